@@ -1,0 +1,137 @@
+package deepar
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/wattflow/wattflow/internal/deepar/kernel"
+)
+
+// Adam's constants, from Kingma and Ba (ICLR 2015).
+const (
+	beta1   = 0.9
+	beta2   = 0.999
+	epsilon = 1e-8
+)
+
+// Trainer fits a model by maximum likelihood, with backpropagation through time and Adam.
+// It is for one goroutine at a time, and needs no closing.
+type Trainer struct {
+	model *Model
+	rate  float64
+	steps int
+	// now is the state after the last step, and shares the model's weights. A step writes
+	// next, and keeps it only if it is finite.
+	now, next adamState
+	evaluator *evaluator
+	gradient  []float32
+}
+
+// adamState holds the weights, and the moving means of their gradients and squared gradients.
+type adamState struct{ weights, mean, square []float32 }
+
+// NewTrainer returns a trainer whose model has random weights, drawn from config.Seed.
+func NewTrainer(config Config) (*Trainer, error) {
+	m, err := newModel(config)
+	if err != nil {
+		return nil, err
+	}
+	m.initialize()
+	return newTrainer(m), nil
+}
+
+func newTrainer(m *Model) *Trainer {
+	t := &Trainer{
+		model:     m,
+		rate:      m.config.LearningRate,
+		now:       adamState{m.weights, aligned(m.size), aligned(m.size)},
+		next:      adamState{aligned(m.size), aligned(m.size), aligned(m.size)},
+		evaluator: newEvaluator(m),
+		gradient:  aligned(m.size),
+	}
+	t.evaluator.transposed = aligned(m.size)
+	return t
+}
+
+// Model returns the model in training, not a copy: each Step changes it, and what CopyFrom
+// or Blend put into it is what the next Step trains.
+func (t *Trainer) Model() *Model { return t.model }
+
+// Steps counts the steps that have succeeded.
+func (t *Trainer) Steps() int { return t.steps }
+
+// LearningRate returns the rate of the next step.
+func (t *Trainer) LearningRate() float64 { return t.rate }
+
+// SetLearningRate sets the rate of the steps to come. Step refuses one that is negative or not finite.
+func (t *Trainer) SetLearningRate(rate float64) { t.rate = rate }
+
+// Step takes one step of Adam, and returns the loss before it: the weighted mean of the
+// negative log-likelihood per observed step, with dropout. The windows may differ in length;
+// they run in groups of five, so a multiple of five per thread is fastest.
+//
+// The result does not depend on threads, of which fewer than 1 means 1. Step allocates only
+// when the batch or the thread count is larger than any before.
+//
+// The error is [ErrNotFinite] for a loss, gradient or update that is not finite,
+// [ErrNoTargets] if there is nothing to learn from, or else names a malformed window.
+// After an error the trainer is as it was.
+func (t *Trainer) Step(batch []Window, threads int) (float64, error) {
+	if !isSize(t.rate) {
+		return 0, fmt.Errorf("deepar: the learning rate must be at least 0, not %g", t.rate)
+	}
+	loss, weight, err := t.differentiate(batch, threads)
+	if err != nil {
+		return 0, err
+	}
+	var squares float64
+	for _, g := range t.gradient {
+		squares += float64(g) * float64(g)
+	}
+	norm, scale := math.Sqrt(squares)/weight, 1/weight
+	if !isSize(norm) {
+		return 0, fmt.Errorf("%w: the gradient's norm is %g", ErrNotFinite, norm)
+	}
+	if clip := t.model.config.Clip; clip > 0 && norm > clip {
+		scale *= clip / norm
+	}
+	if !t.propose(scale) {
+		return 0, fmt.Errorf("%w: a weight or its moment overflowed", ErrNotFinite)
+	}
+	t.now, t.next = t.next, t.now
+	t.model.weights = t.now.weights
+	t.steps++
+	return loss, nil
+}
+
+// differentiate returns the batch's loss, whose gradient is t.gradient divided by weight.
+func (t *Trainer) differentiate(batch []Window, threads int) (loss, weight float64, err error) {
+	e, m := t.evaluator, t.model
+	e.dropoutKey = derive(derive(m.config.Seed, streamDropout), uint64(t.steps))
+	if loss, weight, err = e.run(batch, threads); err != nil {
+		return 0, 0, err
+	}
+	clear(t.gradient)
+	sum := kernel.Matrix{Data: t.gradient}
+	m.kernels.MulAdd(sum, sum, ones, kernel.Matrix{Data: e.gradients, Stride: m.size}, 1, m.size, len(e.shards))
+	return loss, weight, nil
+}
+
+// propose writes the state after a step along scale·t.gradient to t.next, and reports
+// whether it is finite.
+func (t *Trainer) propose(scale float64) bool {
+	age := float64(t.steps + 1)
+	root := math.Sqrt(1 - math.Pow(beta2, age))
+	rate, floor := t.rate*root/(1-math.Pow(beta1, age)), epsilon*root
+	keep := 1 - t.rate*t.model.config.WeightDecay
+	finite := true
+	for i, sum := range t.gradient {
+		g := scale * float64(sum)
+		mean := beta1*float64(t.now.mean[i]) + (1-beta1)*g
+		square := beta2*float64(t.now.square[i]) + (1-beta2)*g*g
+		weight := flushTiny(keep*float64(t.now.weights[i]) - rate*mean/(math.Sqrt(square)+floor))
+		t.next.weights[i], t.next.mean[i], t.next.square[i] = weight, flushTiny(mean), flushTiny(square)
+		finite = finite && isFinite(weight) && isFinite(float32(square))
+	}
+	return finite
+}
