@@ -4,10 +4,14 @@
 // element, and vectors never run along a sum, so all sets give the same bits.
 package kernel
 
+//go:generate go run ./gen
+
 import (
 	"fmt"
 	"os"
 	"strings"
+
+	"github.com/wattflow/wattflow/internal/deepar/kernel/constant"
 )
 
 // Lanes divides the width of every matrix and cell that the kernels write.
@@ -27,6 +31,7 @@ type Set struct {
 	lstmBackward backwardFunc
 	gruBackward  backwardFunc
 	dropout      func(dst, src *float32, n int, counter, threshold uint32, scale float32)
+	peak         func(rounds int)
 }
 
 type (
@@ -133,4 +138,12 @@ func (s *Set) Dropout(dst, src []float32, counter uint32, rate float64) {
 	n := len(src)
 	checkWidth(n)
 	s.dropout(first(dst, n), first(src, n), n, counter, uint32(rate*(1<<31)), float32(1/(1-rate)))
+}
+
+// Peak runs rounds of independent fused multiply-adds that touch no memory, and returns the
+// floating-point operations done. Timing it measures the most that the set can reach.
+func (s *Set) Peak(rounds int) float64 {
+	rounds = max(rounds, 1)
+	s.peak(rounds)
+	return 2 * constant.PeakFloats * float64(rounds)
 }

@@ -17,6 +17,7 @@ var portable = Set{
 	lstmBackward: lstmBackwardPortable,
 	gruBackward:  gruBackwardPortable,
 	dropout:      dropoutPortable,
+	peak:         peakPortable,
 }
 
 // fma returns a·b + c, rounded once if the result is normal. The product is exact in
@@ -174,5 +175,12 @@ func dropoutPortable(dst, src *float32, n int, counter, threshold uint32, scale 
 		if hash>>1 >= threshold {
 			dsts[i] = x * scale
 		}
+	}
+}
+
+func peakPortable(rounds int) {
+	var sums, zeros [constant.PeakFloats]float32
+	for range rounds {
+		addScaled(sums[:], 1, zeros[:])
 	}
 }

@@ -29,3 +29,6 @@ const (
 	HashShift2 = 13
 	HashTimes2 = 0xc2b2ae35
 )
+
+// PeakFloats is the fused multiply-adds in a round of the peak measurement.
+const PeakFloats = 384
