@@ -1,0 +1,145 @@
+package study
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"time"
+)
+
+// Store keeps the outputs of stages. What is damaged counts as absent.
+type Store interface {
+	Has(Key) bool
+	// Get returns nil if the output is absent.
+	Get(Key) ([]byte, error)
+	// Put stores an output. One that is not reusable serves the present run only.
+	Put(key Key, data []byte, seconds float64, reusable bool) error
+	Checkpoint(Key) ([]byte, error)
+	SaveCheckpoint(Key, []byte) error
+}
+
+// Session runs the graphs of trials. Only Memo is required.
+type Session struct {
+	Memo     *Memo
+	Store    Store
+	Threads  func() int
+	Progress func(done, total int)
+	Note     func(string)
+	// Start runs a policy's program; it is nil where programs are not allowed.
+	Start func(context.Context, *Program) (Conversation, error)
+	Log   *slog.Logger
+}
+
+// Ensure makes sure that the output of a stored stage is in the store, even if
+// that output is a Failure. What it needs and the store lacks is computed too.
+func (s *Session) Ensure(ctx context.Context, node *Node) error {
+	if s.Store.Has(node.Key) {
+		return nil
+	}
+	_, err := s.produce(ctx, node)
+	return err
+}
+
+// Verdict returns the output of a trial's last node.
+func (s *Session) Verdict(ctx context.Context, last *Node) (Verdict, error) {
+	output, err := s.Output(ctx, last)
+	verdict, _ := output.(Verdict)
+	return verdict, err
+}
+
+// Output returns a node's output from memory, from the store, or by computing it.
+func (s *Session) Output(ctx context.Context, node *Node) (any, error) {
+	switch node.Stage.Kind {
+	case Prepare, Derive:
+		return s.Memo.get(ctx, node.Key, func() (any, error) {
+			output, _, err := s.compute(ctx, node)
+			return output, err
+		})
+	case Train, Forecast:
+		return s.Memo.get(ctx, node.Key, func() (any, error) { return s.load(ctx, node) })
+	default:
+		// A schedule has one reader, so it would only crowd the memo.
+		return s.load(ctx, node)
+	}
+}
+
+// load decodes even what it has just computed, so that later stages see the
+// same value with or without a crash in between.
+func (s *Session) load(ctx context.Context, node *Node) (any, error) {
+	var data []byte
+	var err error
+	if s.Store != nil {
+		data, err = s.Store.Get(node.Key)
+	}
+	if data == nil && err == nil {
+		data, err = s.produce(ctx, node)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return node.Decode(data)
+}
+
+func (s *Session) produce(ctx context.Context, node *Node) ([]byte, error) {
+	output, seconds, err := s.compute(ctx, node)
+	var data []byte
+	failure := AsFailure(err)
+	switch {
+	case failure != nil:
+		data = failure.encode()
+	case err != nil:
+		return nil, err
+	default:
+		if verdict, ok := output.(Verdict); ok && !node.detail {
+			output = Verdict{Metrics: verdict.Metrics}
+		}
+		data = node.Stage.encode(output)
+	}
+	if s.Store == nil {
+		return data, nil
+	}
+	return data, s.Store.Put(node.Key, data, seconds, failure == nil || failure.Status == StatusInfeasible)
+}
+
+func (s *Session) compute(ctx context.Context, node *Node) (output any, seconds float64, err error) {
+	env := &Env{ctx: ctx, session: s, node: node, needs: make([]any, len(node.Needs))}
+	for i, need := range node.Needs {
+		if env.needs[i], err = s.Output(ctx, need); err != nil {
+			return nil, 0, err
+		}
+	}
+	started := time.Now()
+	env.checkpointed = started
+	output, err = s.runGuarded(env)
+	seconds = time.Since(started).Seconds()
+	if _, retry := errors.AsType[transient](err); err == nil || retry {
+		return output, seconds, err
+	}
+	if ctx.Err() != nil {
+		return nil, seconds, context.Cause(ctx)
+	}
+	failure := &Failure{StatusFailed, err.Error()}
+	if inner := AsFailure(err); inner != nil {
+		failure.Status = inner.Status
+	}
+	return nil, seconds, failure
+}
+
+func (s *Session) runGuarded(env *Env) (output any, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("stage %s panicked: %v", env.node.Stage.Name, cause)
+			if s.Log != nil {
+				s.Log.Error(err.Error(), "stack", string(debug.Stack()))
+			}
+		}
+		if env.conversation != nil {
+			if closeErr := env.conversation.Close(); err == nil {
+				err = closeErr
+			}
+		}
+	}()
+	return env.node.run(env)
+}

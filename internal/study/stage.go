@@ -1,0 +1,178 @@
+package study
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"reflect"
+	"strconv"
+	"sync"
+
+	"github.com/wattflow/wattflow/internal/codec"
+)
+
+// Kind says when a stage runs, and whether its output is stored.
+type Kind string
+
+// The first four kinds are stored, and run as activities in this order.
+const (
+	Train    Kind = "train"
+	Forecast Kind = "forecast"
+	Schedule Kind = "schedule"
+	Evaluate Kind = "evaluate"
+	// Prepare reads and checks inputs. Its output may be any Go value, and is
+	// kept in memory only. It also runs when a spec is validated, where its error
+	// is reported as wrong input and its notes as assumptions; so keep it quick.
+	Prepare Kind = "prepare"
+	// Derive is like Prepare, but does not run at validation. It suits what all
+	// the policies of an instance share, such as a bound.
+	Derive Kind = "derive"
+)
+
+// StoredKinds lists the kinds of stage whose outputs are stored, in order.
+var StoredKinds = [...]Kind{Train, Forecast, Schedule, Evaluate}
+
+// Stored reports whether outputs of this kind go to the store.
+func (k Kind) Stored() bool { return k != Prepare && k != Derive }
+
+// Key identifies a stage's output by everything that it depends on.
+type Key = [16]byte
+
+func hash(data []byte) Key {
+	sum := sha256.Sum256(data)
+	return Key(sum[:len(Key{})])
+}
+
+// StageInfo is the part of a Stage that does not depend on its types.
+type StageInfo struct {
+	Kind    Kind
+	Name    string
+	Version int
+
+	encode func(any) []byte
+	decode func([]byte) (any, error)
+}
+
+// Stage is a pure function from arguments A to an output T.
+type Stage[A, T any] struct {
+	info   StageInfo
+	run    func(*Env, A) (T, error)
+	prefix func() Key
+}
+
+// NewStage declares a stage, with a name such as "grid.schedule". Raise its
+// version whenever the same arguments would give another output.
+//
+// An error from run fails the trials that need the output, and is not cached.
+// An error from Infeasible marks them infeasible, and is cached. Neither may
+// hold a temporary path or a time.
+func NewStage[A, T any](kind Kind, name string, version int, run func(*Env, A) (T, error)) *Stage[A, T] {
+	info := StageInfo{Kind: kind, Name: name, Version: version}
+	info.encode = func(output any) []byte {
+		typed := output.(T)
+		return codec.Append([]byte{tagOK}, &typed, nil)
+	}
+	info.decode = func(data []byte) (any, error) {
+		var typed T
+		err := codec.Decode(data, &typed)
+		return typed, err
+	}
+	return &Stage[A, T]{info, run, sync.OnceValue(func() Key {
+		identity := name + " " + strconv.Itoa(version) + " " + codec.Shape(reflect.TypeFor[A]())
+		if kind.Stored() {
+			identity += " " + codec.Shape(reflect.TypeFor[T]())
+		}
+		return hash([]byte(identity))
+	})}
+}
+
+// Of returns a reference to the stage's output for some arguments. It runs nothing.
+func (s *Stage[A, T]) Of(args A) Ref[T] {
+	node := &Node{Stage: &s.info, run: func(env *Env) (any, error) { return s.run(env, args) }}
+	prefix := s.prefix()
+	node.Key = hash(codec.Append(append(make([]byte, 0, 256), prefix[:]...), &args, func(part codec.Keyer) {
+		if ref, ok := part.(interface{ target() *Node }); ok && ref.target() != nil {
+			node.Needs = append(node.Needs, ref.target())
+		}
+	}))
+	return Ref[T]{node}
+}
+
+// Node is a stage with its arguments.
+type Node struct {
+	Key   Key
+	Stage *StageInfo
+	Needs []*Node
+
+	run    func(*Env) (any, error)
+	detail bool
+}
+
+// Walk visits a node, and then what it needs if visit returns true.
+func (n *Node) Walk(visit func(*Node) bool) {
+	if visit(n) {
+		for _, need := range n.Needs {
+			need.Walk(visit)
+		}
+	}
+}
+
+// Ref stands for a stage's output in the arguments of another stage. The zero
+// Ref stands for nothing, and gives the zero T.
+type Ref[T any] struct{ node *Node }
+
+// Given reports whether the Ref stands for an output.
+func (r Ref[T]) Given() bool { return r.node != nil }
+
+// Get returns the output. It works in a stage that has r among its arguments,
+// which runs only once all of those are at hand.
+func (r Ref[T]) Get(env *Env) T {
+	var output T
+	if r.node != nil {
+		output, _ = env.need(r.node).(T)
+	}
+	return output
+}
+
+// AppendKey appends the key of the output.
+func (r Ref[T]) AppendKey(key []byte) []byte {
+	if r.node == nil {
+		return append(key, 0)
+	}
+	return append(append(key, 1), r.node.Key[:]...)
+}
+
+func (r Ref[T]) target() *Node { return r.node }
+
+// Source is an input of a spec: a file, built-in data or a generator.
+type Source[T any] interface {
+	// Load reads or generates the input, and tells note what it had to assume.
+	Load(ctx context.Context, seed int64, note func(string)) (T, error)
+	// Seeded reports whether the seed has any effect.
+	Seeded() bool
+	// Version rises whenever the same source would load differently.
+	Version() int
+}
+
+type inputArgs[S any] struct {
+	Source S
+	Seed   int64
+}
+
+var inputStages sync.Map
+
+// Input returns a reference to what a source loads.
+func Input[T any, S Source[T]](source S, seed int64) Ref[T] {
+	sourceType := reflect.TypeFor[S]()
+	stage, ok := inputStages.Load(sourceType)
+	if !ok {
+		load := func(env *Env, args inputArgs[S]) (T, error) {
+			return args.Source.Load(env.ctx, args.Seed, func(note string) { env.Note("%s", note) })
+		}
+		stage, _ = inputStages.LoadOrStore(sourceType, NewStage(Prepare, fmt.Sprint(sourceType), source.Version(), load))
+	}
+	if !source.Seeded() {
+		seed = 0
+	}
+	return stage.(*Stage[inputArgs[S], T]).Of(inputArgs[S]{source, seed})
+}
