@@ -41,12 +41,15 @@ func (m *Model) transposeInto(dst []float32) {
 	m.head.transposeInto(dst, m.weights)
 }
 
-// backward adds to gradient that of the recorded steps, given that of the head's outputs in p.raw.
-func (p *pass) backward(steps int, transposed, gradient []float32) {
+func (p *pass) reserveBackward() {
 	cells := groupRows * p.width
 	p.dOutput, p.dGates = resize(p.dOutput, spanSteps*cells), resize(p.dGates, 4*spanSteps*cells)
 	p.later, p.carry = resize(p.later, 4*cells*len(p.layers)), resize(p.carry, cells*len(p.layers))
 	p.zeros = resize(p.zeros, p.width)
+}
+
+// backward adds to gradient that of the recorded steps, given that of the head's outputs in p.raw.
+func (p *pass) backward(steps int, transposed, gradient []float32) {
 	clear(p.later)
 	clear(p.carry)
 	for end := steps; end > 0; end -= spanSteps {

@@ -8,6 +8,9 @@ import (
 // crew shares numbered jobs among threads, each with a pass of its own. Its goroutines
 // last for one run, so nothing spins between runs and nothing needs closing.
 type crew struct {
+	// reserve, if set, runs on every thread, even one that gets no job. Memory then grows
+	// in the first run, and not in whichever later one first gives a thread work.
+	reserve func(p *pass)
 	work    func(p *pass, job int)
 	jobs    int
 	next    atomic.Int64
@@ -38,6 +41,9 @@ func (c *crew) run(jobs, threads int) {
 }
 
 func (c *crew) drain(p *pass) {
+	if c.reserve != nil {
+		c.reserve(p)
+	}
 	for {
 		job := int(c.next.Add(1)) - 1
 		if job >= c.jobs {

@@ -20,6 +20,8 @@ type evaluator struct {
 	model *Model
 	crew  crew
 	batch []Window
+	// longest is the most steps in a window.
+	longest int
 	// unit is the largest weight. Dividing by it keeps gradients clear of the kernels' flush to zero.
 	unit       float64
 	shards     []shard
@@ -32,6 +34,16 @@ type evaluator struct {
 func newEvaluator(m *Model) *evaluator {
 	e := &evaluator{model: m, shards: make([]shard, 0, maxShards)}
 	e.crew.work = e.runShard
+	return e
+}
+
+// differentiating makes the evaluator compute gradients.
+func (e *evaluator) differentiating() *evaluator {
+	e.transposed = aligned(e.model.size)
+	e.crew.reserve = func(p *pass) {
+		p.begin(e.model, groupRows, e.longest, e.longest)
+		p.reserveBackward()
+	}
 	return e
 }
 
@@ -68,11 +80,13 @@ func (e *evaluator) run(batch []Window, threads int) (loss, weight float64, err 
 
 func (e *evaluator) prepare(batch []Window) error {
 	var largest float32
+	e.longest = 0
 	for i := range batch {
 		w := &batch[i]
 		if err := w.checkShape(&e.model.config); err != nil {
 			return fmt.Errorf("deepar: window %d: %w", i, err)
 		}
+		e.longest = max(e.longest, len(w.Target))
 		if w.Weight == nil {
 			largest = max(largest, 1)
 		}

@@ -41,16 +41,14 @@ func NewTrainer(config Config) (*Trainer, error) {
 }
 
 func newTrainer(m *Model) *Trainer {
-	t := &Trainer{
+	return &Trainer{
 		model:     m,
 		rate:      m.config.LearningRate,
 		now:       adamState{m.weights, aligned(m.size), aligned(m.size)},
 		next:      adamState{aligned(m.size), aligned(m.size), aligned(m.size)},
-		evaluator: newEvaluator(m),
+		evaluator: newEvaluator(m).differentiating(),
 		gradient:  aligned(m.size),
 	}
-	t.evaluator.transposed = aligned(m.size)
-	return t
 }
 
 // Model returns the model in training, not a copy: each Step changes it, and what CopyFrom
