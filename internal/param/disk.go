@@ -17,7 +17,7 @@ type Disk struct {
 	// Folders are tried in order for a relative pattern.
 	Folders []string
 	// Bound holds every pattern that was found, with its files.
-	Bound map[string][]File
+	Bound Bound
 }
 
 // Bind returns the files of a path, a folder (with those below it) or a glob,
@@ -26,10 +26,7 @@ func (d *Disk) Bind(pattern string) ([]File, error) {
 	if files, ok := d.Bound[pattern]; ok {
 		return files, nil
 	}
-	folders := d.Folders
-	if filepath.IsAbs(pattern) || len(folders) == 0 {
-		folders = []string{""}
-	}
+	folders := d.foldersFor(pattern)
 	for _, folder := range folders {
 		files, err := findFiles(folder, pattern)
 		if err != nil {
@@ -37,13 +34,30 @@ func (d *Disk) Bind(pattern string) ([]File, error) {
 		}
 		if len(files) > 0 {
 			if d.Bound == nil {
-				d.Bound = map[string][]File{}
+				d.Bound = Bound{}
 			}
 			d.Bound[pattern] = files
 			return files, nil
 		}
 	}
 	return nil, fmt.Errorf("found no file at %q%s", pattern, nearbyName(filepath.Join(folders[0], pattern)))
+}
+
+// IsFile reports whether a path names one regular file.
+func (d *Disk) IsFile(path string) bool {
+	for _, folder := range d.foldersFor(path) {
+		if info, err := os.Stat(filepath.Join(folder, path)); err == nil {
+			return info.Mode().IsRegular()
+		}
+	}
+	return false
+}
+
+func (d *Disk) foldersFor(pattern string) []string {
+	if filepath.IsAbs(pattern) || len(d.Folders) == 0 {
+		return []string{""}
+	}
+	return d.Folders
 }
 
 // ReadFile returns the one file at a path.

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 )
 
@@ -56,6 +57,24 @@ func appendText(key []byte, text string) []byte {
 // when a spec is submitted, and in the store on a worker.
 type Binder interface {
 	Bind(pattern string) ([]File, error)
+	// IsFile reports whether a path names one regular file.
+	IsFile(path string) bool
+}
+
+// Bound is a Binder of patterns that were found earlier.
+type Bound map[string][]File
+
+// Bind returns the files that the pattern stood for.
+func (b Bound) Bind(pattern string) ([]File, error) {
+	if files, ok := b[pattern]; ok {
+		return files, nil
+	}
+	return nil, fmt.Errorf("%q was not submitted with the spec", pattern)
+}
+
+// IsFile reports whether the path stood for one file of its own name.
+func (b Bound) IsFile(path string) bool {
+	return len(b[path]) == 1 && b[path][0].Label == filepath.Base(path)
 }
 
 func (f *File) bind(v *Value, binder Binder) error {

@@ -34,7 +34,12 @@ func Parse(source string, data []byte) (*Value, error) {
 }
 
 // ParseFlag reads a value given on the command line, which has no line numbers.
+// Unless it begins with a bracket or a quote it is one scalar, so that a glob or
+// a path with a # in it needs no second layer of quotes.
 func ParseFlag(source, text string) (*Value, error) {
+	if text = strings.TrimSpace(text); text == "" || !strings.ContainsAny(text[:1], `[{"'`) {
+		return &Value{Kind: plainKind(text), Text: text, Pos: Pos{Source: source}}, nil
+	}
 	return (&parser{source: source}).parse([]byte(text))
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/wattflow/wattflow/internal/codec"
 )
@@ -45,6 +46,15 @@ type Tool struct {
 
 // Tools answers for a Tool on behalf of the workers.
 type Tools func(*Tool) (string, error)
+
+// FindTools returns the Tools of this machine, each of which it looks for once.
+func FindTools() Tools {
+	var found sync.Map
+	return func(tool *Tool) (string, error) {
+		find, _ := found.LoadOrStore(tool.Name, sync.OnceValues(tool.Find))
+		return find.(func() (string, error))()
+	}
+}
 
 // Need returns the name and version of a tool on the workers, to be put in the
 // arguments of the stage that runs it. Without the tool, the run does not start.

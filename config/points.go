@@ -1,0 +1,147 @@
+package config
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/study"
+)
+
+// Points returns the number of combinations in the sweep; 1 without a sweep.
+func (s *Spec) Points() int {
+	points := 1
+	for _, axis := range s.Axes {
+		points *= axis.size
+	}
+	return points
+}
+
+// Cells returns a point's value on each axis: a bool, an int64, a float64 or a string.
+func (s *Spec) Cells(point int) []any {
+	cells := make([]any, len(s.Axes))
+	for a, i := range s.coordinates(point) {
+		cells[a] = s.Axes[a].cell(i)
+	}
+	return cells
+}
+
+// coordinates counts like an odometer: the last axis turns fastest.
+func (s *Spec) coordinates(point int) []int {
+	coordinates := make([]int, len(s.Axes))
+	for a, axis := range slices.Backward(s.Axes) {
+		coordinates[a], point = point%axis.size, point/axis.size
+	}
+	return coordinates
+}
+
+// at returns the document at one point. Short keys go first, so that sweeping
+// params.node does not wipe out a swept params.node.max_w.
+func (s *Spec) at(point int) *param.Value {
+	root, coordinates := s.root, s.coordinates(point)
+	for length, left := 2, len(s.Axes); left > 0; length++ {
+		for a, axis := range s.Axes {
+			if len(axis.path) == length {
+				root = root.With(axis.path, axis.value(coordinates[a]))
+				left--
+			}
+		}
+	}
+	return root
+}
+
+func (s *Spec) typeOf(part string) reflect.Type {
+	switch part {
+	case "inputs":
+		return s.Study.Inputs
+	case "params":
+		return s.Study.Params
+	}
+	return nil
+}
+
+func (s *Spec) decode(d *param.Decoder, part string, v *param.Value) any {
+	target := reflect.New(s.typeOf(part)).Interface()
+	d.Decode(part, v, s.root.Pos, target)
+	return target
+}
+
+// samplePoints returns every point if there are at most limit. Otherwise it
+// varies one axis at a time, over at most limit values of each; but over all the
+// values of an axis that may name files, since those must be found.
+func (s *Spec) samplePoints(limit int) []int {
+	total := s.Points()
+	points := map[int]bool{0: true, total - 1: true}
+	if total <= limit {
+		for point := range total {
+			points[point] = true
+		}
+	}
+	stride := total
+	for _, axis := range s.Axes {
+		stride /= axis.size
+		count := min(axis.size, limit)
+		if axis.shape == param.ShapeString && axis.written.Kind == param.List {
+			count = axis.size
+		}
+		for i := 1; i < count; i++ {
+			points[stride*(i*(axis.size-1)/(count-1))] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(points))
+}
+
+// SampleTrials returns a trial of each policy at a few points that stand for the
+// whole sweep: enough to read every input, and to meet every stage.
+func (s *Spec) SampleTrials() []int {
+	const limit = 24
+	var trials []int
+	for _, point := range s.samplePoints(limit) {
+		for policy := range s.Policies {
+			trials = append(trials, point*len(s.Seeds)*len(s.Policies)+policy)
+		}
+	}
+	return trials
+}
+
+// AnyTools stands in for the workers' tools where they cannot be asked.
+func AnyTools(*study.Tool) (string, error) { return "", nil }
+
+func (s *Spec) checkPoints(d *param.Decoder) {
+	const limit = 500
+	for _, point := range s.samplePoints(limit) {
+		settings := s.settingsAt(d, point)
+		if len(d.Problems) > 0 {
+			continue
+		}
+		for i, policy := range s.Policies {
+			_, err := s.Study.Plan(study.Request{
+				Inputs: settings.inputs, Params: settings.params[i], Policy: policy.choice, Seed: s.Seeds[0], Tools: AnyTools,
+			})
+			if err != nil {
+				d.Problems.Add(policy.pos, "policy "+policy.Name, "%v", err)
+			}
+		}
+	}
+}
+
+// pointSettings are the decoded inputs, and each policy's parameters, at one point.
+type pointSettings struct {
+	inputs any
+	params []any
+}
+
+func (s *Spec) settingsAt(d *param.Decoder, point int) pointSettings {
+	root := s.at(point)
+	settings := pointSettings{inputs: s.decode(d, "inputs", root.Get("inputs"))}
+	shared := s.decode(d, "params", root.Get("params"))
+	for _, policy := range s.Policies {
+		params := shared
+		if own := policy.entry.Params; own != nil && own.Kind != param.Null {
+			params = s.decode(d, "params", root.Get("params").Overlay(own))
+		}
+		settings.params = append(settings.params, params)
+	}
+	return settings
+}

@@ -1,0 +1,60 @@
+package config
+
+import (
+	"encoding/json"
+	"reflect"
+
+	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/study"
+)
+
+// Schema returns the JSON Schema of a spec, from the definitions that validate it.
+func Schema(studies study.Registry) ([]byte, error) {
+	schema := param.SchemaOf(reflect.TypeFor[document]())
+	schema["$schema"], schema["title"] = "http://json-schema.org/draft-07/schema#", "wattflow experiment"
+	schema["type"], schema["required"] = "object", []string{"study", "policies"}
+	schema["properties"].(param.Schema)["study"] = param.Schema{"enum": studies.Names(), "description": "the study to run"}
+	definitions := param.Schema{}
+	var cases []param.Schema
+	for _, s := range studies {
+		definitions[s.Name+"-params"] = param.SchemaOf(s.Params)
+		params := param.Schema{"$ref": "#/definitions/" + s.Name + "-params"}
+		cases = append(cases, param.Schema{
+			"if": param.Schema{"properties": param.Schema{"study": param.Schema{"const": s.Name}}, "required": []string{"study"}},
+			"then": param.Schema{"properties": param.Schema{
+				"inputs": param.SchemaOf(s.Inputs), "params": params, "policies": policiesSchema(s, params), "sweep": sweepSchema(s),
+			}},
+		})
+	}
+	schema["definitions"], schema["allOf"] = definitions, cases
+	return json.MarshalIndent(schema, "", "  ")
+}
+
+func policiesSchema(s *study.Study, params param.Schema) param.Schema {
+	builtin := param.Schema{"enum": (&Spec{Study: s}).builtinNames()}
+	forms := []param.Schema{builtin, {"type": "object", "properties": param.Schema{"use": builtin, "params": params}}}
+	return param.Schema{"anyOf": append(forms, param.Schema{"type": "array", "minItems": 1, "items": param.Schema{"anyOf": forms}})}
+}
+
+func sweepSchema(s *study.Study) param.Schema {
+	values := param.Schema{"anyOf": []param.Schema{{"type": "array", "minItems": 1}, param.SchemaOf(reflect.TypeFor[rangeEntry]())}}
+	keys := param.Schema{}
+	for _, entry := range append(param.Describe("inputs", s.Inputs), param.Describe("params", s.Params)...) {
+		keys[entry.Key] = param.Schema{"description": entry.Doc}
+	}
+	return param.Schema{
+		"type": []string{"object", "null"}, "properties": keys, "additionalProperties": false,
+		// A key may pick an item of a list by its number.
+		"patternProperties": param.Schema{`^(inputs|params)\..*\.[0-9]+(\.|$)`: param.Schema{}},
+		"allOf":             []param.Schema{{"additionalProperties": values}},
+	}
+}
+
+// Reference describes the keys that every spec has, whatever its study.
+func Reference() []param.Description {
+	entries := param.Describe("", reflect.TypeFor[document]())
+	for i := range entries {
+		entries[i].Key = entries[i].Key[1:]
+	}
+	return entries
+}

@@ -1,0 +1,216 @@
+// Package config reads what a user tells wattflow: the spec of an experiment,
+// and the settings of the machine that runs it.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/study"
+)
+
+const (
+	maxTrials     = 10_000_000
+	maxNameLength = 120
+)
+
+// Spec is a checked experiment: a study, and the trials to run it on.
+type Spec struct {
+	Name     string
+	Study    *study.Study
+	Policies []Policy
+	Baseline int // a position in Policies
+	Seeds    []int64
+	Axes     []Axis
+	// Files holds what each path, folder or glob in the spec stands for.
+	Files param.Bound
+	// Resolved is the spec as YAML, with every default filled in.
+	Resolved []byte
+
+	detail string
+	root   *param.Value
+	binder param.Binder
+}
+
+type document struct {
+	Schema   string        `param:"$schema" doc:"where an editor finds this schema; not read"`
+	Name     string        `param:"name" unset:"the spec file's name" doc:"names the experiment and its results folder"`
+	Study    string        `param:"study,required" doc:"the study to run"`
+	Inputs   *param.Value  `param:"inputs" doc:"the study's inputs; paths are relative to the spec"`
+	Policies []policyEntry `param:"policies,required,single" doc:"the policies to compare"`
+	Baseline string        `param:"baseline" unset:"the first policy" doc:"the policy that paired differences are taken against"`
+	Seeds    seedsEntry    `param:"seeds" default:"[1]" doc:"a list of seeds, or a count N for 1 to N"`
+	Params   *param.Value  `param:"params" doc:"the study's parameters"`
+	Sweep    *param.Value  `param:"sweep" doc:"dotted keys, each with a list of values or {from, to, step}; every combination runs"`
+	Detail   string        `param:"detail" default:"all" oneof:"all|first-seed|none" doc:"which trials keep their detail tables"`
+}
+
+// Load reads a spec file, applies key=value overrides, and finds the files that
+// it names. It reports every mistake at once, each with its line.
+func Load(path string, sets []string, studies study.Registry) (*Spec, error) {
+	data, err := readSpec(path)
+	if err != nil {
+		return nil, err
+	}
+	disk := &param.Disk{Folders: []string{filepath.Dir(path)}}
+	if len(sets) > 0 {
+		// A path typed in a shell is completed from the working folder.
+		disk.Folders = append(disk.Folders, ".")
+	}
+	return Parse(path, data, sets, disk, studies)
+}
+
+func readSpec(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err == nil {
+		defer file.Close()
+		var data []byte
+		if data, err = io.ReadAll(io.LimitReader(file, param.MaxBytes+1)); err == nil {
+			return data, nil
+		}
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return nil, fmt.Errorf("cannot read the spec %s: %w", path, err)
+}
+
+// Parse is Load for a spec that is already in memory.
+func Parse(source string, data []byte, sets []string, disk *param.Disk, studies study.Registry) (*Spec, error) {
+	written, err := parse(source, data, sets, disk, studies)
+	if err != nil {
+		return nil, err
+	}
+	// Workers get the resolved text, so everything else works from it too.
+	return Open(written.resolve(), disk.Bound, studies)
+}
+
+// Open rebuilds a Spec from its Resolved text and its Files.
+func Open(resolved []byte, files param.Bound, studies study.Registry) (*Spec, error) {
+	spec, err := parse("the resolved spec", resolved, nil, files, studies)
+	if err != nil {
+		return nil, err
+	}
+	spec.Resolved, spec.Files = resolved, files
+	return spec, nil
+}
+
+func parse(source string, data []byte, sets []string, binder param.Binder, studies study.Registry) (*Spec, error) {
+	root, err := param.Parse(source, data)
+	if root == nil {
+		return nil, err
+	}
+	d := &param.Decoder{Binder: binder}
+	errors.As(err, &d.Problems)
+	if root.Kind != param.Map {
+		d.Problems.Add(root.Pos, "", "a spec is a map with keys such as study and policies; `starter init STUDY` prints one")
+		return nil, d.Problems
+	}
+	for _, set := range sets {
+		root = applySet(d, root, set)
+	}
+	var doc document
+	d.Decode("", root, root.Pos, &doc)
+	spec := &Spec{Study: studies.Find(doc.Study), detail: doc.Detail, root: root, binder: binder}
+	spec.readName(d, source, doc.Name)
+	if spec.Study == nil {
+		if doc.Study != "" {
+			d.Blame("", root, param.Errorf("study", "unknown study %q; %s", doc.Study, param.Suggest(doc.Study, studies.Names())))
+		}
+		return nil, d.Problems
+	}
+	spec.readPolicies(d, doc)
+	spec.readSweep(d, doc.Sweep)
+	if spec.checkSize(d, doc.Seeds.count()) {
+		spec.Seeds = doc.Seeds.values()
+		spec.checkPoints(d)
+	}
+	return spec, d.Problems.Err()
+}
+
+func (s *Spec) readName(d *param.Decoder, source, name string) {
+	if s.Name = name; name == "" {
+		s.Name = strings.TrimSuffix(filepath.Base(source), filepath.Ext(source))
+	}
+	if err := checkName(s.Name); err != nil {
+		d.Blame("", s.root, param.Errorf("name", "%v", err))
+	}
+}
+
+func checkName(name string) error {
+	if strings.TrimSpace(name) == "" || len(name) > maxNameLength || strings.ContainsFunc(name, unicode.IsControl) {
+		return fmt.Errorf("a name is one line of 1 to %d bytes, found %q", maxNameLength, name)
+	}
+	return nil
+}
+
+func applySet(d *param.Decoder, root *param.Value, set string) *param.Value {
+	source := "--set " + set
+	key, text, ok := strings.Cut(set, "=")
+	path := strings.Split(strings.TrimSpace(key), ".")
+	if !ok || slices.Contains(path, "") {
+		d.Problems.Add(param.Pos{Source: source}, "", "expected key=value, such as params.quantile=0.3")
+		return root
+	}
+	value, err := param.ParseFlag(source, text)
+	if err != nil {
+		var problems param.Problems
+		errors.As(err, &problems)
+		d.Problems = append(d.Problems, problems...)
+		return root
+	}
+	if path[0] == "sweep" && len(path) > 1 {
+		return root.With([]string{"sweep", strings.Join(path[1:], ".")}, value)
+	}
+	// Setting a swept key pins it; the sweep would otherwise undo the flag in silence.
+	return root.Without([]string{"sweep", strings.Join(path, ".")}).With(path, value)
+}
+
+func (s *Spec) checkSize(d *param.Decoder, seeds int) bool {
+	trials := float64(max(len(s.Policies), 1)) * float64(seeds)
+	for _, axis := range s.Axes {
+		trials *= float64(axis.size)
+	}
+	if trials > maxTrials {
+		key := "sweep"
+		if len(s.Axes) == 0 {
+			key = "seeds"
+		}
+		d.Blame("", s.root, param.Errorf(key, "the spec asks for %.0f trials, and the limit is ten million (%d)", trials, maxTrials))
+	}
+	return trials <= maxTrials
+}
+
+func (s *Spec) resolve() []byte {
+	d := &param.Decoder{Binder: s.binder}
+	first := s.at(0)
+	out := s.root.Without([]string{"$schema"})
+	for key, value := range map[string]*param.Value{
+		"name":     param.Text(s.Name),
+		"inputs":   param.Encode(s.decode(d, "inputs", first.Get("inputs"))),
+		"params":   param.Encode(s.decode(d, "params", first.Get("params"))),
+		"policies": s.resolvePolicies(),
+		"baseline": param.Text(s.Policies[s.Baseline].Name),
+		"seeds":    resolveSeeds(s.Seeds),
+		"sweep":    s.resolveSweep(),
+		"detail":   param.Text(s.detail),
+	} {
+		out = out.With([]string{key}, value)
+	}
+	for _, axis := range s.Axes {
+		out = out.Without(axis.path)
+	}
+	var ordered *param.Value
+	for _, key := range []string{"name", "study", "inputs", "policies", "baseline", "seeds", "params", "sweep", "detail"} {
+		ordered = ordered.With([]string{key}, out.Get(key))
+	}
+	return ordered.YAML()
+}

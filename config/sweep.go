@@ -1,0 +1,205 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"math/big"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/study"
+)
+
+// Axis is one swept key.
+type Axis struct {
+	Key string
+	// Column holds the key's value in the trials and summary tables.
+	Column study.Column
+
+	path    []string
+	shape   param.Shape
+	written *param.Value
+	size    int
+	value   func(i int) *param.Value
+}
+
+type rangeEntry struct {
+	From *param.Value `param:"from,required" doc:"the first value"`
+	To   *param.Value `param:"to,required" doc:"the last value, if a step lands on it"`
+	Step *param.Value `param:"step,required" doc:"the distance between values"`
+}
+
+// reservedColumns are the columns of trials and summary that the runner fills.
+var reservedColumns = strings.Fields(`trial_id study policy seed status error metric n mean sd ci_low ci_high
+	diff diff_ci_low diff_ci_high pairs wins ties losses p_value p_holm note`)
+
+func (s *Spec) readSweep(d *param.Decoder, sweep *param.Value) {
+	if sweep == nil || sweep.Kind == param.Null {
+		return
+	}
+	if sweep.Kind != param.Map {
+		d.Blame("sweep", sweep, errors.New("expected a map, such as params.quantile: [0.1, 0.5]"))
+	}
+	for _, field := range sweep.Fields {
+		axis := Axis{Key: field.Key, path: strings.Split(field.Key, "."), written: field.Value}
+		root := s.typeOf(axis.path[0])
+		if root == nil || len(axis.path) < 2 || slices.Contains(axis.path, "") {
+			d.Problems.Add(field.Pos, "sweep", "%q cannot be swept: a key is dotted and begins with params. or inputs.; %s",
+				field.Key, param.Suggest(field.Key, s.sweepableKeys()))
+			continue
+		}
+		axis.shape = param.ShapeAt(root, axis.path[1:])
+		axis.Column = s.columnFor(axis)
+		if axis.readValues(d) {
+			s.Axes = append(s.Axes, axis)
+		}
+	}
+}
+
+func (s *Spec) sweepableKeys() []string {
+	var keys []string
+	for _, part := range []string{"inputs", "params"} {
+		for _, entry := range param.Describe(part, s.typeOf(part)) {
+			if strings.Count(entry.Key, ".") == 1 {
+				keys = append(keys, entry.Key)
+			}
+		}
+	}
+	return keys
+}
+
+// columnFor drops the key's first part, unless another column has that name.
+func (s *Spec) columnFor(axis Axis) study.Column {
+	column := study.Column{Name: strings.Join(axis.path[1:], "_"), Type: study.TypeText, Doc: "the swept " + axis.Key}
+	switch axis.shape {
+	case param.ShapeBool:
+		column.Type = study.TypeBool
+	case param.ShapeInt:
+		column.Type = study.TypeInt
+	case param.ShapeFloat:
+		column.Type = study.TypeFloat
+	case param.ShapeDuration:
+		column.Type, column.Name, column.Doc = study.TypeFloat, column.Name+"_s", column.Doc+", in seconds"
+	}
+	for slices.Contains(reservedColumns, column.Name) || s.Study.Metric(column.Name) >= 0 ||
+		slices.ContainsFunc(s.Axes, func(other Axis) bool { return other.Column.Name == column.Name }) {
+		column.Name = axis.path[0] + "_" + column.Name
+	}
+	return column
+}
+
+func (a *Axis) readValues(d *param.Decoder) bool {
+	key, written := "sweep."+a.Key, a.written
+	var err error
+	switch written.Kind {
+	case param.List:
+		err = a.readList(written.Items)
+	case param.Map:
+		var entry rangeEntry
+		if !d.Decode(key, written, written.Pos, &entry) {
+			return false
+		}
+		err = a.readRange(entry)
+	default:
+		err = errors.New("expected a list of values, or {from:, to:, step:}")
+	}
+	d.Blame(key, written, err)
+	return err == nil
+}
+
+func (a *Axis) readList(items []*param.Value) error {
+	a.size, a.value = len(items), func(i int) *param.Value { return items[i] }
+	if len(items) == 0 {
+		return errors.New("the list is empty")
+	}
+	seen := make(map[any]bool, len(items))
+	for i, item := range items {
+		if item.Kind == param.Null {
+			return fmt.Errorf("item %d of the list is null", i+1)
+		}
+		if seen[a.cell(i)] {
+			return fmt.Errorf("the value %s is given twice", item)
+		}
+		seen[a.cell(i)] = true
+	}
+	return nil
+}
+
+// readRange counts in exact fractions, so that steps of 0.1 give 0.3 and reach 1.
+func (a *Axis) readRange(entry rangeEntry) error {
+	from, fromErr := a.exact(entry.From)
+	to, toErr := a.exact(entry.To)
+	step, stepErr := a.exact(entry.Step)
+	if err := errors.Join(fromErr, toErr, stepErr); err != nil {
+		return err
+	}
+	span := new(big.Rat).Sub(to, from)
+	if step.Sign() == 0 || span.Sign()*step.Sign() < 0 {
+		return fmt.Errorf("a step of %s never leads from %s to %s", entry.Step, entry.From, entry.To)
+	}
+	span.Quo(span, step)
+	steps := new(big.Int).Quo(span.Num(), span.Denom())
+	if !steps.IsInt64() || steps.Int64() >= maxTrials {
+		return fmt.Errorf("the range has too many values: the limit is ten million (%d) trials", maxTrials)
+	}
+	a.size = int(steps.Int64()) + 1
+	a.value = func(i int) *param.Value {
+		x := big.NewRat(int64(i), 1)
+		x.Add(x.Mul(x, step), from)
+		number, _ := x.Float64()
+		value := param.Number(number)
+		if a.shape == param.ShapeDuration {
+			value = param.Text(param.FormatDuration(time.Duration(x.Num().Int64())))
+		}
+		value.Pos = a.written.Pos
+		return value
+	}
+	return nil
+}
+
+func (a *Axis) exact(v *param.Value) (*big.Rat, error) {
+	if a.shape == param.ShapeDuration {
+		duration, err := v.Duration()
+		return big.NewRat(int64(duration), 1), err
+	}
+	number, err := v.Float()
+	if err != nil {
+		return nil, err
+	}
+	exact, _ := new(big.Rat).SetString(param.Number(number).Text)
+	return exact, nil
+}
+
+// cell returns the i-th value as its column holds it. A value of the wrong type,
+// which validation reports, stays text.
+func (a *Axis) cell(i int) any {
+	v := a.value(i)
+	var cell any
+	var err error
+	switch a.shape {
+	case param.ShapeBool:
+		cell, err = v.Bool()
+	case param.ShapeInt:
+		cell, err = v.Int()
+	case param.ShapeFloat:
+		cell, err = v.Float()
+	case param.ShapeDuration:
+		var duration time.Duration
+		duration, err = v.Duration()
+		cell = duration.Seconds()
+	}
+	if cell == nil || err != nil {
+		return v.String()
+	}
+	return cell
+}
+
+func (s *Spec) resolveSweep() *param.Value {
+	sweep := &param.Value{Kind: param.Map}
+	for _, axis := range s.Axes {
+		sweep = sweep.With([]string{axis.Key}, axis.written)
+	}
+	return sweep
+}
