@@ -91,6 +91,7 @@ func (p *pass) backwardCells(i, slot, count int, transposed []float32) {
 		dOutput := kernel.Matrix{Data: p.dOutput[s*cells:], Stride: p.width}
 		p.kernels.MulAdd(dOutput, dOutput, byRows(later[p.recurrentGate:], 4*p.width), recurrent, p.rows, p.width, l.recurrent.cols)
 		step := p.step(&p.tapes[i], slot+s)
+		step.Upcoming = p.tapes[i].gates[4*max(0, slot+s-2)*cells:]
 		later = p.dGates[4*s*cells:]
 		p.kernels.Backward(lstm, &step, dOutput.Data, carry, later)
 	}

@@ -170,6 +170,7 @@ func (p *pass) forwardLayer(i, slot, count int) {
 	recurrent, lstm := l.recurrent.in(p.weights), p.config.Cell == LSTM
 	for s := slot; s < slot+count; s++ {
 		step := p.step(tape, s)
+		step.Upcoming = step.Gates[min(4*count*cells, len(step.Gates)):]
 		sums := kernel.Matrix{Data: step.Gates[p.recurrentGate:], Stride: stride}
 		p.kernels.MulAdd(sums, sums, byRows(tape.output[s*cells:], p.width), recurrent, p.rows, l.recurrent.cols, p.width)
 		p.kernels.Forward(lstm, &step, tape.output[(s+1)*cells:])

@@ -20,16 +20,16 @@ func mulAddAVX2(dst *float32, dstStride int, add *float32, addStride int, a *flo
 func peakAVX2(rounds int)
 
 //go:noescape
-func lstmForwardAVX2(gates, before, state, output *float32, rows, width int)
+func lstmForwardAVX2(upcoming, gates, before, state, output *float32, rows, width int)
 
 //go:noescape
-func gruForwardAVX2(gates, before, state, output *float32, rows, width int)
+func gruForwardAVX2(upcoming, gates, before, state, output *float32, rows, width int)
 
 //go:noescape
-func lstmBackwardAVX2(gates, before, state, dOutput, carry, dGates *float32, rows, width int)
+func lstmBackwardAVX2(upcoming, gates, before, state, dOutput, carry, dGates *float32, rows, width int)
 
 //go:noescape
-func gruBackwardAVX2(gates, before, state, dOutput, carry, dGates *float32, rows, width int)
+func gruBackwardAVX2(upcoming, gates, before, state, dOutput, carry, dGates *float32, rows, width int)
 
 //go:noescape
 func dropoutAVX2(dst, src *float32, n int, counter, threshold uint32, scale float32)

@@ -388,27 +388,28 @@ round_1:
 	VZEROUPPER
 	RET
 
-// func lstmForwardAVX2(gates *float32, before *float32, state *float32, output *float32, rows int, width int)
-// Requires: AVX, AVX2, FMA3
-TEXT ·lstmForwardAVX2(SB), NOSPLIT, $0-48
+// func lstmForwardAVX2(upcoming *float32, gates *float32, before *float32, state *float32, output *float32, rows int, width int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·lstmForwardAVX2(SB), NOSPLIT, $0-56
 	LEAQ table<>+0(SB), AX
-	MOVQ rows+32(FP), DX
-	MOVQ width+40(FP), BX
+	MOVQ rows+40(FP), DX
+	MOVQ width+48(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (BX)(BX*2), SI
-	MOVQ gates+0(FP), DI
-	MOVQ before+8(FP), R8
-	MOVQ state+16(FP), R9
-	MOVQ output+24(FP), R10
+	MOVQ upcoming+0(FP), DI
+	MOVQ gates+8(FP), R8
+	MOVQ before+16(FP), R9
+	MOVQ state+24(FP), R10
+	MOVQ output+32(FP), R11
 
 row_1:
-	MOVQ width+40(FP), CX
+	MOVQ width+48(FP), CX
 
 strip16_2:
 	CMPQ         CX, $0x10
 	JL           strip16_2_done
-	VMOVUPS      (DI), Y0
-	VMOVUPS      32(DI), Y1
+	VMOVUPS      (R8), Y0
+	VMOVUPS      32(R8), Y1
 	VBROADCASTSS 192(AX), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMAXPS       Y1, Y2, Y1
@@ -447,8 +448,8 @@ strip16_2:
 	VBROADCASTSS 228(AX), Y4
 	VFMADD213PS  Y4, Y0, Y2
 	VFMADD231PS  Y3, Y1, Y4
-	VMOVUPS      (DI)(BX*1), Y0
-	VMOVUPS      32(DI)(BX*1), Y1
+	VMOVUPS      (R8)(BX*1), Y0
+	VMOVUPS      32(R8)(BX*1), Y1
 	VBROADCASTSS 192(AX), Y3
 	VMAXPS       Y0, Y3, Y0
 	VMAXPS       Y1, Y3, Y1
@@ -496,12 +497,12 @@ strip16_2:
 	VMULPS       Y6, Y0, Y5
 	VMULPS       Y2, Y1, Y1
 	VMULPS       Y4, Y0, Y0
-	VMOVUPS      Y3, (DI)
-	VMOVUPS      Y5, 32(DI)
-	VMOVUPS      Y1, (DI)(BX*1)
-	VMOVUPS      Y0, 32(DI)(BX*1)
-	VMOVUPS      (DI)(BX*2), Y2
-	VMOVUPS      32(DI)(BX*2), Y4
+	VMOVUPS      Y3, (R8)
+	VMOVUPS      Y5, 32(R8)
+	VMOVUPS      Y1, (R8)(BX*1)
+	VMOVUPS      Y0, 32(R8)(BX*1)
+	VMOVUPS      (R8)(BX*2), Y2
+	VMOVUPS      32(R8)(BX*2), Y4
 	VADDPS       Y2, Y2, Y2
 	VADDPS       Y4, Y4, Y4
 	VBROADCASTSS 192(AX), Y6
@@ -542,8 +543,8 @@ strip16_2:
 	VBROADCASTSS 228(AX), Y8
 	VFMADD213PS  Y8, Y2, Y6
 	VFMADD231PS  Y7, Y4, Y8
-	VMOVUPS      (DI)(SI*1), Y2
-	VMOVUPS      32(DI)(SI*1), Y4
+	VMOVUPS      (R8)(SI*1), Y2
+	VMOVUPS      32(R8)(SI*1), Y4
 	VBROADCASTSS 192(AX), Y7
 	VMAXPS       Y2, Y7, Y2
 	VMAXPS       Y4, Y7, Y4
@@ -595,12 +596,12 @@ strip16_2:
 	VBROADCASTSS 236(AX), Y8
 	VFMADD213PS  Y8, Y6, Y7
 	VFMADD231PS  Y6, Y9, Y8
-	VMOVUPS      Y7, (DI)(BX*2)
-	VMOVUPS      Y8, 32(DI)(BX*2)
-	VMOVUPS      Y4, (DI)(SI*1)
-	VMOVUPS      Y2, 32(DI)(SI*1)
-	VMOVUPS      (R8), Y6
-	VMOVUPS      32(R8), Y9
+	VMOVUPS      Y7, (R8)(BX*2)
+	VMOVUPS      Y8, 32(R8)(BX*2)
+	VMOVUPS      Y4, (R8)(SI*1)
+	VMOVUPS      Y2, 32(R8)(SI*1)
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y9
 	VMULPS       Y7, Y3, Y3
 	VMULPS       Y8, Y5, Y5
 	VFMADD231PS  Y6, Y1, Y3
@@ -610,8 +611,8 @@ strip16_2:
 	VADDPS       Y0, Y5, Y3
 	VSUBPS       Y0, Y1, Y1
 	VSUBPS       Y0, Y3, Y0
-	VMOVUPS      Y1, (R9)
-	VMOVUPS      Y0, 32(R9)
+	VMOVUPS      Y1, (R10)
+	VMOVUPS      Y0, 32(R10)
 	VADDPS       Y1, Y1, Y1
 	VADDPS       Y0, Y0, Y0
 	VBROADCASTSS 192(AX), Y3
@@ -660,12 +661,18 @@ strip16_2:
 	VSUBPS       Y3, Y0, Y0
 	VMULPS       Y1, Y4, Y1
 	VMULPS       Y0, Y2, Y0
-	VMOVUPS      Y1, (R10)
-	VMOVUPS      Y0, 32(R10)
+	VMOVUPS      Y1, (R11)
+	VMOVUPS      Y0, 32(R11)
 	LEAQ         64(DI), DI
 	LEAQ         64(R8), R8
 	LEAQ         64(R9), R9
 	LEAQ         64(R10), R10
+	LEAQ         64(R11), R11
+	PREFETCHT1   -64(DI)
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	PREFETCHT1   128(DI)
+	LEAQ         192(DI), DI
 	LEAQ         -16(CX), CX
 	JMP          strip16_2
 
@@ -673,7 +680,7 @@ strip16_2_done:
 strip8_3:
 	CMPQ         CX, $0x08
 	JL           strip8_3_done
-	VMOVUPS      (DI), Y0
+	VMOVUPS      (R8), Y0
 	VBROADCASTSS 192(AX), Y1
 	VMAXPS       Y0, Y1, Y0
 	VBROADCASTSS 196(AX), Y1
@@ -698,7 +705,7 @@ strip8_3:
 	VPSLLD       $0x17, Y3, Y0
 	VBROADCASTSS 228(AX), Y2
 	VFMADD231PS  Y0, Y1, Y2
-	VMOVUPS      (DI)(BX*1), Y0
+	VMOVUPS      (R8)(BX*1), Y0
 	VBROADCASTSS 192(AX), Y1
 	VMAXPS       Y0, Y1, Y0
 	VBROADCASTSS 196(AX), Y1
@@ -728,9 +735,9 @@ strip8_3:
 	VDIVPS       Y1, Y0, Y0
 	VMULPS       Y3, Y0, Y1
 	VMULPS       Y2, Y0, Y0
-	VMOVUPS      Y1, (DI)
-	VMOVUPS      Y0, (DI)(BX*1)
-	VMOVUPS      (DI)(BX*2), Y2
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, (R8)(BX*1)
+	VMOVUPS      (R8)(BX*2), Y2
 	VADDPS       Y2, Y2, Y2
 	VBROADCASTSS 192(AX), Y3
 	VMAXPS       Y2, Y3, Y2
@@ -756,7 +763,7 @@ strip8_3:
 	VPSLLD       $0x17, Y5, Y2
 	VBROADCASTSS 228(AX), Y4
 	VFMADD231PS  Y2, Y3, Y4
-	VMOVUPS      (DI)(SI*1), Y2
+	VMOVUPS      (R8)(SI*1), Y2
 	VBROADCASTSS 192(AX), Y3
 	VMAXPS       Y2, Y3, Y2
 	VBROADCASTSS 196(AX), Y3
@@ -789,15 +796,15 @@ strip8_3:
 	VBROADCASTSS 232(AX), Y4
 	VBROADCASTSS 236(AX), Y5
 	VFMADD231PS  Y4, Y3, Y5
-	VMOVUPS      Y5, (DI)(BX*2)
-	VMOVUPS      Y2, (DI)(SI*1)
-	VMOVUPS      (R8), Y3
+	VMOVUPS      Y5, (R8)(BX*2)
+	VMOVUPS      Y2, (R8)(SI*1)
+	VMOVUPS      (R9), Y3
 	VMULPS       Y5, Y1, Y1
 	VFMADD231PS  Y3, Y0, Y1
 	VBROADCASTSS 240(AX), Y0
 	VADDPS       Y0, Y1, Y1
 	VSUBPS       Y0, Y1, Y0
-	VMOVUPS      Y0, (R9)
+	VMOVUPS      Y0, (R10)
 	VADDPS       Y0, Y0, Y0
 	VBROADCASTSS 192(AX), Y1
 	VMAXPS       Y0, Y1, Y0
@@ -828,42 +835,47 @@ strip8_3:
 	VBROADCASTSS 228(AX), Y1
 	VSUBPS       Y1, Y0, Y0
 	VMULPS       Y0, Y2, Y0
-	VMOVUPS      Y0, (R10)
+	VMOVUPS      Y0, (R11)
 	LEAQ         32(DI), DI
 	LEAQ         32(R8), R8
 	LEAQ         32(R9), R9
 	LEAQ         32(R10), R10
+	LEAQ         32(R11), R11
+	PREFETCHT1   -32(DI)
+	PREFETCHT1   32(DI)
+	LEAQ         96(DI), DI
 	LEAQ         -8(CX), CX
 	JMP          strip8_3
 
 strip8_3_done:
-	LEAQ (DI)(SI*1), DI
+	LEAQ (R8)(SI*1), R8
 	DECQ DX
 	JNZ  row_1
 	VZEROUPPER
 	RET
 
-// func gruForwardAVX2(gates *float32, before *float32, state *float32, output *float32, rows int, width int)
-// Requires: AVX, AVX2, FMA3
-TEXT ·gruForwardAVX2(SB), NOSPLIT, $0-48
+// func gruForwardAVX2(upcoming *float32, gates *float32, before *float32, state *float32, output *float32, rows int, width int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·gruForwardAVX2(SB), NOSPLIT, $0-56
 	LEAQ table<>+0(SB), AX
-	MOVQ rows+32(FP), DX
-	MOVQ width+40(FP), BX
+	MOVQ rows+40(FP), DX
+	MOVQ width+48(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (BX)(BX*2), SI
-	MOVQ gates+0(FP), DI
-	MOVQ before+8(FP), R8
-	MOVQ state+16(FP), R9
-	MOVQ output+24(FP), R10
+	MOVQ upcoming+0(FP), DI
+	MOVQ gates+8(FP), R8
+	MOVQ before+16(FP), R9
+	MOVQ state+24(FP), R10
+	MOVQ output+32(FP), R11
 
 row_1:
-	MOVQ width+40(FP), CX
+	MOVQ width+48(FP), CX
 
 strip16_2:
 	CMPQ         CX, $0x10
 	JL           strip16_2_done
-	VMOVUPS      (DI)(BX*1), Y0
-	VMOVUPS      32(DI)(BX*1), Y1
+	VMOVUPS      (R8)(BX*1), Y0
+	VMOVUPS      32(R8)(BX*1), Y1
 	VBROADCASTSS 192(AX), Y2
 	VMAXPS       Y0, Y2, Y0
 	VMAXPS       Y1, Y2, Y1
@@ -902,8 +914,8 @@ strip16_2:
 	VBROADCASTSS 228(AX), Y4
 	VFMADD213PS  Y4, Y0, Y2
 	VFMADD231PS  Y3, Y1, Y4
-	VMOVUPS      (DI)(BX*2), Y0
-	VMOVUPS      32(DI)(BX*2), Y1
+	VMOVUPS      (R8)(BX*2), Y0
+	VMOVUPS      32(R8)(BX*2), Y1
 	VBROADCASTSS 192(AX), Y3
 	VMAXPS       Y0, Y3, Y0
 	VMAXPS       Y1, Y3, Y1
@@ -951,14 +963,14 @@ strip16_2:
 	VMULPS       Y6, Y0, Y5
 	VMULPS       Y2, Y1, Y1
 	VMULPS       Y4, Y0, Y0
-	VMOVUPS      Y3, (DI)(BX*1)
-	VMOVUPS      Y5, 32(DI)(BX*1)
-	VMOVUPS      Y1, (DI)(BX*2)
-	VMOVUPS      Y0, 32(DI)(BX*2)
-	VMOVUPS      (DI)(SI*1), Y2
-	VMOVUPS      32(DI)(SI*1), Y4
-	VMOVUPS      (DI), Y6
-	VMOVUPS      32(DI), Y7
+	VMOVUPS      Y3, (R8)(BX*1)
+	VMOVUPS      Y5, 32(R8)(BX*1)
+	VMOVUPS      Y1, (R8)(BX*2)
+	VMOVUPS      Y0, 32(R8)(BX*2)
+	VMOVUPS      (R8)(SI*1), Y2
+	VMOVUPS      32(R8)(SI*1), Y4
+	VMOVUPS      (R8), Y6
+	VMOVUPS      32(R8), Y7
 	VFMADD231PS  Y2, Y3, Y6
 	VFMADD231PS  Y4, Y5, Y7
 	VADDPS       Y6, Y6, Y2
@@ -1007,10 +1019,10 @@ strip16_2:
 	VBROADCASTSS 228(AX), Y4
 	VSUBPS       Y4, Y3, Y3
 	VSUBPS       Y4, Y2, Y2
-	VMOVUPS      Y3, (DI)
-	VMOVUPS      Y2, 32(DI)
-	VMOVUPS      (R8), Y4
-	VMOVUPS      32(R8), Y5
+	VMOVUPS      Y3, (R8)
+	VMOVUPS      Y2, 32(R8)
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
 	VSUBPS       Y3, Y4, Y4
 	VSUBPS       Y2, Y5, Y5
 	VFMADD231PS  Y4, Y1, Y3
@@ -1020,14 +1032,20 @@ strip16_2:
 	VADDPS       Y0, Y2, Y2
 	VSUBPS       Y0, Y1, Y1
 	VSUBPS       Y0, Y2, Y0
-	VMOVUPS      Y1, (R9)
-	VMOVUPS      Y0, 32(R9)
 	VMOVUPS      Y1, (R10)
 	VMOVUPS      Y0, 32(R10)
+	VMOVUPS      Y1, (R11)
+	VMOVUPS      Y0, 32(R11)
 	LEAQ         64(DI), DI
 	LEAQ         64(R8), R8
 	LEAQ         64(R9), R9
 	LEAQ         64(R10), R10
+	LEAQ         64(R11), R11
+	PREFETCHT1   -64(DI)
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	PREFETCHT1   128(DI)
+	LEAQ         192(DI), DI
 	LEAQ         -16(CX), CX
 	JMP          strip16_2
 
@@ -1035,7 +1053,7 @@ strip16_2_done:
 strip8_3:
 	CMPQ         CX, $0x08
 	JL           strip8_3_done
-	VMOVUPS      (DI)(BX*1), Y0
+	VMOVUPS      (R8)(BX*1), Y0
 	VBROADCASTSS 192(AX), Y1
 	VMAXPS       Y0, Y1, Y0
 	VBROADCASTSS 196(AX), Y1
@@ -1060,7 +1078,7 @@ strip8_3:
 	VPSLLD       $0x17, Y3, Y0
 	VBROADCASTSS 228(AX), Y2
 	VFMADD231PS  Y0, Y1, Y2
-	VMOVUPS      (DI)(BX*2), Y0
+	VMOVUPS      (R8)(BX*2), Y0
 	VBROADCASTSS 192(AX), Y1
 	VMAXPS       Y0, Y1, Y0
 	VBROADCASTSS 196(AX), Y1
@@ -1090,10 +1108,10 @@ strip8_3:
 	VDIVPS       Y1, Y0, Y0
 	VMULPS       Y3, Y0, Y1
 	VMULPS       Y2, Y0, Y0
-	VMOVUPS      Y1, (DI)(BX*1)
-	VMOVUPS      Y0, (DI)(BX*2)
-	VMOVUPS      (DI)(SI*1), Y2
-	VMOVUPS      (DI), Y3
+	VMOVUPS      Y1, (R8)(BX*1)
+	VMOVUPS      Y0, (R8)(BX*2)
+	VMOVUPS      (R8)(SI*1), Y2
+	VMOVUPS      (R8), Y3
 	VFMADD231PS  Y2, Y1, Y3
 	VADDPS       Y3, Y3, Y1
 	VBROADCASTSS 192(AX), Y2
@@ -1124,52 +1142,57 @@ strip8_3:
 	VDIVPS       Y3, Y1, Y1
 	VBROADCASTSS 228(AX), Y2
 	VSUBPS       Y2, Y1, Y1
-	VMOVUPS      Y1, (DI)
-	VMOVUPS      (R8), Y2
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      (R9), Y2
 	VSUBPS       Y1, Y2, Y2
 	VFMADD231PS  Y2, Y0, Y1
 	VBROADCASTSS 240(AX), Y0
 	VADDPS       Y0, Y1, Y1
 	VSUBPS       Y0, Y1, Y0
-	VMOVUPS      Y0, (R9)
 	VMOVUPS      Y0, (R10)
+	VMOVUPS      Y0, (R11)
 	LEAQ         32(DI), DI
 	LEAQ         32(R8), R8
 	LEAQ         32(R9), R9
 	LEAQ         32(R10), R10
+	LEAQ         32(R11), R11
+	PREFETCHT1   -32(DI)
+	PREFETCHT1   32(DI)
+	LEAQ         96(DI), DI
 	LEAQ         -8(CX), CX
 	JMP          strip8_3
 
 strip8_3_done:
-	LEAQ (DI)(SI*1), DI
+	LEAQ (R8)(SI*1), R8
 	DECQ DX
 	JNZ  row_1
 	VZEROUPPER
 	RET
 
-// func lstmBackwardAVX2(gates *float32, before *float32, state *float32, dOutput *float32, carry *float32, dGates *float32, rows int, width int)
-// Requires: AVX, AVX2, FMA3
-TEXT ·lstmBackwardAVX2(SB), NOSPLIT, $0-64
+// func lstmBackwardAVX2(upcoming *float32, gates *float32, before *float32, state *float32, dOutput *float32, carry *float32, dGates *float32, rows int, width int)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·lstmBackwardAVX2(SB), NOSPLIT, $0-72
 	LEAQ table<>+0(SB), AX
-	MOVQ rows+48(FP), DX
-	MOVQ width+56(FP), BX
+	MOVQ rows+56(FP), DX
+	MOVQ width+64(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (BX)(BX*2), SI
-	MOVQ gates+0(FP), DI
-	MOVQ before+8(FP), R8
-	MOVQ state+16(FP), R9
-	MOVQ dOutput+24(FP), R10
-	MOVQ carry+32(FP), R11
-	MOVQ dGates+40(FP), R12
+	MOVQ upcoming+0(FP), DI
+	MOVQ gates+8(FP), R8
+	MOVQ before+16(FP), R9
+	MOVQ state+24(FP), R10
+	MOVQ dOutput+32(FP), R11
+	MOVQ carry+40(FP), R12
+	MOVQ dGates+48(FP), R13
 
 row_1:
-	MOVQ width+56(FP), CX
+	MOVQ width+64(FP), CX
 
 strip16_2:
 	CMPQ         CX, $0x10
 	JL           strip16_2_done
-	VMOVUPS      (R9), Y0
-	VMOVUPS      32(R9), Y1
+	VMOVUPS      (R10), Y0
+	VMOVUPS      32(R10), Y1
 	VADDPS       Y0, Y0, Y0
 	VADDPS       Y1, Y1, Y1
 	VBROADCASTSS 192(AX), Y2
@@ -1216,10 +1239,10 @@ strip16_2:
 	VBROADCASTSS 228(AX), Y2
 	VSUBPS       Y2, Y1, Y1
 	VSUBPS       Y2, Y0, Y0
-	VMOVUPS      (R10), Y2
-	VMOVUPS      32(R10), Y3
-	VMOVUPS      (DI)(SI*1), Y4
-	VMOVUPS      32(DI)(SI*1), Y5
+	VMOVUPS      (R11), Y2
+	VMOVUPS      32(R11), Y3
+	VMOVUPS      (R8)(SI*1), Y4
+	VMOVUPS      32(R8)(SI*1), Y5
 	VMULPS       Y1, Y2, Y6
 	VMULPS       Y0, Y3, Y7
 	VMOVAPS      Y4, Y8
@@ -1231,21 +1254,21 @@ strip16_2:
 	VFMADD213PS  Y10, Y9, Y7
 	VSUBPS       Y10, Y6, Y6
 	VSUBPS       Y10, Y7, Y7
-	VMOVUPS      Y6, (R12)(SI*1)
-	VMOVUPS      Y7, 32(R12)(SI*1)
+	VMOVUPS      Y6, (R13)(SI*1)
+	VMOVUPS      Y7, 32(R13)(SI*1)
 	VMULPS       Y4, Y2, Y2
 	VMULPS       Y5, Y3, Y3
 	VBROADCASTSS 228(AX), Y4
 	VFNMADD213PS Y4, Y1, Y1
 	VFNMADD231PS Y0, Y0, Y4
-	VMOVUPS      (R11), Y0
-	VMOVUPS      32(R11), Y5
+	VMOVUPS      (R12), Y0
+	VMOVUPS      32(R12), Y5
 	VFMADD231PS  Y1, Y2, Y0
 	VFMADD231PS  Y4, Y3, Y5
-	VMOVUPS      (DI), Y1
-	VMOVUPS      32(DI), Y2
-	VMOVUPS      (DI)(BX*2), Y3
-	VMOVUPS      32(DI)(BX*2), Y4
+	VMOVUPS      (R8), Y1
+	VMOVUPS      32(R8), Y2
+	VMOVUPS      (R8)(BX*2), Y3
+	VMOVUPS      32(R8)(BX*2), Y4
 	VMULPS       Y3, Y0, Y6
 	VMULPS       Y4, Y5, Y7
 	VMOVAPS      Y1, Y8
@@ -1257,8 +1280,8 @@ strip16_2:
 	VFMADD213PS  Y10, Y9, Y7
 	VSUBPS       Y10, Y6, Y6
 	VSUBPS       Y10, Y7, Y7
-	VMOVUPS      Y6, (R12)
-	VMOVUPS      Y7, 32(R12)
+	VMOVUPS      Y6, (R13)
+	VMOVUPS      Y7, 32(R13)
 	VMULPS       Y1, Y0, Y1
 	VMULPS       Y2, Y5, Y2
 	VBROADCASTSS 228(AX), Y6
@@ -1269,12 +1292,12 @@ strip16_2:
 	VFMADD213PS  Y4, Y6, Y2
 	VSUBPS       Y4, Y1, Y1
 	VSUBPS       Y4, Y2, Y2
-	VMOVUPS      Y1, (R12)(BX*2)
-	VMOVUPS      Y2, 32(R12)(BX*2)
-	VMOVUPS      (DI)(BX*1), Y1
-	VMOVUPS      32(DI)(BX*1), Y2
-	VMOVUPS      (R8), Y3
-	VMOVUPS      32(R8), Y4
+	VMOVUPS      Y1, (R13)(BX*2)
+	VMOVUPS      Y2, 32(R13)(BX*2)
+	VMOVUPS      (R8)(BX*1), Y1
+	VMOVUPS      32(R8)(BX*1), Y2
+	VMOVUPS      (R9), Y3
+	VMOVUPS      32(R9), Y4
 	VMULPS       Y3, Y0, Y3
 	VMULPS       Y4, Y5, Y4
 	VMOVAPS      Y1, Y6
@@ -1286,21 +1309,27 @@ strip16_2:
 	VFMADD213PS  Y8, Y7, Y4
 	VSUBPS       Y8, Y3, Y3
 	VSUBPS       Y8, Y4, Y4
-	VMOVUPS      Y3, (R12)(BX*1)
-	VMOVUPS      Y4, 32(R12)(BX*1)
+	VMOVUPS      Y3, (R13)(BX*1)
+	VMOVUPS      Y4, 32(R13)(BX*1)
 	VBROADCASTSS 240(AX), Y3
 	VFMADD213PS  Y3, Y1, Y0
 	VFMADD213PS  Y3, Y2, Y5
 	VSUBPS       Y3, Y0, Y0
 	VSUBPS       Y3, Y5, Y1
-	VMOVUPS      Y0, (R11)
-	VMOVUPS      Y1, 32(R11)
+	VMOVUPS      Y0, (R12)
+	VMOVUPS      Y1, 32(R12)
 	LEAQ         64(DI), DI
 	LEAQ         64(R8), R8
 	LEAQ         64(R9), R9
 	LEAQ         64(R10), R10
 	LEAQ         64(R11), R11
 	LEAQ         64(R12), R12
+	LEAQ         64(R13), R13
+	PREFETCHT1   -64(DI)
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	PREFETCHT1   128(DI)
+	LEAQ         192(DI), DI
 	LEAQ         -16(CX), CX
 	JMP          strip16_2
 
@@ -1308,7 +1337,7 @@ strip16_2_done:
 strip8_3:
 	CMPQ         CX, $0x08
 	JL           strip8_3_done
-	VMOVUPS      (R9), Y0
+	VMOVUPS      (R10), Y0
 	VADDPS       Y0, Y0, Y0
 	VBROADCASTSS 192(AX), Y1
 	VMAXPS       Y0, Y1, Y0
@@ -1338,99 +1367,104 @@ strip8_3:
 	VDIVPS       Y2, Y0, Y0
 	VBROADCASTSS 228(AX), Y1
 	VSUBPS       Y1, Y0, Y0
-	VMOVUPS      (R10), Y1
-	VMOVUPS      (DI)(SI*1), Y2
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (R8)(SI*1), Y2
 	VMULPS       Y0, Y1, Y3
 	VMOVAPS      Y2, Y4
 	VFNMADD231PS Y2, Y2, Y4
 	VBROADCASTSS 240(AX), Y5
 	VFMADD213PS  Y5, Y4, Y3
 	VSUBPS       Y5, Y3, Y3
-	VMOVUPS      Y3, (R12)(SI*1)
+	VMOVUPS      Y3, (R13)(SI*1)
 	VMULPS       Y2, Y1, Y1
 	VBROADCASTSS 228(AX), Y2
 	VFNMADD231PS Y0, Y0, Y2
-	VMOVUPS      (R11), Y0
+	VMOVUPS      (R12), Y0
 	VFMADD231PS  Y2, Y1, Y0
-	VMOVUPS      (DI), Y1
-	VMOVUPS      (DI)(BX*2), Y2
+	VMOVUPS      (R8), Y1
+	VMOVUPS      (R8)(BX*2), Y2
 	VMULPS       Y2, Y0, Y3
 	VMOVAPS      Y1, Y4
 	VFNMADD231PS Y1, Y1, Y4
 	VBROADCASTSS 240(AX), Y5
 	VFMADD213PS  Y5, Y4, Y3
 	VSUBPS       Y5, Y3, Y3
-	VMOVUPS      Y3, (R12)
+	VMOVUPS      Y3, (R13)
 	VMULPS       Y1, Y0, Y1
 	VBROADCASTSS 228(AX), Y3
 	VFNMADD231PS Y2, Y2, Y3
 	VBROADCASTSS 240(AX), Y2
 	VFMADD213PS  Y2, Y3, Y1
 	VSUBPS       Y2, Y1, Y1
-	VMOVUPS      Y1, (R12)(BX*2)
-	VMOVUPS      (DI)(BX*1), Y1
-	VMOVUPS      (R8), Y2
+	VMOVUPS      Y1, (R13)(BX*2)
+	VMOVUPS      (R8)(BX*1), Y1
+	VMOVUPS      (R9), Y2
 	VMULPS       Y2, Y0, Y2
 	VMOVAPS      Y1, Y3
 	VFNMADD231PS Y1, Y1, Y3
 	VBROADCASTSS 240(AX), Y4
 	VFMADD213PS  Y4, Y3, Y2
 	VSUBPS       Y4, Y2, Y2
-	VMOVUPS      Y2, (R12)(BX*1)
+	VMOVUPS      Y2, (R13)(BX*1)
 	VBROADCASTSS 240(AX), Y2
 	VFMADD213PS  Y2, Y1, Y0
 	VSUBPS       Y2, Y0, Y0
-	VMOVUPS      Y0, (R11)
+	VMOVUPS      Y0, (R12)
 	LEAQ         32(DI), DI
 	LEAQ         32(R8), R8
 	LEAQ         32(R9), R9
 	LEAQ         32(R10), R10
 	LEAQ         32(R11), R11
 	LEAQ         32(R12), R12
+	LEAQ         32(R13), R13
+	PREFETCHT1   -32(DI)
+	PREFETCHT1   32(DI)
+	LEAQ         96(DI), DI
 	LEAQ         -8(CX), CX
 	JMP          strip8_3
 
 strip8_3_done:
-	LEAQ (DI)(SI*1), DI
-	LEAQ (R12)(SI*1), R12
+	LEAQ (R8)(SI*1), R8
+	LEAQ (R13)(SI*1), R13
 	DECQ DX
 	JNZ  row_1
 	VZEROUPPER
 	RET
 
-// func gruBackwardAVX2(gates *float32, before *float32, state *float32, dOutput *float32, carry *float32, dGates *float32, rows int, width int)
-// Requires: AVX, FMA3
-TEXT ·gruBackwardAVX2(SB), NOSPLIT, $0-64
+// func gruBackwardAVX2(upcoming *float32, gates *float32, before *float32, state *float32, dOutput *float32, carry *float32, dGates *float32, rows int, width int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·gruBackwardAVX2(SB), NOSPLIT, $0-72
 	LEAQ table<>+0(SB), AX
-	MOVQ rows+48(FP), DX
-	MOVQ width+56(FP), BX
+	MOVQ rows+56(FP), DX
+	MOVQ width+64(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (BX)(BX*2), SI
-	MOVQ gates+0(FP), DI
-	MOVQ before+8(FP), R8
-	MOVQ state+16(FP), R9
-	MOVQ dOutput+24(FP), R10
-	MOVQ carry+32(FP), R11
-	MOVQ dGates+40(FP), R12
+	MOVQ upcoming+0(FP), DI
+	MOVQ gates+8(FP), R8
+	MOVQ before+16(FP), R9
+	MOVQ state+24(FP), R10
+	MOVQ dOutput+32(FP), R11
+	MOVQ carry+40(FP), R12
+	MOVQ dGates+48(FP), R13
 
 row_1:
-	MOVQ width+56(FP), CX
+	MOVQ width+64(FP), CX
 
 strip16_2:
 	CMPQ         CX, $0x10
 	JL           strip16_2_done
-	VMOVUPS      (R10), Y0
-	VMOVUPS      32(R10), Y1
-	VMOVUPS      (R11), Y2
-	VMOVUPS      32(R11), Y3
+	VMOVUPS      (R11), Y0
+	VMOVUPS      32(R11), Y1
+	VMOVUPS      (R12), Y2
+	VMOVUPS      32(R12), Y3
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y1, Y1
-	VMOVUPS      (DI), Y2
-	VMOVUPS      32(DI), Y3
-	VMOVUPS      (DI)(BX*2), Y4
-	VMOVUPS      32(DI)(BX*2), Y5
-	VMOVUPS      (R8), Y6
-	VMOVUPS      32(R8), Y7
+	VMOVUPS      (R8), Y2
+	VMOVUPS      32(R8), Y3
+	VMOVUPS      (R8)(BX*2), Y4
+	VMOVUPS      32(R8)(BX*2), Y5
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
 	VSUBPS       Y2, Y6, Y6
 	VSUBPS       Y3, Y7, Y7
 	VMULPS       Y6, Y0, Y6
@@ -1444,8 +1478,8 @@ strip16_2:
 	VFMADD213PS  Y10, Y9, Y7
 	VSUBPS       Y10, Y6, Y6
 	VSUBPS       Y10, Y7, Y7
-	VMOVUPS      Y6, (R12)(BX*2)
-	VMOVUPS      Y7, 32(R12)(BX*2)
+	VMOVUPS      Y6, (R13)(BX*2)
+	VMOVUPS      Y7, 32(R13)(BX*2)
 	VBROADCASTSS 240(AX), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PS  Y4, Y0, Y7
@@ -1453,8 +1487,8 @@ strip16_2:
 	VFMADD231PS  Y5, Y1, Y8
 	VSUBPS       Y6, Y7, Y7
 	VSUBPS       Y6, Y8, Y6
-	VMOVUPS      Y7, (R11)
-	VMOVUPS      Y6, 32(R11)
+	VMOVUPS      Y7, (R12)
+	VMOVUPS      Y6, 32(R12)
 	VFNMADD213PS Y0, Y4, Y0
 	VFNMADD213PS Y1, Y5, Y1
 	VBROADCASTSS 228(AX), Y4
@@ -1465,12 +1499,12 @@ strip16_2:
 	VFMADD213PS  Y3, Y4, Y1
 	VSUBPS       Y3, Y0, Y0
 	VSUBPS       Y3, Y1, Y1
-	VMOVUPS      Y0, (R12)
-	VMOVUPS      Y1, 32(R12)
-	VMOVUPS      (DI)(BX*1), Y2
-	VMOVUPS      32(DI)(BX*1), Y3
-	VMOVUPS      (DI)(SI*1), Y4
-	VMOVUPS      32(DI)(SI*1), Y5
+	VMOVUPS      Y0, (R13)
+	VMOVUPS      Y1, 32(R13)
+	VMOVUPS      (R8)(BX*1), Y2
+	VMOVUPS      32(R8)(BX*1), Y3
+	VMOVUPS      (R8)(SI*1), Y4
+	VMOVUPS      32(R8)(SI*1), Y5
 	VMULPS       Y4, Y0, Y4
 	VMULPS       Y5, Y1, Y5
 	VMOVAPS      Y2, Y6
@@ -1482,21 +1516,27 @@ strip16_2:
 	VFMADD213PS  Y8, Y7, Y5
 	VSUBPS       Y8, Y4, Y4
 	VSUBPS       Y8, Y5, Y5
-	VMOVUPS      Y4, (R12)(BX*1)
-	VMOVUPS      Y5, 32(R12)(BX*1)
+	VMOVUPS      Y4, (R13)(BX*1)
+	VMOVUPS      Y5, 32(R13)(BX*1)
 	VBROADCASTSS 240(AX), Y4
 	VFMADD213PS  Y4, Y2, Y0
 	VFMADD213PS  Y4, Y3, Y1
 	VSUBPS       Y4, Y0, Y0
 	VSUBPS       Y4, Y1, Y1
-	VMOVUPS      Y0, (R12)(SI*1)
-	VMOVUPS      Y1, 32(R12)(SI*1)
+	VMOVUPS      Y0, (R13)(SI*1)
+	VMOVUPS      Y1, 32(R13)(SI*1)
 	LEAQ         64(DI), DI
 	LEAQ         64(R8), R8
 	LEAQ         64(R9), R9
 	LEAQ         64(R10), R10
 	LEAQ         64(R11), R11
 	LEAQ         64(R12), R12
+	LEAQ         64(R13), R13
+	PREFETCHT1   -64(DI)
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	PREFETCHT1   128(DI)
+	LEAQ         192(DI), DI
 	LEAQ         -16(CX), CX
 	JMP          strip16_2
 
@@ -1504,12 +1544,12 @@ strip16_2_done:
 strip8_3:
 	CMPQ         CX, $0x08
 	JL           strip8_3_done
-	VMOVUPS      (R10), Y0
-	VMOVUPS      (R11), Y1
+	VMOVUPS      (R11), Y0
+	VMOVUPS      (R12), Y1
 	VADDPS       Y1, Y0, Y0
-	VMOVUPS      (DI), Y1
-	VMOVUPS      (DI)(BX*2), Y2
-	VMOVUPS      (R8), Y3
+	VMOVUPS      (R8), Y1
+	VMOVUPS      (R8)(BX*2), Y2
+	VMOVUPS      (R9), Y3
 	VSUBPS       Y1, Y3, Y3
 	VMULPS       Y3, Y0, Y3
 	VMOVAPS      Y2, Y4
@@ -1517,44 +1557,48 @@ strip8_3:
 	VBROADCASTSS 240(AX), Y5
 	VFMADD213PS  Y5, Y4, Y3
 	VSUBPS       Y5, Y3, Y3
-	VMOVUPS      Y3, (R12)(BX*2)
+	VMOVUPS      Y3, (R13)(BX*2)
 	VBROADCASTSS 240(AX), Y3
 	VMOVAPS      Y3, Y4
 	VFMADD231PS  Y2, Y0, Y4
 	VSUBPS       Y3, Y4, Y3
-	VMOVUPS      Y3, (R11)
+	VMOVUPS      Y3, (R12)
 	VFNMADD213PS Y0, Y2, Y0
 	VBROADCASTSS 228(AX), Y2
 	VFNMADD231PS Y1, Y1, Y2
 	VBROADCASTSS 240(AX), Y1
 	VFMADD213PS  Y1, Y2, Y0
 	VSUBPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (R12)
-	VMOVUPS      (DI)(BX*1), Y1
-	VMOVUPS      (DI)(SI*1), Y2
+	VMOVUPS      Y0, (R13)
+	VMOVUPS      (R8)(BX*1), Y1
+	VMOVUPS      (R8)(SI*1), Y2
 	VMULPS       Y2, Y0, Y2
 	VMOVAPS      Y1, Y3
 	VFNMADD231PS Y1, Y1, Y3
 	VBROADCASTSS 240(AX), Y4
 	VFMADD213PS  Y4, Y3, Y2
 	VSUBPS       Y4, Y2, Y2
-	VMOVUPS      Y2, (R12)(BX*1)
+	VMOVUPS      Y2, (R13)(BX*1)
 	VBROADCASTSS 240(AX), Y2
 	VFMADD213PS  Y2, Y1, Y0
 	VSUBPS       Y2, Y0, Y0
-	VMOVUPS      Y0, (R12)(SI*1)
+	VMOVUPS      Y0, (R13)(SI*1)
 	LEAQ         32(DI), DI
 	LEAQ         32(R8), R8
 	LEAQ         32(R9), R9
 	LEAQ         32(R10), R10
 	LEAQ         32(R11), R11
 	LEAQ         32(R12), R12
+	LEAQ         32(R13), R13
+	PREFETCHT1   -32(DI)
+	PREFETCHT1   32(DI)
+	LEAQ         96(DI), DI
 	LEAQ         -8(CX), CX
 	JMP          strip8_3
 
 strip8_3_done:
-	LEAQ (DI)(SI*1), DI
-	LEAQ (R12)(SI*1), R12
+	LEAQ (R8)(SI*1), R8
+	LEAQ (R13)(SI*1), R13
 	DECQ DX
 	JNZ  row_1
 	VZEROUPPER

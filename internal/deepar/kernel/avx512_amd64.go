@@ -20,16 +20,16 @@ func mulAddAVX512(dst *float32, dstStride int, add *float32, addStride int, a *f
 func peakAVX512(rounds int)
 
 //go:noescape
-func lstmForwardAVX512(gates, before, state, output *float32, rows, width int)
+func lstmForwardAVX512(upcoming, gates, before, state, output *float32, rows, width int)
 
 //go:noescape
-func gruForwardAVX512(gates, before, state, output *float32, rows, width int)
+func gruForwardAVX512(upcoming, gates, before, state, output *float32, rows, width int)
 
 //go:noescape
-func lstmBackwardAVX512(gates, before, state, dOutput, carry, dGates *float32, rows, width int)
+func lstmBackwardAVX512(upcoming, gates, before, state, dOutput, carry, dGates *float32, rows, width int)
 
 //go:noescape
-func gruBackwardAVX512(gates, before, state, dOutput, carry, dGates *float32, rows, width int)
+func gruBackwardAVX512(upcoming, gates, before, state, dOutput, carry, dGates *float32, rows, width int)
 
 //go:noescape
 func dropoutAVX512(dst, src *float32, n int, counter, threshold uint32, scale float32)

@@ -1546,28 +1546,29 @@ round_1:
 	VZEROUPPER
 	RET
 
-// func lstmForwardAVX512(gates *float32, before *float32, state *float32, output *float32, rows int, width int)
-// Requires: AVX, AVX2, AVX512F, FMA3
-TEXT ·lstmForwardAVX512(SB), NOSPLIT, $0-48
+// func lstmForwardAVX512(upcoming *float32, gates *float32, before *float32, state *float32, output *float32, rows int, width int)
+// Requires: AVX, AVX2, AVX512F, FMA3, MMX+
+TEXT ·lstmForwardAVX512(SB), NOSPLIT, $0-56
 	LEAQ table<>+0(SB), AX
-	MOVQ rows+32(FP), DX
-	MOVQ width+40(FP), BX
+	MOVQ rows+40(FP), DX
+	MOVQ width+48(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (BX)(BX*2), SI
-	MOVQ gates+0(FP), DI
-	MOVQ before+8(FP), R8
-	MOVQ state+16(FP), R9
-	MOVQ output+24(FP), R10
+	MOVQ upcoming+0(FP), DI
+	MOVQ gates+8(FP), R8
+	MOVQ before+16(FP), R9
+	MOVQ state+24(FP), R10
+	MOVQ output+32(FP), R11
 
 row_1:
-	MOVQ width+40(FP), CX
+	MOVQ width+48(FP), CX
 
 strip40_2:
 	CMPQ         CX, $0x28
 	JL           strip40_2_done
-	VMOVUPS      (DI), Z0
-	VMOVUPS      64(DI), Z1
-	VMOVUPS      128(DI), Y2
+	VMOVUPS      (R8), Z0
+	VMOVUPS      64(R8), Z1
+	VMOVUPS      128(R8), Y2
 	VBROADCASTSS 192(AX), Z3
 	VMAXPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z3, Z1
@@ -1620,9 +1621,9 @@ strip40_2:
 	VFMADD213PS  Z6, Z0, Z2
 	VFMADD213PS  Z6, Z4, Z3
 	VFMADD231PS  Y5, Y1, Y6
-	VMOVUPS      (DI)(BX*1), Z0
-	VMOVUPS      64(DI)(BX*1), Z1
-	VMOVUPS      128(DI)(BX*1), Y4
+	VMOVUPS      (R8)(BX*1), Z0
+	VMOVUPS      64(R8)(BX*1), Z1
+	VMOVUPS      128(R8)(BX*1), Y4
 	VBROADCASTSS 192(AX), Z5
 	VMAXPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z5, Z1
@@ -1688,15 +1689,15 @@ strip40_2:
 	VMULPS       Z2, Z1, Z1
 	VMULPS       Z3, Z7, Z2
 	VMULPS       Y6, Y0, Y0
-	VMOVUPS      Z4, (DI)
-	VMOVUPS      Z5, 64(DI)
-	VMOVUPS      Y8, 128(DI)
-	VMOVUPS      Z1, (DI)(BX*1)
-	VMOVUPS      Z2, 64(DI)(BX*1)
-	VMOVUPS      Y0, 128(DI)(BX*1)
-	VMOVUPS      (DI)(BX*2), Z3
-	VMOVUPS      64(DI)(BX*2), Z6
-	VMOVUPS      128(DI)(BX*2), Y7
+	VMOVUPS      Z4, (R8)
+	VMOVUPS      Z5, 64(R8)
+	VMOVUPS      Y8, 128(R8)
+	VMOVUPS      Z1, (R8)(BX*1)
+	VMOVUPS      Z2, 64(R8)(BX*1)
+	VMOVUPS      Y0, 128(R8)(BX*1)
+	VMOVUPS      (R8)(BX*2), Z3
+	VMOVUPS      64(R8)(BX*2), Z6
+	VMOVUPS      128(R8)(BX*2), Y7
 	VADDPS       Z3, Z3, Z3
 	VADDPS       Z6, Z6, Z6
 	VADDPS       Y7, Y7, Y7
@@ -1752,9 +1753,9 @@ strip40_2:
 	VFMADD213PS  Z12, Z3, Z7
 	VFMADD213PS  Z12, Z10, Z9
 	VFMADD231PS  Y11, Y6, Y12
-	VMOVUPS      (DI)(SI*1), Z3
-	VMOVUPS      64(DI)(SI*1), Z6
-	VMOVUPS      128(DI)(SI*1), Y10
+	VMOVUPS      (R8)(SI*1), Z3
+	VMOVUPS      64(R8)(SI*1), Z6
+	VMOVUPS      128(R8)(SI*1), Y10
 	VBROADCASTSS 192(AX), Z11
 	VMAXPS       Z3, Z11, Z3
 	VMAXPS       Z6, Z11, Z6
@@ -1825,15 +1826,15 @@ strip40_2:
 	VFMADD213PS  Z12, Z9, Z10
 	VFMADD213PS  Z12, Z9, Z11
 	VFMADD231PS  Y9, Y14, Y12
-	VMOVUPS      Z10, (DI)(BX*2)
-	VMOVUPS      Z11, 64(DI)(BX*2)
-	VMOVUPS      Y12, 128(DI)(BX*2)
-	VMOVUPS      Z6, (DI)(SI*1)
-	VMOVUPS      Z7, 64(DI)(SI*1)
-	VMOVUPS      Y3, 128(DI)(SI*1)
-	VMOVUPS      (R8), Z9
-	VMOVUPS      64(R8), Z13
-	VMOVUPS      128(R8), Y14
+	VMOVUPS      Z10, (R8)(BX*2)
+	VMOVUPS      Z11, 64(R8)(BX*2)
+	VMOVUPS      Y12, 128(R8)(BX*2)
+	VMOVUPS      Z6, (R8)(SI*1)
+	VMOVUPS      Z7, 64(R8)(SI*1)
+	VMOVUPS      Y3, 128(R8)(SI*1)
+	VMOVUPS      (R9), Z9
+	VMOVUPS      64(R9), Z13
+	VMOVUPS      128(R9), Y14
 	VMULPS       Z10, Z4, Z4
 	VMULPS       Z11, Z5, Z5
 	VMULPS       Y12, Y8, Y8
@@ -1847,9 +1848,9 @@ strip40_2:
 	VSUBPS       Z0, Z1, Z1
 	VSUBPS       Z0, Z2, Z2
 	VSUBPS       Y0, Y4, Y0
-	VMOVUPS      Z1, (R9)
-	VMOVUPS      Z2, 64(R9)
-	VMOVUPS      Y0, 128(R9)
+	VMOVUPS      Z1, (R10)
+	VMOVUPS      Z2, 64(R10)
+	VMOVUPS      Y0, 128(R10)
 	VADDPS       Z1, Z1, Z1
 	VADDPS       Z2, Z2, Z2
 	VADDPS       Y0, Y0, Y0
@@ -1916,13 +1917,25 @@ strip40_2:
 	VMULPS       Z1, Z6, Z1
 	VMULPS       Z2, Z7, Z2
 	VMULPS       Y0, Y3, Y0
-	VMOVUPS      Z1, (R10)
-	VMOVUPS      Z2, 64(R10)
-	VMOVUPS      Y0, 128(R10)
+	VMOVUPS      Z1, (R11)
+	VMOVUPS      Z2, 64(R11)
+	VMOVUPS      Y0, 128(R11)
 	LEAQ         160(DI), DI
 	LEAQ         160(R8), R8
 	LEAQ         160(R9), R9
 	LEAQ         160(R10), R10
+	LEAQ         160(R11), R11
+	PREFETCHT1   -160(DI)
+	PREFETCHT1   -96(DI)
+	PREFETCHT1   -32(DI)
+	PREFETCHT1   32(DI)
+	PREFETCHT1   96(DI)
+	PREFETCHT1   160(DI)
+	PREFETCHT1   224(DI)
+	PREFETCHT1   288(DI)
+	PREFETCHT1   352(DI)
+	PREFETCHT1   416(DI)
+	LEAQ         480(DI), DI
 	LEAQ         -40(CX), CX
 	JMP          strip40_2
 
@@ -1930,8 +1943,8 @@ strip40_2_done:
 strip32_3:
 	CMPQ         CX, $0x20
 	JL           strip32_3_done
-	VMOVUPS      (DI), Z0
-	VMOVUPS      64(DI), Z1
+	VMOVUPS      (R8), Z0
+	VMOVUPS      64(R8), Z1
 	VBROADCASTSS 192(AX), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMAXPS       Z1, Z2, Z1
@@ -1970,8 +1983,8 @@ strip32_3:
 	VBROADCASTSS 228(AX), Z4
 	VFMADD213PS  Z4, Z0, Z2
 	VFMADD231PS  Z3, Z1, Z4
-	VMOVUPS      (DI)(BX*1), Z0
-	VMOVUPS      64(DI)(BX*1), Z1
+	VMOVUPS      (R8)(BX*1), Z0
+	VMOVUPS      64(R8)(BX*1), Z1
 	VBROADCASTSS 192(AX), Z3
 	VMAXPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z3, Z1
@@ -2019,12 +2032,12 @@ strip32_3:
 	VMULPS       Z6, Z0, Z5
 	VMULPS       Z2, Z1, Z1
 	VMULPS       Z4, Z0, Z0
-	VMOVUPS      Z3, (DI)
-	VMOVUPS      Z5, 64(DI)
-	VMOVUPS      Z1, (DI)(BX*1)
-	VMOVUPS      Z0, 64(DI)(BX*1)
-	VMOVUPS      (DI)(BX*2), Z2
-	VMOVUPS      64(DI)(BX*2), Z4
+	VMOVUPS      Z3, (R8)
+	VMOVUPS      Z5, 64(R8)
+	VMOVUPS      Z1, (R8)(BX*1)
+	VMOVUPS      Z0, 64(R8)(BX*1)
+	VMOVUPS      (R8)(BX*2), Z2
+	VMOVUPS      64(R8)(BX*2), Z4
 	VADDPS       Z2, Z2, Z2
 	VADDPS       Z4, Z4, Z4
 	VBROADCASTSS 192(AX), Z6
@@ -2065,8 +2078,8 @@ strip32_3:
 	VBROADCASTSS 228(AX), Z8
 	VFMADD213PS  Z8, Z2, Z6
 	VFMADD231PS  Z7, Z4, Z8
-	VMOVUPS      (DI)(SI*1), Z2
-	VMOVUPS      64(DI)(SI*1), Z4
+	VMOVUPS      (R8)(SI*1), Z2
+	VMOVUPS      64(R8)(SI*1), Z4
 	VBROADCASTSS 192(AX), Z7
 	VMAXPS       Z2, Z7, Z2
 	VMAXPS       Z4, Z7, Z4
@@ -2118,12 +2131,12 @@ strip32_3:
 	VBROADCASTSS 236(AX), Z8
 	VFMADD213PS  Z8, Z6, Z7
 	VFMADD231PS  Z6, Z9, Z8
-	VMOVUPS      Z7, (DI)(BX*2)
-	VMOVUPS      Z8, 64(DI)(BX*2)
-	VMOVUPS      Z4, (DI)(SI*1)
-	VMOVUPS      Z2, 64(DI)(SI*1)
-	VMOVUPS      (R8), Z6
-	VMOVUPS      64(R8), Z9
+	VMOVUPS      Z7, (R8)(BX*2)
+	VMOVUPS      Z8, 64(R8)(BX*2)
+	VMOVUPS      Z4, (R8)(SI*1)
+	VMOVUPS      Z2, 64(R8)(SI*1)
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z9
 	VMULPS       Z7, Z3, Z3
 	VMULPS       Z8, Z5, Z5
 	VFMADD231PS  Z6, Z1, Z3
@@ -2133,8 +2146,8 @@ strip32_3:
 	VADDPS       Z0, Z5, Z3
 	VSUBPS       Z0, Z1, Z1
 	VSUBPS       Z0, Z3, Z0
-	VMOVUPS      Z1, (R9)
-	VMOVUPS      Z0, 64(R9)
+	VMOVUPS      Z1, (R10)
+	VMOVUPS      Z0, 64(R10)
 	VADDPS       Z1, Z1, Z1
 	VADDPS       Z0, Z0, Z0
 	VBROADCASTSS 192(AX), Z3
@@ -2183,12 +2196,22 @@ strip32_3:
 	VSUBPS       Z3, Z0, Z0
 	VMULPS       Z1, Z4, Z1
 	VMULPS       Z0, Z2, Z0
-	VMOVUPS      Z1, (R10)
-	VMOVUPS      Z0, 64(R10)
+	VMOVUPS      Z1, (R11)
+	VMOVUPS      Z0, 64(R11)
 	LEAQ         128(DI), DI
 	LEAQ         128(R8), R8
 	LEAQ         128(R9), R9
 	LEAQ         128(R10), R10
+	LEAQ         128(R11), R11
+	PREFETCHT1   -128(DI)
+	PREFETCHT1   -64(DI)
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	PREFETCHT1   128(DI)
+	PREFETCHT1   192(DI)
+	PREFETCHT1   256(DI)
+	PREFETCHT1   320(DI)
+	LEAQ         384(DI), DI
 	LEAQ         -32(CX), CX
 	JMP          strip32_3
 
@@ -2196,7 +2219,7 @@ strip32_3_done:
 strip8_4:
 	CMPQ         CX, $0x08
 	JL           strip8_4_done
-	VMOVUPS      (DI), Y0
+	VMOVUPS      (R8), Y0
 	VBROADCASTSS 192(AX), Y1
 	VMAXPS       Y0, Y1, Y0
 	VBROADCASTSS 196(AX), Y1
@@ -2221,7 +2244,7 @@ strip8_4:
 	VPSLLD       $0x17, Y3, Y0
 	VBROADCASTSS 228(AX), Y2
 	VFMADD231PS  Y0, Y1, Y2
-	VMOVUPS      (DI)(BX*1), Y0
+	VMOVUPS      (R8)(BX*1), Y0
 	VBROADCASTSS 192(AX), Y1
 	VMAXPS       Y0, Y1, Y0
 	VBROADCASTSS 196(AX), Y1
@@ -2251,9 +2274,9 @@ strip8_4:
 	VDIVPS       Y1, Y0, Y0
 	VMULPS       Y3, Y0, Y1
 	VMULPS       Y2, Y0, Y0
-	VMOVUPS      Y1, (DI)
-	VMOVUPS      Y0, (DI)(BX*1)
-	VMOVUPS      (DI)(BX*2), Y2
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      Y0, (R8)(BX*1)
+	VMOVUPS      (R8)(BX*2), Y2
 	VADDPS       Y2, Y2, Y2
 	VBROADCASTSS 192(AX), Y3
 	VMAXPS       Y2, Y3, Y2
@@ -2279,7 +2302,7 @@ strip8_4:
 	VPSLLD       $0x17, Y5, Y2
 	VBROADCASTSS 228(AX), Y4
 	VFMADD231PS  Y2, Y3, Y4
-	VMOVUPS      (DI)(SI*1), Y2
+	VMOVUPS      (R8)(SI*1), Y2
 	VBROADCASTSS 192(AX), Y3
 	VMAXPS       Y2, Y3, Y2
 	VBROADCASTSS 196(AX), Y3
@@ -2312,15 +2335,15 @@ strip8_4:
 	VBROADCASTSS 232(AX), Y4
 	VBROADCASTSS 236(AX), Y5
 	VFMADD231PS  Y4, Y3, Y5
-	VMOVUPS      Y5, (DI)(BX*2)
-	VMOVUPS      Y2, (DI)(SI*1)
-	VMOVUPS      (R8), Y3
+	VMOVUPS      Y5, (R8)(BX*2)
+	VMOVUPS      Y2, (R8)(SI*1)
+	VMOVUPS      (R9), Y3
 	VMULPS       Y5, Y1, Y1
 	VFMADD231PS  Y3, Y0, Y1
 	VBROADCASTSS 240(AX), Y0
 	VADDPS       Y0, Y1, Y1
 	VSUBPS       Y0, Y1, Y0
-	VMOVUPS      Y0, (R9)
+	VMOVUPS      Y0, (R10)
 	VADDPS       Y0, Y0, Y0
 	VBROADCASTSS 192(AX), Y1
 	VMAXPS       Y0, Y1, Y0
@@ -2351,43 +2374,48 @@ strip8_4:
 	VBROADCASTSS 228(AX), Y1
 	VSUBPS       Y1, Y0, Y0
 	VMULPS       Y0, Y2, Y0
-	VMOVUPS      Y0, (R10)
+	VMOVUPS      Y0, (R11)
 	LEAQ         32(DI), DI
 	LEAQ         32(R8), R8
 	LEAQ         32(R9), R9
 	LEAQ         32(R10), R10
+	LEAQ         32(R11), R11
+	PREFETCHT1   -32(DI)
+	PREFETCHT1   32(DI)
+	LEAQ         96(DI), DI
 	LEAQ         -8(CX), CX
 	JMP          strip8_4
 
 strip8_4_done:
-	LEAQ (DI)(SI*1), DI
+	LEAQ (R8)(SI*1), R8
 	DECQ DX
 	JNZ  row_1
 	VZEROUPPER
 	RET
 
-// func gruForwardAVX512(gates *float32, before *float32, state *float32, output *float32, rows int, width int)
-// Requires: AVX, AVX2, AVX512F, FMA3
-TEXT ·gruForwardAVX512(SB), NOSPLIT, $0-48
+// func gruForwardAVX512(upcoming *float32, gates *float32, before *float32, state *float32, output *float32, rows int, width int)
+// Requires: AVX, AVX2, AVX512F, FMA3, MMX+
+TEXT ·gruForwardAVX512(SB), NOSPLIT, $0-56
 	LEAQ table<>+0(SB), AX
-	MOVQ rows+32(FP), DX
-	MOVQ width+40(FP), BX
+	MOVQ rows+40(FP), DX
+	MOVQ width+48(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (BX)(BX*2), SI
-	MOVQ gates+0(FP), DI
-	MOVQ before+8(FP), R8
-	MOVQ state+16(FP), R9
-	MOVQ output+24(FP), R10
+	MOVQ upcoming+0(FP), DI
+	MOVQ gates+8(FP), R8
+	MOVQ before+16(FP), R9
+	MOVQ state+24(FP), R10
+	MOVQ output+32(FP), R11
 
 row_1:
-	MOVQ width+40(FP), CX
+	MOVQ width+48(FP), CX
 
 strip40_2:
 	CMPQ         CX, $0x28
 	JL           strip40_2_done
-	VMOVUPS      (DI)(BX*1), Z0
-	VMOVUPS      64(DI)(BX*1), Z1
-	VMOVUPS      128(DI)(BX*1), Y2
+	VMOVUPS      (R8)(BX*1), Z0
+	VMOVUPS      64(R8)(BX*1), Z1
+	VMOVUPS      128(R8)(BX*1), Y2
 	VBROADCASTSS 192(AX), Z3
 	VMAXPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z3, Z1
@@ -2440,9 +2468,9 @@ strip40_2:
 	VFMADD213PS  Z6, Z0, Z2
 	VFMADD213PS  Z6, Z4, Z3
 	VFMADD231PS  Y5, Y1, Y6
-	VMOVUPS      (DI)(BX*2), Z0
-	VMOVUPS      64(DI)(BX*2), Z1
-	VMOVUPS      128(DI)(BX*2), Y4
+	VMOVUPS      (R8)(BX*2), Z0
+	VMOVUPS      64(R8)(BX*2), Z1
+	VMOVUPS      128(R8)(BX*2), Y4
 	VBROADCASTSS 192(AX), Z5
 	VMAXPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z5, Z1
@@ -2508,18 +2536,18 @@ strip40_2:
 	VMULPS       Z2, Z1, Z1
 	VMULPS       Z3, Z7, Z2
 	VMULPS       Y6, Y0, Y0
-	VMOVUPS      Z4, (DI)(BX*1)
-	VMOVUPS      Z5, 64(DI)(BX*1)
-	VMOVUPS      Y8, 128(DI)(BX*1)
-	VMOVUPS      Z1, (DI)(BX*2)
-	VMOVUPS      Z2, 64(DI)(BX*2)
-	VMOVUPS      Y0, 128(DI)(BX*2)
-	VMOVUPS      (DI)(SI*1), Z3
-	VMOVUPS      64(DI)(SI*1), Z6
-	VMOVUPS      128(DI)(SI*1), Y7
-	VMOVUPS      (DI), Z9
-	VMOVUPS      64(DI), Z10
-	VMOVUPS      128(DI), Y11
+	VMOVUPS      Z4, (R8)(BX*1)
+	VMOVUPS      Z5, 64(R8)(BX*1)
+	VMOVUPS      Y8, 128(R8)(BX*1)
+	VMOVUPS      Z1, (R8)(BX*2)
+	VMOVUPS      Z2, 64(R8)(BX*2)
+	VMOVUPS      Y0, 128(R8)(BX*2)
+	VMOVUPS      (R8)(SI*1), Z3
+	VMOVUPS      64(R8)(SI*1), Z6
+	VMOVUPS      128(R8)(SI*1), Y7
+	VMOVUPS      (R8), Z9
+	VMOVUPS      64(R8), Z10
+	VMOVUPS      128(R8), Y11
 	VFMADD231PS  Z3, Z4, Z9
 	VFMADD231PS  Z6, Z5, Z10
 	VFMADD231PS  Y7, Y8, Y11
@@ -2586,12 +2614,12 @@ strip40_2:
 	VSUBPS       Z6, Z4, Z4
 	VSUBPS       Z6, Z5, Z5
 	VSUBPS       Y6, Y3, Y3
-	VMOVUPS      Z4, (DI)
-	VMOVUPS      Z5, 64(DI)
-	VMOVUPS      Y3, 128(DI)
-	VMOVUPS      (R8), Z6
-	VMOVUPS      64(R8), Z7
-	VMOVUPS      128(R8), Y8
+	VMOVUPS      Z4, (R8)
+	VMOVUPS      Z5, 64(R8)
+	VMOVUPS      Y3, 128(R8)
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VMOVUPS      128(R9), Y8
 	VSUBPS       Z4, Z6, Z6
 	VSUBPS       Z5, Z7, Z7
 	VSUBPS       Y3, Y8, Y8
@@ -2605,16 +2633,28 @@ strip40_2:
 	VSUBPS       Z0, Z1, Z1
 	VSUBPS       Z0, Z2, Z2
 	VSUBPS       Y0, Y3, Y0
-	VMOVUPS      Z1, (R9)
-	VMOVUPS      Z2, 64(R9)
-	VMOVUPS      Y0, 128(R9)
 	VMOVUPS      Z1, (R10)
 	VMOVUPS      Z2, 64(R10)
 	VMOVUPS      Y0, 128(R10)
+	VMOVUPS      Z1, (R11)
+	VMOVUPS      Z2, 64(R11)
+	VMOVUPS      Y0, 128(R11)
 	LEAQ         160(DI), DI
 	LEAQ         160(R8), R8
 	LEAQ         160(R9), R9
 	LEAQ         160(R10), R10
+	LEAQ         160(R11), R11
+	PREFETCHT1   -160(DI)
+	PREFETCHT1   -96(DI)
+	PREFETCHT1   -32(DI)
+	PREFETCHT1   32(DI)
+	PREFETCHT1   96(DI)
+	PREFETCHT1   160(DI)
+	PREFETCHT1   224(DI)
+	PREFETCHT1   288(DI)
+	PREFETCHT1   352(DI)
+	PREFETCHT1   416(DI)
+	LEAQ         480(DI), DI
 	LEAQ         -40(CX), CX
 	JMP          strip40_2
 
@@ -2622,8 +2662,8 @@ strip40_2_done:
 strip32_3:
 	CMPQ         CX, $0x20
 	JL           strip32_3_done
-	VMOVUPS      (DI)(BX*1), Z0
-	VMOVUPS      64(DI)(BX*1), Z1
+	VMOVUPS      (R8)(BX*1), Z0
+	VMOVUPS      64(R8)(BX*1), Z1
 	VBROADCASTSS 192(AX), Z2
 	VMAXPS       Z0, Z2, Z0
 	VMAXPS       Z1, Z2, Z1
@@ -2662,8 +2702,8 @@ strip32_3:
 	VBROADCASTSS 228(AX), Z4
 	VFMADD213PS  Z4, Z0, Z2
 	VFMADD231PS  Z3, Z1, Z4
-	VMOVUPS      (DI)(BX*2), Z0
-	VMOVUPS      64(DI)(BX*2), Z1
+	VMOVUPS      (R8)(BX*2), Z0
+	VMOVUPS      64(R8)(BX*2), Z1
 	VBROADCASTSS 192(AX), Z3
 	VMAXPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z3, Z1
@@ -2711,14 +2751,14 @@ strip32_3:
 	VMULPS       Z6, Z0, Z5
 	VMULPS       Z2, Z1, Z1
 	VMULPS       Z4, Z0, Z0
-	VMOVUPS      Z3, (DI)(BX*1)
-	VMOVUPS      Z5, 64(DI)(BX*1)
-	VMOVUPS      Z1, (DI)(BX*2)
-	VMOVUPS      Z0, 64(DI)(BX*2)
-	VMOVUPS      (DI)(SI*1), Z2
-	VMOVUPS      64(DI)(SI*1), Z4
-	VMOVUPS      (DI), Z6
-	VMOVUPS      64(DI), Z7
+	VMOVUPS      Z3, (R8)(BX*1)
+	VMOVUPS      Z5, 64(R8)(BX*1)
+	VMOVUPS      Z1, (R8)(BX*2)
+	VMOVUPS      Z0, 64(R8)(BX*2)
+	VMOVUPS      (R8)(SI*1), Z2
+	VMOVUPS      64(R8)(SI*1), Z4
+	VMOVUPS      (R8), Z6
+	VMOVUPS      64(R8), Z7
 	VFMADD231PS  Z2, Z3, Z6
 	VFMADD231PS  Z4, Z5, Z7
 	VADDPS       Z6, Z6, Z2
@@ -2767,10 +2807,10 @@ strip32_3:
 	VBROADCASTSS 228(AX), Z4
 	VSUBPS       Z4, Z3, Z3
 	VSUBPS       Z4, Z2, Z2
-	VMOVUPS      Z3, (DI)
-	VMOVUPS      Z2, 64(DI)
-	VMOVUPS      (R8), Z4
-	VMOVUPS      64(R8), Z5
+	VMOVUPS      Z3, (R8)
+	VMOVUPS      Z2, 64(R8)
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
 	VSUBPS       Z3, Z4, Z4
 	VSUBPS       Z2, Z5, Z5
 	VFMADD231PS  Z4, Z1, Z3
@@ -2780,14 +2820,24 @@ strip32_3:
 	VADDPS       Z0, Z2, Z2
 	VSUBPS       Z0, Z1, Z1
 	VSUBPS       Z0, Z2, Z0
-	VMOVUPS      Z1, (R9)
-	VMOVUPS      Z0, 64(R9)
 	VMOVUPS      Z1, (R10)
 	VMOVUPS      Z0, 64(R10)
+	VMOVUPS      Z1, (R11)
+	VMOVUPS      Z0, 64(R11)
 	LEAQ         128(DI), DI
 	LEAQ         128(R8), R8
 	LEAQ         128(R9), R9
 	LEAQ         128(R10), R10
+	LEAQ         128(R11), R11
+	PREFETCHT1   -128(DI)
+	PREFETCHT1   -64(DI)
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	PREFETCHT1   128(DI)
+	PREFETCHT1   192(DI)
+	PREFETCHT1   256(DI)
+	PREFETCHT1   320(DI)
+	LEAQ         384(DI), DI
 	LEAQ         -32(CX), CX
 	JMP          strip32_3
 
@@ -2795,7 +2845,7 @@ strip32_3_done:
 strip8_4:
 	CMPQ         CX, $0x08
 	JL           strip8_4_done
-	VMOVUPS      (DI)(BX*1), Y0
+	VMOVUPS      (R8)(BX*1), Y0
 	VBROADCASTSS 192(AX), Y1
 	VMAXPS       Y0, Y1, Y0
 	VBROADCASTSS 196(AX), Y1
@@ -2820,7 +2870,7 @@ strip8_4:
 	VPSLLD       $0x17, Y3, Y0
 	VBROADCASTSS 228(AX), Y2
 	VFMADD231PS  Y0, Y1, Y2
-	VMOVUPS      (DI)(BX*2), Y0
+	VMOVUPS      (R8)(BX*2), Y0
 	VBROADCASTSS 192(AX), Y1
 	VMAXPS       Y0, Y1, Y0
 	VBROADCASTSS 196(AX), Y1
@@ -2850,10 +2900,10 @@ strip8_4:
 	VDIVPS       Y1, Y0, Y0
 	VMULPS       Y3, Y0, Y1
 	VMULPS       Y2, Y0, Y0
-	VMOVUPS      Y1, (DI)(BX*1)
-	VMOVUPS      Y0, (DI)(BX*2)
-	VMOVUPS      (DI)(SI*1), Y2
-	VMOVUPS      (DI), Y3
+	VMOVUPS      Y1, (R8)(BX*1)
+	VMOVUPS      Y0, (R8)(BX*2)
+	VMOVUPS      (R8)(SI*1), Y2
+	VMOVUPS      (R8), Y3
 	VFMADD231PS  Y2, Y1, Y3
 	VADDPS       Y3, Y3, Y1
 	VBROADCASTSS 192(AX), Y2
@@ -2884,53 +2934,58 @@ strip8_4:
 	VDIVPS       Y3, Y1, Y1
 	VBROADCASTSS 228(AX), Y2
 	VSUBPS       Y2, Y1, Y1
-	VMOVUPS      Y1, (DI)
-	VMOVUPS      (R8), Y2
+	VMOVUPS      Y1, (R8)
+	VMOVUPS      (R9), Y2
 	VSUBPS       Y1, Y2, Y2
 	VFMADD231PS  Y2, Y0, Y1
 	VBROADCASTSS 240(AX), Y0
 	VADDPS       Y0, Y1, Y1
 	VSUBPS       Y0, Y1, Y0
-	VMOVUPS      Y0, (R9)
 	VMOVUPS      Y0, (R10)
+	VMOVUPS      Y0, (R11)
 	LEAQ         32(DI), DI
 	LEAQ         32(R8), R8
 	LEAQ         32(R9), R9
 	LEAQ         32(R10), R10
+	LEAQ         32(R11), R11
+	PREFETCHT1   -32(DI)
+	PREFETCHT1   32(DI)
+	LEAQ         96(DI), DI
 	LEAQ         -8(CX), CX
 	JMP          strip8_4
 
 strip8_4_done:
-	LEAQ (DI)(SI*1), DI
+	LEAQ (R8)(SI*1), R8
 	DECQ DX
 	JNZ  row_1
 	VZEROUPPER
 	RET
 
-// func lstmBackwardAVX512(gates *float32, before *float32, state *float32, dOutput *float32, carry *float32, dGates *float32, rows int, width int)
-// Requires: AVX, AVX2, AVX512F, FMA3
-TEXT ·lstmBackwardAVX512(SB), NOSPLIT, $0-64
+// func lstmBackwardAVX512(upcoming *float32, gates *float32, before *float32, state *float32, dOutput *float32, carry *float32, dGates *float32, rows int, width int)
+// Requires: AVX, AVX2, AVX512F, FMA3, MMX+
+TEXT ·lstmBackwardAVX512(SB), NOSPLIT, $0-72
 	LEAQ table<>+0(SB), AX
-	MOVQ rows+48(FP), DX
-	MOVQ width+56(FP), BX
+	MOVQ rows+56(FP), DX
+	MOVQ width+64(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (BX)(BX*2), SI
-	MOVQ gates+0(FP), DI
-	MOVQ before+8(FP), R8
-	MOVQ state+16(FP), R9
-	MOVQ dOutput+24(FP), R10
-	MOVQ carry+32(FP), R11
-	MOVQ dGates+40(FP), R12
+	MOVQ upcoming+0(FP), DI
+	MOVQ gates+8(FP), R8
+	MOVQ before+16(FP), R9
+	MOVQ state+24(FP), R10
+	MOVQ dOutput+32(FP), R11
+	MOVQ carry+40(FP), R12
+	MOVQ dGates+48(FP), R13
 
 row_1:
-	MOVQ width+56(FP), CX
+	MOVQ width+64(FP), CX
 
 strip40_2:
 	CMPQ         CX, $0x28
 	JL           strip40_2_done
-	VMOVUPS      (R9), Z0
-	VMOVUPS      64(R9), Z1
-	VMOVUPS      128(R9), Y2
+	VMOVUPS      (R10), Z0
+	VMOVUPS      64(R10), Z1
+	VMOVUPS      128(R10), Y2
 	VADDPS       Z0, Z0, Z0
 	VADDPS       Z1, Z1, Z1
 	VADDPS       Y2, Y2, Y2
@@ -2994,12 +3049,12 @@ strip40_2:
 	VSUBPS       Z3, Z1, Z1
 	VSUBPS       Z3, Z2, Z2
 	VSUBPS       Y3, Y0, Y0
-	VMOVUPS      (R10), Z3
-	VMOVUPS      64(R10), Z4
-	VMOVUPS      128(R10), Y5
-	VMOVUPS      (DI)(SI*1), Z6
-	VMOVUPS      64(DI)(SI*1), Z7
-	VMOVUPS      128(DI)(SI*1), Y8
+	VMOVUPS      (R11), Z3
+	VMOVUPS      64(R11), Z4
+	VMOVUPS      128(R11), Y5
+	VMOVUPS      (R8)(SI*1), Z6
+	VMOVUPS      64(R8)(SI*1), Z7
+	VMOVUPS      128(R8)(SI*1), Y8
 	VMULPS       Z1, Z3, Z9
 	VMULPS       Z2, Z4, Z10
 	VMULPS       Y0, Y5, Y11
@@ -3016,9 +3071,9 @@ strip40_2:
 	VSUBPS       Z15, Z9, Z9
 	VSUBPS       Z15, Z10, Z10
 	VSUBPS       Y15, Y11, Y11
-	VMOVUPS      Z9, (R12)(SI*1)
-	VMOVUPS      Z10, 64(R12)(SI*1)
-	VMOVUPS      Y11, 128(R12)(SI*1)
+	VMOVUPS      Z9, (R13)(SI*1)
+	VMOVUPS      Z10, 64(R13)(SI*1)
+	VMOVUPS      Y11, 128(R13)(SI*1)
 	VMULPS       Z6, Z3, Z3
 	VMULPS       Z7, Z4, Z4
 	VMULPS       Y8, Y5, Y5
@@ -3026,18 +3081,18 @@ strip40_2:
 	VFNMADD213PS Z6, Z1, Z1
 	VFNMADD213PS Z6, Z2, Z2
 	VFNMADD231PS Y0, Y0, Y6
-	VMOVUPS      (R11), Z0
-	VMOVUPS      64(R11), Z7
-	VMOVUPS      128(R11), Y8
+	VMOVUPS      (R12), Z0
+	VMOVUPS      64(R12), Z7
+	VMOVUPS      128(R12), Y8
 	VFMADD231PS  Z1, Z3, Z0
 	VFMADD231PS  Z2, Z4, Z7
 	VFMADD231PS  Y6, Y5, Y8
-	VMOVUPS      (DI), Z1
-	VMOVUPS      64(DI), Z2
-	VMOVUPS      128(DI), Y3
-	VMOVUPS      (DI)(BX*2), Z4
-	VMOVUPS      64(DI)(BX*2), Z5
-	VMOVUPS      128(DI)(BX*2), Y6
+	VMOVUPS      (R8), Z1
+	VMOVUPS      64(R8), Z2
+	VMOVUPS      128(R8), Y3
+	VMOVUPS      (R8)(BX*2), Z4
+	VMOVUPS      64(R8)(BX*2), Z5
+	VMOVUPS      128(R8)(BX*2), Y6
 	VMULPS       Z4, Z0, Z9
 	VMULPS       Z5, Z7, Z10
 	VMULPS       Y6, Y8, Y11
@@ -3054,9 +3109,9 @@ strip40_2:
 	VSUBPS       Z15, Z9, Z9
 	VSUBPS       Z15, Z10, Z10
 	VSUBPS       Y15, Y11, Y11
-	VMOVUPS      Z9, (R12)
-	VMOVUPS      Z10, 64(R12)
-	VMOVUPS      Y11, 128(R12)
+	VMOVUPS      Z9, (R13)
+	VMOVUPS      Z10, 64(R13)
+	VMOVUPS      Y11, 128(R13)
 	VMULPS       Z1, Z0, Z1
 	VMULPS       Z2, Z7, Z2
 	VMULPS       Y3, Y8, Y3
@@ -3071,15 +3126,15 @@ strip40_2:
 	VSUBPS       Z6, Z1, Z1
 	VSUBPS       Z6, Z2, Z2
 	VSUBPS       Y6, Y3, Y3
-	VMOVUPS      Z1, (R12)(BX*2)
-	VMOVUPS      Z2, 64(R12)(BX*2)
-	VMOVUPS      Y3, 128(R12)(BX*2)
-	VMOVUPS      (DI)(BX*1), Z1
-	VMOVUPS      64(DI)(BX*1), Z2
-	VMOVUPS      128(DI)(BX*1), Y3
-	VMOVUPS      (R8), Z4
-	VMOVUPS      64(R8), Z5
-	VMOVUPS      128(R8), Y6
+	VMOVUPS      Z1, (R13)(BX*2)
+	VMOVUPS      Z2, 64(R13)(BX*2)
+	VMOVUPS      Y3, 128(R13)(BX*2)
+	VMOVUPS      (R8)(BX*1), Z1
+	VMOVUPS      64(R8)(BX*1), Z2
+	VMOVUPS      128(R8)(BX*1), Y3
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Y6
 	VMULPS       Z4, Z0, Z4
 	VMULPS       Z5, Z7, Z5
 	VMULPS       Y6, Y8, Y6
@@ -3096,9 +3151,9 @@ strip40_2:
 	VSUBPS       Z12, Z4, Z4
 	VSUBPS       Z12, Z5, Z5
 	VSUBPS       Y12, Y6, Y6
-	VMOVUPS      Z4, (R12)(BX*1)
-	VMOVUPS      Z5, 64(R12)(BX*1)
-	VMOVUPS      Y6, 128(R12)(BX*1)
+	VMOVUPS      Z4, (R13)(BX*1)
+	VMOVUPS      Z5, 64(R13)(BX*1)
+	VMOVUPS      Y6, 128(R13)(BX*1)
 	VBROADCASTSS 240(AX), Z4
 	VFMADD213PS  Z4, Z1, Z0
 	VFMADD213PS  Z4, Z2, Z7
@@ -3106,15 +3161,27 @@ strip40_2:
 	VSUBPS       Z4, Z0, Z0
 	VSUBPS       Z4, Z7, Z1
 	VSUBPS       Y4, Y8, Y2
-	VMOVUPS      Z0, (R11)
-	VMOVUPS      Z1, 64(R11)
-	VMOVUPS      Y2, 128(R11)
+	VMOVUPS      Z0, (R12)
+	VMOVUPS      Z1, 64(R12)
+	VMOVUPS      Y2, 128(R12)
 	LEAQ         160(DI), DI
 	LEAQ         160(R8), R8
 	LEAQ         160(R9), R9
 	LEAQ         160(R10), R10
 	LEAQ         160(R11), R11
 	LEAQ         160(R12), R12
+	LEAQ         160(R13), R13
+	PREFETCHT1   -160(DI)
+	PREFETCHT1   -96(DI)
+	PREFETCHT1   -32(DI)
+	PREFETCHT1   32(DI)
+	PREFETCHT1   96(DI)
+	PREFETCHT1   160(DI)
+	PREFETCHT1   224(DI)
+	PREFETCHT1   288(DI)
+	PREFETCHT1   352(DI)
+	PREFETCHT1   416(DI)
+	LEAQ         480(DI), DI
 	LEAQ         -40(CX), CX
 	JMP          strip40_2
 
@@ -3122,8 +3189,8 @@ strip40_2_done:
 strip32_3:
 	CMPQ         CX, $0x20
 	JL           strip32_3_done
-	VMOVUPS      (R9), Z0
-	VMOVUPS      64(R9), Z1
+	VMOVUPS      (R10), Z0
+	VMOVUPS      64(R10), Z1
 	VADDPS       Z0, Z0, Z0
 	VADDPS       Z1, Z1, Z1
 	VBROADCASTSS 192(AX), Z2
@@ -3170,10 +3237,10 @@ strip32_3:
 	VBROADCASTSS 228(AX), Z2
 	VSUBPS       Z2, Z1, Z1
 	VSUBPS       Z2, Z0, Z0
-	VMOVUPS      (R10), Z2
-	VMOVUPS      64(R10), Z3
-	VMOVUPS      (DI)(SI*1), Z4
-	VMOVUPS      64(DI)(SI*1), Z5
+	VMOVUPS      (R11), Z2
+	VMOVUPS      64(R11), Z3
+	VMOVUPS      (R8)(SI*1), Z4
+	VMOVUPS      64(R8)(SI*1), Z5
 	VMULPS       Z1, Z2, Z6
 	VMULPS       Z0, Z3, Z7
 	VMOVAPS      Z4, Z8
@@ -3185,21 +3252,21 @@ strip32_3:
 	VFMADD213PS  Z10, Z9, Z7
 	VSUBPS       Z10, Z6, Z6
 	VSUBPS       Z10, Z7, Z7
-	VMOVUPS      Z6, (R12)(SI*1)
-	VMOVUPS      Z7, 64(R12)(SI*1)
+	VMOVUPS      Z6, (R13)(SI*1)
+	VMOVUPS      Z7, 64(R13)(SI*1)
 	VMULPS       Z4, Z2, Z2
 	VMULPS       Z5, Z3, Z3
 	VBROADCASTSS 228(AX), Z4
 	VFNMADD213PS Z4, Z1, Z1
 	VFNMADD231PS Z0, Z0, Z4
-	VMOVUPS      (R11), Z0
-	VMOVUPS      64(R11), Z5
+	VMOVUPS      (R12), Z0
+	VMOVUPS      64(R12), Z5
 	VFMADD231PS  Z1, Z2, Z0
 	VFMADD231PS  Z4, Z3, Z5
-	VMOVUPS      (DI), Z1
-	VMOVUPS      64(DI), Z2
-	VMOVUPS      (DI)(BX*2), Z3
-	VMOVUPS      64(DI)(BX*2), Z4
+	VMOVUPS      (R8), Z1
+	VMOVUPS      64(R8), Z2
+	VMOVUPS      (R8)(BX*2), Z3
+	VMOVUPS      64(R8)(BX*2), Z4
 	VMULPS       Z3, Z0, Z6
 	VMULPS       Z4, Z5, Z7
 	VMOVAPS      Z1, Z8
@@ -3211,8 +3278,8 @@ strip32_3:
 	VFMADD213PS  Z10, Z9, Z7
 	VSUBPS       Z10, Z6, Z6
 	VSUBPS       Z10, Z7, Z7
-	VMOVUPS      Z6, (R12)
-	VMOVUPS      Z7, 64(R12)
+	VMOVUPS      Z6, (R13)
+	VMOVUPS      Z7, 64(R13)
 	VMULPS       Z1, Z0, Z1
 	VMULPS       Z2, Z5, Z2
 	VBROADCASTSS 228(AX), Z6
@@ -3223,12 +3290,12 @@ strip32_3:
 	VFMADD213PS  Z4, Z6, Z2
 	VSUBPS       Z4, Z1, Z1
 	VSUBPS       Z4, Z2, Z2
-	VMOVUPS      Z1, (R12)(BX*2)
-	VMOVUPS      Z2, 64(R12)(BX*2)
-	VMOVUPS      (DI)(BX*1), Z1
-	VMOVUPS      64(DI)(BX*1), Z2
-	VMOVUPS      (R8), Z3
-	VMOVUPS      64(R8), Z4
+	VMOVUPS      Z1, (R13)(BX*2)
+	VMOVUPS      Z2, 64(R13)(BX*2)
+	VMOVUPS      (R8)(BX*1), Z1
+	VMOVUPS      64(R8)(BX*1), Z2
+	VMOVUPS      (R9), Z3
+	VMOVUPS      64(R9), Z4
 	VMULPS       Z3, Z0, Z3
 	VMULPS       Z4, Z5, Z4
 	VMOVAPS      Z1, Z6
@@ -3240,21 +3307,31 @@ strip32_3:
 	VFMADD213PS  Z8, Z7, Z4
 	VSUBPS       Z8, Z3, Z3
 	VSUBPS       Z8, Z4, Z4
-	VMOVUPS      Z3, (R12)(BX*1)
-	VMOVUPS      Z4, 64(R12)(BX*1)
+	VMOVUPS      Z3, (R13)(BX*1)
+	VMOVUPS      Z4, 64(R13)(BX*1)
 	VBROADCASTSS 240(AX), Z3
 	VFMADD213PS  Z3, Z1, Z0
 	VFMADD213PS  Z3, Z2, Z5
 	VSUBPS       Z3, Z0, Z0
 	VSUBPS       Z3, Z5, Z1
-	VMOVUPS      Z0, (R11)
-	VMOVUPS      Z1, 64(R11)
+	VMOVUPS      Z0, (R12)
+	VMOVUPS      Z1, 64(R12)
 	LEAQ         128(DI), DI
 	LEAQ         128(R8), R8
 	LEAQ         128(R9), R9
 	LEAQ         128(R10), R10
 	LEAQ         128(R11), R11
 	LEAQ         128(R12), R12
+	LEAQ         128(R13), R13
+	PREFETCHT1   -128(DI)
+	PREFETCHT1   -64(DI)
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	PREFETCHT1   128(DI)
+	PREFETCHT1   192(DI)
+	PREFETCHT1   256(DI)
+	PREFETCHT1   320(DI)
+	LEAQ         384(DI), DI
 	LEAQ         -32(CX), CX
 	JMP          strip32_3
 
@@ -3262,7 +3339,7 @@ strip32_3_done:
 strip8_4:
 	CMPQ         CX, $0x08
 	JL           strip8_4_done
-	VMOVUPS      (R9), Y0
+	VMOVUPS      (R10), Y0
 	VADDPS       Y0, Y0, Y0
 	VBROADCASTSS 192(AX), Y1
 	VMAXPS       Y0, Y1, Y0
@@ -3292,105 +3369,110 @@ strip8_4:
 	VDIVPS       Y2, Y0, Y0
 	VBROADCASTSS 228(AX), Y1
 	VSUBPS       Y1, Y0, Y0
-	VMOVUPS      (R10), Y1
-	VMOVUPS      (DI)(SI*1), Y2
+	VMOVUPS      (R11), Y1
+	VMOVUPS      (R8)(SI*1), Y2
 	VMULPS       Y0, Y1, Y3
 	VMOVAPS      Y2, Y4
 	VFNMADD231PS Y2, Y2, Y4
 	VBROADCASTSS 240(AX), Y5
 	VFMADD213PS  Y5, Y4, Y3
 	VSUBPS       Y5, Y3, Y3
-	VMOVUPS      Y3, (R12)(SI*1)
+	VMOVUPS      Y3, (R13)(SI*1)
 	VMULPS       Y2, Y1, Y1
 	VBROADCASTSS 228(AX), Y2
 	VFNMADD231PS Y0, Y0, Y2
-	VMOVUPS      (R11), Y0
+	VMOVUPS      (R12), Y0
 	VFMADD231PS  Y2, Y1, Y0
-	VMOVUPS      (DI), Y1
-	VMOVUPS      (DI)(BX*2), Y2
+	VMOVUPS      (R8), Y1
+	VMOVUPS      (R8)(BX*2), Y2
 	VMULPS       Y2, Y0, Y3
 	VMOVAPS      Y1, Y4
 	VFNMADD231PS Y1, Y1, Y4
 	VBROADCASTSS 240(AX), Y5
 	VFMADD213PS  Y5, Y4, Y3
 	VSUBPS       Y5, Y3, Y3
-	VMOVUPS      Y3, (R12)
+	VMOVUPS      Y3, (R13)
 	VMULPS       Y1, Y0, Y1
 	VBROADCASTSS 228(AX), Y3
 	VFNMADD231PS Y2, Y2, Y3
 	VBROADCASTSS 240(AX), Y2
 	VFMADD213PS  Y2, Y3, Y1
 	VSUBPS       Y2, Y1, Y1
-	VMOVUPS      Y1, (R12)(BX*2)
-	VMOVUPS      (DI)(BX*1), Y1
-	VMOVUPS      (R8), Y2
+	VMOVUPS      Y1, (R13)(BX*2)
+	VMOVUPS      (R8)(BX*1), Y1
+	VMOVUPS      (R9), Y2
 	VMULPS       Y2, Y0, Y2
 	VMOVAPS      Y1, Y3
 	VFNMADD231PS Y1, Y1, Y3
 	VBROADCASTSS 240(AX), Y4
 	VFMADD213PS  Y4, Y3, Y2
 	VSUBPS       Y4, Y2, Y2
-	VMOVUPS      Y2, (R12)(BX*1)
+	VMOVUPS      Y2, (R13)(BX*1)
 	VBROADCASTSS 240(AX), Y2
 	VFMADD213PS  Y2, Y1, Y0
 	VSUBPS       Y2, Y0, Y0
-	VMOVUPS      Y0, (R11)
+	VMOVUPS      Y0, (R12)
 	LEAQ         32(DI), DI
 	LEAQ         32(R8), R8
 	LEAQ         32(R9), R9
 	LEAQ         32(R10), R10
 	LEAQ         32(R11), R11
 	LEAQ         32(R12), R12
+	LEAQ         32(R13), R13
+	PREFETCHT1   -32(DI)
+	PREFETCHT1   32(DI)
+	LEAQ         96(DI), DI
 	LEAQ         -8(CX), CX
 	JMP          strip8_4
 
 strip8_4_done:
-	LEAQ (DI)(SI*1), DI
-	LEAQ (R12)(SI*1), R12
+	LEAQ (R8)(SI*1), R8
+	LEAQ (R13)(SI*1), R13
 	DECQ DX
 	JNZ  row_1
 	VZEROUPPER
 	RET
 
-// func gruBackwardAVX512(gates *float32, before *float32, state *float32, dOutput *float32, carry *float32, dGates *float32, rows int, width int)
-// Requires: AVX, AVX512F, FMA3
-TEXT ·gruBackwardAVX512(SB), NOSPLIT, $0-64
+// func gruBackwardAVX512(upcoming *float32, gates *float32, before *float32, state *float32, dOutput *float32, carry *float32, dGates *float32, rows int, width int)
+// Requires: AVX, AVX512F, FMA3, MMX+
+TEXT ·gruBackwardAVX512(SB), NOSPLIT, $0-72
 	LEAQ table<>+0(SB), AX
-	MOVQ rows+48(FP), DX
-	MOVQ width+56(FP), BX
+	MOVQ rows+56(FP), DX
+	MOVQ width+64(FP), BX
 	SHLQ $0x02, BX
 	LEAQ (BX)(BX*2), SI
-	MOVQ gates+0(FP), DI
-	MOVQ before+8(FP), R8
-	MOVQ state+16(FP), R9
-	MOVQ dOutput+24(FP), R10
-	MOVQ carry+32(FP), R11
-	MOVQ dGates+40(FP), R12
+	MOVQ upcoming+0(FP), DI
+	MOVQ gates+8(FP), R8
+	MOVQ before+16(FP), R9
+	MOVQ state+24(FP), R10
+	MOVQ dOutput+32(FP), R11
+	MOVQ carry+40(FP), R12
+	MOVQ dGates+48(FP), R13
 
 row_1:
-	MOVQ width+56(FP), CX
+	MOVQ width+64(FP), CX
 
 strip40_2:
 	CMPQ         CX, $0x28
 	JL           strip40_2_done
-	VMOVUPS      (R10), Z0
-	VMOVUPS      64(R10), Z1
-	VMOVUPS      128(R10), Y2
-	VMOVUPS      (R11), Z3
-	VMOVUPS      64(R11), Z4
-	VMOVUPS      128(R11), Y5
+	VMOVUPS      (R11), Z0
+	VMOVUPS      64(R11), Z1
+	VMOVUPS      128(R11), Y2
+	VMOVUPS      (R12), Z3
+	VMOVUPS      64(R12), Z4
+	VMOVUPS      128(R12), Y5
 	VADDPS       Z3, Z0, Z0
 	VADDPS       Z4, Z1, Z1
 	VADDPS       Y5, Y2, Y2
-	VMOVUPS      (DI), Z3
-	VMOVUPS      64(DI), Z4
-	VMOVUPS      128(DI), Y5
-	VMOVUPS      (DI)(BX*2), Z6
-	VMOVUPS      64(DI)(BX*2), Z7
-	VMOVUPS      128(DI)(BX*2), Y8
-	VMOVUPS      (R8), Z9
-	VMOVUPS      64(R8), Z10
-	VMOVUPS      128(R8), Y11
+	VMOVUPS      (R8), Z3
+	VMOVUPS      64(R8), Z4
+	VMOVUPS      128(R8), Y5
+	VMOVUPS      (R8)(BX*2), Z6
+	VMOVUPS      64(R8)(BX*2), Z7
+	VMOVUPS      128(R8)(BX*2), Y8
+	VMOVUPS      (R9), Z9
+	VMOVUPS      64(R9), Z10
+	VMOVUPS      128(R9), Y11
 	VSUBPS       Z3, Z9, Z9
 	VSUBPS       Z4, Z10, Z10
 	VSUBPS       Y5, Y11, Y11
@@ -3410,9 +3492,9 @@ strip40_2:
 	VSUBPS       Z15, Z9, Z9
 	VSUBPS       Z15, Z10, Z10
 	VSUBPS       Y15, Y11, Y11
-	VMOVUPS      Z9, (R12)(BX*2)
-	VMOVUPS      Z10, 64(R12)(BX*2)
-	VMOVUPS      Y11, 128(R12)(BX*2)
+	VMOVUPS      Z9, (R13)(BX*2)
+	VMOVUPS      Z10, 64(R13)(BX*2)
+	VMOVUPS      Y11, 128(R13)(BX*2)
 	VBROADCASTSS 240(AX), Z9
 	VMOVAPS      Z9, Z10
 	VFMADD231PS  Z6, Z0, Z10
@@ -3423,9 +3505,9 @@ strip40_2:
 	VSUBPS       Z9, Z10, Z10
 	VSUBPS       Z9, Z11, Z11
 	VSUBPS       Y9, Y12, Y9
-	VMOVUPS      Z10, (R11)
-	VMOVUPS      Z11, 64(R11)
-	VMOVUPS      Y9, 128(R11)
+	VMOVUPS      Z10, (R12)
+	VMOVUPS      Z11, 64(R12)
+	VMOVUPS      Y9, 128(R12)
 	VFNMADD213PS Z0, Z6, Z0
 	VFNMADD213PS Z1, Z7, Z1
 	VFNMADD213PS Y2, Y8, Y2
@@ -3440,15 +3522,15 @@ strip40_2:
 	VSUBPS       Z5, Z0, Z0
 	VSUBPS       Z5, Z1, Z1
 	VSUBPS       Y5, Y2, Y2
-	VMOVUPS      Z0, (R12)
-	VMOVUPS      Z1, 64(R12)
-	VMOVUPS      Y2, 128(R12)
-	VMOVUPS      (DI)(BX*1), Z3
-	VMOVUPS      64(DI)(BX*1), Z4
-	VMOVUPS      128(DI)(BX*1), Y5
-	VMOVUPS      (DI)(SI*1), Z6
-	VMOVUPS      64(DI)(SI*1), Z7
-	VMOVUPS      128(DI)(SI*1), Y8
+	VMOVUPS      Z0, (R13)
+	VMOVUPS      Z1, 64(R13)
+	VMOVUPS      Y2, 128(R13)
+	VMOVUPS      (R8)(BX*1), Z3
+	VMOVUPS      64(R8)(BX*1), Z4
+	VMOVUPS      128(R8)(BX*1), Y5
+	VMOVUPS      (R8)(SI*1), Z6
+	VMOVUPS      64(R8)(SI*1), Z7
+	VMOVUPS      128(R8)(SI*1), Y8
 	VMULPS       Z6, Z0, Z6
 	VMULPS       Z7, Z1, Z7
 	VMULPS       Y8, Y2, Y8
@@ -3465,9 +3547,9 @@ strip40_2:
 	VSUBPS       Z12, Z6, Z6
 	VSUBPS       Z12, Z7, Z7
 	VSUBPS       Y12, Y8, Y8
-	VMOVUPS      Z6, (R12)(BX*1)
-	VMOVUPS      Z7, 64(R12)(BX*1)
-	VMOVUPS      Y8, 128(R12)(BX*1)
+	VMOVUPS      Z6, (R13)(BX*1)
+	VMOVUPS      Z7, 64(R13)(BX*1)
+	VMOVUPS      Y8, 128(R13)(BX*1)
 	VBROADCASTSS 240(AX), Z6
 	VFMADD213PS  Z6, Z3, Z0
 	VFMADD213PS  Z6, Z4, Z1
@@ -3475,15 +3557,27 @@ strip40_2:
 	VSUBPS       Z6, Z0, Z0
 	VSUBPS       Z6, Z1, Z1
 	VSUBPS       Y6, Y2, Y2
-	VMOVUPS      Z0, (R12)(SI*1)
-	VMOVUPS      Z1, 64(R12)(SI*1)
-	VMOVUPS      Y2, 128(R12)(SI*1)
+	VMOVUPS      Z0, (R13)(SI*1)
+	VMOVUPS      Z1, 64(R13)(SI*1)
+	VMOVUPS      Y2, 128(R13)(SI*1)
 	LEAQ         160(DI), DI
 	LEAQ         160(R8), R8
 	LEAQ         160(R9), R9
 	LEAQ         160(R10), R10
 	LEAQ         160(R11), R11
 	LEAQ         160(R12), R12
+	LEAQ         160(R13), R13
+	PREFETCHT1   -160(DI)
+	PREFETCHT1   -96(DI)
+	PREFETCHT1   -32(DI)
+	PREFETCHT1   32(DI)
+	PREFETCHT1   96(DI)
+	PREFETCHT1   160(DI)
+	PREFETCHT1   224(DI)
+	PREFETCHT1   288(DI)
+	PREFETCHT1   352(DI)
+	PREFETCHT1   416(DI)
+	LEAQ         480(DI), DI
 	LEAQ         -40(CX), CX
 	JMP          strip40_2
 
@@ -3491,18 +3585,18 @@ strip40_2_done:
 strip32_3:
 	CMPQ         CX, $0x20
 	JL           strip32_3_done
-	VMOVUPS      (R10), Z0
-	VMOVUPS      64(R10), Z1
-	VMOVUPS      (R11), Z2
-	VMOVUPS      64(R11), Z3
+	VMOVUPS      (R11), Z0
+	VMOVUPS      64(R11), Z1
+	VMOVUPS      (R12), Z2
+	VMOVUPS      64(R12), Z3
 	VADDPS       Z2, Z0, Z0
 	VADDPS       Z3, Z1, Z1
-	VMOVUPS      (DI), Z2
-	VMOVUPS      64(DI), Z3
-	VMOVUPS      (DI)(BX*2), Z4
-	VMOVUPS      64(DI)(BX*2), Z5
-	VMOVUPS      (R8), Z6
-	VMOVUPS      64(R8), Z7
+	VMOVUPS      (R8), Z2
+	VMOVUPS      64(R8), Z3
+	VMOVUPS      (R8)(BX*2), Z4
+	VMOVUPS      64(R8)(BX*2), Z5
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
 	VSUBPS       Z2, Z6, Z6
 	VSUBPS       Z3, Z7, Z7
 	VMULPS       Z6, Z0, Z6
@@ -3516,8 +3610,8 @@ strip32_3:
 	VFMADD213PS  Z10, Z9, Z7
 	VSUBPS       Z10, Z6, Z6
 	VSUBPS       Z10, Z7, Z7
-	VMOVUPS      Z6, (R12)(BX*2)
-	VMOVUPS      Z7, 64(R12)(BX*2)
+	VMOVUPS      Z6, (R13)(BX*2)
+	VMOVUPS      Z7, 64(R13)(BX*2)
 	VBROADCASTSS 240(AX), Z6
 	VMOVAPS      Z6, Z7
 	VFMADD231PS  Z4, Z0, Z7
@@ -3525,8 +3619,8 @@ strip32_3:
 	VFMADD231PS  Z5, Z1, Z8
 	VSUBPS       Z6, Z7, Z7
 	VSUBPS       Z6, Z8, Z6
-	VMOVUPS      Z7, (R11)
-	VMOVUPS      Z6, 64(R11)
+	VMOVUPS      Z7, (R12)
+	VMOVUPS      Z6, 64(R12)
 	VFNMADD213PS Z0, Z4, Z0
 	VFNMADD213PS Z1, Z5, Z1
 	VBROADCASTSS 228(AX), Z4
@@ -3537,12 +3631,12 @@ strip32_3:
 	VFMADD213PS  Z3, Z4, Z1
 	VSUBPS       Z3, Z0, Z0
 	VSUBPS       Z3, Z1, Z1
-	VMOVUPS      Z0, (R12)
-	VMOVUPS      Z1, 64(R12)
-	VMOVUPS      (DI)(BX*1), Z2
-	VMOVUPS      64(DI)(BX*1), Z3
-	VMOVUPS      (DI)(SI*1), Z4
-	VMOVUPS      64(DI)(SI*1), Z5
+	VMOVUPS      Z0, (R13)
+	VMOVUPS      Z1, 64(R13)
+	VMOVUPS      (R8)(BX*1), Z2
+	VMOVUPS      64(R8)(BX*1), Z3
+	VMOVUPS      (R8)(SI*1), Z4
+	VMOVUPS      64(R8)(SI*1), Z5
 	VMULPS       Z4, Z0, Z4
 	VMULPS       Z5, Z1, Z5
 	VMOVAPS      Z2, Z6
@@ -3554,21 +3648,31 @@ strip32_3:
 	VFMADD213PS  Z8, Z7, Z5
 	VSUBPS       Z8, Z4, Z4
 	VSUBPS       Z8, Z5, Z5
-	VMOVUPS      Z4, (R12)(BX*1)
-	VMOVUPS      Z5, 64(R12)(BX*1)
+	VMOVUPS      Z4, (R13)(BX*1)
+	VMOVUPS      Z5, 64(R13)(BX*1)
 	VBROADCASTSS 240(AX), Z4
 	VFMADD213PS  Z4, Z2, Z0
 	VFMADD213PS  Z4, Z3, Z1
 	VSUBPS       Z4, Z0, Z0
 	VSUBPS       Z4, Z1, Z1
-	VMOVUPS      Z0, (R12)(SI*1)
-	VMOVUPS      Z1, 64(R12)(SI*1)
+	VMOVUPS      Z0, (R13)(SI*1)
+	VMOVUPS      Z1, 64(R13)(SI*1)
 	LEAQ         128(DI), DI
 	LEAQ         128(R8), R8
 	LEAQ         128(R9), R9
 	LEAQ         128(R10), R10
 	LEAQ         128(R11), R11
 	LEAQ         128(R12), R12
+	LEAQ         128(R13), R13
+	PREFETCHT1   -128(DI)
+	PREFETCHT1   -64(DI)
+	PREFETCHT1   (DI)
+	PREFETCHT1   64(DI)
+	PREFETCHT1   128(DI)
+	PREFETCHT1   192(DI)
+	PREFETCHT1   256(DI)
+	PREFETCHT1   320(DI)
+	LEAQ         384(DI), DI
 	LEAQ         -32(CX), CX
 	JMP          strip32_3
 
@@ -3576,12 +3680,12 @@ strip32_3_done:
 strip8_4:
 	CMPQ         CX, $0x08
 	JL           strip8_4_done
-	VMOVUPS      (R10), Y0
-	VMOVUPS      (R11), Y1
+	VMOVUPS      (R11), Y0
+	VMOVUPS      (R12), Y1
 	VADDPS       Y1, Y0, Y0
-	VMOVUPS      (DI), Y1
-	VMOVUPS      (DI)(BX*2), Y2
-	VMOVUPS      (R8), Y3
+	VMOVUPS      (R8), Y1
+	VMOVUPS      (R8)(BX*2), Y2
+	VMOVUPS      (R9), Y3
 	VSUBPS       Y1, Y3, Y3
 	VMULPS       Y3, Y0, Y3
 	VMOVAPS      Y2, Y4
@@ -3589,44 +3693,48 @@ strip8_4:
 	VBROADCASTSS 240(AX), Y5
 	VFMADD213PS  Y5, Y4, Y3
 	VSUBPS       Y5, Y3, Y3
-	VMOVUPS      Y3, (R12)(BX*2)
+	VMOVUPS      Y3, (R13)(BX*2)
 	VBROADCASTSS 240(AX), Y3
 	VMOVAPS      Y3, Y4
 	VFMADD231PS  Y2, Y0, Y4
 	VSUBPS       Y3, Y4, Y3
-	VMOVUPS      Y3, (R11)
+	VMOVUPS      Y3, (R12)
 	VFNMADD213PS Y0, Y2, Y0
 	VBROADCASTSS 228(AX), Y2
 	VFNMADD231PS Y1, Y1, Y2
 	VBROADCASTSS 240(AX), Y1
 	VFMADD213PS  Y1, Y2, Y0
 	VSUBPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (R12)
-	VMOVUPS      (DI)(BX*1), Y1
-	VMOVUPS      (DI)(SI*1), Y2
+	VMOVUPS      Y0, (R13)
+	VMOVUPS      (R8)(BX*1), Y1
+	VMOVUPS      (R8)(SI*1), Y2
 	VMULPS       Y2, Y0, Y2
 	VMOVAPS      Y1, Y3
 	VFNMADD231PS Y1, Y1, Y3
 	VBROADCASTSS 240(AX), Y4
 	VFMADD213PS  Y4, Y3, Y2
 	VSUBPS       Y4, Y2, Y2
-	VMOVUPS      Y2, (R12)(BX*1)
+	VMOVUPS      Y2, (R13)(BX*1)
 	VBROADCASTSS 240(AX), Y2
 	VFMADD213PS  Y2, Y1, Y0
 	VSUBPS       Y2, Y0, Y0
-	VMOVUPS      Y0, (R12)(SI*1)
+	VMOVUPS      Y0, (R13)(SI*1)
 	LEAQ         32(DI), DI
 	LEAQ         32(R8), R8
 	LEAQ         32(R9), R9
 	LEAQ         32(R10), R10
 	LEAQ         32(R11), R11
 	LEAQ         32(R12), R12
+	LEAQ         32(R13), R13
+	PREFETCHT1   -32(DI)
+	PREFETCHT1   32(DI)
+	LEAQ         96(DI), DI
 	LEAQ         -8(CX), CX
 	JMP          strip8_4
 
 strip8_4_done:
-	LEAQ (DI)(SI*1), DI
-	LEAQ (R12)(SI*1), R12
+	LEAQ (R8)(SI*1), R8
+	LEAQ (R13)(SI*1), R13
 	DECQ DX
 	JNZ  row_1
 	VZEROUPPER

@@ -35,8 +35,8 @@ type Set struct {
 }
 
 type (
-	forwardFunc  func(gates, before, state, output *float32, rows, width int)
-	backwardFunc func(gates, before, state, dOutput, carry, dGates *float32, rows, width int)
+	forwardFunc  func(upcoming, gates, before, state, output *float32, rows, width int)
+	backwardFunc func(upcoming, gates, before, state, dOutput, carry, dGates *float32, rows, width int)
 )
 
 // Available lists the sets that this processor runs, slowest first.
@@ -106,8 +106,17 @@ type Step struct {
 	Before []float32
 	// State is an LSTM's cell state. A GRU's is its output, and may be the same slice.
 	State []float32
+	// Upcoming, if not empty, starts the Gates of a step to come, which are fetched meanwhile.
+	Upcoming []float32
 
 	Rows, Width int
+}
+
+func (s *Step) upcoming() *float32 {
+	if len(s.Upcoming) == 0 {
+		return &s.Gates[0]
+	}
+	return &s.Upcoming[0]
 }
 
 // Forward applies the gates of an LSTM, or else a GRU, writing step.State and output.
@@ -117,7 +126,7 @@ func (s *Set) Forward(lstm bool, step *Step, output []float32) {
 	if lstm {
 		run = s.lstmForward
 	}
-	run(first(step.Gates, 4*n), first(step.Before, n), first(step.State, n), first(output, n), step.Rows, step.Width)
+	run(step.upcoming(), first(step.Gates, 4*n), first(step.Before, n), first(step.State, n), first(output, n), step.Rows, step.Width)
 }
 
 // Backward turns the gradient of a step's output into dGates, that of its gate sums.
@@ -128,7 +137,7 @@ func (s *Set) Backward(lstm bool, step *Step, dOutput, carry, dGates []float32) 
 	if lstm {
 		run = s.lstmBackward
 	}
-	run(first(step.Gates, 4*n), first(step.Before, n), first(step.State, n),
+	run(step.upcoming(), first(step.Gates, 4*n), first(step.Before, n), first(step.State, n),
 		first(dOutput, n), first(carry, n), first(dGates, 4*n), step.Rows, step.Width)
 }
 

@@ -20,16 +20,16 @@ func mulAddNEON(dst *float32, dstStride int, add *float32, addStride int, a *flo
 func peakNEON(rounds int)
 
 //go:noescape
-func lstmForwardNEON(gates, before, state, output *float32, rows, width int)
+func lstmForwardNEON(upcoming, gates, before, state, output *float32, rows, width int)
 
 //go:noescape
-func gruForwardNEON(gates, before, state, output *float32, rows, width int)
+func gruForwardNEON(upcoming, gates, before, state, output *float32, rows, width int)
 
 //go:noescape
-func lstmBackwardNEON(gates, before, state, dOutput, carry, dGates *float32, rows, width int)
+func lstmBackwardNEON(upcoming, gates, before, state, dOutput, carry, dGates *float32, rows, width int)
 
 //go:noescape
-func gruBackwardNEON(gates, before, state, dOutput, carry, dGates *float32, rows, width int)
+func gruBackwardNEON(upcoming, gates, before, state, dOutput, carry, dGates *float32, rows, width int)
 
 //go:noescape
 func dropoutNEON(dst, src *float32, n int, counter, threshold uint32, scale float32)

@@ -545,28 +545,29 @@ round_1:
 	BNE round_1
 	RET
 
-// func lstmForwardNEON(gates, before, state, output *float32, rows, width int)
-TEXT ·lstmForwardNEON(SB), NOSPLIT, $0-48
+// func lstmForwardNEON(upcoming, gates, before, state, output *float32, rows, width int)
+TEXT ·lstmForwardNEON(SB), NOSPLIT, $0-56
 	MOVD $table<>(SB), R1
-	MOVD rows+32(FP), R3
-	MOVD width+40(FP), R4
+	MOVD rows+40(FP), R3
+	MOVD width+48(FP), R4
 	LSL $2, R4
 	ADD R4<<1, R4, R5
-	MOVD gates+0(FP), R6
-	MOVD before+8(FP), R7
-	MOVD state+16(FP), R8
-	MOVD output+24(FP), R9
+	MOVD upcoming+0(FP), R6
+	MOVD gates+8(FP), R7
+	MOVD before+16(FP), R8
+	MOVD state+24(FP), R9
+	MOVD output+32(FP), R10
 
 row_1:
-	MOVD width+40(FP), R2
+	MOVD width+48(FP), R2
 
 strip16_2:
 	CMP $16, R2
 	BLT strip16_2_done
-	FMOVQ 0(R6), F0
-	FMOVQ 16(R6), F1
-	FMOVQ 32(R6), F2
-	FMOVQ 48(R6), F3
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
+	FMOVQ 32(R7), F2
+	FMOVQ 48(R7), F3
 	ADD $192, R1, R0
 	VLD1R (R0), [V4.S4]
 	WORD $0x4e20f480 // fmax v0, v4, v0
@@ -659,13 +660,13 @@ strip16_2:
 	VMOV V8.B16, V2.B16
 	VFMLA V6.S4, V4.S4, V2.S4
 	VFMLA V7.S4, V1.S4, V8.S4
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ 0(R0), F1
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ 16(R0), F3
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ 32(R0), F4
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ 48(R0), F5
 	ADD $192, R1, R0
 	VLD1R (R0), [V6.S4]
@@ -777,25 +778,25 @@ strip16_2:
 	WORD $0x6e20dcc0 // fmul v0, v6, v0
 	WORD $0x6e22dce2 // fmul v2, v7, v2
 	WORD $0x6e28dc63 // fmul v3, v3, v8
-	FMOVQ F10, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F4, 32(R6)
-	FMOVQ F11, 48(R6)
-	ADD R4<<0, R6, R0
+	FMOVQ F10, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F4, 32(R7)
+	FMOVQ F11, 48(R7)
+	ADD R4<<0, R7, R0
 	FMOVQ F5, 0(R0)
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ F0, 16(R0)
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ F2, 32(R0)
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ F3, 48(R0)
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ 0(R0), F6
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ 16(R0), F7
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ 32(R0), F8
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ 48(R0), F9
 	WORD $0x4e26d4c6 // fadd v6, v6, v6
 	WORD $0x4e27d4e7 // fadd v7, v7, v7
@@ -893,13 +894,13 @@ strip16_2:
 	VMOV V16.B16, V8.B16
 	VFMLA V14.S4, V12.S4, V8.S4
 	VFMLA V15.S4, V7.S4, V16.S4
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ 0(R0), F7
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ 16(R0), F9
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ 32(R0), F12
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ 48(R0), F13
 	ADD $192, R1, R0
 	VLD1R (R0), [V14.S4]
@@ -1022,26 +1023,26 @@ strip16_2:
 	VMOV V15.B16, V7.B16
 	VFMLA V14.S4, V12.S4, V7.S4
 	VFMLA V14.S4, V19.S4, V15.S4
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ F16, 0(R0)
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ F17, 16(R0)
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ F7, 32(R0)
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ F15, 48(R0)
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ F13, 0(R0)
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ F6, 16(R0)
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ F8, 32(R0)
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ F9, 48(R0)
-	FMOVQ 0(R7), F12
-	FMOVQ 16(R7), F14
-	FMOVQ 32(R7), F18
-	FMOVQ 48(R7), F19
+	FMOVQ 0(R8), F12
+	FMOVQ 16(R8), F14
+	FMOVQ 32(R8), F18
+	FMOVQ 48(R8), F19
 	WORD $0x6e30dd4a // fmul v10, v10, v16
 	WORD $0x6e31dc21 // fmul v1, v1, v17
 	WORD $0x6e27dc84 // fmul v4, v4, v7
@@ -1060,10 +1061,10 @@ strip16_2:
 	WORD $0x4ea0d421 // fsub v1, v1, v0
 	WORD $0x4ea0d463 // fsub v3, v3, v0
 	WORD $0x4ea0d480 // fsub v0, v4, v0
-	FMOVQ F2, 0(R8)
-	FMOVQ F1, 16(R8)
-	FMOVQ F3, 32(R8)
-	FMOVQ F0, 48(R8)
+	FMOVQ F2, 0(R9)
+	FMOVQ F1, 16(R9)
+	FMOVQ F3, 32(R9)
+	FMOVQ F0, 48(R9)
 	WORD $0x4e22d442 // fadd v2, v2, v2
 	WORD $0x4e21d421 // fadd v1, v1, v1
 	WORD $0x4e23d463 // fadd v3, v3, v3
@@ -1176,14 +1177,24 @@ strip16_2:
 	WORD $0x6e20dcc0 // fmul v0, v6, v0
 	WORD $0x6e22dd02 // fmul v2, v8, v2
 	WORD $0x6e21dd21 // fmul v1, v9, v1
-	FMOVQ F3, 0(R9)
-	FMOVQ F0, 16(R9)
-	FMOVQ F2, 32(R9)
-	FMOVQ F1, 48(R9)
+	FMOVQ F3, 0(R10)
+	FMOVQ F0, 16(R10)
+	FMOVQ F2, 32(R10)
+	FMOVQ F1, 48(R10)
 	ADD $64, R6, R6
 	ADD $64, R7, R7
 	ADD $64, R8, R8
 	ADD $64, R9, R9
+	ADD $64, R10, R10
+	SUB $64, R6, R0
+	PRFM (R0), PLDL2KEEP
+	ADD $0, R6, R0
+	PRFM (R0), PLDL2KEEP
+	ADD $64, R6, R0
+	PRFM (R0), PLDL2KEEP
+	ADD $128, R6, R0
+	PRFM (R0), PLDL2KEEP
+	ADD $192, R6, R6
 	SUB $16, R2, R2
 	B strip16_2
 
@@ -1192,8 +1203,8 @@ strip16_2_done:
 strip8_3:
 	CMP $8, R2
 	BLT strip8_3_done
-	FMOVQ 0(R6), F0
-	FMOVQ 16(R6), F1
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F1
 	ADD $192, R1, R0
 	VLD1R (R0), [V2.S4]
 	WORD $0x4e20f440 // fmax v0, v2, v0
@@ -1248,9 +1259,9 @@ strip8_3:
 	VMOV V4.B16, V5.B16
 	VFMLA V0.S4, V2.S4, V5.S4
 	VFMLA V3.S4, V1.S4, V4.S4
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ 0(R0), F0
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ 16(R0), F1
 	ADD $192, R1, R0
 	VLD1R (R0), [V2.S4]
@@ -1316,15 +1327,15 @@ strip8_3:
 	WORD $0x6e26dc03 // fmul v3, v0, v6
 	WORD $0x6e25dc21 // fmul v1, v1, v5
 	WORD $0x6e24dc00 // fmul v0, v0, v4
-	FMOVQ F2, 0(R6)
-	FMOVQ F3, 16(R6)
-	ADD R4<<0, R6, R0
+	FMOVQ F2, 0(R7)
+	FMOVQ F3, 16(R7)
+	ADD R4<<0, R7, R0
 	FMOVQ F1, 0(R0)
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ F0, 16(R0)
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ 0(R0), F4
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ 16(R0), F5
 	WORD $0x4e24d484 // fadd v4, v4, v4
 	WORD $0x4e25d4a5 // fadd v5, v5, v5
@@ -1382,9 +1393,9 @@ strip8_3:
 	VMOV V8.B16, V9.B16
 	VFMLA V4.S4, V6.S4, V9.S4
 	VFMLA V7.S4, V5.S4, V8.S4
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ 0(R0), F4
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ 16(R0), F5
 	ADD $192, R1, R0
 	VLD1R (R0), [V6.S4]
@@ -1457,16 +1468,16 @@ strip8_3:
 	VMOV V9.B16, V10.B16
 	VFMLA V8.S4, V6.S4, V10.S4
 	VFMLA V8.S4, V7.S4, V9.S4
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ F10, 0(R0)
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ F9, 16(R0)
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ F5, 0(R0)
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ F4, 16(R0)
-	FMOVQ 0(R7), F6
-	FMOVQ 16(R7), F7
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
 	WORD $0x6e2adc42 // fmul v2, v2, v10
 	WORD $0x6e29dc63 // fmul v3, v3, v9
 	VFMLA V6.S4, V1.S4, V2.S4
@@ -1477,8 +1488,8 @@ strip8_3:
 	WORD $0x4e20d462 // fadd v2, v3, v0
 	WORD $0x4ea0d421 // fsub v1, v1, v0
 	WORD $0x4ea0d440 // fsub v0, v2, v0
-	FMOVQ F1, 0(R8)
-	FMOVQ F0, 16(R8)
+	FMOVQ F1, 0(R9)
+	FMOVQ F0, 16(R9)
 	WORD $0x4e21d421 // fadd v1, v1, v1
 	WORD $0x4e20d400 // fadd v0, v0, v0
 	ADD $192, R1, R0
@@ -1545,46 +1556,53 @@ strip8_3:
 	WORD $0x4ea2d400 // fsub v0, v0, v2
 	WORD $0x6e21dca1 // fmul v1, v5, v1
 	WORD $0x6e20dc80 // fmul v0, v4, v0
-	FMOVQ F1, 0(R9)
-	FMOVQ F0, 16(R9)
+	FMOVQ F1, 0(R10)
+	FMOVQ F0, 16(R10)
 	ADD $32, R6, R6
 	ADD $32, R7, R7
 	ADD $32, R8, R8
 	ADD $32, R9, R9
+	ADD $32, R10, R10
+	SUB $32, R6, R0
+	PRFM (R0), PLDL2KEEP
+	ADD $32, R6, R0
+	PRFM (R0), PLDL2KEEP
+	ADD $96, R6, R6
 	SUB $8, R2, R2
 	B strip8_3
 
 strip8_3_done:
-	ADD R5<<0, R6, R6
+	ADD R5<<0, R7, R7
 	SUBS $1, R3
 	BNE row_1
 	RET
 
-// func gruForwardNEON(gates, before, state, output *float32, rows, width int)
-TEXT ·gruForwardNEON(SB), NOSPLIT, $0-48
+// func gruForwardNEON(upcoming, gates, before, state, output *float32, rows, width int)
+TEXT ·gruForwardNEON(SB), NOSPLIT, $0-56
 	MOVD $table<>(SB), R1
-	MOVD rows+32(FP), R3
-	MOVD width+40(FP), R4
+	MOVD rows+40(FP), R3
+	MOVD width+48(FP), R4
 	LSL $2, R4
 	ADD R4<<1, R4, R5
-	MOVD gates+0(FP), R6
-	MOVD before+8(FP), R7
-	MOVD state+16(FP), R8
-	MOVD output+24(FP), R9
+	MOVD upcoming+0(FP), R6
+	MOVD gates+8(FP), R7
+	MOVD before+16(FP), R8
+	MOVD state+24(FP), R9
+	MOVD output+32(FP), R10
 
 row_1:
-	MOVD width+40(FP), R2
+	MOVD width+48(FP), R2
 
 strip16_2:
 	CMP $16, R2
 	BLT strip16_2_done
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ 0(R0), F0
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ 16(R0), F1
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ 32(R0), F2
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ 48(R0), F3
 	ADD $192, R1, R0
 	VLD1R (R0), [V4.S4]
@@ -1678,13 +1696,13 @@ strip16_2:
 	VMOV V8.B16, V2.B16
 	VFMLA V6.S4, V4.S4, V2.S4
 	VFMLA V7.S4, V1.S4, V8.S4
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ 0(R0), F1
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ 16(R0), F3
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ 32(R0), F4
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ 48(R0), F5
 	ADD $192, R1, R0
 	VLD1R (R0), [V6.S4]
@@ -1796,34 +1814,34 @@ strip16_2:
 	WORD $0x6e20dcc0 // fmul v0, v6, v0
 	WORD $0x6e22dce2 // fmul v2, v7, v2
 	WORD $0x6e28dc63 // fmul v3, v3, v8
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ F10, 0(R0)
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ F1, 16(R0)
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ F4, 32(R0)
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ F11, 48(R0)
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ F5, 0(R0)
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ F0, 16(R0)
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ F2, 32(R0)
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ F3, 48(R0)
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ 0(R0), F6
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ 16(R0), F7
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ 32(R0), F8
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ 48(R0), F9
-	FMOVQ 0(R6), F12
-	FMOVQ 16(R6), F13
-	FMOVQ 32(R6), F14
-	FMOVQ 48(R6), F15
+	FMOVQ 0(R7), F12
+	FMOVQ 16(R7), F13
+	FMOVQ 32(R7), F14
+	FMOVQ 48(R7), F15
 	VFMLA V6.S4, V10.S4, V12.S4
 	VFMLA V7.S4, V1.S4, V13.S4
 	VFMLA V8.S4, V4.S4, V14.S4
@@ -1936,14 +1954,14 @@ strip16_2:
 	WORD $0x4ea8d421 // fsub v1, v1, v8
 	WORD $0x4ea8d4c6 // fsub v6, v6, v8
 	WORD $0x4ea8d484 // fsub v4, v4, v8
-	FMOVQ F7, 0(R6)
-	FMOVQ F1, 16(R6)
-	FMOVQ F6, 32(R6)
-	FMOVQ F4, 48(R6)
-	FMOVQ 0(R7), F8
-	FMOVQ 16(R7), F9
-	FMOVQ 32(R7), F10
-	FMOVQ 48(R7), F11
+	FMOVQ F7, 0(R7)
+	FMOVQ F1, 16(R7)
+	FMOVQ F6, 32(R7)
+	FMOVQ F4, 48(R7)
+	FMOVQ 0(R8), F8
+	FMOVQ 16(R8), F9
+	FMOVQ 32(R8), F10
+	FMOVQ 48(R8), F11
 	WORD $0x4ea7d508 // fsub v8, v8, v7
 	WORD $0x4ea1d529 // fsub v9, v9, v1
 	WORD $0x4ea6d54a // fsub v10, v10, v6
@@ -1962,18 +1980,28 @@ strip16_2:
 	WORD $0x4ea0d421 // fsub v1, v1, v0
 	WORD $0x4ea0d463 // fsub v3, v3, v0
 	WORD $0x4ea0d480 // fsub v0, v4, v0
-	FMOVQ F2, 0(R8)
-	FMOVQ F1, 16(R8)
-	FMOVQ F3, 32(R8)
-	FMOVQ F0, 48(R8)
 	FMOVQ F2, 0(R9)
 	FMOVQ F1, 16(R9)
 	FMOVQ F3, 32(R9)
 	FMOVQ F0, 48(R9)
+	FMOVQ F2, 0(R10)
+	FMOVQ F1, 16(R10)
+	FMOVQ F3, 32(R10)
+	FMOVQ F0, 48(R10)
 	ADD $64, R6, R6
 	ADD $64, R7, R7
 	ADD $64, R8, R8
 	ADD $64, R9, R9
+	ADD $64, R10, R10
+	SUB $64, R6, R0
+	PRFM (R0), PLDL2KEEP
+	ADD $0, R6, R0
+	PRFM (R0), PLDL2KEEP
+	ADD $64, R6, R0
+	PRFM (R0), PLDL2KEEP
+	ADD $128, R6, R0
+	PRFM (R0), PLDL2KEEP
+	ADD $192, R6, R6
 	SUB $16, R2, R2
 	B strip16_2
 
@@ -1982,9 +2010,9 @@ strip16_2_done:
 strip8_3:
 	CMP $8, R2
 	BLT strip8_3_done
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ 0(R0), F0
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ 16(R0), F1
 	ADD $192, R1, R0
 	VLD1R (R0), [V2.S4]
@@ -2040,9 +2068,9 @@ strip8_3:
 	VMOV V4.B16, V5.B16
 	VFMLA V0.S4, V2.S4, V5.S4
 	VFMLA V3.S4, V1.S4, V4.S4
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ 0(R0), F0
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ 16(R0), F1
 	ADD $192, R1, R0
 	VLD1R (R0), [V2.S4]
@@ -2108,20 +2136,20 @@ strip8_3:
 	WORD $0x6e26dc03 // fmul v3, v0, v6
 	WORD $0x6e25dc21 // fmul v1, v1, v5
 	WORD $0x6e24dc00 // fmul v0, v0, v4
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ F2, 0(R0)
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ F3, 16(R0)
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ F1, 0(R0)
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ F0, 16(R0)
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ 0(R0), F4
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ 16(R0), F5
-	FMOVQ 0(R6), F6
-	FMOVQ 16(R6), F7
+	FMOVQ 0(R7), F6
+	FMOVQ 16(R7), F7
 	VFMLA V4.S4, V2.S4, V6.S4
 	VFMLA V5.S4, V3.S4, V7.S4
 	WORD $0x4e26d4c2 // fadd v2, v6, v6
@@ -2188,10 +2216,10 @@ strip8_3:
 	VLD1R (R0), [V4.S4]
 	WORD $0x4ea4d463 // fsub v3, v3, v4
 	WORD $0x4ea4d442 // fsub v2, v2, v4
-	FMOVQ F3, 0(R6)
-	FMOVQ F2, 16(R6)
-	FMOVQ 0(R7), F4
-	FMOVQ 16(R7), F5
+	FMOVQ F3, 0(R7)
+	FMOVQ F2, 16(R7)
+	FMOVQ 0(R8), F4
+	FMOVQ 16(R8), F5
 	WORD $0x4ea3d484 // fsub v4, v4, v3
 	WORD $0x4ea2d4a5 // fsub v5, v5, v2
 	VFMLA V4.S4, V1.S4, V3.S4
@@ -2202,47 +2230,54 @@ strip8_3:
 	WORD $0x4e20d442 // fadd v2, v2, v0
 	WORD $0x4ea0d421 // fsub v1, v1, v0
 	WORD $0x4ea0d440 // fsub v0, v2, v0
-	FMOVQ F1, 0(R8)
-	FMOVQ F0, 16(R8)
 	FMOVQ F1, 0(R9)
 	FMOVQ F0, 16(R9)
+	FMOVQ F1, 0(R10)
+	FMOVQ F0, 16(R10)
 	ADD $32, R6, R6
 	ADD $32, R7, R7
 	ADD $32, R8, R8
 	ADD $32, R9, R9
+	ADD $32, R10, R10
+	SUB $32, R6, R0
+	PRFM (R0), PLDL2KEEP
+	ADD $32, R6, R0
+	PRFM (R0), PLDL2KEEP
+	ADD $96, R6, R6
 	SUB $8, R2, R2
 	B strip8_3
 
 strip8_3_done:
-	ADD R5<<0, R6, R6
+	ADD R5<<0, R7, R7
 	SUBS $1, R3
 	BNE row_1
 	RET
 
-// func lstmBackwardNEON(gates, before, state, dOutput, carry, dGates *float32, rows, width int)
-TEXT ·lstmBackwardNEON(SB), NOSPLIT, $0-64
+// func lstmBackwardNEON(upcoming, gates, before, state, dOutput, carry, dGates *float32, rows, width int)
+TEXT ·lstmBackwardNEON(SB), NOSPLIT, $0-72
 	MOVD $table<>(SB), R1
-	MOVD rows+48(FP), R3
-	MOVD width+56(FP), R4
+	MOVD rows+56(FP), R3
+	MOVD width+64(FP), R4
 	LSL $2, R4
 	ADD R4<<1, R4, R5
-	MOVD gates+0(FP), R6
-	MOVD before+8(FP), R7
-	MOVD state+16(FP), R8
-	MOVD dOutput+24(FP), R9
-	MOVD carry+32(FP), R10
-	MOVD dGates+40(FP), R11
+	MOVD upcoming+0(FP), R6
+	MOVD gates+8(FP), R7
+	MOVD before+16(FP), R8
+	MOVD state+24(FP), R9
+	MOVD dOutput+32(FP), R10
+	MOVD carry+40(FP), R11
+	MOVD dGates+48(FP), R12
 
 row_1:
-	MOVD width+56(FP), R2
+	MOVD width+64(FP), R2
 
 strip16_2:
 	CMP $16, R2
 	BLT strip16_2_done
-	FMOVQ 0(R8), F0
-	FMOVQ 16(R8), F1
-	FMOVQ 32(R8), F2
-	FMOVQ 48(R8), F3
+	FMOVQ 0(R9), F0
+	FMOVQ 16(R9), F1
+	FMOVQ 32(R9), F2
+	FMOVQ 48(R9), F3
 	WORD $0x4e20d400 // fadd v0, v0, v0
 	WORD $0x4e21d421 // fadd v1, v1, v1
 	WORD $0x4e22d442 // fadd v2, v2, v2
@@ -2351,17 +2386,17 @@ strip16_2:
 	WORD $0x4ea4d400 // fsub v0, v0, v4
 	WORD $0x4ea4d442 // fsub v2, v2, v4
 	WORD $0x4ea4d421 // fsub v1, v1, v4
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	FMOVQ 32(R9), F6
-	FMOVQ 48(R9), F7
-	ADD R5<<0, R6, R0
+	FMOVQ 0(R10), F4
+	FMOVQ 16(R10), F5
+	FMOVQ 32(R10), F6
+	FMOVQ 48(R10), F7
+	ADD R5<<0, R7, R0
 	FMOVQ 0(R0), F8
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ 16(R0), F9
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ 32(R0), F10
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ 48(R0), F11
 	WORD $0x6e23dc8c // fmul v12, v4, v3
 	WORD $0x6e20dcad // fmul v13, v5, v0
@@ -2389,13 +2424,13 @@ strip16_2:
 	WORD $0x4eb4d58c // fsub v12, v12, v20
 	WORD $0x4eb4d5ad // fsub v13, v13, v20
 	WORD $0x4eb4d5ce // fsub v14, v14, v20
-	ADD R5<<0, R11, R0
+	ADD R5<<0, R12, R0
 	FMOVQ F15, 0(R0)
-	ADD R5<<0, R11, R0
+	ADD R5<<0, R12, R0
 	FMOVQ F12, 16(R0)
-	ADD R5<<0, R11, R0
+	ADD R5<<0, R12, R0
 	FMOVQ F13, 32(R0)
-	ADD R5<<0, R11, R0
+	ADD R5<<0, R12, R0
 	FMOVQ F14, 48(R0)
 	WORD $0x6e28dc84 // fmul v4, v4, v8
 	WORD $0x6e29dca5 // fmul v5, v5, v9
@@ -2410,25 +2445,25 @@ strip16_2:
 	VMOV V8.B16, V0.B16
 	VFMLS V2.S4, V2.S4, V0.S4
 	VFMLS V1.S4, V1.S4, V8.S4
-	FMOVQ 0(R10), F1
-	FMOVQ 16(R10), F2
-	FMOVQ 32(R10), F10
-	FMOVQ 48(R10), F11
+	FMOVQ 0(R11), F1
+	FMOVQ 16(R11), F2
+	FMOVQ 32(R11), F10
+	FMOVQ 48(R11), F11
 	VFMLA V9.S4, V4.S4, V1.S4
 	VFMLA V3.S4, V5.S4, V2.S4
 	VFMLA V0.S4, V6.S4, V10.S4
 	VFMLA V8.S4, V7.S4, V11.S4
-	FMOVQ 0(R6), F0
-	FMOVQ 16(R6), F3
-	FMOVQ 32(R6), F4
-	FMOVQ 48(R6), F5
-	ADD R4<<1, R6, R0
+	FMOVQ 0(R7), F0
+	FMOVQ 16(R7), F3
+	FMOVQ 32(R7), F4
+	FMOVQ 48(R7), F5
+	ADD R4<<1, R7, R0
 	FMOVQ 0(R0), F6
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ 16(R0), F7
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ 32(R0), F8
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ 48(R0), F9
 	WORD $0x6e26dc2c // fmul v12, v1, v6
 	WORD $0x6e27dc4d // fmul v13, v2, v7
@@ -2456,10 +2491,10 @@ strip16_2:
 	WORD $0x4eb4d58c // fsub v12, v12, v20
 	WORD $0x4eb4d5ad // fsub v13, v13, v20
 	WORD $0x4eb4d5ce // fsub v14, v14, v20
-	FMOVQ F15, 0(R11)
-	FMOVQ F12, 16(R11)
-	FMOVQ F13, 32(R11)
-	FMOVQ F14, 48(R11)
+	FMOVQ F15, 0(R12)
+	FMOVQ F12, 16(R12)
+	FMOVQ F13, 32(R12)
+	FMOVQ F14, 48(R12)
 	WORD $0x6e20dc20 // fmul v0, v1, v0
 	WORD $0x6e23dc43 // fmul v3, v2, v3
 	WORD $0x6e24dd44 // fmul v4, v10, v4
@@ -2487,26 +2522,26 @@ strip16_2:
 	WORD $0x4ea8d400 // fsub v0, v0, v8
 	WORD $0x4ea8d463 // fsub v3, v3, v8
 	WORD $0x4ea8d484 // fsub v4, v4, v8
-	ADD R4<<1, R11, R0
+	ADD R4<<1, R12, R0
 	FMOVQ F5, 0(R0)
-	ADD R4<<1, R11, R0
+	ADD R4<<1, R12, R0
 	FMOVQ F0, 16(R0)
-	ADD R4<<1, R11, R0
+	ADD R4<<1, R12, R0
 	FMOVQ F3, 32(R0)
-	ADD R4<<1, R11, R0
+	ADD R4<<1, R12, R0
 	FMOVQ F4, 48(R0)
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ 0(R0), F0
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ 16(R0), F3
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ 32(R0), F4
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ 48(R0), F5
-	FMOVQ 0(R7), F6
-	FMOVQ 16(R7), F7
-	FMOVQ 32(R7), F8
-	FMOVQ 48(R7), F9
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
+	FMOVQ 32(R8), F8
+	FMOVQ 48(R8), F9
 	WORD $0x6e26dc26 // fmul v6, v1, v6
 	WORD $0x6e27dc47 // fmul v7, v2, v7
 	WORD $0x6e28dd48 // fmul v8, v10, v8
@@ -2533,13 +2568,13 @@ strip16_2:
 	WORD $0x4eb0d4c6 // fsub v6, v6, v16
 	WORD $0x4eb0d4e7 // fsub v7, v7, v16
 	WORD $0x4eb0d508 // fsub v8, v8, v16
-	ADD R4<<0, R11, R0
+	ADD R4<<0, R12, R0
 	FMOVQ F9, 0(R0)
-	ADD R4<<0, R11, R0
+	ADD R4<<0, R12, R0
 	FMOVQ F6, 16(R0)
-	ADD R4<<0, R11, R0
+	ADD R4<<0, R12, R0
 	FMOVQ F7, 32(R0)
-	ADD R4<<0, R11, R0
+	ADD R4<<0, R12, R0
 	FMOVQ F8, 48(R0)
 	ADD $240, R1, R0
 	VLD1R (R0), [V6.S4]
@@ -2555,16 +2590,26 @@ strip16_2:
 	WORD $0x4ea6d400 // fsub v0, v0, v6
 	WORD $0x4ea6d421 // fsub v1, v1, v6
 	WORD $0x4ea6d442 // fsub v2, v2, v6
-	FMOVQ F3, 0(R10)
-	FMOVQ F0, 16(R10)
-	FMOVQ F1, 32(R10)
-	FMOVQ F2, 48(R10)
+	FMOVQ F3, 0(R11)
+	FMOVQ F0, 16(R11)
+	FMOVQ F1, 32(R11)
+	FMOVQ F2, 48(R11)
 	ADD $64, R6, R6
 	ADD $64, R7, R7
 	ADD $64, R8, R8
 	ADD $64, R9, R9
 	ADD $64, R10, R10
 	ADD $64, R11, R11
+	ADD $64, R12, R12
+	SUB $64, R6, R0
+	PRFM (R0), PLDL2KEEP
+	ADD $0, R6, R0
+	PRFM (R0), PLDL2KEEP
+	ADD $64, R6, R0
+	PRFM (R0), PLDL2KEEP
+	ADD $128, R6, R0
+	PRFM (R0), PLDL2KEEP
+	ADD $192, R6, R6
 	SUB $16, R2, R2
 	B strip16_2
 
@@ -2573,8 +2618,8 @@ strip16_2_done:
 strip8_3:
 	CMP $8, R2
 	BLT strip8_3_done
-	FMOVQ 0(R8), F0
-	FMOVQ 16(R8), F1
+	FMOVQ 0(R9), F0
+	FMOVQ 16(R9), F1
 	WORD $0x4e20d400 // fadd v0, v0, v0
 	WORD $0x4e21d421 // fadd v1, v1, v1
 	ADD $192, R1, R0
@@ -2639,11 +2684,11 @@ strip8_3:
 	VLD1R (R0), [V2.S4]
 	WORD $0x4ea2d421 // fsub v1, v1, v2
 	WORD $0x4ea2d400 // fsub v0, v0, v2
-	FMOVQ 0(R9), F2
-	FMOVQ 16(R9), F3
-	ADD R5<<0, R6, R0
+	FMOVQ 0(R10), F2
+	FMOVQ 16(R10), F3
+	ADD R5<<0, R7, R0
 	FMOVQ 0(R0), F4
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ 16(R0), F5
 	WORD $0x6e21dc46 // fmul v6, v2, v1
 	WORD $0x6e20dc67 // fmul v7, v3, v0
@@ -2659,9 +2704,9 @@ strip8_3:
 	VFMLA V9.S4, V7.S4, V6.S4
 	WORD $0x4eaad567 // fsub v7, v11, v10
 	WORD $0x4eaad4c6 // fsub v6, v6, v10
-	ADD R5<<0, R11, R0
+	ADD R5<<0, R12, R0
 	FMOVQ F7, 0(R0)
-	ADD R5<<0, R11, R0
+	ADD R5<<0, R12, R0
 	FMOVQ F6, 16(R0)
 	WORD $0x6e24dc42 // fmul v2, v2, v4
 	WORD $0x6e25dc63 // fmul v3, v3, v5
@@ -2670,15 +2715,15 @@ strip8_3:
 	VMOV V4.B16, V5.B16
 	VFMLS V1.S4, V1.S4, V5.S4
 	VFMLS V0.S4, V0.S4, V4.S4
-	FMOVQ 0(R10), F0
-	FMOVQ 16(R10), F1
+	FMOVQ 0(R11), F0
+	FMOVQ 16(R11), F1
 	VFMLA V5.S4, V2.S4, V0.S4
 	VFMLA V4.S4, V3.S4, V1.S4
-	FMOVQ 0(R6), F2
-	FMOVQ 16(R6), F3
-	ADD R4<<1, R6, R0
+	FMOVQ 0(R7), F2
+	FMOVQ 16(R7), F3
+	ADD R4<<1, R7, R0
 	FMOVQ 0(R0), F4
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ 16(R0), F5
 	WORD $0x6e24dc06 // fmul v6, v0, v4
 	WORD $0x6e25dc27 // fmul v7, v1, v5
@@ -2694,8 +2739,8 @@ strip8_3:
 	VFMLA V9.S4, V7.S4, V6.S4
 	WORD $0x4eaad567 // fsub v7, v11, v10
 	WORD $0x4eaad4c6 // fsub v6, v6, v10
-	FMOVQ F7, 0(R11)
-	FMOVQ F6, 16(R11)
+	FMOVQ F7, 0(R12)
+	FMOVQ F6, 16(R12)
 	WORD $0x6e22dc02 // fmul v2, v0, v2
 	WORD $0x6e23dc23 // fmul v3, v1, v3
 	ADD $228, R1, R0
@@ -2711,16 +2756,16 @@ strip8_3:
 	VFMLA V6.S4, V3.S4, V2.S4
 	WORD $0x4ea4d4a3 // fsub v3, v5, v4
 	WORD $0x4ea4d442 // fsub v2, v2, v4
-	ADD R4<<1, R11, R0
+	ADD R4<<1, R12, R0
 	FMOVQ F3, 0(R0)
-	ADD R4<<1, R11, R0
+	ADD R4<<1, R12, R0
 	FMOVQ F2, 16(R0)
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ 0(R0), F2
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ 16(R0), F3
-	FMOVQ 0(R7), F4
-	FMOVQ 16(R7), F5
+	FMOVQ 0(R8), F4
+	FMOVQ 16(R8), F5
 	WORD $0x6e24dc04 // fmul v4, v0, v4
 	WORD $0x6e25dc25 // fmul v5, v1, v5
 	VMOV V2.B16, V6.B16
@@ -2735,9 +2780,9 @@ strip8_3:
 	VFMLA V7.S4, V5.S4, V4.S4
 	WORD $0x4ea8d525 // fsub v5, v9, v8
 	WORD $0x4ea8d484 // fsub v4, v4, v8
-	ADD R4<<0, R11, R0
+	ADD R4<<0, R12, R0
 	FMOVQ F5, 0(R0)
-	ADD R4<<0, R11, R0
+	ADD R4<<0, R12, R0
 	FMOVQ F4, 16(R0)
 	ADD $240, R1, R0
 	VLD1R (R0), [V4.S4]
@@ -2747,72 +2792,79 @@ strip8_3:
 	VFMLA V3.S4, V1.S4, V0.S4
 	WORD $0x4ea4d4a1 // fsub v1, v5, v4
 	WORD $0x4ea4d400 // fsub v0, v0, v4
-	FMOVQ F1, 0(R10)
-	FMOVQ F0, 16(R10)
+	FMOVQ F1, 0(R11)
+	FMOVQ F0, 16(R11)
 	ADD $32, R6, R6
 	ADD $32, R7, R7
 	ADD $32, R8, R8
 	ADD $32, R9, R9
 	ADD $32, R10, R10
 	ADD $32, R11, R11
+	ADD $32, R12, R12
+	SUB $32, R6, R0
+	PRFM (R0), PLDL2KEEP
+	ADD $32, R6, R0
+	PRFM (R0), PLDL2KEEP
+	ADD $96, R6, R6
 	SUB $8, R2, R2
 	B strip8_3
 
 strip8_3_done:
-	ADD R5<<0, R6, R6
-	ADD R5<<0, R11, R11
+	ADD R5<<0, R7, R7
+	ADD R5<<0, R12, R12
 	SUBS $1, R3
 	BNE row_1
 	RET
 
-// func gruBackwardNEON(gates, before, state, dOutput, carry, dGates *float32, rows, width int)
-TEXT ·gruBackwardNEON(SB), NOSPLIT, $0-64
+// func gruBackwardNEON(upcoming, gates, before, state, dOutput, carry, dGates *float32, rows, width int)
+TEXT ·gruBackwardNEON(SB), NOSPLIT, $0-72
 	MOVD $table<>(SB), R1
-	MOVD rows+48(FP), R3
-	MOVD width+56(FP), R4
+	MOVD rows+56(FP), R3
+	MOVD width+64(FP), R4
 	LSL $2, R4
 	ADD R4<<1, R4, R5
-	MOVD gates+0(FP), R6
-	MOVD before+8(FP), R7
-	MOVD state+16(FP), R8
-	MOVD dOutput+24(FP), R9
-	MOVD carry+32(FP), R10
-	MOVD dGates+40(FP), R11
+	MOVD upcoming+0(FP), R6
+	MOVD gates+8(FP), R7
+	MOVD before+16(FP), R8
+	MOVD state+24(FP), R9
+	MOVD dOutput+32(FP), R10
+	MOVD carry+40(FP), R11
+	MOVD dGates+48(FP), R12
 
 row_1:
-	MOVD width+56(FP), R2
+	MOVD width+64(FP), R2
 
 strip16_2:
 	CMP $16, R2
 	BLT strip16_2_done
-	FMOVQ 0(R9), F0
-	FMOVQ 16(R9), F1
-	FMOVQ 32(R9), F2
-	FMOVQ 48(R9), F3
-	FMOVQ 0(R10), F4
-	FMOVQ 16(R10), F5
-	FMOVQ 32(R10), F6
-	FMOVQ 48(R10), F7
+	FMOVQ 0(R10), F0
+	FMOVQ 16(R10), F1
+	FMOVQ 32(R10), F2
+	FMOVQ 48(R10), F3
+	FMOVQ 0(R11), F4
+	FMOVQ 16(R11), F5
+	FMOVQ 32(R11), F6
+	FMOVQ 48(R11), F7
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	WORD $0x4e27d463 // fadd v3, v3, v7
-	FMOVQ 0(R6), F4
-	FMOVQ 16(R6), F5
-	FMOVQ 32(R6), F6
-	FMOVQ 48(R6), F7
-	ADD R4<<1, R6, R0
+	FMOVQ 0(R7), F4
+	FMOVQ 16(R7), F5
+	FMOVQ 32(R7), F6
+	FMOVQ 48(R7), F7
+	ADD R4<<1, R7, R0
 	FMOVQ 0(R0), F8
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ 16(R0), F9
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ 32(R0), F10
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ 48(R0), F11
-	FMOVQ 0(R7), F12
-	FMOVQ 16(R7), F13
-	FMOVQ 32(R7), F14
-	FMOVQ 48(R7), F15
+	FMOVQ 0(R8), F12
+	FMOVQ 16(R8), F13
+	FMOVQ 32(R8), F14
+	FMOVQ 48(R8), F15
 	WORD $0x4ea4d58c // fsub v12, v12, v4
 	WORD $0x4ea5d5ad // fsub v13, v13, v5
 	WORD $0x4ea6d5ce // fsub v14, v14, v6
@@ -2843,13 +2895,13 @@ strip16_2:
 	WORD $0x4eb4d58c // fsub v12, v12, v20
 	WORD $0x4eb4d5ad // fsub v13, v13, v20
 	WORD $0x4eb4d5ce // fsub v14, v14, v20
-	ADD R4<<1, R11, R0
+	ADD R4<<1, R12, R0
 	FMOVQ F15, 0(R0)
-	ADD R4<<1, R11, R0
+	ADD R4<<1, R12, R0
 	FMOVQ F12, 16(R0)
-	ADD R4<<1, R11, R0
+	ADD R4<<1, R12, R0
 	FMOVQ F13, 32(R0)
-	ADD R4<<1, R11, R0
+	ADD R4<<1, R12, R0
 	FMOVQ F14, 48(R0)
 	ADD $240, R1, R0
 	VLD1R (R0), [V12.S4]
@@ -2865,10 +2917,10 @@ strip16_2:
 	WORD $0x4eacd5ce // fsub v14, v14, v12
 	WORD $0x4eacd5ef // fsub v15, v15, v12
 	WORD $0x4eacd60c // fsub v12, v16, v12
-	FMOVQ F13, 0(R10)
-	FMOVQ F14, 16(R10)
-	FMOVQ F15, 32(R10)
-	FMOVQ F12, 48(R10)
+	FMOVQ F13, 0(R11)
+	FMOVQ F14, 16(R11)
+	FMOVQ F15, 32(R11)
+	FMOVQ F12, 48(R11)
 	VFMLS V8.S4, V0.S4, V0.S4
 	VFMLS V9.S4, V1.S4, V1.S4
 	VFMLS V10.S4, V2.S4, V2.S4
@@ -2896,25 +2948,25 @@ strip16_2:
 	WORD $0x4ea6d400 // fsub v0, v0, v6
 	WORD $0x4ea6d421 // fsub v1, v1, v6
 	WORD $0x4ea6d442 // fsub v2, v2, v6
-	FMOVQ F3, 0(R11)
-	FMOVQ F0, 16(R11)
-	FMOVQ F1, 32(R11)
-	FMOVQ F2, 48(R11)
-	ADD R4<<0, R6, R0
+	FMOVQ F3, 0(R12)
+	FMOVQ F0, 16(R12)
+	FMOVQ F1, 32(R12)
+	FMOVQ F2, 48(R12)
+	ADD R4<<0, R7, R0
 	FMOVQ 0(R0), F4
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ 16(R0), F5
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ 32(R0), F6
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ 48(R0), F7
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ 0(R0), F8
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ 16(R0), F9
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ 32(R0), F10
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ 48(R0), F11
 	WORD $0x6e28dc68 // fmul v8, v3, v8
 	WORD $0x6e29dc09 // fmul v9, v0, v9
@@ -2942,13 +2994,13 @@ strip16_2:
 	WORD $0x4eb0d508 // fsub v8, v8, v16
 	WORD $0x4eb0d529 // fsub v9, v9, v16
 	WORD $0x4eb0d54a // fsub v10, v10, v16
-	ADD R4<<0, R11, R0
+	ADD R4<<0, R12, R0
 	FMOVQ F11, 0(R0)
-	ADD R4<<0, R11, R0
+	ADD R4<<0, R12, R0
 	FMOVQ F8, 16(R0)
-	ADD R4<<0, R11, R0
+	ADD R4<<0, R12, R0
 	FMOVQ F9, 32(R0)
-	ADD R4<<0, R11, R0
+	ADD R4<<0, R12, R0
 	FMOVQ F10, 48(R0)
 	ADD $240, R1, R0
 	VLD1R (R0), [V8.S4]
@@ -2964,13 +3016,13 @@ strip16_2:
 	WORD $0x4ea8d463 // fsub v3, v3, v8
 	WORD $0x4ea8d400 // fsub v0, v0, v8
 	WORD $0x4ea8d421 // fsub v1, v1, v8
-	ADD R5<<0, R11, R0
+	ADD R5<<0, R12, R0
 	FMOVQ F2, 0(R0)
-	ADD R5<<0, R11, R0
+	ADD R5<<0, R12, R0
 	FMOVQ F3, 16(R0)
-	ADD R5<<0, R11, R0
+	ADD R5<<0, R12, R0
 	FMOVQ F0, 32(R0)
-	ADD R5<<0, R11, R0
+	ADD R5<<0, R12, R0
 	FMOVQ F1, 48(R0)
 	ADD $64, R6, R6
 	ADD $64, R7, R7
@@ -2978,6 +3030,16 @@ strip16_2:
 	ADD $64, R9, R9
 	ADD $64, R10, R10
 	ADD $64, R11, R11
+	ADD $64, R12, R12
+	SUB $64, R6, R0
+	PRFM (R0), PLDL2KEEP
+	ADD $0, R6, R0
+	PRFM (R0), PLDL2KEEP
+	ADD $64, R6, R0
+	PRFM (R0), PLDL2KEEP
+	ADD $128, R6, R0
+	PRFM (R0), PLDL2KEEP
+	ADD $192, R6, R6
 	SUB $16, R2, R2
 	B strip16_2
 
@@ -2986,20 +3048,20 @@ strip16_2_done:
 strip8_3:
 	CMP $8, R2
 	BLT strip8_3_done
-	FMOVQ 0(R9), F0
-	FMOVQ 16(R9), F1
-	FMOVQ 0(R10), F2
-	FMOVQ 16(R10), F3
+	FMOVQ 0(R10), F0
+	FMOVQ 16(R10), F1
+	FMOVQ 0(R11), F2
+	FMOVQ 16(R11), F3
 	WORD $0x4e22d400 // fadd v0, v0, v2
 	WORD $0x4e23d421 // fadd v1, v1, v3
-	FMOVQ 0(R6), F2
-	FMOVQ 16(R6), F3
-	ADD R4<<1, R6, R0
+	FMOVQ 0(R7), F2
+	FMOVQ 16(R7), F3
+	ADD R4<<1, R7, R0
 	FMOVQ 0(R0), F4
-	ADD R4<<1, R6, R0
+	ADD R4<<1, R7, R0
 	FMOVQ 16(R0), F5
-	FMOVQ 0(R7), F6
-	FMOVQ 16(R7), F7
+	FMOVQ 0(R8), F6
+	FMOVQ 16(R8), F7
 	WORD $0x4ea2d4c6 // fsub v6, v6, v2
 	WORD $0x4ea3d4e7 // fsub v7, v7, v3
 	WORD $0x6e26dc06 // fmul v6, v0, v6
@@ -3016,9 +3078,9 @@ strip8_3:
 	VFMLA V9.S4, V7.S4, V6.S4
 	WORD $0x4eaad567 // fsub v7, v11, v10
 	WORD $0x4eaad4c6 // fsub v6, v6, v10
-	ADD R4<<1, R11, R0
+	ADD R4<<1, R12, R0
 	FMOVQ F7, 0(R0)
-	ADD R4<<1, R11, R0
+	ADD R4<<1, R12, R0
 	FMOVQ F6, 16(R0)
 	ADD $240, R1, R0
 	VLD1R (R0), [V6.S4]
@@ -3028,8 +3090,8 @@ strip8_3:
 	VFMLA V5.S4, V1.S4, V8.S4
 	WORD $0x4ea6d4e7 // fsub v7, v7, v6
 	WORD $0x4ea6d506 // fsub v6, v8, v6
-	FMOVQ F7, 0(R10)
-	FMOVQ F6, 16(R10)
+	FMOVQ F7, 0(R11)
+	FMOVQ F6, 16(R11)
 	VFMLS V4.S4, V0.S4, V0.S4
 	VFMLS V5.S4, V1.S4, V1.S4
 	ADD $228, R1, R0
@@ -3045,15 +3107,15 @@ strip8_3:
 	VFMLA V4.S4, V1.S4, V0.S4
 	WORD $0x4ea2d461 // fsub v1, v3, v2
 	WORD $0x4ea2d400 // fsub v0, v0, v2
-	FMOVQ F1, 0(R11)
-	FMOVQ F0, 16(R11)
-	ADD R4<<0, R6, R0
+	FMOVQ F1, 0(R12)
+	FMOVQ F0, 16(R12)
+	ADD R4<<0, R7, R0
 	FMOVQ 0(R0), F2
-	ADD R4<<0, R6, R0
+	ADD R4<<0, R7, R0
 	FMOVQ 16(R0), F3
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ 0(R0), F4
-	ADD R5<<0, R6, R0
+	ADD R5<<0, R7, R0
 	FMOVQ 16(R0), F5
 	WORD $0x6e24dc24 // fmul v4, v1, v4
 	WORD $0x6e25dc05 // fmul v5, v0, v5
@@ -3069,9 +3131,9 @@ strip8_3:
 	VFMLA V7.S4, V5.S4, V4.S4
 	WORD $0x4ea8d525 // fsub v5, v9, v8
 	WORD $0x4ea8d484 // fsub v4, v4, v8
-	ADD R4<<0, R11, R0
+	ADD R4<<0, R12, R0
 	FMOVQ F5, 0(R0)
-	ADD R4<<0, R11, R0
+	ADD R4<<0, R12, R0
 	FMOVQ F4, 16(R0)
 	ADD $240, R1, R0
 	VLD1R (R0), [V4.S4]
@@ -3081,9 +3143,9 @@ strip8_3:
 	VFMLA V3.S4, V0.S4, V1.S4
 	WORD $0x4ea4d4a0 // fsub v0, v5, v4
 	WORD $0x4ea4d421 // fsub v1, v1, v4
-	ADD R5<<0, R11, R0
+	ADD R5<<0, R12, R0
 	FMOVQ F0, 0(R0)
-	ADD R5<<0, R11, R0
+	ADD R5<<0, R12, R0
 	FMOVQ F1, 16(R0)
 	ADD $32, R6, R6
 	ADD $32, R7, R7
@@ -3091,12 +3153,18 @@ strip8_3:
 	ADD $32, R9, R9
 	ADD $32, R10, R10
 	ADD $32, R11, R11
+	ADD $32, R12, R12
+	SUB $32, R6, R0
+	PRFM (R0), PLDL2KEEP
+	ADD $32, R6, R0
+	PRFM (R0), PLDL2KEEP
+	ADD $96, R6, R6
 	SUB $8, R2, R2
 	B strip8_3
 
 strip8_3_done:
-	ADD R5<<0, R6, R6
-	ADD R5<<0, R11, R11
+	ADD R5<<0, R7, R7
+	ADD R5<<0, R12, R12
 	SUBS $1, R3
 	BNE row_1
 	RET

@@ -105,7 +105,7 @@ func eachCell(rows, width int, visit func(cell, gate int)) {
 	}
 }
 
-func lstmForwardPortable(gates, before, state, output *float32, rows, w int) {
+func lstmForwardPortable(_, gates, before, state, output *float32, rows, w int) {
 	n := rows * w
 	gs, old, cs, hs := unsafe.Slice(gates, 4*n), unsafe.Slice(before, n), unsafe.Slice(state, n), unsafe.Slice(output, n)
 	eachCell(rows, w, func(cell, at int) {
@@ -118,7 +118,7 @@ func lstmForwardPortable(gates, before, state, output *float32, rows, w int) {
 	})
 }
 
-func lstmBackwardPortable(gates, before, state, dOutput, carry, dGates *float32, rows, w int) {
+func lstmBackwardPortable(_, gates, before, state, dOutput, carry, dGates *float32, rows, w int) {
 	n := rows * w
 	gs, old, cs := unsafe.Slice(gates, 4*n), unsafe.Slice(before, n), unsafe.Slice(state, n)
 	dhs, carried, ds := unsafe.Slice(dOutput, n), unsafe.Slice(carry, n), unsafe.Slice(dGates, 4*n)
@@ -137,7 +137,7 @@ func lstmBackwardPortable(gates, before, state, dOutput, carry, dGates *float32,
 // flushed is flush(a·b) with no denormal on the way.
 func flushed(a, b float32) float32 { return fma(a, b, constant.Flush) - constant.Flush }
 
-func gruForwardPortable(gates, before, state, output *float32, rows, w int) {
+func gruForwardPortable(_, gates, before, state, output *float32, rows, w int) {
 	n := rows * w
 	gs, old, states, hs := unsafe.Slice(gates, 4*n), unsafe.Slice(before, n), unsafe.Slice(state, n), unsafe.Slice(output, n)
 	eachCell(rows, w, func(cell, at int) {
@@ -149,7 +149,7 @@ func gruForwardPortable(gates, before, state, output *float32, rows, w int) {
 	})
 }
 
-func gruBackwardPortable(gates, before, _, dOutput, carry, dGates *float32, rows, w int) {
+func gruBackwardPortable(_, gates, before, _, dOutput, carry, dGates *float32, rows, w int) {
 	n := rows * w
 	gs, old := unsafe.Slice(gates, 4*n), unsafe.Slice(before, n)
 	dhs, carried, ds := unsafe.Slice(dOutput, n), unsafe.Slice(carry, n), unsafe.Slice(dGates, 4*n)

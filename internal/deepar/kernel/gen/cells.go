@@ -9,8 +9,8 @@ import (
 // The arithmetic here mirrors portable.go operation for operation, which explains it.
 
 var (
-	forwardArguments  = []string{"gates", "before", "state", "output"}
-	backwardArguments = []string{"gates", "before", "state", "dOutput", "carry", "dGates"}
+	forwardArguments  = []string{"upcoming", "gates", "before", "state", "output"}
+	backwardArguments = []string{"upcoming", "gates", "before", "state", "dOutput", "carry", "dGates"}
 )
 
 // cells is a strip of one row of a recurrent layer.
@@ -46,7 +46,13 @@ func (g *generator) cell(name string, arguments []string, body func(cells)) {
 		again := g.newLabel("row")
 		g.label(again)
 		g.loadArgument(left, "width")
-		g.elementwise(left, table, pointers, func(s *strip) { body(cells{s, named, width}) }, nil)
+		g.elementwise(left, table, pointers, func(s *strip) { body(cells{s, named, width}) }, func(floats int) {
+			// upcoming has four floats a cell, and has moved past one of them.
+			for offset := 0; offset < 4*floats; offset += lineFloats {
+				g.prefetch(address{base: named["upcoming"]}.plus(offset - floats))
+			}
+			g.addConstant(named["upcoming"], 3*floats*floatBytes)
+		})
 		for _, argument := range []string{"gates", "dGates"} {
 			if pointer, ok := named[argument]; ok {
 				g.loadAddress(pointer, width.from(pointer, 3))

@@ -12,6 +12,9 @@ const (
 	floatShift = 2
 )
 
+// lineFloats is the length of a cache line.
+const lineFloats = 16
+
 // register numbers a general-purpose register from 1 on; 0 is none.
 type register int
 
@@ -70,6 +73,8 @@ type machine interface {
 	// countDown subtracts 1, and jumps unless that leaves 0.
 	countDown(r register, label string)
 
+	// prefetch asks for a line in the second-level cache. It never faults.
+	prefetch(a address)
 	load(dst vector, a address)
 	store(src vector, a address)
 	// broadcast and splat fill dst with 32 bits from memory and from a register.

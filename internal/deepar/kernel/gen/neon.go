@@ -126,6 +126,11 @@ func (m *neon) countDown(r register, label string) {
 	m.printf("BNE %s", label)
 }
 
+func (m *neon) prefetch(a address) {
+	m.loadAddress(neonScratch, a)
+	m.printf("PRFM (R%d), PLDL2KEEP", neonScratch)
+}
+
 func (m *neon) load(dst vector, a address)   { m.printf("FMOVQ %s, F%d", m.memory(a), dst.number) }
 func (m *neon) store(src vector, a address)  { m.printf("FMOVQ F%d, %s", src.number, m.memory(a)) }
 func (m *neon) splat(dst vector, r register) { m.printf("VDUP R%d, V%d.S4", r, dst.number) }

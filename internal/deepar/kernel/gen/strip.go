@@ -128,7 +128,8 @@ func (s *strip) choose(step step, inputs []vector, busyUntil []int, now int) int
 	return number
 }
 
-// elementwise runs body over the count of floats in left, and moves pointers past them.
+// elementwise runs body over the count of floats in left, strip by strip. After each it
+// moves the pointers on, and calls after with the strip's width.
 func (g *generator) elementwise(left, table register, pointers []register, body func(s *strip), after func(width int)) {
 	g.inPieces("strip", left, g.strips, func(width int) {
 		s := &strip{generator: g, widths: g.split(width), tableAddress: table}
@@ -137,8 +138,6 @@ func (g *generator) elementwise(left, table register, pointers []register, body 
 		for _, pointer := range pointers {
 			g.addConstant(pointer, width*floatBytes)
 		}
-		if after != nil {
-			after(width)
-		}
+		after(width)
 	})
 }

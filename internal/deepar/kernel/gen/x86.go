@@ -103,6 +103,7 @@ func (m *x86) countDown(r register, label string) {
 	m.avo.JNZ(operand.LabelRef(label))
 }
 
+func (m *x86) prefetch(a address)               { m.avo.PREFETCHT1(m.memory(a)) }
 func (m *x86) load(dst vector, a address)       { m.avo.VMOVUPS(m.memory(a), physical(dst)) }
 func (m *x86) store(src vector, a address)      { m.avo.VMOVUPS(physical(src), m.memory(a)) }
 func (m *x86) broadcast(dst vector, a address)  { m.avo.VBROADCASTSS(m.memory(a), physical(dst)) }
