@@ -78,7 +78,7 @@ func (w *workload) sample() {
 	_, w.err = w.trainer.Model().Sample(deepar.Request{Context: context, Horizon: day, Features: first.Features[half:], Paths: paths}, 1)
 }
 
-// cpuMs and wallMs time a call.
+// cpuMs returns the CPU time of a call.
 func cpuMs(f func()) float64 {
 	read := func() float64 {
 		var usage syscall.Rusage
@@ -92,10 +92,16 @@ func cpuMs(f func()) float64 {
 	return read() - start
 }
 
-func wallMs(f func()) float64 {
-	start := time.Now()
+// burstMs returns the wall time of a call among others, as in a training loop. The first is
+// not timed: it lets the system spread the threads over its processors.
+func burstMs(f func()) float64 {
+	const calls = 3
 	f()
-	return time.Since(start).Seconds() * 1e3
+	start := time.Now()
+	for range calls {
+		f()
+	}
+	return time.Since(start).Seconds() * 1e3 / calls
 }
 
 func median(rounds int, measure func() float64) float64 {
@@ -135,8 +141,8 @@ func alone(rounds int) ([]row, error) {
 		rowf("training step", "%.1f ms for %.2f GFLOP", medianCPU(rounds, one), flops/1e9),
 		rowf("FMA peak", "%.0f GFLOP/s", flops/1e6/medianCPU(rounds, peak)),
 		rowf("share of the peak", "%.0f%%", 100*median(rounds, func() float64 { return cpuMs(peak) / cpuMs(one) })),
-		rowf("two threads", "%.2f× one, by the wall clock", median(rounds, func() float64 { return wallMs(one) / wallMs(two) })),
-		rowf("two threads of the peak loop", "%.2f× one", median(rounds, func() float64 { return 2 * wallMs(peak) / wallMs(twoPeaks) })),
+		rowf("two threads", "%.2f× one, by the wall clock", median(rounds, func() float64 { return burstMs(one) / burstMs(two) })),
+		rowf("two threads of the peak loop", "%.2f× one", median(rounds, func() float64 { return 2 * burstMs(peak) / burstMs(twoPeaks) })),
 		rowf("allocations in a step", "%.0f", median(rounds, func() float64 { return allocations(two) })),
 		rowf("100 paths of 144 steps", "%.1f ms", medianCPU(rounds, w.sample)),
 	}

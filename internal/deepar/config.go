@@ -63,8 +63,9 @@ type Config struct {
 
 // These limits turn a mistyped size into an error before it exhausts the memory.
 const (
-	maxWeights = 1 << 27
-	maxLag     = 1 << 24
+	maxWeights = 1 << 26
+	maxLayers  = 64
+	maxLag     = 1 << 22
 )
 
 // Validate reports every field that is out of range.
@@ -80,7 +81,7 @@ func (c Config) Validate() error {
 	}
 	need(c.Features >= 0, "features must not be negative, but is %d", c.Features)
 	need(len(c.Lags) > 0 || c.Features > 0, "the network needs a lag or a feature")
-	need(c.Layers >= 1, "layers must be at least 1, not %d", c.Layers)
+	need(c.Layers >= 1 && c.Layers <= maxLayers, "layers must be from 1 to %d, not %d", maxLayers, c.Layers)
 	need(c.Hidden >= 1, "hidden must be at least 1, not %d", c.Hidden)
 	width := float64(c.Hidden) + kernel.Lanes
 	need(4*width*(2*width*float64(c.Layers)+float64(c.Features)+float64(len(c.Lags))) <= maxWeights,

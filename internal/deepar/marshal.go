@@ -37,6 +37,10 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 	if err := loaded.decodeVectors("model", body, loaded.weights); err != nil {
 		return err
 	}
+	if m.checkSameShape(loaded) == nil {
+		// A trainer may share this memory.
+		loaded.weights = append(m.weights[:0], loaded.weights...)
+	}
 	*m = *loaded
 	return nil
 }

@@ -2,6 +2,7 @@ package deepar
 
 import (
 	"bytes"
+	"errors"
 	"math"
 	"reflect"
 	"slices"
@@ -99,5 +100,28 @@ func TestCloneCopyAndBlend(t *testing.T) {
 	other := mustTrainer(t, smallConfig(GRU, Gaussian)).Model()
 	if live.CopyFrom(other) == nil || live.Blend(other, 0.5) == nil || live.Blend(first, 1.5) == nil {
 		t.Error("a wrong shape or share was accepted")
+	}
+}
+
+func TestLoadingIntoTheLiveModel(t *testing.T) {
+	config := smallConfig(LSTM, Gaussian)
+	loading, copying, batch := mustTrainer(t, config), mustTrainer(t, config), randomBatch(config, 1, 3, 9)
+	first := loading.Model().Clone()
+	for range 2 {
+		mustStep(t, loading, batch, 1)
+		mustStep(t, copying, batch, 1)
+		if !bytes.Equal(mustMarshal(t, loading), mustMarshal(t, copying)) {
+			t.Fatal("loading weights and copying them lead to different steps")
+		}
+		if err := errors.Join(loading.Model().UnmarshalBinary(mustMarshal(t, first)), copying.Model().CopyFrom(first)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	other := mustTrainer(t, smallConfig(GRU, Gaussian)).Model()
+	if err := loading.Model().UnmarshalBinary(mustMarshal(t, other)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := loading.Step(batch, 1); err == nil {
+		t.Error("the trainer went on with a model of another shape")
 	}
 }

@@ -1,6 +1,7 @@
 package deepar
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
@@ -51,8 +52,8 @@ func newTrainer(m *Model) *Trainer {
 	}
 }
 
-// Model returns the model in training, not a copy: each Step changes it, and what CopyFrom
-// or Blend put into it is what the next Step trains.
+// Model returns the model in training, not a copy: each Step changes it, and what CopyFrom,
+// Blend or UnmarshalBinary put into it is what the next Step trains.
 func (t *Trainer) Model() *Model { return t.model }
 
 // Steps counts the steps that have succeeded.
@@ -77,6 +78,9 @@ func (t *Trainer) SetLearningRate(rate float64) { t.rate = rate }
 func (t *Trainer) Step(batch []Window, threads int) (float64, error) {
 	if !isSize(t.rate) {
 		return 0, fmt.Errorf("deepar: the learning rate must be at least 0, not %g", t.rate)
+	}
+	if &t.model.weights[0] != &t.now.weights[0] {
+		return 0, errors.New("deepar: the trainer's model was replaced by one of another shape")
 	}
 	loss, weight, err := t.differentiate(batch, threads)
 	if err != nil {
@@ -122,13 +126,15 @@ func (t *Trainer) propose(scale float64) bool {
 	root := math.Sqrt(1 - math.Pow(beta2, age))
 	rate, floor := t.rate*root/(1-math.Pow(beta1, age)), epsilon*root
 	keep := 1 - t.rate*t.model.config.WeightDecay
-	finite := true
+	finite, n := true, len(t.gradient)
+	weights, means, squares := t.now.weights[:n], t.now.mean[:n], t.now.square[:n]
+	nextWeights, nextMeans, nextSquares := t.next.weights[:n], t.next.mean[:n], t.next.square[:n]
 	for i, sum := range t.gradient {
 		g := scale * float64(sum)
-		mean := beta1*float64(t.now.mean[i]) + (1-beta1)*g
-		square := beta2*float64(t.now.square[i]) + (1-beta2)*g*g
-		weight := flushTiny(keep*float64(t.now.weights[i]) - rate*mean/(math.Sqrt(square)+floor))
-		t.next.weights[i], t.next.mean[i], t.next.square[i] = weight, flushTiny(mean), flushTiny(square)
+		mean := beta1*float64(means[i]) + (1-beta1)*g
+		square := beta2*float64(squares[i]) + (1-beta2)*g*g
+		weight := flushTiny(keep*float64(weights[i]) - rate*mean/(math.Sqrt(square)+floor))
+		nextWeights[i], nextMeans[i], nextSquares[i] = weight, flushTiny(mean), flushTiny(square)
 		finite = finite && isFinite(weight) && isFinite(float32(square))
 	}
 	return finite

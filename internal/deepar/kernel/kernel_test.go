@@ -135,16 +135,21 @@ func TestStatesAndGradientsDecayToZeroWithoutDenormals(t *testing.T) {
 	}
 }
 
-func TestPortableFMARoundsOnce(t *testing.T) {
+func TestProductsRoundOnce(t *testing.T) {
 	// The products fall just short of half a unit of c, which float64 rounds to a false tie.
 	for _, c := range []float32{1, 1 + 0x1p-23, -1, -1 - 0x1p-23} {
 		for _, a := range []float32{1 + 0x1p-23, -1 - 0x1p-23, 1} {
 			for _, b := range []float32{0x1p-24 - 0x1p-47, 0x1p-24} {
 				exact := new(big.Float).SetPrec(200).SetFloat64(float64(a) * float64(b))
 				want, _ := exact.Add(exact, big.NewFloat(float64(c))).Float32()
-				row := []float32{c}
-				if addScaled(row, a, []float32{b}); fma(a, b, c) != want || row[0] != want {
-					t.Errorf("%x·%x + %x gives %x and %x, want %x", a, b, c, fma(a, b, c), row[0], want)
+				for _, set := range Available() {
+					for col := range Lanes {
+						sums, factors := Matrix{Data: make([]float32, Lanes)}, Matrix{Data: make([]float32, Lanes)}
+						sums.Data[col], factors.Data[col] = c, b
+						if set.MulAdd(sums, sums, Strided{Data: []float32{a}}, factors, 1, Lanes, 1); sums.Data[col] != want {
+							t.Errorf("%s: %x·%x + %x gives %x, want %x", set.Name, a, b, c, sums.Data[col], want)
+						}
+					}
 				}
 			}
 		}
