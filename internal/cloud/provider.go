@@ -1,0 +1,148 @@
+package cloud
+
+import (
+	"context"
+	"fmt"
+)
+
+// Provider is a compute cloud. No method waits for a change to finish, and each
+// is safe to repeat, provided that the earlier call has ended. Errors are of
+// type *Error, and hold no credential.
+type Provider interface {
+	// SignIn gets a token, and replaces the names of the image and the network, if given, by their IDs.
+	SignIn(ctx context.Context, boot Boot) (Boot, error)
+	// Flavor returns a flavor with the size, disks and properties of want. If
+	// there is none it creates one for the owner, and if it may not, it returns
+	// the smallest that is at least as large. With no owner it creates nothing,
+	// and returns a flavor with no ID where it would have tried.
+	Flavor(ctx context.Context, owner Owner, want Flavor) (Flavor, error)
+	// Create starts a server, unless the owner has one of that name, and returns its ID.
+	Create(ctx context.Context, owner Owner, request NewServer) (string, error)
+	// Find returns the one server with an ID or an exact name, with its LastResize.
+	Find(ctx context.Context, nameOrID string) (Server, error)
+	// Server reads a server. One that does not exist has the status Gone.
+	Server(ctx context.Context, id string) (Server, error)
+	// Resize starts a resize, unless one has started since Find returned before.
+	Resize(ctx context.Context, before Server, to Flavor) error
+	// Confirm and Revert end a resize, unless someone has done either.
+	Confirm(ctx context.Context, id string) error
+	Revert(ctx context.Context, id string) error
+	// Explain says why the server's last resize did not take.
+	Explain(ctx context.Context, id string) (string, error)
+	// Owned lists the IDs of the owner's servers.
+	Owned(ctx context.Context, owner Owner) ([]string, error)
+	// Delete starts to delete a server, and reports whether it is gone. It refuses one that is not the owner's.
+	Delete(ctx context.Context, owner Owner, id string) (bool, error)
+	// DeleteFlavors deletes the flavors that were created for the owner.
+	DeleteFlavors(ctx context.Context, owner Owner) error
+}
+
+// Owner marks whatever one run of a trial or of a resize creates.
+type Owner struct {
+	ID         string `json:"id"` // unique to the run, and fit for a host name
+	Experiment string `json:"experiment"`
+}
+
+// Boot is what a server starts from. Network may also be "none" or "auto".
+type Boot struct {
+	Image   string `json:"image,omitempty"`
+	Network string `json:"network,omitempty"`
+}
+
+// NewServer describes a server to create.
+type NewServer struct {
+	Name           string            `json:"name"`
+	FlavorID       string            `json:"flavor_id"`
+	Boot           Boot              `json:"boot"`
+	KeyName        string            `json:"key_name,omitempty"`
+	SecurityGroups []string          `json:"security_groups,omitempty"`
+	Zone           string            `json:"zone,omitempty"`
+	Metadata       map[string]string `json:"metadata,omitempty"`
+	UserData       string            `json:"user_data,omitempty"`
+}
+
+// Flavor is a size that a cloud offers.
+type Flavor struct {
+	ID          string            `json:"id,omitempty"` // a server's own flavor has none
+	Name        string            `json:"name,omitempty"`
+	Size        Size              `json:"size"`
+	DiskGB      int               `json:"disk_gb"`
+	EphemeralGB int               `json:"ephemeral_gb,omitempty"`
+	SwapMB      int               `json:"swap_mb,omitempty"`
+	Properties  map[string]string `json:"properties,omitempty"`
+}
+
+// Status is a server's status, in Nova's words.
+type Status string
+
+// The statuses that drivers tell apart.
+const (
+	Active       Status = "ACTIVE"
+	Shutoff      Status = "SHUTOFF"
+	Building     Status = "BUILD"
+	Resizing     Status = "RESIZE"
+	VerifyResize Status = "VERIFY_RESIZE"
+	Reverting    Status = "REVERT_RESIZE"
+	Broken       Status = "ERROR"
+	Gone         Status = "GONE"
+)
+
+// Server is a server at one moment.
+type Server struct {
+	ID     string `json:"id"`
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+	Task   string `json:"task,omitempty"`
+	// Flavor already shows the new size during a resize that may yet fail.
+	Flavor  Flavor `json:"flavor"`
+	Running bool   `json:"running"`
+	Locked  bool   `json:"locked,omitempty"`
+	Fault   string `json:"fault,omitempty"`
+	// LastResize identifies the latest request for a resize.
+	LastResize string `json:"last_resize,omitempty"`
+}
+
+// Settled reports whether the server will stay as it is until someone acts.
+func (s Server) Settled() bool {
+	return s.Task == "" && s.Status != Building && s.Status != Resizing && s.Status != Reverting
+}
+
+// Resizable returns the reason why a resize cannot start, or nil.
+func (s Server) Resizable() error {
+	switch {
+	case s.Status == Resizing || s.Status == VerifyResize || s.Status == Reverting:
+		return Errorf(Refused, "server %s is in %s: another resize is under way, and must be confirmed or reverted first", s.Name, s.Status)
+	case s.Status != Active && s.Status != Shutoff:
+		return Errorf(Refused, "server %s is in %s; only a server in ACTIVE or SHUTOFF can be resized", s.Name, s.Status)
+	case s.Task != "":
+		return Errorf(Refused, "server %s is busy with the task %s", s.Name, s.Task)
+	case s.Locked:
+		return Errorf(Refused, "server %s is locked", s.Name)
+	}
+	return nil
+}
+
+// Cause sorts errors by what a caller can do about them.
+type Cause string
+
+// The causes of errors.
+const (
+	Refused     Cause = "Refused"     // asking again will not help
+	NoRoom      Cause = "NoRoom"      // over quota, or too large for any host; deleting a server may help
+	Faulted     Cause = "Faulted"     // the cloud answered with an error that may pass
+	Unreachable Cause = "Unreachable" // the request was not delivered
+	InDoubt     Cause = "InDoubt"     // no answer came, so the request may still take effect
+)
+
+// Error is a Provider's error.
+type Error struct {
+	Cause   Cause
+	Message string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Errorf returns an *Error.
+func Errorf(cause Cause, format string, args ...any) error {
+	return &Error{cause, fmt.Sprintf(format, args...)}
+}
