@@ -1,0 +1,46 @@
+// Package clock reads time stamps and zones, with no regard to the machine's own.
+package clock
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"sync"
+	"time"
+	_ "time/tzdata" // a worker may have no zone files
+)
+
+var (
+	offsetPattern = regexp.MustCompile(`^(?i:UTC|GMT)? ?([+-])(\d\d?)(?::?([0-5]\d))?$`)
+	zones         sync.Map
+)
+
+// Zone returns the zone of an IANA name, or of an offset such as UTC-05:00 or
+// +1. The empty name is UTC.
+func Zone(name string) (*time.Location, error) {
+	if known, ok := zones.Load(name); ok {
+		return known.(*time.Location), nil
+	}
+	zone, err := time.LoadLocation(name)
+	if match := offsetPattern.FindStringSubmatch(name); match != nil {
+		hours, _ := strconv.Atoi(match[2])
+		minutes, _ := strconv.Atoi(match[3])
+		sign, _ := strconv.Atoi(match[1] + "1")
+		if hours <= 14 {
+			zone, err = Fixed(sign*(hours*3600+minutes*60)), nil
+		}
+	}
+	if err != nil || name == "Local" || name == "localtime" {
+		return nil, fmt.Errorf("unknown time zone %q; write a name such as Europe/Berlin, or an offset such as UTC-05:00", name)
+	}
+	zones.Store(name, zone)
+	return zone, nil
+}
+
+// Fixed returns the zone that is always some seconds east of UTC.
+func Fixed(seconds int) *time.Location {
+	if seconds == 0 {
+		return time.UTC
+	}
+	return time.FixedZone("UTC"+time.Unix(0, 0).In(time.FixedZone("", seconds)).Format("-07:00"), seconds)
+}

@@ -1,0 +1,67 @@
+package datasets
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/wattflow/wattflow/internal/param"
+)
+
+// ManySource is one or more series of any quantity: a file, several files, a
+// file with a column per series, or a long table. Power comes out in watts,
+// carbon intensity in g/kWh and prices per kWh; anything else is left as it is.
+type ManySource struct {
+	Path          param.Files `param:"path,short" doc:"a file, a folder, a glob, a list of those, or builtin:NAME"`
+	Column        []string    `param:"column,single" unset:"all that hold numbers" doc:"headers of the series to take"`
+	SeriesOptions `param:",inline"`
+	Generate      *PlantsGenerator `param:"generate" unset:"none" doc:"synthetic solar plants, in place of files"`
+}
+
+// Given reports whether the spec named files or a generator.
+func (s ManySource) Given() bool { return s.Path.Given() || s.Seeded() }
+
+// Seeded reports whether the series are generated.
+func (s ManySource) Seeded() bool { return s.Generate != nil }
+
+// Version changes when the same input would give other series.
+func (ManySource) Version() int { return ReaderVersion }
+
+// Validate checks what can be checked without reading.
+func (s ManySource) Validate() error {
+	return errors.Join(oneSource(s.Path.Given(), s.Seeded()), s.SeriesOptions.check(anyQuantity, s.Path.Given()))
+}
+
+// Load returns at least one series, in the order of the files and their
+// columns, with distinct names. They may differ in start, step and length.
+func (s ManySource) Load(ctx context.Context, seed int64, note func(string)) ([]Series, error) {
+	if s.Seeded() {
+		return s.Generate.plants(seed, s.SeriesOptions)
+	}
+	if !s.Path.Given() {
+		return nil, errNoSource
+	}
+	var all []Series
+	taken := map[string]int{}
+	for _, file := range s.Path.Items {
+		found, err := readSeries(ctx, file, anyQuantity, s.Column, s.SeriesOptions, note)
+		if err != nil {
+			return nil, err
+		}
+		for _, series := range found {
+			switch {
+			case len(s.Path.Items) > 1 && len(found) > 1:
+				series.Name = stem(file.Label) + "/" + series.Name
+			case len(s.Path.Items) > 1:
+				series.Name = stem(file.Label)
+			}
+			for name := series.Name; taken[series.Name] > 0; {
+				taken[name]++
+				series.Name = fmt.Sprintf("%s (%d)", name, taken[name])
+			}
+			taken[series.Name]++
+			all = append(all, series)
+		}
+	}
+	return all, nil
+}

@@ -1,0 +1,157 @@
+package datasets
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/wattflow/wattflow/internal/param"
+)
+
+var taskColumns = []Column{
+	{Name: "id", Synonyms: []string{"task_id", "job_id", "task", "job", "name", "task_name", "job_name"}},
+	{Name: "arrival", Type: Time, Required: true, Synonyms: []string{
+		"arrival_time", "arrival_date", "arrives", "submit", "submit_time", "submitted", "submitted_at", "release", "release_time",
+		"earliest_start", "start", "start_time", "timestamp",
+	}},
+	{Name: "deadline", Type: Time, Synonyms: []string{"due", "due_date", "due_time", "due_at", "due_by", "deadline_time", "finish_by", "latest_end"}},
+	{Name: "work_s", Type: Duration, Required: true, Synonyms: []string{"work", "duration", "runtime", "run_time", "length", "elapsed"}},
+	{Name: "kind", Synonyms: []string{"task_kind", "type", "task_type", "class"}},
+	{Name: "nodes", Type: Number, Synonyms: []string{"node_count", "num_nodes", "nnodes"}},
+	{Name: "interruptible", Type: Bool, Synonyms: []string{"interruptable", "preemptible", "preemptable", "pausable"}},
+}
+
+func (s TaskSource) read(ctx context.Context, note func(string)) (Tasks, error) {
+	isLog, err := IsSWF(s.Path)
+	if err != nil {
+		return Tasks{}, err
+	}
+	tasks, read := Tasks{Zone: s.Timezone, FromLog: isLog}, s.readTable
+	if isLog {
+		read = s.readLog
+	}
+	if tasks.List, err = read(ctx, note); err != nil {
+		return Tasks{}, err
+	}
+	if s.Year != 0 {
+		moveTasks(tasks.List, s.Year, Series{Zone: s.Timezone}.Location(), noter(s.Path, note))
+	}
+	byArrival := func(a, b Task) int { return a.Arrival.Compare(b.Arrival) }
+	if !slices.IsSortedFunc(tasks.List, byArrival) {
+		slices.SortStableFunc(tasks.List, byArrival)
+	}
+	return tasks, nil
+}
+
+func (s TaskSource) readLog(ctx context.Context, note func(string)) ([]Task, error) {
+	log, err := ReadSWF(ctx, s.Path, note)
+	if err != nil {
+		return nil, err
+	}
+	if log.Start.IsZero() {
+		log.Start = time.Unix(0, 0).UTC()
+		noter(s.Path, note)("the log has no UnixStartTime, so its times count from 1970-01-01 UTC; the year option moves them")
+	}
+	tasks, lines := make([]Task, len(log.Jobs)), make(map[string]int, len(log.Jobs))
+	for i, job := range log.Jobs {
+		if first, seen := lines[job.ID]; seen {
+			return nil, fmt.Errorf("%s, line %d: job %s is on line %d too", s.Path.Name, job.Line, job.ID, first)
+		}
+		lines[job.ID] = job.Line
+		arrival := log.Start.Add(seconds(job.SubmitS))
+		tasks[i] = Task{
+			ID: job.ID, Arrival: arrival, Deadline: arrival.Add(seconds(job.RunS)), WorkS: job.RunS,
+			Nodes: job.Processors, Interruptible: true,
+		}
+	}
+	return tasks, nil
+}
+
+func (s TaskSource) readTable(ctx context.Context, note func(string)) ([]Task, error) {
+	table, err := ReadTable(ctx, s.Path, s.TableOptions, taskColumns, note)
+	if err != nil {
+		return nil, err
+	}
+	ids, kinds, pausable := table.Texts("id"), table.Texts("kind"), table.Bools("interruptible")
+	arrivals, deadlines, work := table.Times("arrival"), table.Times("deadline"), table.Numbers("work_s")
+	tasks, rows, overruled := make([]Task, table.Len()), make(map[string]int, len(ids)), 0
+	for row := range tasks {
+		task := Task{ID: strconv.Itoa(row + 1), Arrival: arrivals[row], WorkS: work[row]}
+		task.Interruptible = table.Missing("interruptible", row) || pausable[row]
+		if ids != nil {
+			task.ID = ids[row]
+			if first, seen := rows[task.ID]; seen {
+				return nil, table.Errorf(row, "the id %q is on %s too", task.ID, table.place(first))
+			}
+			rows[task.ID] = row
+		}
+		if deadlines != nil {
+			task.Deadline = deadlines[row]
+		}
+		stated, kind := task.Deadline, ""
+		if kinds != nil {
+			kind = kinds[row]
+		}
+		if err := task.complete(kind, table.NumberOr("nodes", row, 1)); err != nil {
+			return nil, table.Errorf(row, "%w", err)
+		}
+		if !stated.IsZero() && stated.Sub(task.Deadline).Abs() >= time.Second {
+			overruled++
+		}
+		tasks[row] = task
+	}
+	if overruled > 0 {
+		noter(s.Path, note)("a sensitive task is due at its arrival plus its work, so other deadlines were set aside (%d of them)", overruled)
+	}
+	return tasks, nil
+}
+
+// complete sets the kind, the nodes and a sensitive task's deadline, and checks the whole.
+func (t *Task) complete(kind string, nodes float64) error {
+	name := strings.TrimLeft(strings.TrimPrefix(strings.ToLower(cmp.Or(kind, "tolerant")), "delay"), "-_ ")
+	index := slices.Index(kindNames, name)
+	switch {
+	case t.ID == "":
+		return fmt.Errorf("the id is empty")
+	case index < 0:
+		return fmt.Errorf("task %q has the unknown kind %q; %s", t.ID, kind, param.Suggest(name, kindNames))
+	case t.WorkS < 0 || t.WorkS > maxWorkS:
+		return fmt.Errorf("task %q has %g s of work; it must be from 0 to %g", t.ID, t.WorkS, float64(maxWorkS))
+	case nodes < 1 || nodes > math.MaxInt32 || nodes != math.Trunc(nodes):
+		return fmt.Errorf("task %q has %g nodes; a whole number from 1 is needed", t.ID, nodes)
+	}
+	t.Kind, t.Nodes = TaskKind(index), int(nodes)
+	switch {
+	case t.Kind == Sensitive:
+		t.Deadline = t.Arrival.Add(seconds(t.WorkS))
+	case t.Deadline.IsZero():
+		return fmt.Errorf("task %q has no deadline, which only a sensitive task may lack; if the column has another name, set columns: {deadline: NAME}", t.ID)
+	case t.Deadline.Before(t.Arrival):
+		return fmt.Errorf("task %q is due at %s, before it arrives at %s", t.ID, t.Deadline.Format(time.RFC3339), t.Arrival.Format(time.RFC3339))
+	}
+	return nil
+}
+
+// moveTasks moves each arrival to the same local date and time of another
+// year, and keeps the length of each window.
+func moveTasks(tasks []Task, year int, zone *time.Location, say func(string, ...any)) {
+	counts, main := map[int]int{}, 0
+	for _, task := range tasks {
+		y := task.Arrival.In(zone).Year()
+		if counts[y]++; counts[y] > counts[main] {
+			main = y
+		}
+	}
+	for i, task := range tasks {
+		tasks[i].Arrival = task.Arrival.In(zone).AddDate(year-main, 0, 0).UTC()
+		tasks[i].Deadline = tasks[i].Arrival.Add(task.Deadline.Sub(task.Arrival))
+	}
+	if year != main {
+		say("moved the tasks from %d to %d, keeping dates and times of day but not days of the week", main, year)
+	}
+}
