@@ -1,0 +1,125 @@
+// Package results writes and reads a results folder: Parquet tables, the
+// manifest and the spec.
+package results
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/wattflow/wattflow/internal/study"
+	"github.com/wattflow/wattflow/internal/version"
+)
+
+// Format is the version of the results folder's layout.
+const Format = 1
+
+// The files of a results folder, beside its tables.
+const (
+	ManifestFile = "manifest.json"
+	SpecFile     = "spec.yaml"
+	ReportFile   = "report.html"
+)
+
+const product = "wattflow"
+
+// Manifest describes a results folder well enough to report on it alone.
+type Manifest struct {
+	Product       string        `json:"product"`
+	FormatVersion int           `json:"format_version"`
+	Build         version.Build `json:"build"`
+	ID            string        `json:"id"`
+	Name          string        `json:"name"`
+	Study         string        `json:"study"`
+	// Trials counts the spec's trials, and Finished those in the tables: fewer,
+	// for the finished part of a running or cancelled experiment.
+	Trials   int `json:"trials"`
+	Finished int `json:"finished"`
+	// Failed counts the trials that are not ok, the Infeasible among them.
+	Failed        int            `json:"failed"`
+	Infeasible    int            `json:"infeasible"`
+	Policies      []string       `json:"policies"`
+	Baseline      string         `json:"baseline"`
+	Seeds         int            `json:"seeds"`
+	Sweep         []Axis         `json:"sweep"`
+	Headline      []string       `json:"headline"`
+	Metrics       []study.Column `json:"metrics"`
+	Inputs        []Input        `json:"inputs"`
+	Assumptions   []string       `json:"assumptions"`
+	Notes         []string       `json:"notes"`
+	StageVersions map[string]int `json:"stage_versions"`
+	Tables        []Table        `json:"tables"`
+}
+
+// Axis is a swept key, and its column in trials and summary.
+type Axis struct {
+	Key    string `json:"key"`
+	Column string `json:"column"`
+}
+
+// Input is a file that the spec named.
+type Input struct {
+	Path   string `json:"path"`
+	SHA256 string `json:"sha256"`
+	Bytes  int64  `json:"bytes"`
+}
+
+// Table describes one table's file.
+type Table struct {
+	study.Schema
+	File string `json:"file"`
+	Rows int64  `json:"rows"`
+	// RowsSHA256 covers the cells, and not the file's bytes, which vary with the
+	// Parquet library.
+	RowsSHA256 string `json:"rows_sha256"`
+}
+
+// Table returns the table with a name.
+func (m *Manifest) Table(name string) (Table, bool) {
+	for _, table := range m.Tables {
+		if table.Name == name {
+			return table, true
+		}
+	}
+	return Table{}, false
+}
+
+// Write saves the manifest in a folder.
+func (m *Manifest) Write(folder string) error {
+	m.Product, m.FormatVersion = product, Format
+	data, err := json.MarshalIndent(m, "", "  ")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(folder, ManifestFile), append(data, '\n'), 0o666)
+}
+
+// ReadManifest reads the manifest of a results folder.
+func ReadManifest(folder string) (*Manifest, error) {
+	data, err := os.ReadFile(filepath.Join(folder, ManifestFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s is not a results folder: it has no %s", folder, ManifestFile)
+	} else if err != nil {
+		return nil, err
+	}
+	var m Manifest
+	err = json.Unmarshal(data, &m)
+	switch {
+	case m.Product == product && m.FormatVersion > Format:
+		return nil, fmt.Errorf("%s is in results format %d, and this wattflow reads up to format %d; upgrade wattflow",
+			folder, m.FormatVersion, Format)
+	case err != nil:
+		return nil, fmt.Errorf("%s is not a results folder, or its %s is damaged: %w", folder, ManifestFile, err)
+	case m.Product != product:
+		return nil, fmt.Errorf("%s is not a results folder: its %s is not wattflow's", folder, ManifestFile)
+	}
+	for _, table := range m.Tables {
+		if table.File != filepath.Base(table.File) || !filepath.IsLocal(table.File) {
+			return nil, fmt.Errorf("%s names the file %q, which is not in the folder", filepath.Join(folder, ManifestFile), table.File)
+		}
+	}
+	return &m, nil
+}
