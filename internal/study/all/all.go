@@ -3,9 +3,11 @@ package all
 
 import (
 	"github.com/wattflow/wattflow/internal/study"
+	"github.com/wattflow/wattflow/internal/study/solar"
 )
 
 // Studies lists every study, in the order that the CLI shows them.
 var Studies = study.Registry{
+	solar.Study,
 	// One line per study.
 }

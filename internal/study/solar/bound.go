@@ -1,0 +1,52 @@
+package solar
+
+import (
+	"context"
+	"time"
+
+	"github.com/wattflow/wattflow/internal/tasks"
+)
+
+// greenWorkBound returns the most work that the green node could do, knowing the
+// future and splitting tasks freely between itself and the grid.
+//
+// That is a maximum flow from tasks, each supplying its work, to the instants of
+// its window, each taking the node's speed. Windows are intervals, so the greedy
+// rule is exact: always serve the open window that closes first (Glover's rule
+// for convex bipartite graphs). The clock here is the work that the node could
+// have done so far, on which its speed is 1. Late tasks never reach the node.
+func greenWorkBound(ctx context.Context, s *site, all []tasks.Task, window time.Duration) (float64, error) {
+	var open minHeap
+	var clock, done float64
+	left := make([]float64, len(all))
+	serveUntil := func(until float64) {
+		for len(open) > 0 && clock < until {
+			first := open[0]
+			stop := min(until, first.key)
+			if work := left[first.item]; clock+work <= stop {
+				clock, done = clock+work, done+work
+				open.pop()
+				continue
+			}
+			served := max(0, stop-clock)
+			clock, done, left[first.item] = max(clock, stop), done+served, left[first.item]-served
+			if first.key <= until {
+				open.pop()
+			}
+		}
+		clock = until
+	}
+	starts := tasks.ByEarliestStart(all, window)
+	for next, ok := starts.Next(); ok; next, ok = starts.Next() {
+		if next.Task%checkEvery == 0 && ctx.Err() != nil {
+			return 0, ctx.Err()
+		}
+		if task := &all[next.Task]; !task.Late() {
+			serveUntil(s.workBy(next.At))
+			left[next.Task] = task.Work
+			open.push(entry{s.workBy(task.Deadline), int32(next.Task)})
+		}
+	}
+	serveUntil(s.workBy(s.steps.End))
+	return done, nil
+}

@@ -1,0 +1,117 @@
+package solar
+
+import (
+	"iter"
+	"math/bits"
+)
+
+// queued is a task on the green node.
+type queued struct {
+	left, due float64 // the work that remains, and the deadline
+}
+
+// backlog is a policy's view of the green queue.
+type backlog interface {
+	// work returns the work that remains of all queued tasks.
+	work() float64
+	// all yields each queued task's index and state, in the order they will run.
+	all() iter.Seq2[int32, queued]
+	// newLedger returns a test of the task on offer against an expected power.
+	// Call it before the first offer.
+	newLedger(*outlook) *ledger
+}
+
+// queue holds the admitted tasks, earliest deadline first and then in the order
+// of their offers. Every task has its own slot in that order, so nothing moves.
+type queue struct {
+	slots   []queued // zero where no task is queued
+	task    []int32
+	taken   slotSet
+	total   float64
+	offered int // the slot of the task on offer
+	ledgers []*ledger
+}
+
+func newQueue(size int) *queue {
+	return &queue{slots: make([]queued, size), task: make([]int32, size), taken: newSlotSet(size)}
+}
+
+func (q *queue) add(slot int, task int32, state queued) {
+	q.slots[slot].due, q.task[slot] = state.due, task
+	q.taken.add(slot)
+	q.setLeft(slot, state.left)
+}
+
+func (q *queue) remove(slot int) {
+	q.setLeft(slot, 0)
+	if q.taken.remove(slot); q.taken.empty() {
+		q.total = 0 // drop the rounding error
+	}
+}
+
+func (q *queue) setLeft(slot int, left float64) {
+	q.total += left - q.slots[slot].left
+	q.slots[slot].left = left
+	for _, l := range q.ledgers {
+		l.touch(slot)
+	}
+}
+
+// head returns the slot of the task that runs, or -1.
+func (q *queue) head() int { return q.taken.next(0) }
+
+func (q *queue) work() float64 { return q.total }
+
+func (q *queue) all() iter.Seq2[int32, queued] {
+	return func(yield func(int32, queued) bool) {
+		for slot := q.head(); slot >= 0 && yield(q.task[slot], q.slots[slot]); {
+			slot = q.taken.next(slot + 1)
+		}
+	}
+}
+
+// slotSet is a tree of bitmaps: a bit is set if any bit of the word below it is.
+type slotSet [][]uint64
+
+func newSlotSet(size int) slotSet {
+	var levels slotSet
+	for {
+		size = size/64 + 1
+		if levels = append(levels, make([]uint64, size)); size == 1 {
+			return levels
+		}
+	}
+}
+
+func (s slotSet) empty() bool { return s[len(s)-1][0] == 0 }
+
+func (s slotSet) add(i int) {
+	for _, level := range s {
+		level[i>>6] |= 1 << (i & 63)
+		i >>= 6
+	}
+}
+
+func (s slotSet) remove(i int) {
+	for _, level := range s {
+		if level[i>>6] &^= 1 << (i & 63); level[i>>6] != 0 {
+			return
+		}
+		i >>= 6
+	}
+}
+
+// next returns the least member that is at least i, or -1.
+func (s slotSet) next(i int) int {
+	for depth, level := range s {
+		if word := level[i>>6] >> (i & 63); word != 0 {
+			i += bits.TrailingZeros64(word)
+			for depth--; depth >= 0; depth-- {
+				i = i<<6 + bits.TrailingZeros64(s[depth][i])
+			}
+			return i
+		}
+		i = i>>6 + 1
+	}
+	return -1
+}
