@@ -17,8 +17,9 @@ var (
 	// poolDays, poolHours and halfLifeDays say which departures make up a time of day's
 	// distribution: how far back, how far to each side, and how fast their weight fades.
 	poolDays     = 60
-	poolHours    = 2.0
-	halfLifeDays = 20.0
+	poolHours    = 4.0
+	halfLifeDays = 2.0
+	tailDays     = 30.0
 	// dimShare is the share of the day's peak below which a time of day counts as night.
 	dimShare   = 0.02
 	warmUpDays = 7
@@ -214,12 +215,10 @@ func (p *profile) litAround(hour int) bool {
 }
 
 func appendColumn(pool []weighted, departures []float64, slot, season int, weight float64) []weighted {
-	fade := math.Exp2(-1 / halfLifeDays)
 	latest := len(departures) - 1 - modulo(len(departures)-1-slot, season)
 	for j, taken := latest, 0; j >= 0 && taken < poolDays && weight > 0; j -= season {
 		if !math.IsNaN(departures[j]) {
-			pool = append(pool, weighted{departures[j], weight})
-			weight *= fade
+			pool = append(pool, weighted{departures[j], weight / (float64(taken) + halfLifeDays) / (1 + float64(taken)/tailDays)})
 			taken++
 		}
 	}
