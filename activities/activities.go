@@ -1,0 +1,104 @@
+// Package activities adapts the runner to Temporal. Each activity loads from the
+// store, calls an engine, heartbeats and saves; its arguments and its result are
+// references and counts, never data.
+package activities
+
+import (
+	"context"
+	"time"
+
+	"github.com/wattflow/wattflow/internal/runner"
+	"github.com/wattflow/wattflow/internal/study"
+)
+
+// batchBudget is when a batch that was sized too large hands the rest back.
+const batchBudget = 5 * time.Second
+
+// Activities holds what the activities of one worker process share.
+type Activities struct {
+	runner  *runner.Runner
+	cores   cores
+	workers func(ctx context.Context, taskQueue string) int
+	drain   time.Duration
+}
+
+// New returns activities that compute on at most threads cores. The function
+// workers counts those that poll a task queue. After the worker is told to stop,
+// a running stage has the time drain to finish.
+func New(r *runner.Runner, threads int, drain time.Duration, workers func(ctx context.Context, taskQueue string) int) *Activities {
+	return &Activities{runner: r, cores: make(cores, threads), workers: workers, drain: drain}
+}
+
+// Planned is the result of Plan.
+type Planned struct {
+	runner.Plan
+	// Cores estimates the cores of all the workers.
+	Cores int `json:"cores"`
+}
+
+// Batch is some trials of a run.
+type Batch struct {
+	Run    runner.Run   `json:"run"`
+	Trials runner.Spans `json:"trials"`
+}
+
+// Computed is the result of a Batch.
+type Computed struct {
+	// Done counts the batch's first trials that are finished; the rest are handed back.
+	Done    int     `json:"done"`
+	Seconds float64 `json:"seconds"`
+	Worker  string  `json:"worker"`
+	Cores   int     `json:"cores"`
+}
+
+// Plan finds the stages that the store lacks. It also checks, before any work, that
+// this worker sees the starter's store and has its stage versions.
+func (a *Activities) Plan(ctx context.Context, run runner.Run) (planned Planned, err error) {
+	err = a.attempt(ctx, func(t *task) error {
+		planned.Plan, err = a.runner.Plan(t.ctx, run, t.Attempt)
+		planned.Cores = cap(a.cores) * max(1, a.workers(t.ctx, t.queue))
+		return err
+	})
+	return planned, err
+}
+
+// Train trains the models of a batch of trials.
+func (a *Activities) Train(ctx context.Context, batch Batch) (Computed, error) {
+	return a.compute(ctx, study.Train, batch)
+}
+
+// Forecast makes the forecasts of a batch of trials.
+func (a *Activities) Forecast(ctx context.Context, batch Batch) (Computed, error) {
+	return a.compute(ctx, study.Forecast, batch)
+}
+
+// Schedule runs the policies of a batch of trials.
+func (a *Activities) Schedule(ctx context.Context, batch Batch) (Computed, error) {
+	return a.compute(ctx, study.Schedule, batch)
+}
+
+// Evaluate has the referee score a batch of trials.
+func (a *Activities) Evaluate(ctx context.Context, batch Batch) (Computed, error) {
+	return a.compute(ctx, study.Evaluate, batch)
+}
+
+// Publish writes the results folder to the store.
+func (a *Activities) Publish(ctx context.Context, run runner.Run) (result runner.Result, err error) {
+	err = a.attempt(ctx, func(t *task) error {
+		result, err = a.runner.Publish(t.ctx, run, t.Attempt)
+		return err
+	})
+	return result, err
+}
+
+func (a *Activities) compute(ctx context.Context, kind study.Kind, batch Batch) (Computed, error) {
+	computed := Computed{Worker: a.runner.Worker, Cores: cap(a.cores)}
+	err := a.attempt(ctx, func(t *task) (err error) {
+		started := time.Now()
+		enough := func() bool { return t.stopping.Load() || time.Since(started) > batchBudget }
+		computed.Done, err = a.runner.Compute(t.ctx, batch.Run, t.Attempt, kind, batch.Trials, enough)
+		computed.Seconds = time.Since(started).Seconds()
+		return err
+	})
+	return computed, err
+}

@@ -1,0 +1,76 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/wattflow/wattflow/internal/study"
+)
+
+// flushEvery bounds the finished work that a crash can lose.
+const flushEvery = 2500 * time.Millisecond
+
+// Compute stores the missing stages of one kind for some trials, in order. It
+// stops early once enough returns true, and returns how many trials it finished.
+func (r *Runner) Compute(ctx context.Context, run Run, attempt Attempt, kind study.Kind, trials Spans, enough func() bool) (done int, err error) {
+	w, err := r.begin(ctx, run, attempt)
+	if err != nil {
+		return 0, err
+	}
+	defer w.keepFlushing()(&done, &err)
+	for _, span := range trials {
+		for number := span[0]; number < span[1]; number++ {
+			if done > 0 && enough() {
+				return done, nil
+			}
+			if err := errors.Join(ctx.Err(), w.ensure(ctx, number, kind)); err != nil {
+				return done, err
+			}
+			done++
+		}
+	}
+	return done, nil
+}
+
+// keepFlushing stores outputs while a long stage runs after them. The function
+// that it returns ends that, and stores the rest; if it cannot, nothing is done.
+func (w *work) keepFlushing() func(done *int, err *error) {
+	stop := make(chan struct{})
+	var flusher sync.WaitGroup
+	flusher.Go(func() {
+		for tick := time.Tick(flushEvery); ; {
+			select {
+			case <-tick:
+				_ = w.view.Flush() // the outputs stay pending, and the last flush reports
+			case <-stop:
+				return
+			}
+		}
+	})
+	return func(done *int, err *error) {
+		close(stop)
+		flusher.Wait()
+		if flushErr := w.view.Flush(); flushErr != nil {
+			*done, *err = 0, flushErr
+		}
+	}
+}
+
+func (w *work) ensure(ctx context.Context, number int, kind study.Kind) (err error) {
+	trial := w.cursor.At(number)
+	if trial.Err != nil {
+		return nil // the export gives the trial its row
+	}
+	trial.Last.Walk(func(node *study.Node) bool {
+		if err != nil || node.Stage.Kind.Stored() && w.view.Has(node.Key) {
+			return false
+		}
+		if node.Stage.Kind == kind {
+			err = w.session.Ensure(ctx, node)
+		}
+		return node.Stage.Kind != kind
+	})
+	return err
+}

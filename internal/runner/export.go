@@ -1,0 +1,210 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/wattflow/wattflow/config"
+	"github.com/wattflow/wattflow/internal/results"
+	"github.com/wattflow/wattflow/internal/study"
+	"github.com/wattflow/wattflow/internal/version"
+)
+
+// exporter streams trials, in their fixed order, into a results folder.
+type exporter struct {
+	*work
+	// partial leaves out unfinished trials; otherwise a trial whose output turns
+	// out to be damaged is computed again.
+	partial  bool
+	manifest results.Manifest
+	counts   Counts
+	packs    map[string]bool
+
+	trials, summary, timings *results.Writer
+	details                  []*results.Writer
+	summarizer               *results.Summarizer
+	timed                    map[study.Key]struct{}
+}
+
+// ExportFinished writes the trials of a run that are finished by now to an empty folder.
+func (r *Runner) ExportFinished(ctx context.Context, run Run, folder string) error {
+	w, err := r.begin(ctx, run, Attempt{})
+	if err != nil {
+		return err
+	}
+	return (&exporter{work: w, partial: true}).export(ctx, folder, nil)
+}
+
+func (e *exporter) export(ctx context.Context, folder string, progress func(done, total int)) error {
+	e.describe()
+	writers, err := e.createTables(folder)
+	if err == nil {
+		err = e.writeRows(ctx, writers, progress)
+	}
+	for _, writer := range writers {
+		table, closeErr := writer.Close()
+		if e.manifest.Tables = append(e.manifest.Tables, table); err == nil {
+			err = closeErr
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if e.summarizer.SeedsHaveNoEffect() {
+		e.manifest.Notes = append(e.manifest.Notes, "seeds have no effect on these inputs and policies, so no significance is claimed")
+	}
+	if e.manifest.Finished < e.manifest.Trials {
+		e.manifest.Notes = append(e.manifest.Notes, fmt.Sprintf("only %d of %d trials are finished", e.manifest.Finished, e.manifest.Trials))
+	}
+	return errors.Join(e.manifest.Write(folder), os.WriteFile(filepath.Join(folder, results.SpecFile), e.spec.Resolved, 0o666))
+}
+
+func (e *exporter) describe() {
+	spec := e.spec
+	e.packs, e.timed = map[string]bool{}, map[study.Key]struct{}{}
+	e.manifest = results.Manifest{
+		Build: version.Current(), ID: e.job.ID, Name: spec.Name, Study: spec.Study.Name, Trials: spec.Trials(),
+		Baseline: spec.Policies[spec.Baseline].Name, Seeds: len(spec.Seeds), Sweep: []results.Axis{},
+		Headline: spec.Study.Headline, Metrics: spec.Study.Metrics, Inputs: e.job.inputs(),
+		Assumptions: append([]string{}, e.job.Assumptions...), Notes: []string{}, StageVersions: e.job.Versions,
+	}
+	for _, policy := range spec.Policies {
+		e.manifest.Policies = append(e.manifest.Policies, policy.Name)
+	}
+	for _, axis := range spec.Axes {
+		e.manifest.Sweep = append(e.manifest.Sweep, results.Axis{Key: axis.Key, Column: axis.Column.Name})
+	}
+}
+
+func (e *exporter) createTables(folder string) ([]*results.Writer, error) {
+	var axes []study.Column
+	for _, axis := range e.spec.Axes {
+		axes = append(axes, axis.Column)
+	}
+	schemas := []study.Schema{results.TrialsSchema(axes, e.spec.Study.Metrics), results.SummarySchema(axes)}
+	for _, table := range e.spec.Study.Tables {
+		schemas = append(schemas, results.DetailSchema(table))
+	}
+	var writers []*results.Writer
+	for _, schema := range append(schemas, results.TimingsSchema()) {
+		writer, err := results.NewWriter(folder, schema)
+		if err != nil {
+			return writers, err
+		}
+		writers = append(writers, writer)
+	}
+	last := len(writers) - 1
+	e.trials, e.summary, e.details, e.timings = writers[0], writers[1], writers[2:last], writers[last]
+	e.summarizer = results.NewSummarizer(e.summary, e.manifest.Policies, e.spec.Baseline, e.spec.Study.Metrics)
+	return writers, nil
+}
+
+func (e *exporter) writeRows(ctx context.Context, writers []*results.Writer, progress func(done, total int)) error {
+	byPolicy, number := make([][]float64, len(e.spec.Policies)), 0
+	for point := range e.spec.Points() {
+		cells := e.spec.Cells(point)
+		for range e.spec.Seeds {
+			for policy := range byPolicy {
+				var err error
+				if byPolicy[policy], err = e.writeTrial(ctx, e.cursor.At(number), cells); err != nil {
+					return err
+				}
+				number++
+			}
+			e.summarizer.AddSeed(byPolicy)
+			if progress != nil {
+				progress(number, e.manifest.Trials)
+			}
+		}
+		e.summarizer.EndPoint(cells)
+		for _, writer := range writers {
+			if err := writer.Err(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// writeTrial returns the trial's metrics, or nil unless it is ok.
+func (e *exporter) writeTrial(ctx context.Context, trial config.Trial, cells []any) ([]float64, error) {
+	verdict, err := e.verdict(ctx, trial)
+	status, message := study.StatusOK, ""
+	if failure := study.AsFailure(err); failure != nil {
+		status, message = failure.Status, failure.Message
+		if e.manifest.Failed++; status == study.StatusInfeasible {
+			e.manifest.Infeasible++
+		}
+	} else if errors.Is(err, errUnfinished) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	e.manifest.Finished++
+	id := e.cursor.ID(trial)
+	e.trials.Texts(id, e.spec.Study.Name, e.spec.Policies[trial.Policy].Name)
+	e.trials.Ints(trial.Seed)
+	e.trials.Texts(string(status), message)
+	e.trials.Cells(cells...)
+	e.trials.Floats(verdict.Metrics...)
+	e.trials.EndRow()
+	for i, table := range e.spec.Study.Tables {
+		e.details[i].Detail(id, verdict.Rows(table.Name))
+	}
+	if trial.Last != nil {
+		e.writeTimings(id, trial.Last)
+	}
+	return verdict.Metrics, nil
+}
+
+var errUnfinished = errors.New("the trial is not finished")
+
+func (e *exporter) verdict(ctx context.Context, trial config.Trial) (study.Verdict, error) {
+	if err := ctx.Err(); err != nil {
+		return study.Verdict{}, err
+	}
+	if trial.Err != nil {
+		return study.Verdict{}, &study.Failure{Status: study.StatusFailed, Message: trial.Err.Error()}
+	}
+	if e.partial {
+		if data, err := e.view.Get(trial.Last.Key); data == nil {
+			return study.Verdict{}, cmp.Or(err, errUnfinished)
+		}
+	}
+	return e.session.Verdict(ctx, trial.Last)
+}
+
+func (e *exporter) writeTimings(trialID string, node *study.Node) {
+	kind := position(node.Stage.Kind)
+	if kind >= 0 {
+		if _, timed := e.timed[node.Key]; timed {
+			return
+		}
+		e.timed[node.Key] = struct{}{}
+	}
+	for _, need := range node.Needs {
+		e.writeTimings(trialID, need)
+	}
+	if kind < 0 {
+		return
+	}
+	from, stored := e.view.Provenance(node.Key)
+	cached := !stored || from.Run != e.run.ID
+	if cached {
+		e.counts[kind].Cached++
+	} else {
+		e.counts[kind].Computed++
+	}
+	if stored {
+		e.packs[from.Pack] = true
+		e.timings.Texts(string(node.Stage.Kind), hex.EncodeToString(node.Key[:]), trialID)
+		e.timings.Floats(from.Seconds, float64(from.Attempt))
+		e.timings.Cells(from.Worker, cached)
+		e.timings.EndRow()
+	}
+}

@@ -1,0 +1,188 @@
+// Package runner plans, computes and exports the trials of an experiment. It
+// knows no study by name, and nothing of Temporal.
+package runner
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wattflow/wattflow/config"
+	"github.com/wattflow/wattflow/internal/codec"
+	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/results"
+	"github.com/wattflow/wattflow/internal/store"
+	"github.com/wattflow/wattflow/internal/study"
+)
+
+// Job is a submitted experiment: all that a worker needs, with the inputs' content in the store.
+type Job struct {
+	ID          string               `json:"id"`
+	Name        string               `json:"name"`
+	Study       string               `json:"study"`
+	Trials      int                  `json:"trials"`
+	Spec        string               `json:"spec"`
+	Files       map[string][]JobFile `json:"files"`
+	Versions    map[string]int       `json:"versions"`
+	Programs    bool                 `json:"programs"`
+	Assumptions []string             `json:"assumptions"`
+	Submitted   time.Time            `json:"submitted"`
+	Out         string               `json:"out"` // where the submitter wanted the results
+}
+
+// JobFile is an input whose content is a blob.
+type JobFile struct {
+	Name  string `json:"name"`
+	Label string `json:"label"`
+	Hash  string `json:"hash"`
+	Size  int64  `json:"size"`
+}
+
+// NewJob gives a spec its identity, which comes from the resolved spec, the
+// inputs' content and the stages' versions. It reads no input.
+func NewJob(spec *config.Spec) *Job {
+	job := &Job{
+		Name: spec.Name, Study: spec.Study.Name, Trials: spec.Trials(), Spec: string(spec.Resolved),
+		Files: map[string][]JobFile{}, Versions: stageVersions(spec),
+		Programs: slices.ContainsFunc(spec.Policies, config.Policy.IsProgram),
+	}
+	content := map[string][]string{}
+	for pattern, files := range spec.Files {
+		for _, file := range files {
+			job.Files[pattern] = append(job.Files[pattern], JobFile{file.Name, file.Label, file.Hash, file.Size})
+			content[pattern] = append(content[pattern], file.Label, file.Hash)
+		}
+	}
+	identity := struct {
+		Spec     string
+		Content  map[string][]string
+		Versions map[string]int
+	}{job.Spec, content, job.Versions}
+	job.ID = fmt.Sprintf("%s-%.6x", SafeName(spec.Name), sha256.Sum256(codec.Append(nil, &identity, nil)))
+	return job
+}
+
+var unsafeInName = regexp.MustCompile(`[^\pL\pN._-]+`)
+
+// SafeName returns an experiment's name as it can stand in an ID, a URL or a file name.
+func SafeName(name string) string {
+	if name = strings.Trim(unsafeInName.ReplaceAllString(name, "-"), ".-"); name == "" {
+		return "experiment"
+	}
+	return name
+}
+
+func stageVersions(spec *config.Spec) map[string]int {
+	versions, cursor := map[string]int{}, spec.Cursor(config.AnyTools)
+	for _, number := range spec.SampleTrials() {
+		if trial := cursor.At(number); trial.Err == nil {
+			trial.Last.Walk(func(node *study.Node) bool {
+				versions[node.Stage.Name] = node.Stage.Version
+				return true
+			})
+		}
+	}
+	return versions
+}
+
+// Submit copies the job and its inputs into the store, mending any damaged copy.
+// The job goes first, so that a prune never takes its inputs for unused.
+func (j *Job) Submit(ctx context.Context, s *store.Store, files param.Bound) error {
+	j.Submitted = time.Now().UTC()
+	if err := s.PutRecord(ctx, store.Experiments, j.ID, j); err != nil {
+		return err
+	}
+	for _, file := range slices.Concat(slices.Collect(maps.Values(files))...) {
+		data, err := file.Bytes()
+		if err == nil {
+			_, err = s.PutBlob(ctx, bytes.NewReader(data))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (j *Job) inputs() []results.Input {
+	inputs := []results.Input{}
+	for _, files := range j.Files {
+		for _, file := range files {
+			inputs = append(inputs, results.Input{Path: file.Name, SHA256: file.Hash, Bytes: file.Size})
+		}
+	}
+	slices.SortFunc(inputs, func(a, b results.Input) int { return strings.Compare(a.Path+a.SHA256, b.Path+b.SHA256) })
+	return slices.Compact(inputs)
+}
+
+// Refusal is an error that no retry can mend.
+type Refusal struct{ Message string }
+
+func (r *Refusal) Error() string { return r.Message }
+
+// Transient keeps a refusal that a stage passes on from being blamed on the trial.
+func (r *Refusal) Transient() {}
+
+func refuse(format string, args ...any) error { return &Refusal{fmt.Sprintf(format, args...)} }
+
+// open rebuilds a job's spec over the files in the store.
+func (r *Runner) open(ctx context.Context, id string) (*Job, *config.Spec, error) {
+	job := new(Job)
+	if err := r.Store.Record(ctx, store.Experiments, id, job); errors.Is(err, store.ErrAbsent) {
+		return nil, nil, refuse("worker %s cannot see the starter's store: experiment %s is not in its own, %s; give both the same --store",
+			r.Worker, id, r.Store)
+	} else if err != nil {
+		return nil, nil, err
+	}
+	if spec := r.specs.get(id); spec != nil {
+		return job, spec, nil
+	}
+	files := param.Bound{}
+	for pattern, listed := range job.Files {
+		for _, file := range listed {
+			files[pattern] = append(files[pattern], r.storedFile(file))
+		}
+	}
+	spec, err := config.Open([]byte(job.Spec), files, r.Studies)
+	if err != nil {
+		return nil, nil, refuse("worker %s runs another version of wattflow than the starter did, and cannot read the spec: %v", r.Worker, err)
+	}
+	if differences := versionDifferences(job.Versions, stageVersions(spec)); differences != "" {
+		return nil, nil, refuse("worker %s has other stage versions than the starter had: %s; run the same version of wattflow on both",
+			r.Worker, differences)
+	}
+	r.specs.put(id, spec)
+	return job, spec, nil
+}
+
+func (r *Runner) storedFile(file JobFile) param.File {
+	return param.File{Name: file.Name, Label: file.Label, Hash: file.Hash, Size: file.Size, Bytes: func() ([]byte, error) {
+		// The spec outlives the activity that opened it, and so must this read.
+		ctx, cancel := context.WithTimeout(context.Background(), time.Hour)
+		defer cancel()
+		data, err := r.Store.Blob(ctx, file.Hash)
+		if errors.Is(err, store.ErrAbsent) {
+			return nil, refuse("the store's copy of %s is missing or damaged; repeat `starter run`, which submits it again", file.Name)
+		}
+		return data, err
+	}}
+}
+
+func versionDifferences(submitted, here map[string]int) string {
+	names := slices.Concat(slices.Collect(maps.Keys(submitted)), slices.Collect(maps.Keys(here)))
+	slices.Sort(names)
+	var differences []string
+	for _, name := range slices.Compact(names) {
+		if submitted[name] != here[name] {
+			differences = append(differences, fmt.Sprintf("%s is version %d here and %d there", name, here[name], submitted[name]))
+		}
+	}
+	return strings.Join(differences, ", ")
+}

@@ -1,0 +1,131 @@
+package runner
+
+import (
+	"context"
+	"slices"
+
+	"github.com/wattflow/wattflow/config"
+	"github.com/wattflow/wattflow/internal/store"
+	"github.com/wattflow/wattflow/internal/study"
+)
+
+// Count is the distinct stages of one kind.
+type Count struct {
+	Computed int `json:"computed"`
+	Cached   int `json:"cached"`
+}
+
+// Counts has a Count for each of study.StoredKinds, in that order.
+type Counts [len(study.StoredKinds)]Count
+
+func position(kind study.Kind) int { return slices.Index(study.StoredKinds[:], kind) }
+
+// ByName returns the counts under the names of their kinds.
+func (c Counts) ByName() map[study.Kind]Count {
+	named := map[study.Kind]Count{}
+	for i, kind := range study.StoredKinds {
+		named[kind] = c[i]
+	}
+	return named
+}
+
+// Plan is the work that the store does not hold yet.
+type Plan struct {
+	// Work has, for each of study.StoredKinds, the trials that are the first to need
+	// a missing stage of that kind. A trial to be scheduled is evaluated next, and
+	// is not listed for that.
+	Work   [len(study.StoredKinds)]Spans `json:"work"`
+	Stages Counts                        `json:"stages"`
+	Tools  map[string]string             `json:"tools,omitempty"`
+}
+
+// Plan looks up every stage of a new run in the store.
+func (r *Runner) Plan(ctx context.Context, run Run, attempt Attempt) (Plan, error) {
+	w, err := r.begin(ctx, run, attempt)
+	if err != nil {
+		return Plan{}, err
+	}
+	if w.job.Programs && !r.AllowCommands {
+		return Plan{}, r.refuseCommands()
+	}
+	// An earlier result no longer says how the experiment stands.
+	if err := r.Store.RemoveRecord(ctx, store.Results, run.Experiment); err != nil {
+		return Plan{}, err
+	}
+	found, local := map[string]string{}, study.FindTools()
+	var missing error
+	plan, err := PlanSpec(ctx, w.spec, w.view, func(tool *study.Tool) (string, error) {
+		identity, err := local(tool)
+		if found[tool.Name] = identity; err != nil {
+			missing = refuse("on worker %s: %v", r.Worker, err)
+		}
+		return identity, err
+	})
+	if plan.Tools = found; err != nil {
+		return plan, err
+	}
+	return plan, missing
+}
+
+// PlanSpec is Plan for a spec that need not have been submitted.
+func PlanSpec(ctx context.Context, spec *config.Spec, view *store.View, tools study.Tools) (Plan, error) {
+	p := planner{view: view, computed: map[study.Key]bool{}}
+	cursor := spec.Cursor(tools)
+	for number := range spec.Trials() {
+		if err := ctx.Err(); err != nil {
+			return Plan{}, err
+		}
+		if trial := cursor.At(number); trial.Err == nil {
+			p.addTrial(number, trial.Last)
+		}
+	}
+	plan := Plan{Stages: p.counts}
+	for i, builder := range p.work {
+		plan.Work[i] = builder.spans
+	}
+	return plan, nil
+}
+
+type planner struct {
+	view     *store.View
+	computed map[study.Key]bool // every stored stage seen, and whether it is to run
+	counts   Counts
+	work     [len(study.StoredKinds)]spanBuilder
+	first    [len(study.StoredKinds)]bool
+}
+
+func (p *planner) addTrial(number int, last *study.Node) {
+	clear(p.first[:])
+	p.visit(last, true)
+	if p.first[position(study.Schedule)] {
+		p.first[position(study.Evaluate)] = false
+	}
+	for i, first := range p.first {
+		if first {
+			p.work[i].add(number)
+		}
+	}
+}
+
+// visit counts a stage as cached also when it is missing but nothing needs it.
+func (p *planner) visit(node *study.Node, needed bool) {
+	if kind := position(node.Stage.Kind); kind >= 0 {
+		computed, seen := p.computed[node.Key]
+		needed = needed && !computed && !p.view.Has(node.Key)
+		if seen && !needed {
+			return
+		}
+		if seen {
+			p.counts[kind].Cached--
+		}
+		if p.computed[node.Key] = needed; needed {
+			p.counts[kind].Computed++
+			p.first[kind] = true
+		} else {
+			p.counts[kind].Cached++
+		}
+	}
+	for _, need := range node.Needs {
+		p.visit(need, needed)
+	}
+}

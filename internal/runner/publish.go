@@ -1,0 +1,99 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/wattflow/wattflow/internal/disk"
+	"github.com/wattflow/wattflow/internal/store"
+)
+
+// Result is what a finished run left in the store.
+type Result struct {
+	Run    string `json:"run"`
+	Trials int    `json:"trials"`
+	// Failed counts the trials that are not ok, the Infeasible among them.
+	Failed     int    `json:"failed"`
+	Infeasible int    `json:"infeasible"`
+	Stages     Counts `json:"stages"`
+	// Files maps the name of each file of the results folder to its blob.
+	Files map[string]string `json:"files"`
+}
+
+// Record is an experiment's entry on the store's results shelf.
+type Record struct {
+	Result
+	// Packs are those that the result came from, which a prune keeps.
+	Packs []string `json:"packs"`
+	// Closed says that a starter has seen the workflow end, so that repeating the
+	// command needs no server.
+	Closed bool `json:"closed"`
+}
+
+// Publish writes the results folder of a run whose stages are computed, and puts it in the store.
+func (r *Runner) Publish(ctx context.Context, run Run, attempt Attempt) (result Result, err error) {
+	w, err := r.begin(ctx, run, attempt)
+	if err != nil {
+		return Result{}, err
+	}
+	folder, err := r.scratchFolder(run)
+	if err != nil {
+		return Result{}, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
+	e := &exporter{work: w}
+	if err := errors.Join(e.export(ctx, folder, attempt.Progress), w.view.Flush()); err != nil {
+		return Result{}, err
+	}
+	result = Result{Run: run.ID, Trials: e.manifest.Trials, Failed: e.manifest.Failed, Infeasible: e.manifest.Infeasible, Stages: e.counts}
+	if result.Files, err = r.upload(ctx, folder); err != nil {
+		return Result{}, err
+	}
+	return result, r.Store.PutRecord(ctx, store.Results, run.Experiment, Record{Result: result, Packs: slices.Sorted(maps.Keys(e.packs))})
+}
+
+// scratchFolder first clears away what killed attempts of the run left behind.
+func (r *Runner) scratchFolder(run Run) (string, error) {
+	prefix := "wattflow-results-" + SafeName(run.ID) + "-"
+	left, _ := filepath.Glob(filepath.Join(os.TempDir(), prefix+"*"))
+	for _, folder := range left {
+		_ = os.RemoveAll(folder) // only tidying
+	}
+	return os.MkdirTemp("", prefix)
+}
+
+func (r *Runner) upload(ctx context.Context, folder string) (map[string]string, error) {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, err
+	}
+	files := map[string]string{}
+	for _, entry := range entries {
+		file, err := os.Open(filepath.Join(folder, entry.Name()))
+		if err != nil {
+			return nil, err
+		}
+		files[entry.Name()], err = r.Store.PutBlob(ctx, file)
+		if err = errors.Join(err, file.Close()); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// Download copies a result's files from the store to an empty folder. If one is
+// missing or damaged, the error is store.ErrAbsent.
+func (r Result) Download(ctx context.Context, from *store.Store, folder string) error {
+	for name, blob := range r.Files {
+		err := disk.Create(filepath.Join(folder, filepath.Base(name)), func(w io.Writer) error { return from.CopyBlob(ctx, w, blob) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+package runner
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+
+	"github.com/wattflow/wattflow/config"
+	"github.com/wattflow/wattflow/internal/outside"
+	"github.com/wattflow/wattflow/internal/store"
+	"github.com/wattflow/wattflow/internal/study"
+)
+
+// Runner does the work of one worker process. It is safe for many goroutines.
+type Runner struct {
+	Store         *store.Store
+	Studies       study.Registry
+	Worker        string // this worker's name, for timings and messages
+	AllowCommands bool
+	Log           *slog.Logger
+	// Memo may hold inputs that validation has read already.
+	Memo study.Memo
+
+	specs recentSpecs
+}
+
+// Run is one go at an experiment, which outlasts any crash.
+type Run struct {
+	Experiment string `json:"experiment"`
+	ID         string `json:"id"`
+	// Fresh runs use no output that another run stored.
+	Fresh bool `json:"fresh,omitempty"`
+	// Tools holds what Plan found on its worker, so that every worker builds the same keys.
+	Tools map[string]string `json:"tools,omitempty"`
+}
+
+// Attempt is the setting in which a piece of work runs. Its zero value will do.
+type Attempt struct {
+	Number  int
+	Threads func() int
+	// Progress hears how far a long piece has come.
+	Progress func(done, total int)
+}
+
+// work is an open experiment, for one goroutine.
+type work struct {
+	job     *Job
+	spec    *config.Spec
+	run     Run
+	view    *store.View
+	session *study.Session
+	cursor  *config.Cursor
+}
+
+func (r *Runner) begin(ctx context.Context, run Run, attempt Attempt) (*work, error) {
+	job, spec, err := r.open(ctx, run.Experiment)
+	if err != nil {
+		return nil, err
+	}
+	origin := store.Origin{Experiment: run.Experiment, Run: run.ID, Worker: r.Worker, Attempt: attempt.Number}
+	view, err := r.Store.View(ctx, origin, run.Fresh)
+	if err != nil {
+		return nil, err
+	}
+	w := &work{job: job, spec: spec, run: run, view: view}
+	w.session = &study.Session{Memo: &r.Memo, Store: view, Threads: attempt.Threads, Progress: attempt.Progress, Log: r.Log}
+	w.session.Start = outside.Launcher{}.Start
+	if !r.AllowCommands {
+		w.session.Start = func(context.Context, *study.Program) (study.Conversation, error) { return nil, r.refuseCommands() }
+	}
+	local := study.FindTools()
+	w.cursor = spec.Cursor(func(tool *study.Tool) (string, error) {
+		if found, ok := run.Tools[tool.Name]; ok {
+			return found, nil
+		}
+		return local(tool)
+	})
+	return w, nil
+}
+
+func (r *Runner) refuseCommands() error {
+	return refuse("the spec names a program, and worker %s was started without --allow-commands", r.Worker)
+}
+
+// recentSpecs spares each batch the decoding of its spec.
+type recentSpecs struct {
+	mu    sync.Mutex
+	specs map[string]*config.Spec
+}
+
+func (r *recentSpecs) get(id string) *config.Spec {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.specs[id]
+}
+
+func (r *recentSpecs) put(id string, spec *config.Spec) {
+	const limit = 16
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.specs == nil || len(r.specs) >= limit {
+		r.specs = map[string]*config.Spec{}
+	}
+	r.specs[id] = spec
+}

@@ -1,0 +1,39 @@
+package workflows
+
+import (
+	"fmt"
+	"strings"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/wattflow/wattflow/internal/runner"
+	"github.com/wattflow/wattflow/internal/study"
+)
+
+// ProgressMemo is the memo field that holds an experiment's Progress. Unlike a
+// query, a memo can be read while no worker is running.
+const ProgressMemo = "progress"
+
+// Progress is how far a run has come.
+type Progress struct {
+	Run runner.Run `json:"run"`
+	// Stages are train, forecast, schedule and evaluate.
+	Stages [4]StageProgress `json:"stages"`
+}
+
+// StageProgress counts the stages of one kind.
+type StageProgress struct {
+	Done   int `json:"done"`
+	Total  int `json:"total"` // to compute in this run
+	Cached int `json:"cached"`
+}
+
+func show(ctx workflow.Context, progress Progress) error {
+	var table strings.Builder
+	table.WriteString("| Stage | Done | To compute | Cached |\n|---|---|---|---|\n")
+	for i, stage := range progress.Stages {
+		table.WriteString(fmt.Sprintf("| %s | %d | %d | %d |\n", study.StoredKinds[i], stage.Done, stage.Total, stage.Cached))
+	}
+	workflow.SetCurrentDetails(ctx, table.String())
+	return workflow.UpsertMemo(ctx, map[string]any{ProgressMemo: progress})
+}
