@@ -1,0 +1,108 @@
+package grid
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/wattflow/wattflow/datasets"
+	"github.com/wattflow/wattflow/internal/param"
+)
+
+// Matrix is the expected time to compute (ETC) of each job on each resource.
+type Matrix struct {
+	Jobs, Resources []string  // ids, which are empty if the input names none
+	RunS            []float64 // by job, then by resource; not negative; +Inf for an ineligible pair
+}
+
+// Row returns a job's run times.
+func (m Matrix) Row(job int) []float64 {
+	return m.RunS[job*len(m.Resources) : (job+1)*len(m.Resources)]
+}
+
+func unnamed(runS []float64, resources int) Matrix {
+	return Matrix{make([]string, len(runS)/resources), make([]string, resources), runS}
+}
+
+// MatrixSource is a matrix of run times: Braun's layout, a table or a generator.
+type MatrixSource struct {
+	Path                  param.File `param:"path,short" doc:"run times job by job, after an optional line with the counts of jobs and resources; or a table with a column per resource"`
+	Resources             *int       `param:"resources" min:"1" unset:"from the file" doc:"count of resources, for a list of run times with no size line"`
+	datasets.TableOptions `param:",inline"`
+	Generate              *MatrixGenerator `param:"generate" unset:"none" doc:"a synthetic matrix, in place of a file"`
+}
+
+// Seeded reports whether the matrix is generated.
+func (s MatrixSource) Seeded() bool { return s.Generate != nil }
+
+// Version changes when the same input would give another matrix.
+func (MatrixSource) Version() int { return version }
+
+// Validate checks what can be checked without reading.
+func (s MatrixSource) Validate() error {
+	if s.Seeded() && s.Resources != nil {
+		return param.Errorf("resources", "describes a file; use generate.resources")
+	}
+	return validateSource(s.Path, s.Seeded(), s.TableOptions)
+}
+
+// Load returns a matrix of at least one job and one resource.
+func (s MatrixSource) Load(ctx context.Context, seed int64, note func(string)) (Matrix, error) {
+	switch {
+	case s.Seeded():
+		return s.Generate.matrix(seed), nil
+	case s.Path.Builtin != "":
+		return Matrix{}, noBuiltin(s.Path, "matrices")
+	}
+	var m Matrix
+	// What is not text may still be a table, and the table's reader says why not.
+	text, err := datasets.ReadText(s.Path)
+	if err == nil && len(s.Columns) == 0 && beginsWithNumbers(text) {
+		m, err = s.readBare(ctx, text, note)
+	} else {
+		m, err = s.readTable(ctx, note)
+	}
+	if err == nil && s.Resources != nil && *s.Resources != len(m.Resources) {
+		err = fmt.Errorf("%s: the file has %d resources, and the resources option says %d", s.Path.Name, len(m.Resources), *s.Resources)
+	}
+	return m, err
+}
+
+var matrixColumns = []datasets.Column{
+	{Name: "id", Synonyms: []string{"job", "job_id", "task", "task_id", "name", "jobs", "tasks"}},
+	{Rest: true, Type: datasets.Number},
+}
+
+func (s MatrixSource) readTable(ctx context.Context, note func(string)) (Matrix, error) {
+	table, err := datasets.ReadTable(ctx, s.Path, s.TableOptions, matrixColumns, note)
+	if err != nil {
+		return Matrix{}, err
+	}
+	m := Matrix{Resources: table.Rest()}
+	if len(m.Resources) == 0 {
+		return Matrix{}, fmt.Errorf("%s: a matrix needs a column of run times for each resource, and has none", s.Path.Name)
+	}
+	if m.Jobs, err = readIDs(table); err != nil {
+		return Matrix{}, err
+	}
+	if !table.Has("id") {
+		tell(note, s.Path, "no column names the jobs, so all %d columns, from %q on, are resources", len(m.Resources), m.Resources[0])
+	}
+	m.RunS = make([]float64, len(m.Jobs)*len(m.Resources))
+	empty := 0
+	for r, name := range m.Resources {
+		if err := checkLimits(table, limit{name, 0, largest}); err != nil {
+			return Matrix{}, err
+		}
+		for job, run := range table.Numbers(name) {
+			if math.IsNaN(run) {
+				run, empty = math.Inf(1), empty+1
+			}
+			m.Row(job)[r] = math.Abs(run) // never -0
+		}
+	}
+	if empty > 0 {
+		tell(note, s.Path, "an empty cell means that the job cannot run on that resource (%d of them)", empty)
+	}
+	return m, nil
+}

@@ -1,0 +1,61 @@
+package grid
+
+import (
+	"math"
+
+	griddata "github.com/wattflow/wattflow/datasets/grid"
+	"github.com/wattflow/wattflow/internal/param"
+)
+
+// Inputs is either resources and jobs, or etc.
+type Inputs struct {
+	Resources *griddata.ResourceSource `param:"resources" unset:"etc is given" doc:"the resources: a table, builtin:paper-grid or a generator"`
+	Jobs      *griddata.JobSource      `param:"jobs" unset:"etc is given" doc:"the jobs: a table, an SWF log or a generator"`
+	ETC       *griddata.MatrixSource   `param:"etc" unset:"resources and jobs are given" doc:"a matrix of run times, jobs by resources, all arriving at 0"`
+}
+
+// Validate checks that the inputs make one instance.
+func (in *Inputs) Validate() error {
+	switch {
+	case in.ETC != nil && (in.Resources != nil || in.Jobs != nil):
+		return param.Errorf("etc", "a matrix holds both the jobs and the resources; give either etc, or resources and jobs")
+	case in.ETC == nil && in.Resources == nil:
+		return param.Errorf("resources", "is missing; give resources (such as builtin:paper-grid) and jobs, or else etc")
+	case in.ETC == nil && in.Jobs == nil:
+		return param.Errorf("jobs", "is missing; give resources and jobs, or else etc")
+	}
+	return nil
+}
+
+// Params is the study's parameters.
+type Params struct {
+	Failures bool   `param:"failures" default:"false" doc:"whether an attempt fails with probability 1 − reliability"`
+	Search   Search `param:",inline"`
+	Batch    Batch  `param:",inline"`
+}
+
+const makespanObjective = "makespan"
+
+// Search is what only the search policy reads.
+type Search struct {
+	Objective string `param:"objective" default:"makespan" oneof:"makespan|mean_completion" doc:"what search lowers"`
+	Steps     int    `param:"search_steps" default:"30000000" min:"0" max:"1000000000000" doc:"most moves that search tries on one plan, and its allowance at the start"`
+}
+
+// Batch limits the work of the policies that map whatever is waiting.
+type Batch struct {
+	RemapEffort int  `param:"remap_effort" default:"10000" min:"0" max:"1000000000000" doc:"job and resource pairs that a batch policy may look at, per queued job, to map waiting jobs again; 0 maps each job once"`
+	Window      *int `param:"window" min:"1" unset:"32768 / resources, at least 128; with etc, all" doc:"jobs that sufferage, or kinds of job that max-min, compares at a time"`
+}
+
+// window keeps the pairs in a window, and so the time per job, about constant.
+func (b Batch) window(resources int, matrix bool) int {
+	const pairs, least = 32768, 128
+	switch {
+	case b.Window != nil:
+		return *b.Window
+	case matrix:
+		return math.MaxInt
+	}
+	return max(least, pairs/resources)
+}

@@ -1,0 +1,186 @@
+package grid
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/wattflow/wattflow/internal/rng"
+)
+
+const (
+	// stepsPerPair gives a plan its steps, for each pair of a waiting job and a new one.
+	stepsPerPair = 100
+	// stepsPerJob is added to the allowance by each new job, so that a long log never runs it dry.
+	stepsPerJob  = 100
+	stepsPerLook = 1024 // between looks at the context, and changes of temperature
+)
+
+// search starts from the better of two greedy plans, and improves it by moving
+// and swapping jobs. Every lane runs its shortest job first, which is best for the
+// mean completion time and does not change the makespan.
+type search struct {
+	knobs
+	random    *rand.Rand
+	allowance int
+}
+
+func newSearch(ctx context.Context, k knobs) policy {
+	s := &search{k, rng.New(k.Seed, "grid search"), k.Search.Steps}
+	return batched(ctx, k, s.mapJobs)
+}
+
+func (s *search) mapJobs(b *board, jobs []*job, fresh int) {
+	s.allowance += stepsPerJob * fresh
+	steps := min(s.allowance, s.Search.Steps, stepsPerPair*len(jobs)*max(fresh, 1))
+	if len(jobs) == 1 {
+		inOrder(b, jobs, fresh)
+		return
+	}
+	s.allowance -= steps
+	d := s.greedy(b, jobs)
+	if b.ctx.Err() != nil {
+		return
+	}
+	if s.Search.Objective == makespanObjective {
+		d.anneal(s.random, steps)
+	} else {
+		d.descend(s.random, steps)
+	}
+	order := rowsBy(len(jobs), func(i int32) float64 { return d.run(i, d.laneOf[i]) })
+	for _, i := range order {
+		b.assign(jobs[i], int(d.laneOf[i]))
+	}
+}
+
+func (s *search) greedy(b *board, jobs []*job) *draft {
+	d := newDraft(b, jobs, func(trial *board) { minMin(trial, jobs, 0) })
+	if s.Search.Objective != makespanObjective || b.ctx.Err() != nil {
+		return d
+	}
+	longestFirst := slices.Clone(jobs)
+	slices.SortStableFunc(longestFirst, func(x, y *job) int { return cmp.Compare(y.work, x.work) })
+	if other := newDraft(b, jobs, func(trial *board) { inOrder(trial, longestFirst, 0) }); other.makespan() < d.makespan() {
+		return other
+	}
+	return d
+}
+
+// draft is an assignment of jobs to lanes that can be changed in constant time.
+// Jobs and lanes are named by their places in jobs and in the board.
+type draft struct {
+	*board
+	jobs    []*job
+	laneOf  []int32
+	slot    []int32 // a job's place among its lane's members
+	members [][]int32
+	endS    []float64 // by lane
+}
+
+// newDraft records what a mapper would do with jobs, which are in row order.
+func newDraft(b *board, jobs []*job, mapJobs func(*board)) *draft {
+	trial := board{ctx: b.ctx, lanes: slices.Clone(b.lanes)}
+	for i := range trial.lanes {
+		trial.lanes[i].planned = nil
+	}
+	mapJobs(&trial)
+	b.spent += trial.spent + handling*(len(jobs)+len(b.lanes))
+	d := &draft{b, jobs, make([]int32, len(jobs)), make([]int32, len(jobs)), make([][]int32, len(b.lanes)), make([]float64, len(b.lanes))}
+	for at := range trial.lanes {
+		l := &trial.lanes[at]
+		d.endS[at] = l.readyS
+		for _, j := range l.planned {
+			i, _ := slices.BinarySearchFunc(jobs, j.row, func(j *job, row int32) int { return cmp.Compare(j.row, row) })
+			d.laneOf[i], d.slot[i] = int32(at), int32(len(d.members[at]))
+			d.members[at] = append(d.members[at], int32(i))
+		}
+	}
+	return d
+}
+
+func (d *draft) run(i, lane int32) float64 { return d.jobs[i].runOn(&d.lanes[lane].resource) }
+
+// makespan returns the last end of the draft's own jobs.
+func (d *draft) makespan() (last float64) {
+	for lane, end := range d.endS {
+		if len(d.members[lane]) > 0 {
+			last = max(last, end)
+		}
+	}
+	return last
+}
+
+func (d *draft) move(i, to int32) {
+	from := d.laneOf[i]
+	last := d.members[from][len(d.members[from])-1]
+	d.members[from][d.slot[i]], d.slot[last] = last, d.slot[i]
+	d.members[from] = d.members[from][:len(d.members[from])-1]
+	d.laneOf[i], d.slot[i], d.members[to] = to, int32(len(d.members[to])), append(d.members[to], i)
+	d.endS[from] -= d.run(i, from)
+	d.endS[to] += d.run(i, to)
+}
+
+// change moves a job to another lane and, unless other is -1, one of that lane's jobs back.
+type change struct{ job, from, to, other int32 }
+
+// propose draws a change from 64 random bits. If favourites is given, it lists as many
+// lanes for each job, and the job goes to one of those. The change may be void or ineligible.
+func (d *draft) propose(bits uint64, favourites []int32, each int) change {
+	pick := func(bits uint64, width, n int) int { return int(bits & (1<<width - 1) * uint64(n) >> width) }
+	c := change{job: int32(pick(bits, 24, len(d.jobs))), other: -1}
+	if c.from = d.laneOf[c.job]; favourites == nil {
+		c.to = int32(pick(bits>>24, 18, len(d.lanes)))
+	} else {
+		c.to = favourites[int(c.job)*each+pick(bits>>24, 18, each)]
+	}
+	if there := d.members[c.to]; len(there) > 0 && bits>>62 != 0 {
+		c.other = there[pick(bits>>42, 20, len(there))]
+	}
+	return c
+}
+
+func (d *draft) apply(c change) {
+	if d.move(c.job, c.to); c.other >= 0 {
+		d.move(c.other, c.from)
+	}
+}
+
+// descend takes every change that does not raise the sum of the completion times.
+// A try reads two lanes, and counts as one step for every few jobs that it reads.
+func (d *draft) descend(random *rand.Rand, steps int) {
+	const readsPerStep = 8
+	for try := 0; steps > 0 && (try%stepsPerLook != 0 || d.ctx.Err() == nil); try++ {
+		c := d.propose(random.Uint64(), nil, 0)
+		if steps--; c.from == c.to || d.run(c.job, c.to) == never || c.other >= 0 && d.run(c.other, c.from) == never {
+			continue
+		}
+		steps -= (len(d.members[c.from]) + len(d.members[c.to])) / readsPerStep
+		if d.exchangeCost(c.from, c.job, c.other)+d.exchangeCost(c.to, c.other, c.job) <= 0 {
+			d.apply(c)
+		}
+	}
+}
+
+// exchangeCost is the rise in a lane's sum of completion times if one job goes and
+// another comes; either may be -1. With the shortest first, a job adds the lane's
+// ready time, its own run time, and the lesser run time of each pair that it is in.
+func (d *draft) exchangeCost(lane, going, coming int32) (rise float64) {
+	var goingS, comingS float64
+	if going >= 0 {
+		goingS = d.run(going, lane)
+		rise -= d.lanes[lane].readyS
+	}
+	if coming >= 0 {
+		comingS = d.run(coming, lane)
+		rise += d.lanes[lane].readyS
+	}
+	rise += comingS - goingS
+	for _, i := range d.members[lane] {
+		if i != going {
+			run := d.run(i, lane)
+			rise += min(run, comingS) - min(run, goingS)
+		}
+	}
+	return rise
+}
