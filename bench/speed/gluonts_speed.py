@@ -45,7 +45,9 @@ def measure(batches: int, forecasts: int) -> dict[str, object]:
     pl.seed_everything(1, verbose=False)
 
     sun = np.sin(2 * np.pi * np.arange(14 * DAY) / DAY).clip(min=0)
-    target = (sun * np.random.default_rng(1).uniform(0.5, 1, sun.size)).astype(np.float32)
+    target = (sun * np.random.default_rng(1).uniform(0.5, 1, sun.size)).astype(
+        np.float32
+    )
     dataset = [{"start": pd.Period("2022-01-01", "10min"), "target": target}]
     estimator = DeepAREstimator(
         freq="10min",
@@ -58,7 +60,9 @@ def measure(batches: int, forecasts: int) -> dict[str, object]:
         batch_size=BATCH_SIZE,
         num_batches_per_epoch=WARMUP + batches + 1,
         num_parallel_samples=PATHS,
-        train_sampler=ExpectedNumInstanceSampler(num_instances=BATCH_SIZE, min_future=DAY),
+        train_sampler=ExpectedNumInstanceSampler(
+            num_instances=BATCH_SIZE, min_future=DAY
+        ),
     )
     training: list[float] = []
 
@@ -79,7 +83,10 @@ def measure(batches: int, forecasts: int) -> dict[str, object]:
         enable_checkpointing=False,
         enable_progress_bar=False,
         enable_model_summary=False,
-    ).fit(module, train_dataloaders=estimator.create_training_data_loader(features, module))
+    ).fit(
+        module,
+        train_dataloaders=estimator.create_training_data_loader(features, module),
+    )
 
     predictor = estimator.create_predictor(transformation, module)
     sampling: list[float] = []

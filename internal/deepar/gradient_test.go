@@ -29,6 +29,7 @@ func filledIn(t *testing.T, trainer *Trainer, batch []Window) []Window {
 }
 
 func TestGradientMatchesFiniteDifferences(t *testing.T) {
+	skipIfShort(t)
 	eachKind(t, func(t *testing.T, config Config) {
 		config.Layers, config.Hidden = 3, 3
 		trainer := mustTrainer(t, config)

@@ -17,6 +17,12 @@ func smallConfig(cell Cell, likelihood Likelihood) Config {
 	}
 }
 
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow under emulation")
+	}
+}
+
 func eachKind(t *testing.T, test func(t *testing.T, config Config)) {
 	for _, cell := range []Cell{LSTM, GRU} {
 		for _, likelihood := range []Likelihood{Gaussian, StudentT, NegativeBinomial} {

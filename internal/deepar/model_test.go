@@ -11,6 +11,7 @@ import (
 )
 
 func TestResumeGivesTheBitsOfAnUndisturbedRun(t *testing.T) {
+	skipIfShort(t)
 	eachKind(t, func(t *testing.T, config Config) {
 		undisturbed, resumed := mustTrainer(t, config), mustTrainer(t, config)
 		for step := range 6 {

@@ -35,6 +35,7 @@ func constantModel(t *testing.T, likelihood Likelihood, raw []float32) *Model {
 }
 
 func TestDrawsFollowTheLikelihood(t *testing.T) {
+	skipIfShort(t)
 	raw := []float32{0.7, 1.4, 0.5}
 	spread, _ := positive(raw[1])
 	nu, _ := positive(raw[2])
@@ -68,6 +69,7 @@ func TestDrawsFollowTheLikelihood(t *testing.T) {
 // Each draw must come from the distribution that the network gives when the path so far,
 // as clamped, is part of the context.
 func TestPathsAreFedTheirOwnDraws(t *testing.T) {
+	skipIfShort(t)
 	eachKind(t, func(t *testing.T, config Config) {
 		const horizon = 24
 		m, batch := mustTrainer(t, config).Model(), awkwardBatch(config, 4, 2, horizon)

@@ -15,6 +15,9 @@ import (
 
 func TestSameBitsFromAnyThreadsAndKernels(t *testing.T) {
 	eachKind(t, func(t *testing.T, config Config) {
+		if config.Likelihood != Gaussian {
+			skipIfShort(t)
+		}
 		config.Hidden = 19
 		run := func(kernels string, threads ...int) []any {
 			t.Setenv("WATTFLOW_KERNELS", kernels)
@@ -41,6 +44,7 @@ func TestSameBitsFromAnyThreadsAndKernels(t *testing.T) {
 }
 
 func TestStepAllocatesNothing(t *testing.T) {
+	skipIfShort(t)
 	eachKind(t, func(t *testing.T, config Config) {
 		trainer, batch := mustTrainer(t, config), awkwardBatch(config, 1, 12, 20)
 		for _, threads := range []int{1, 2} {
@@ -53,6 +57,7 @@ func TestStepAllocatesNothing(t *testing.T) {
 
 // The process is y(t) = 0.8·y(t-3) + x(t) + 0.2·noise, with a known x and some values missing.
 func TestLearnsAKnownProcess(t *testing.T) {
+	skipIfShort(t)
 	random := rand.New(rand.NewPCG(1, 1))
 	xs := fill(20_000, func() float64 { return random.NormFloat64() / 2 })
 	ys := make([]float32, len(xs))
@@ -154,6 +159,7 @@ func TestSentinelErrors(t *testing.T) {
 }
 
 func TestConstantSeriesStaysFinite(t *testing.T) {
+	skipIfShort(t)
 	eachKind(t, func(t *testing.T, config Config) {
 		config.LearningRate, config.Features = 0.1, 0
 		trainer, batch := mustTrainer(t, config), []Window{{Target: make([]float32, 20)}}

@@ -24,7 +24,9 @@ def positive(raw: Tensor) -> Tensor:
     return 1e-3 + nn.functional.softplus(raw)
 
 
-def distribution(likelihood: str, raw: Tensor) -> tuple[distributions.Distribution, float]:
+def distribution(
+    likelihood: str, raw: Tensor
+) -> tuple[distributions.Distribution, float]:
     """The predicted distribution, and the unit of the values that it describes."""
     first, spread = raw[..., 0], positive(raw[..., 1])
     if likelihood == "gaussian":
@@ -39,7 +41,9 @@ class Network(nn.Module):
     def __init__(self, cell: str, likelihood: str) -> None:
         super().__init__()
         self.cell, self.likelihood = cell, likelihood
-        self.rnn = (nn.LSTM if cell == "lstm" else nn.GRU)(len(LAGS) + FEATURES, HIDDEN, LAYERS)
+        self.rnn = (nn.LSTM if cell == "lstm" else nn.GRU)(
+            len(LAGS) + FEATURES, HIDDEN, LAYERS
+        )
         self.head = nn.Linear(HIDDEN, 3 if likelihood == "student-t" else 2)
         # PyTorch has two biases for each gate. Keep the second only where it is not redundant.
         for name, bias in self.rnn.named_parameters():
@@ -54,11 +58,15 @@ class Network(nn.Module):
         total = torch.zeros(())
         for t, target in enumerate(values[REACH:]):
             lagged = torch.stack([known[-lag] / SCALE for lag in LAGS], dim=-1)
-            output, state = self.rnn(torch.cat([lagged, features[t]], dim=-1)[None], state)
+            output, state = self.rnn(
+                torch.cat([lagged, features[t]], dim=-1)[None], state
+            )
             predicted, unit = distribution(self.likelihood, self.head(output[0]))
             log_prob = predicted.log_prob(target.nan_to_num() / unit)
             total = total - (log_prob * weight[t] * ~target.isnan()).sum()
-            known.append(torch.where(target.isnan(), predicted.mean.detach() * unit, target))
+            known.append(
+                torch.where(target.isnan(), predicted.mean.detach() * unit, target)
+            )
         return total / (weight * ~values[REACH:].isnan()).sum()
 
     def flatten(self, field: str) -> list[float]:
