@@ -14,7 +14,7 @@ type Provider interface {
 	// Flavor returns a flavor with the size, disks and properties of want. If
 	// there is none it creates one for the owner, and if it may not, it returns
 	// the smallest that is at least as large. With no owner it creates nothing,
-	// and returns a flavor with no ID where it would have tried.
+	// and instead returns want with no ID, and with that smallest one's name.
 	Flavor(ctx context.Context, owner Owner, want Flavor) (Flavor, error)
 	// Create starts a server, unless the owner has one of that name, and returns its ID.
 	Create(ctx context.Context, owner Owner, request NewServer) (string, error)

@@ -3,11 +3,13 @@ package all
 
 import (
 	"github.com/wattflow/wattflow/internal/study"
+	"github.com/wattflow/wattflow/internal/study/rightsize"
 	"github.com/wattflow/wattflow/internal/study/solar"
 )
 
 // Studies lists every study, in the order that the CLI shows them.
 var Studies = study.Registry{
 	solar.Study,
+	rightsize.Study,
 	// One line per study.
 }

@@ -1,0 +1,66 @@
+package rightsize
+
+import (
+	"math"
+	"slices"
+)
+
+// curve holds the amount of a resource that was used at rising sizes, from the origin.
+type curve struct{ sizes, used []float64 }
+
+// concaveBelief assumes only that the amount used rises with the size, ever
+// more slowly. Between two probes it then lies above their chord, and below the
+// neighbouring chords, extended. The next probe goes where the latter promise most.
+func concaveBelief(v view, r int) belief {
+	c := newCurve(v.probes, r)
+	best, sure := v.goal.best(r, func(x float64) float64 { return c.atLeast(x) / x })
+	next, hoped := v.goal.best(r, func(x float64) float64 { return c.atMost(x) / x })
+	expect := func(x float64) (use, sd float64) { return c.atLeast(x) / x, math.NaN() }
+	return belief{expect, best, hoped - sure, next}
+}
+
+func newCurve(probes []probe, r int) curve {
+	c := curve{sizes: []float64{0}}
+	for _, p := range probes {
+		c.sizes = append(c.sizes, p.Size[r])
+	}
+	slices.Sort(c.sizes)
+	c.sizes = slices.Compact(c.sizes)
+	c.used = make([]float64, len(c.sizes))
+	counts := make([]float64, len(c.sizes))
+	for _, p := range probes {
+		i := slices.Index(c.sizes, p.Size[r])
+		counts[i]++
+		c.used[i] += (p.Size[r]*p.Use[r] - c.used[i]) / counts[i]
+	}
+	return c
+}
+
+// chord extends the line through points i−1 and i to x. Before the first point
+// all is used, and after the last nothing more is known to be.
+func (c curve) chord(i int, x float64) float64 {
+	switch i {
+	case 0:
+		return x
+	case len(c.sizes):
+		return c.used[i-1]
+	}
+	return c.used[i] + (x-c.sizes[i])*(c.used[i]-c.used[i-1])/(c.sizes[i]-c.sizes[i-1])
+}
+
+func (c curve) atLeast(x float64) float64 {
+	i, _ := slices.BinarySearch(c.sizes, x)
+	return c.chord(i, x)
+}
+
+func (c curve) atMost(x float64) float64 {
+	i, probed := slices.BinarySearch(c.sizes, x)
+	if probed {
+		return c.used[i]
+	}
+	most := min(x, c.chord(i-1, x))
+	if i < len(c.sizes) {
+		most = min(most, c.used[i], c.chord(i+1, x))
+	}
+	return max(most, c.chord(i, x))
+}

@@ -1,0 +1,81 @@
+// Package rightsize chooses a server's size for each phase of a job, after Li,
+// Li, Wang and Li's dynamic scheduling with a Kriging surrogate.
+package rightsize
+
+import (
+	_ "embed"
+	"errors"
+	"time"
+
+	"github.com/wattflow/wattflow/internal/cloud"
+	"github.com/wattflow/wattflow/internal/codec"
+	"github.com/wattflow/wattflow/internal/study"
+)
+
+//go:embed example.yaml
+var example string
+
+type trial = study.Trial[inputs, params]
+
+// Study is the study named rightsize.
+var Study = study.Define(study.Definition[inputs, params, metrics]{
+	Name:     "rightsize",
+	Summary:  "the right VM size for each phase of a job, on a simulated cloud or on OpenStack",
+	Example:  example,
+	Policies: policies.Info(),
+	Headline: []string{"duration_s", "vcpu_s", "memory_gb_s", "regret", "probes"},
+	Tables:   []study.Schema{scheduleTable.Schema, probesTable.Schema, surfaceTable.Schema},
+	Plan:     plan,
+})
+
+type evaluateArgs struct {
+	Instance instance
+	Schedule study.Ref[schedule]
+	Optima   study.Ref[[]float64]
+}
+
+var (
+	scheduleStage = study.NewStage(study.Schedule, "rightsize.schedule", 1, simulate)
+	optimaStage   = study.NewStage(study.Derive, "rightsize.optima", 1, func(_ *study.Env, in instance) ([]float64, error) {
+		return optima(&in), nil
+	})
+	evaluateStage = study.NewStage(study.Evaluate, "rightsize.evaluate", 1, func(env *study.Env, a evaluateArgs) (study.Verdict, error) {
+		return judge(&a.Instance, a.Schedule.Get(env), a.Optima.Get(env), env.Detail())
+	})
+)
+
+func plan(t trial) (study.Ref[study.Verdict], error) {
+	if t.Inputs.Context.Given() && !t.Params.real() {
+		return study.Ref[study.Verdict]{}, errors.New("inputs.context is for phases with a command; a modelled job reads no files")
+	}
+	j := newJob(t)
+	return evaluateStage.Of(evaluateArgs{j.Instance, scheduleStage.Of(j), optimaStage.Of(j.Instance)}), nil
+}
+
+func newJob(t trial) job {
+	j := job{Instance: newInstance(t.Params), Policy: t.Policy.Builtin, Knobs: knobsOf(t), AtOnce: t.Params.Probes}
+	if t.Params.live() {
+		j.AtOnce = t.Params.OpenStack.MaxServers
+	}
+	return j
+}
+
+func simulate(env *study.Env, j job) (schedule, error) {
+	state, err := cloud.Simulate(env.Context(), &j, time.Duration(j.Instance.ResizeS*float64(time.Second)))
+	if err != nil {
+		return schedule{}, err
+	}
+	return scheduleOf(state)
+}
+
+func scheduleOf(state []byte) (schedule, error) {
+	var p progress
+	var all schedule
+	err := codec.Decode(state, &p)
+	for _, encoded := range p.Past {
+		var phase schedule
+		err = errors.Join(err, codec.Decode([]byte(encoded), &phase))
+		all.Steps, all.Surfaces = append(all.Steps, phase.Steps...), append(all.Surfaces, phase.Surfaces...)
+	}
+	return all, err
+}
