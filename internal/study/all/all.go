@@ -3,6 +3,7 @@ package all
 
 import (
 	"github.com/wattflow/wattflow/internal/study"
+	"github.com/wattflow/wattflow/internal/study/grid"
 	"github.com/wattflow/wattflow/internal/study/rightsize"
 	"github.com/wattflow/wattflow/internal/study/solar"
 )
@@ -11,5 +12,6 @@ import (
 var Studies = study.Registry{
 	solar.Study,
 	rightsize.Study,
+	grid.Study,
 	// One line per study.
 }
