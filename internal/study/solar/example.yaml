@@ -7,7 +7,7 @@ inputs:
   tasks: # or a table: id,arrival,deadline,work_s,kind
     generate: {profile: ml, per_day: 1374}
 
-policies: [reactive, predictive, forward, lazy]
+policies: [reactive, predictive, forward, lazy, adaptive]
 
 params:
   days: 3 # the series' last days; `start: 2025-06-01` chooses others

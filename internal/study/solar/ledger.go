@@ -95,7 +95,8 @@ func (l *ledger) fitsInLeaf(o offer, leaf int, room float64, checkEarlier bool) 
 			task = queued{o.work, o.due}
 		}
 		room -= task.left
-		if task.left > 0 && (checkEarlier || i >= own) && -l.outlook.workBy(task.due) > room {
+		counts := i == own || task.left > 0 && (checkEarlier || i > own)
+		if counts && -l.outlook.workBy(task.due) > room {
 			return false
 		}
 	}

@@ -46,4 +46,6 @@ var policies = study.Policies[builtin]{
 		Use: builtin{start: newPredictive, forecasts: true, quantile: true, startsEarly: true}},
 	{Name: "lazy", Summary: "admits everything, starts early, and hands over at the last moment",
 		Use: builtin{start: newLazy, startsEarly: true}},
+	{Name: "adaptive", Summary: "keeps just enough work queued, from the forecast's spread, the day's sun and the arrivals so far",
+		Use: builtin{start: newAdaptive, forecasts: true, startsEarly: true}},
 }
