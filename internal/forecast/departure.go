@@ -66,9 +66,9 @@ func (p *profile) score(i int, y float64) float64 {
 func (d *departure) appendFeatures(features []float32, i, now int) []float32 {
 	season, profile := d.season(), d.own.current
 	dawn := min(now, i-modulo(i-d.own.split, season))
-	features = append(features,
-		float32(indicator(profile.night(i+season-1))),
-		d.meanScore(dawn-season, dawn), d.meanScore(dawn-3*season, dawn))
+	features = append(features, float32(indicator(profile.night(i+season-1))))
+	features = d.appendTo(features, i)
+	features = append(features, xmean*d.meanScore(dawn-season, dawn), xmean*d.meanScore(dawn-3*season, dawn))
 	for c, climate := range d.covariates {
 		score := climate.current.score(i, at(d.Covariates[c].Values, i))
 		if math.IsNaN(score) {
@@ -76,7 +76,7 @@ func (d *departure) appendFeatures(features []float32, i, now int) []float32 {
 		}
 		features = append(features, float32(score))
 	}
-	return d.appendTo(features, i)
+	return features
 }
 
 // meanScore returns the mean of the scores from a step up to another, or 0 for none.
@@ -95,7 +95,25 @@ func (d *departure) lesson() *track {
 	if !isConstant(d.Training()) {
 		d.extend(d.Training())
 	}
+	d.mirror = d.mirrored()
 	return &d.track
+}
+
+// clockFeatures counts the first features, which tell the time of day.
+const clockFeatures = 3
+
+// mirrored returns the track with every sign turned but the clock's. Training on both keeps
+// the network from learning by heart which hours of a few weeks happened to be bright.
+func (d *departure) mirrored() *track {
+	m := d.track
+	m.values, m.features = slices.Clone(m.values), slices.Clone(m.features)
+	for i := range m.values {
+		m.values[i] *= -1
+		for j := clockFeatures; j < m.width; j++ {
+			m.features[i*m.width+j] *= -1
+		}
+	}
+	return &m
 }
 
 // knotScores are the normal scores of the knots, with the ends drawn in to 0.5% and 99.5%.
@@ -146,7 +164,9 @@ func (d *departure) decode(l ladder, draws []float64, share float64) Distributio
 	out := Distribution{Knots: make([]float64, knots)}
 	for i, score := range knotScores {
 		if len(draws) > 0 {
-			score = (1-share)*score + share*quantile(draws, float64(i)/(knots-1))
+			median := quantile(draws, 0.5)
+			distance := math.Hypot(share*(quantile(draws, float64(i)/(knots-1))-median), math.Sqrt(1-share*share)*score)
+			score = share*median + math.Copysign(distance, score)
 		}
 		if out.Knots[i] = l.value(score); !d.negative {
 			out.Knots[i] = max(0, out.Knots[i])
@@ -161,3 +181,5 @@ func (d *departure) decode(l ladder, draws []float64, share float64) Distributio
 	}
 	return out
 }
+
+var xmean float32 = 1

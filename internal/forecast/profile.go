@@ -94,8 +94,8 @@ const (
 	rungs    = 19
 	topScore = 2.25
 	// maxScore bounds the scores that a ladder is extended to.
-	maxScore = 4
 )
+var maxScore = 4.0
 
 type ladder [rungs]float64
 

@@ -17,6 +17,8 @@ type track struct {
 	steps    []int
 	values   []float32
 	features []float32
+	// mirror, if any, is another track that serves for every other window in training.
+	mirror *track
 	// scale gives a window's scale from its context. Nil means 1.
 	scale func(context []float32) float32
 }
@@ -93,6 +95,7 @@ func (c *course) draw(batch []deepar.Window, random *rand.Rand) {
 	for i := range batch {
 		e := c.origins[random.IntN(len(c.origins))]
 		t := c.tracks[e.track]
+		if t.mirror != nil && i%2 == 1 { t = t.mirror }
 		origin := t.steps[e.index]
 		batch[i] = t.window(origin-c.context, origin, origin+c.horizon)
 		batch[i].Weight = c.weights[e.track][len(batch[i].Past):][:len(batch[i].Target)]
