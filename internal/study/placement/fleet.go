@@ -1,0 +1,121 @@
+package placement
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/wattflow/wattflow/datasets/vms"
+	"github.com/wattflow/wattflow/internal/study"
+)
+
+// fleet is the hosts, numbered group by group.
+type fleet struct {
+	groups  []*group
+	hosts   []*group // each host's group
+	cpus    float64  // of all the hosts
+	largest float64  // CPUs of the largest host
+}
+
+type group struct {
+	name                string
+	index, first, count int
+	cpus, memory        float64
+	baseW, cpuW         float64
+	// curve, if there is one, gives the watts by load in CPUs.
+	curve []vms.Point
+}
+
+func buildFleet(env *study.Env, groups []hostGroup) (*fleet, error) {
+	f := new(fleet)
+	for i, given := range groups {
+		g := &group{name: given.Name, count: given.Count, cpus: float64(given.CPUs), memory: math.Inf(1), baseW: given.BaseW, cpuW: given.CPUW}
+		if given.MemoryGB != nil {
+			g.memory = *given.MemoryGB
+		}
+		if given.PowerCurve != nil {
+			points, err := given.PowerCurve.Points(env.Context(), func(note string) { env.Note("%s", note) })
+			if err != nil {
+				return nil, fmt.Errorf("the power curve of host group %d: %w", i+1, err)
+			}
+			for _, p := range points {
+				g.curve = append(g.curve, vms.Point{Load: p.Load * g.cpus, Watts: p.Watts})
+			}
+		}
+		f.add(g)
+	}
+	return f, nil
+}
+
+func (f *fleet) add(g *group) {
+	g.index, g.first = len(f.groups), len(f.hosts)
+	f.groups, f.hosts = append(f.groups, g), append(f.hosts, slices.Repeat([]*group{g}, g.count)...)
+	f.cpus, f.largest = f.cpus+g.cpus*float64(g.count), max(f.largest, g.cpus)
+}
+
+func activeCPUs(load float64) float64 { return max(0, math.Ceil(load-slack)) }
+
+// watts returns the power of a host that is on, with grants that add up to load.
+func (g *group) watts(load float64) float64 {
+	if g.curve == nil {
+		return g.baseW + g.cpuW*activeCPUs(load)
+	}
+	i := 1
+	for i < len(g.curve)-1 && g.curve[i].Load < load {
+		i++
+	}
+	from, to := g.curve[i-1], g.curve[i]
+	return from.Watts + (to.Watts-from.Watts)*min(1, (load-from.Load)/(to.Load-from.Load))
+}
+
+// levelAbove returns the most load that draws no more than load does, on a host with room for it.
+func (g *group) levelAbove(load float64) float64 {
+	if g.curve == nil {
+		load = max(load, activeCPUs(load))
+	}
+	return min(load, g.cpus)
+}
+
+// levelBelow returns the next lower load at which the power steps or bends, or -1.
+func (g *group) levelBelow(load float64) float64 {
+	if g.curve == nil {
+		return activeCPUs(load) - 1
+	}
+	for _, p := range slices.Backward(g.curve) {
+		if p.Load < load-slack {
+			return p.Load
+		}
+	}
+	return -1
+}
+
+// leastSlope returns the fewest watts that a further CPU costs, on average over a step.
+func (g *group) leastSlope() float64 {
+	if g.curve == nil {
+		return g.cpuW
+	}
+	least := math.Inf(1)
+	for i, to := range g.curve[1:] {
+		least = min(least, (to.Watts-g.curve[i].Watts)/(to.Load-g.curve[i].Load))
+	}
+	return least
+}
+
+// packByMemory puts the largest VM first on the first of the largest hosts
+// that can hold it. It returns the VM that finds none, or else -1.
+func (f *fleet) packByMemory(memory []float64) (hosts []int, stuck int) {
+	order := descending(len(f.hosts), func(h int) float64 { return f.hosts[h].memory })
+	hosts, used := make([]int, len(memory)), make([]float64, len(f.hosts))
+	for _, vm := range descending(len(memory), func(vm int) float64 { return memory[vm] }) {
+		at := slices.IndexFunc(order, func(h int) bool { return used[h]+memory[vm] <= f.hosts[h].memory+rounding })
+		if at < 0 {
+			return nil, vm
+		}
+		hosts[vm] = order[at]
+		used[order[at]] += memory[vm]
+	}
+	return hosts, -1
+}
+
+// rounding is what planning allows for the error of a sum. It is well inside slack.
+const rounding = 1e-9

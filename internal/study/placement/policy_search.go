@@ -1,0 +1,197 @@
+package placement
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"strconv"
+
+	"github.com/wattflow/wattflow/internal/rng"
+)
+
+func startSearch(ctx context.Context, s settings) (policy, error) {
+	return func(r *round) (decision, error) {
+		var offers []offer
+		if s.Search.Headroom && r.misses != nil {
+			offers = r.cautiousOffers()
+		} else {
+			offers = r.offers(fineSegments)
+		}
+		p, _ := r.settle(offers, searchSeats(ctx, r, offers, s))
+		return decision{placement: p.finish()}, ctx.Err()
+	}, nil
+}
+
+// searchSeats is an iterated local search. It descends by moving and swapping
+// VMs, then shakes the result, descends again, and keeps what is no worse.
+func searchSeats(ctx context.Context, r *round, offers []offer, given settings) []seat {
+	s := &search{
+		ctx: ctx, random: rng.New(given.Seed, "placement search "+strconv.Itoa(r.number)),
+		steps: given.Search.Steps * len(r.guests), queued: make([]bool, len(r.guests)),
+		worthwhile: 1e-4*r.prices.VM*r.hours + rounding*r.waiverPenalty(),
+	}
+	s.board = s.bestStart(newMarket(r, offers))
+	for _, vm := range r.byFallingNeed() {
+		s.enqueue(vm)
+	}
+	for s.descend(); s.steps > 0 && ctx.Err() == nil; s.steps-- {
+		before := s.profit
+		s.journal = s.journal[:0]
+		shaken := s.shake()
+		if shaken {
+			s.descend()
+		}
+		if !shaken || s.profit < before {
+			s.undo()
+		}
+	}
+	return r.keepHosts(s.seats)
+}
+
+type search struct {
+	*board
+	ctx        context.Context
+	random     *rand.Rand
+	steps      int     // how many more VMs may be examined
+	worthwhile float64 // the least gain that a move must make
+
+	queue   []int // VMs whose hosts have changed since they were examined
+	queued  []bool
+	journal []entry
+	scratch []int
+}
+
+type entry struct {
+	vm   int
+	seat seat
+}
+
+// A step looks at no more than this many hosts to move to, and VMs to swap with.
+const hostsPerStep, swapsPerStep = 16, 24
+
+func (s *search) enqueue(vm int) {
+	if !s.queued[vm] {
+		s.queued[vm], s.queue = true, append(s.queue, vm)
+	}
+}
+
+// move seats a VM, remembers how to undo it, and has the VMs of both hosts examined again.
+func (s *search) move(vm int, to seat) {
+	from := s.seats[vm]
+	s.journal = append(s.journal, entry{vm, from})
+	s.seat(vm, to)
+	for _, at := range []seat{from, to} {
+		if at != unseated {
+			for _, member := range s.host(at.host).members {
+				if member != vm {
+					s.enqueue(member)
+				}
+			}
+		}
+	}
+}
+
+func (s *search) undo() {
+	for i := len(s.journal) - 1; i >= 0; i-- {
+		s.seat(s.journal[i].vm, s.journal[i].seat)
+	}
+	s.queue = s.queue[:0]
+	clear(s.queued)
+}
+
+func (s *search) descend() {
+	for ; len(s.queue) > 0 && s.steps > 0 && s.ctx.Err() == nil; s.steps-- {
+		vm := s.queue[0]
+		s.queue, s.queued[vm] = s.queue[1:], false
+		to, gain := s.bestMove(vm, s.candidates(s.board, vm))
+		if other, swapGain := s.bestSwap(vm); swapGain > max(gain, s.worthwhile) {
+			mine, theirs := s.seats[vm], s.seats[other]
+			s.move(other, unseated)
+			s.move(vm, theirs)
+			s.move(other, mine)
+		} else if gain > s.worthwhile {
+			s.move(vm, to)
+		}
+	}
+}
+
+// candidates returns hosts for a VM: some that are on, an empty one of each
+// group, and the one that saves a migration. The slice is good until the next call.
+func (s *search) candidates(b *board, vm int) []int {
+	hosts := s.scratch[:0]
+	if len(b.on) <= hostsPerStep {
+		hosts = append(hosts, b.on...)
+	} else {
+		for range hostsPerStep {
+			hosts = append(hosts, b.on[s.random.IntN(len(b.on))])
+		}
+	}
+	for _, g := range b.fleet.groups {
+		if host := b.emptyIn(g); host >= 0 {
+			hosts = append(hosts, host)
+		}
+	}
+	if previous := b.guests[vm].previous; previous >= 0 && b.prices.Migration > 0 {
+		hosts = append(hosts, previous)
+	}
+	s.scratch = hosts
+	return hosts
+}
+
+// bestSeat returns the seat, in the modes up to last, where a VM adds the most. It skips the VM's own host.
+func (b *board) bestSeat(vm int, hosts []int, last mode) (best seat, gain float64) {
+	best, gain = unseated, math.Inf(-1)
+	for mode := range last + 1 {
+		it := b.items[vm][mode]
+		// A VM adds no more than the most that it pays.
+		if it == nil || it.ladder[0].revenue <= gain {
+			continue
+		}
+		for _, host := range hosts {
+			if host == b.seats[vm].host {
+				continue
+			}
+			if added := b.change(host, &nothing, it) - b.moveCost(vm, host); added > gain {
+				best, gain = seat{host, mode}, added
+			}
+		}
+	}
+	return best, gain
+}
+
+// bestMove returns a seated VM's best other seat: on one of hosts, or in another mode.
+func (b *board) bestMove(vm int, hosts []int) (best seat, gain float64) {
+	from, it := b.seats[vm], b.itemOf(vm)
+	best, gain = b.bestSeat(vm, hosts, from.mode)
+	gain += b.change(from.host, it, &nothing) + b.moveCost(vm, from.host)
+	for other := range modes {
+		if next := b.items[vm][other]; next != nil && next != it {
+			if change := b.change(from.host, it, next); change > gain {
+				best, gain = seat{from.host, other}, change
+			}
+		}
+	}
+	return best, gain
+}
+
+// bestSwap returns the VM with which it gains most to exchange seats.
+func (s *search) bestSwap(vm int) (best int, gain float64) {
+	gain = math.Inf(-1)
+	mine, count := s.seats[vm], len(s.seats)
+	for other := range min(count, swapsPerStep) {
+		if count > swapsPerStep {
+			other = s.random.IntN(count)
+		}
+		theirs := s.seats[other]
+		comes, goes := s.items[other][mine.mode], s.items[vm][theirs.mode]
+		if theirs.host == mine.host || comes == nil || goes == nil {
+			continue
+		}
+		change := s.change(mine.host, s.itemOf(vm), comes) + s.change(theirs.host, s.itemOf(other), goes) +
+			s.moveCost(vm, mine.host) - s.moveCost(vm, theirs.host) + s.moveCost(other, theirs.host) - s.moveCost(other, mine.host)
+		if change > gain {
+			best, gain = other, change
+		}
+	}
+	return best, gain
+}
