@@ -2,143 +2,112 @@ package forecast
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
-
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/wattflow/wattflow/internal/deepar"
 )
 
 // departure is our encoder. The network reads each value's normal score under the profile of
-// its day, so that 0 is a usual value for the time and 1 is better than five days in six.
-// Nights are left out: an evening is followed by the next morning.
+// the day in hand, so that 0 is a usual value for the time and 1 is higher than five in six.
+// Nights are left out: an evening is followed by the next morning. Scores of this kind are
+// those of Salinas and others, "High-dimensional multivariate forecasting with low-rank
+// Gaussian copula processes" (NeurIPS 2019).
 type departure struct {
 	known
-	track
+	context    int
 	own        *climate
 	covariates []*climate
-	// seen counts the steps taken in.
-	seen     int
-	negative bool
 }
 
-func newDeparture(t Target, k known) *departure {
-	training := t.Training()
-	d := &departure{known: k, own: newClimate(training, t.season())}
-	for _, c := range t.Covariates {
-		d.covariates = append(d.covariates, newClimate(head(c.Values, len(training)), t.season()))
+func newDeparture(k known, r Recipe) *departure {
+	training := k.Training()
+	d := &departure{known: k, context: k.Steps(r.Context), own: newClimate(training, k.season())}
+	for _, c := range k.Covariates {
+		d.covariates = append(d.covariates, newClimate(head(c.Values, len(training)), k.season()))
 	}
-	d.track = track{lags: []int{1, 2}, width: len(d.appendFeatures(nil, 0, 0))}
 	return d
 }
 
-// extend takes in the new steps of past, and moves the climates to the day that follows it.
-func (d *departure) extend(past []float64) {
-	for ; ; d.seen++ {
-		i := d.seen
-		profile := d.own.advance(past[:i])
-		for c, climate := range d.covariates {
-			if i >= climate.until {
-				climate.advance(head(d.Covariates[c].Values, i))
-			}
-		}
-		if i == len(past) {
-			return
-		}
-		d.negative = d.negative || past[i] < 0
-		if !profile.night(i) {
-			d.features = d.appendFeatures(d.features, i, i)
-			d.steps, d.values = append(d.steps, i), append(d.values, float32(profile.score(i, past[i])))
-		}
-	}
-}
-
-// score returns the normal score of a value at step i, or NaN for none.
-func (p *profile) score(i int, y float64) float64 {
-	if math.IsNaN(y) || p.night(i) {
-		return math.NaN()
-	}
-	l := p.ladder(i)
-	return l.score(y)
-}
-
-// appendFeatures appends the features of step i, as they are known before step now.
-func (d *departure) appendFeatures(features []float32, i, now int) []float32 {
-	season, profile := d.season(), d.own.current
-	dawn := min(now, i-modulo(i-d.own.split, season))
-	features = append(features, float32(indicator(profile.night(i+season-1))))
-	features = d.appendTo(features, i)
-	features = append(features, xmean*d.meanScore(dawn-season, dawn), xmean*d.meanScore(dawn-3*season, dawn))
+// advance moves the profiles on to the day of the step that follows past.
+func (d *departure) advance(past []float64) {
+	d.own.advance(past)
 	for c, climate := range d.covariates {
-		score := climate.current.score(i, at(d.Covariates[c].Values, i))
-		if math.IsNaN(score) {
-			score = 0
-		}
-		features = append(features, float32(score))
+		climate.advance(head(d.Covariates[c].Values, len(past)))
 	}
-	return features
 }
 
-// meanScore returns the mean of the scores from a step up to another, or 0 for none.
-func (d *departure) meanScore(from, to int) float32 {
-	var sum, count float32
-	for _, z := range d.values[d.find(from):d.find(to)] {
-		if isObserved(z) {
-			sum += z
-			count++
-		}
-	}
-	return sum / max(count, 1)
-}
-
-func (d *departure) lesson() *track {
-	if !isConstant(d.Training()) {
-		d.extend(d.Training())
-	}
-	d.mirror = d.mirrored()
-	return &d.track
-}
-
-// clockFeatures counts the first features, which tell the time of day.
+// clockFeatures counts the first features, which tell the dawn and the time of day.
 const clockFeatures = 3
 
-// mirrored returns the track with every sign turned but the clock's. Training on both keeps
-// the network from learning by heart which hours of a few weeks happened to be bright.
-func (d *departure) mirrored() *track {
-	m := d.track
-	m.values, m.features = slices.Clone(m.values), slices.Clone(m.features)
-	for i := range m.values {
-		m.values[i] *= -1
-		for j := clockFeatures; j < m.width; j++ {
-			m.features[i*m.width+j] *= -1
+// window returns the steps from one up to another, less the nights, under the profiles in hand.
+func (d *departure) window(values []float64, from, to int) (w deepar.Window) {
+	profile := d.own.current
+	for i := max(0, from); i < to; i++ {
+		if profile.night(i) {
+			continue
+		}
+		w.Target = append(w.Target, float32(profile.score(i, at(values, i))))
+		w.Features = d.appendTo(append(w.Features, float32(indicator(profile.night(i+d.season()-1)))), i)
+		for c, climate := range d.covariates {
+			score := climate.current.score(i, at(d.Covariates[c].Values, i))
+			if math.IsNaN(score) {
+				score = 0
+			}
+			w.Features = append(w.Features, float32(score))
 		}
 	}
-	return &m
+	return w
 }
 
-// knotScores are the normal scores of the knots, with the ends drawn in to 0.5% and 99.5%.
-var knotScores = func() (scores [knots]float64) {
-	for i := range scores {
-		scores[i] = distuv.UnitNormal.Quantile(min(max(float64(i)/(knots-1), 0.005), 0.995))
-	}
-	return scores
-}()
+func (d *departure) teach(c *course) {
+	training := d.Training()
+	c.lags = []int{1, 2}
+	c.eachDay(len(training), d.season(), func(from, to int, held bool) {
+		d.advance(training[:from])
+		w, today := d.window(training, from-d.context, from), d.window(training, from, to)
+		if !slices.ContainsFunc(today.Target, isObserved) {
+			return
+		}
+		w.Weight = afterContext(len(w.Target), len(w.Target)+len(today.Target))
+		w.Target, w.Features = append(w.Target, today.Target...), append(w.Features, today.Features...)
+		c.features = len(w.Features) / len(w.Target)
+		if held {
+			c.heldOut = append(c.heldOut, w)
+			return
+		}
+		both := [...]deepar.Window{w, mirrored(w)}
+		c.lessons = append(c.lessons, func(random *rand.Rand) deepar.Window { return both[random.IntN(2)] })
+	})
+}
 
-var trust = func(hours float64) float64 { return 0.5 + 0.5*math.Exp(-hours/3) }
+// mirrored returns a window with every sign turned but the clock's. Training on both keeps
+// the network from learning by heart which hours of a few weeks happened to be bright.
+func mirrored(w deepar.Window) deepar.Window {
+	w.Target, w.Features = slices.Clone(w.Target), slices.Clone(w.Features)
+	width := len(w.Features) / len(w.Target)
+	for i := range w.Target {
+		w.Target[i] *= -1
+		for j := clockFeatures; j < width; j++ {
+			w.Features[i*width+j] *= -1
+		}
+	}
+	return w
+}
 
 func (d *departure) forecaster(s *sampler) Forecaster {
+	lowest, seen := 0.0, 0
 	return func(past []float64, steps int) ([]Distribution, error) {
-		d.extend(past)
-		now, profile := len(past), d.own.current
-		request := deepar.Request{Context: d.window(now-d.Steps(s.recipe.Context), now, now)}
-		for i := now; i < now+steps; i++ {
-			if !profile.night(i) {
-				request.Features = d.appendFeatures(request.Features, i, now)
-				request.Horizon++
-			}
+		if slices.ContainsFunc(past[seen:], func(y float64) bool { return y < 0 }) {
+			lowest = math.Inf(-1)
 		}
-		draws := make([][]float64, request.Horizon)
-		if s.network != nil && request.Horizon > 0 {
+		seen = len(past)
+		d.advance(past)
+		now, profile := len(past), d.own.current
+		future := d.window(nil, now, now+steps)
+		draws := make([][]float64, len(future.Target))
+		if s.network != nil && len(draws) > 0 {
+			request := deepar.Request{Context: d.window(past, now-d.context, now), Horizon: len(draws), Features: future.Features}
 			var err error
 			if draws, err = s.draw(request, d.Time(now)); err != nil {
 				return nil, err
@@ -150,36 +119,11 @@ func (d *departure) forecaster(s *sampler) Forecaster {
 				ahead[k] = sameTime(past, now+k, d.season(), empiricalDays)
 				continue
 			}
-			ahead[k] = d.decode(profile.ladder(now+k), draws[0], trust(float64(k)*d.Step.Hours()))
+			scores := pooled(draws[0], trustAt(float64(k)*d.Step.Hours(), s.trust))
+			ladder := profile.ladder(now + k)
+			ahead[k] = ladder.distribution(scores, lowest)
 			draws = draws[1:]
 		}
 		return ahead, nil
 	}
 }
-
-// decode returns the distribution of a value from the network's draws of its score. Each
-// quantile of the score is moved towards the profile's own, and keeps a share of its distance.
-func (d *departure) decode(l ladder, draws []float64, share float64) Distribution {
-	slices.Sort(draws)
-	out := Distribution{Knots: make([]float64, knots)}
-	for i, score := range knotScores {
-		if len(draws) > 0 {
-			median := quantile(draws, 0.5)
-			distance := math.Hypot(share*(quantile(draws, float64(i)/(knots-1))-median), math.Sqrt(1-share*share)*score)
-			score = share*median + math.Copysign(distance, score)
-		}
-		if out.Knots[i] = l.value(score); !d.negative {
-			out.Knots[i] = max(0, out.Knots[i])
-		}
-		if i > 0 {
-			out.Knots[i] = max(out.Knots[i], out.Knots[i-1])
-			out.Mean += (out.Knots[i-1] + out.Knots[i]) / (2 * (knots - 1))
-		}
-	}
-	if out.Knots[0] == out.Knots[knots-1] {
-		return certain(out.Knots[0])
-	}
-	return out
-}
-
-var xmean float32 = 1

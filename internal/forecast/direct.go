@@ -2,6 +2,7 @@ package forecast
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/wattflow/wattflow/internal/deepar"
@@ -11,29 +12,20 @@ import (
 // of each window's context.
 type direct struct {
 	known
-	track
-	// darkNights holds at zero each time of day that has been zero of late.
-	darkNights bool
+	recipe Recipe
+	// usual is the mean size of a value in the training period.
+	usual float32
+	// values and features are those of the steps seen so far.
+	values, features []float32
 }
 
-// minScale, as a share of the training period's mean size, keeps a dark context from
-// magnifying the day that follows it.
+// minScale, as a share of the usual size, keeps a dark context from magnifying the day that follows it.
 const minScale = 0.1
 
-func newDirect(t Target, k known, darkNights bool) *direct {
-	season := t.season()
-	lags := []int{1, 2, max(1, season-1), season, season + 1, 2 * season}
-	slices.Sort(lags)
-	d := &direct{known: k, darkNights: darkNights}
-	d.track = track{lags: slices.Compact(lags), width: len(k.appendTo(nil, 0))}
-	d.extend(t.Training())
-	usual := meanSize(d.values)
-	d.scale = func(context []float32) float32 {
-		if size := meanSize(context); size > 0 {
-			return max(size, minScale*usual)
-		}
-		return usual
-	}
+func newDirect(k known, r Recipe) *direct {
+	d := &direct{known: k, recipe: r}
+	d.extend(k.Training())
+	d.usual = meanSize(d.values)
 	return d
 }
 
@@ -50,22 +42,49 @@ func meanSize(values []float32) float32 {
 }
 
 func (d *direct) extend(past []float64) {
-	for i := len(d.steps); i < len(past); i++ {
-		d.steps, d.values = append(d.steps, i), append(d.values, float32(past[i]))
-		d.features = d.appendTo(d.features, i)
+	for i := len(d.values); i < len(past); i++ {
+		d.values, d.features = append(d.values, float32(past[i])), d.appendTo(d.features, i)
 	}
 }
 
-func (d *direct) lesson() *track {
-	if isConstant(d.Training()) {
-		return &track{lags: d.lags, width: d.width}
+// window returns the context before an origin and the steps from there up to another.
+func (d *direct) window(origin, to int) deepar.Window {
+	from, width := max(0, origin-d.Steps(d.recipe.Context)), len(d.features)/len(d.values)
+	w := deepar.Window{Past: d.values[:from], Target: d.values[from:to], Features: d.features[from*width : to*width], Scale: d.usual}
+	if size := meanSize(d.values[from:origin]); size > 0 {
+		w.Scale = max(size, minScale*d.usual)
 	}
-	return &d.track
+	return w
 }
 
-func isConstant(values []float64) bool {
-	values = observed(values)
-	return !slices.ContainsFunc(values, func(y float64) bool { return y != values[0] })
+func (d *direct) teach(c *course) {
+	season, length, horizon := d.season(), len(d.values), d.Steps(d.recipe.Horizon)
+	c.lags = slices.Compact(slices.Sorted(slices.Values([]int{1, 2, max(1, season-1), season, season + 1, 2 * season})))
+	c.features = len(d.features) / length
+	weights := slices.Repeat([]float32{1}, length)
+	c.eachDay(length, season, func(from, to int, held bool) {
+		var origins []int
+		for i := from; i < to; i++ {
+			if isObserved(d.values[i]) {
+				origins = append(origins, i)
+			}
+		}
+		switch {
+		case len(origins) == 0:
+		case held:
+			clear(weights[from:to])
+			w := d.window(from, to)
+			w.Weight = afterContext(from-len(w.Past), len(w.Target))
+			c.heldOut = append(c.heldOut, w)
+		default:
+			c.lessons = append(c.lessons, func(random *rand.Rand) deepar.Window {
+				origin := origins[random.IntN(len(origins))]
+				w := d.window(origin, min(origin+horizon, length))
+				w.Weight = weights[len(w.Past):][:len(w.Target)]
+				return w
+			})
+		}
+	})
 }
 
 func (d *direct) forecaster(s *sampler) Forecaster {
@@ -75,11 +94,12 @@ func (d *direct) forecaster(s *sampler) Forecaster {
 		}
 		d.extend(past)
 		now := len(past)
-		request := deepar.Request{Context: d.window(now-d.Steps(s.recipe.Context), now, now), Horizon: steps}
+		request := deepar.Request{Context: d.window(now, now), Horizon: steps}
 		for i := now; i < now+steps; i++ {
 			request.Features = d.appendTo(request.Features, i)
+			// Ours, when it draws counts, still knows that the nights are dark.
 			forced := math.NaN()
-			if d.darkNights && slices.Equal(sameTime(past, i, d.season(), envelopeDays).Knots, []float64{0}) {
+			if !d.recipe.Paper && slices.Equal(sameTime(past, i, d.season(), envelopeDays).Knots, []float64{0}) {
 				forced = 0
 			}
 			request.Forced = append(request.Forced, float32(forced))

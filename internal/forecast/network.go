@@ -37,6 +37,9 @@ type Recipe struct {
 // counts reports whether the network draws counts, which a departure is not.
 func (r Recipe) counts() bool { return deepar.Likelihood(r.Likelihood) == deepar.NegativeBinomial }
 
+// learnsDeparture reports whether the network reads scores, and not the series itself.
+func (r Recipe) learnsDeparture() bool { return !r.Paper && !r.counts() }
+
 // gradientClip is GluonTS's limit on the norm of the gradient.
 const gradientClip = 10
 
@@ -50,17 +53,17 @@ func (r Recipe) config(lags []int, features int) deepar.Config {
 
 // encoder turns one target into what the network reads, and its draws into forecasts.
 type encoder interface {
-	// lesson returns the training period.
-	lesson() *track
+	// teach adds the training period to a course.
+	teach(c *course)
 	forecaster(s *sampler) Forecaster
 }
 
 func (r Recipe) encoder(t Target, weekly bool) encoder {
 	known := newKnown(t, weekly)
-	if r.Paper || r.counts() {
-		return newDirect(t, known, !r.Paper)
+	if r.learnsDeparture() {
+		return newDeparture(known, r)
 	}
-	return newDeparture(t, known)
+	return newDirect(known, r)
 }
 
 // weeksToLearn is the least training from which the day of the week is worth learning.
@@ -105,6 +108,8 @@ type Model struct {
 	Weekly bool
 	// Weights is empty if the training period left nothing to learn.
 	Weights []byte
+	// Trust is the network's share, against the profile's, in a forecast of many hours ahead.
+	Trust float64
 	// Curve has a point for each batch.
 	Curve []Loss
 }
@@ -116,7 +121,7 @@ type Loss struct{ Training, Validation float64 }
 // Forecaster returns the model's forecaster of a target, which draws some paths at each origin.
 // It asks threads how many it may use, which does not change the result.
 func (m Model) Forecaster(t Target, samples int, threads func() int) (Forecaster, error) {
-	s := &sampler{recipe: m.Recipe, name: t.Name, samples: samples, threads: threads}
+	s := &sampler{recipe: m.Recipe, trust: m.Trust, samples: samples, threads: threads}
 	if len(m.Weights) > 0 {
 		s.network = new(deepar.Model)
 		if err := s.network.UnmarshalBinary(m.Weights); err != nil {
@@ -130,7 +135,7 @@ func (m Model) Forecaster(t Target, samples int, threads func() int) (Forecaster
 type sampler struct {
 	recipe  Recipe
 	network *deepar.Model
-	name    string
+	trust   float64
 	samples int
 	threads func() int
 }

@@ -1,29 +1,30 @@
 package forecast
 
 import (
-	"cmp"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/stat/distuv"
 )
 
-var (
+const (
 	// envelopeDays is how far back the shape of a day is taken from.
 	envelopeDays = 14
 	// envelopeLevel is the quantile of a time of day that stands for a clear sky.
 	envelopeLevel = 0.9
+	// envelopeHours is how far to each side the shape is smoothed.
 	envelopeHours = 0.5
-	// poolDays, poolHours and halfLifeDays say which departures make up a time of day's
-	// distribution: how far back, how far to each side, and how fast their weight fades.
-	poolDays     = 60
-	poolHours    = 4.0
-	halfLifeDays = 2.0
-	tailDays     = 30.0
+	// poolDays and poolHours say which departures make up a time of day's distribution: how far
+	// back, and how far to each side.
+	poolDays  = 60
+	poolHours = 4
 	// dimShare is the share of the day's peak below which a time of day counts as night.
-	dimShare   = 0.02
+	dimShare = 0.02
+	// warmUpDays is how many days it takes to make a first profile.
 	warmUpDays = 7
 )
+
+// recency is the weight of a day with some days after it. It halves within two days, to follow
+// the weather, and then falls slowly, so that a rare kind of day is remembered.
+func recency(age int) float64 { return 1 / ((float64(age) + 2) * (float64(age) + 30)) }
 
 // hasNights reports whether the last weeks of a series look like solar power: next to nothing
 // for at least an eighth of the day.
@@ -89,89 +90,6 @@ func smoothed(cycle []float64, reach float64) []float64 {
 	return out
 }
 
-// A ladder holds a distribution's quantiles at evenly spaced normal scores, from -topScore to topScore.
-const (
-	rungs    = 19
-	topScore = 2.25
-	// maxScore bounds the scores that a ladder is extended to.
-)
-var maxScore = 4.0
-
-type ladder [rungs]float64
-
-var rungLevels = func() (levels ladder) {
-	for i := range levels {
-		levels[i] = distuv.UnitNormal.CDF(scoreOfRung(float64(i)))
-	}
-	return levels
-}()
-
-func scoreOfRung(rung float64) float64 { return topScore * (2*rung/(rungs-1) - 1) }
-
-// tailRungs is how many rungs at each end give the slope beyond it.
-const tailRungs = 4
-
-// value returns the quantile at a normal score.
-func (l *ladder) value(score float64) float64 {
-	rung := (min(max(score, -maxScore), maxScore)/topScore + 1) * (rungs - 1) / 2
-	switch {
-	case rung < 0:
-		return l[0] + rung*(l[tailRungs]-l[0])/tailRungs
-	case rung > rungs-1:
-		return l[rungs-1] + (rung-rungs+1)*(l[rungs-1]-l[rungs-1-tailRungs])/tailRungs
-	}
-	return quantile(l[:], rung/(rungs-1))
-}
-
-// score is the inverse of value. Where the ladder is flat, it gives the middle of the flat part.
-func (l *ladder) score(x float64) float64 {
-	above, tied := slices.BinarySearch(l[:], x)
-	var rung float64
-	switch {
-	case tied:
-		last := above
-		for last+1 < rungs && l[last+1] == x {
-			last++
-		}
-		rung = float64(above+last) / 2
-	case above == 0:
-		rung = (x - l[0]) * tailRungs / (l[tailRungs] - l[0])
-	case above == rungs:
-		rung = rungs - 1 + (x-l[rungs-1])*tailRungs/(l[rungs-1]-l[rungs-1-tailRungs])
-	default:
-		rung = float64(above) - (l[above]-x)/(l[above]-l[above-1])
-	}
-	return min(max(scoreOfRung(rung), -maxScore), maxScore)
-}
-
-type weighted struct{ value, weight float64 }
-
-// newLadder returns the ladder of some weighted values, which it sorts. Each stands at the
-// middle of its weight.
-func newLadder(pool []weighted) (l ladder) {
-	if len(pool) == 0 {
-		return l
-	}
-	slices.SortFunc(pool, func(a, b weighted) int { return cmp.Compare(a.value, b.value) })
-	var total float64
-	for _, p := range pool {
-		total += p.weight
-	}
-	i, position := 0, pool[0].weight/2
-	for rung, level := range rungLevels {
-		l[rung] = pool[len(pool)-1].value
-		for ; i+1 < len(pool); i++ {
-			gap := (pool[i].weight + pool[i+1].weight) / 2
-			if position+gap >= level*total {
-				l[rung] = quantile([]float64{pool[i].value, pool[i+1].value}, (level*total-position)/gap)
-				break
-			}
-			position += gap
-		}
-	}
-	return l
-}
-
 // profile is what the weeks before a day say of it: its shape, and the distribution of the
 // departures around each hour.
 type profile struct {
@@ -218,7 +136,7 @@ func appendColumn(pool []weighted, departures []float64, slot, season int, weigh
 	latest := len(departures) - 1 - modulo(len(departures)-1-slot, season)
 	for j, taken := latest, 0; j >= 0 && taken < poolDays && weight > 0; j -= season {
 		if !math.IsNaN(departures[j]) {
-			pool = append(pool, weighted{departures[j], weight / (float64(taken) + halfLifeDays) / (1 + float64(taken)/tailDays)})
+			pool = append(pool, weighted{departures[j], weight * recency(taken)})
 			taken++
 		}
 	}
@@ -235,6 +153,15 @@ func (p *profile) ladder(i int) (l ladder) {
 		l[rung] = p.base[slot] + p.span[slot]*((1-share)*before[rung]+share*after[rung])
 	}
 	return l
+}
+
+// score returns the normal score of a value at step i, or NaN for none.
+func (p *profile) score(i int, y float64) float64 {
+	if math.IsNaN(y) || p.night(i) {
+		return math.NaN()
+	}
+	l := p.ladder(i)
+	return l.score(y)
 }
 
 func (p *profile) night(i int) bool { return p.span[i%len(p.span)] == 0 }

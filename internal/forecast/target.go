@@ -100,6 +100,19 @@ func at(values []float64, i int) float64 {
 	return values[i]
 }
 
+// isConstant reports whether no two observed values differ.
+func isConstant(values []float64) bool {
+	first := math.NaN()
+	for _, y := range values {
+		if math.IsNaN(first) {
+			first = y
+		} else if y != first && !math.IsNaN(y) {
+			return false
+		}
+	}
+	return true
+}
+
 // observed returns a copy of the values that are not missing.
 func observed(values []float64) []float64 {
 	kept := make([]float64, 0, len(values))

@@ -26,10 +26,10 @@ type Host interface {
 type stopping struct{ every, patience, most int }
 
 func (r Recipe) stopping() stopping {
-	if r.Paper || r.counts() {
+	if !r.learnsDeparture() {
 		return stopping{every: 50, patience: 400, most: 2500}
 	}
-	return stopping{every: 25, patience: 150, most: 1000}
+	return stopping{every: 25, patience: 150, most: 800}
 }
 
 // minGain is the least fall of the held-out loss that counts as better.
@@ -54,13 +54,13 @@ func Train(host Host, recipe Recipe, targets []Target) (Model, error) {
 	}
 	model := Model{Recipe: recipe, Weekly: showsWeeks(targets)}
 	c := newCourse(model, targets, recipe.Batches == nil)
-	if len(c.origins) == 0 && len(c.validation) > 0 {
+	if len(c.lessons) == 0 && len(c.heldOut) > 0 {
 		c = newCourse(model, targets, false)
 	}
-	if len(c.origins) == 0 {
+	if len(c.lessons) == 0 {
 		return model, nil
 	}
-	p, err := begin(host, recipe.config(c.tracks[0].lags, c.tracks[0].width))
+	p, err := begin(host, recipe.config(c.lags, c.features))
 	if err == nil {
 		err = p.run(host, recipe, c)
 	}
@@ -73,16 +73,22 @@ func Train(host Host, recipe Recipe, targets []Target) (Model, error) {
 	if p.Best == nil {
 		p.Best = p.Trainer.Model()
 	}
+	if recipe.learnsDeparture() {
+		if model.Trust, err = fitTrust(p.Best, c.heldOut, priorTrust(targets), recipe.Seed, host.Threads()); err != nil {
+			return Model{}, err
+		}
+	}
 	model.Curve = p.Curve
 	model.Weights, err = p.Best.MarshalBinary()
 	return model, err
 }
 
 func newCourse(m Model, targets []Target, holdOut bool) *course {
-	c := &course{context: targets[0].Steps(m.Recipe.Context), horizon: targets[0].Steps(m.Recipe.Horizon)}
+	c := &course{holdOut: holdOut}
 	for _, t := range targets {
-		t.Values = t.Training()
-		c.add(m.Recipe.encoder(t, m.Weekly).lesson(), len(t.Values), t.season(), holdOut)
+		if t.Values = t.Training(); !isConstant(t.Values) {
+			m.Recipe.encoder(t, m.Weekly).teach(c)
+		}
 	}
 	c.thin()
 	return c
@@ -103,7 +109,7 @@ func (p *progress) run(host Host, recipe Recipe, c *course) error {
 	switch {
 	case recipe.Batches != nil:
 		rule.most = *recipe.Batches
-	case len(c.validation) == 0:
+	case len(c.heldOut) == 0:
 		rule.most = rule.patience
 	}
 	batch := make([]deepar.Window, recipe.BatchSize)
@@ -115,7 +121,7 @@ func (p *progress) run(host Host, recipe Recipe, c *course) error {
 			return err
 		}
 		p.Curve = append(p.Curve, Loss{loss, math.NaN()})
-		if len(c.validation) > 0 && len(p.Curve)%rule.every == 0 {
+		if len(c.heldOut) > 0 && len(p.Curve)%rule.every == 0 {
 			if err := p.validate(c, host.Threads()); err != nil {
 				return err
 			}
@@ -129,7 +135,7 @@ func (p *progress) run(host Host, recipe Recipe, c *course) error {
 }
 
 func (p *progress) validate(c *course, threads int) error {
-	loss, err := p.Trainer.Model().Loss(c.validation, threads)
+	loss, err := p.Trainer.Model().Loss(c.heldOut, threads)
 	if err != nil {
 		return err
 	}
