@@ -1,0 +1,97 @@
+package dags
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/xml"
+	"errors"
+	"io"
+	"strings"
+)
+
+// daxJob is a job of Pegasus DAX. Version 2 has the run time as an attribute,
+// and version 3 as a profile.
+type daxJob struct {
+	ID       string `xml:"id,attr"`
+	Runtime  string `xml:"runtime,attr"`
+	Profiles []struct {
+		Key   string `xml:"key,attr"`
+		Value string `xml:",chardata"`
+	} `xml:"profile"`
+	Uses []struct {
+		File string `xml:"file,attr"`
+		Name string `xml:"name,attr"`
+		Link string `xml:"link,attr"`
+		Size string `xml:"size,attr"`
+	} `xml:"uses"`
+}
+
+type daxChild struct {
+	Ref     string `xml:"ref,attr"`
+	Parents []struct {
+		Ref string `xml:"ref,attr"`
+	} `xml:"parent"`
+}
+
+func parseDAX(text []byte) ([]*draft, error) {
+	decoder := xml.NewDecoder(bytes.NewReader(text))
+	// The text is UTF-8 by now, whatever it declares.
+	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
+	var drafts []*draft
+	for {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) && len(drafts) > 0 {
+			return drafts, nil
+		}
+		if errors.Is(err, io.EOF) {
+			return nil, errors.New("the XML has no <adag>, as Pegasus DAX does")
+		}
+		if err != nil {
+			return nil, err
+		}
+		element, opens := token.(xml.StartElement)
+		if opens && element.Name.Local == "adag" {
+			drafts = append(drafts, &draft{format: "DAX"})
+		} else if opens && len(drafts) > 0 {
+			if err := drafts[len(drafts)-1].readElement(decoder, &element); err != nil {
+				return nil, err
+			}
+		}
+	}
+}
+
+func (d *draft) readElement(decoder *xml.Decoder, element *xml.StartElement) error {
+	line, _ := decoder.InputPos()
+	switch element.Name.Local {
+	case "job", "dag", "dax":
+		var job daxJob
+		if err := decoder.DecodeElement(&job, element); err != nil {
+			return err
+		}
+		return d.addJob(job, line)
+	case "child":
+		var child daxChild
+		err := decoder.DecodeElement(&child, element)
+		for _, parent := range child.Parents {
+			d.edges = append(d.edges, draftEdge{from: parent.Ref, to: child.Ref, line: line})
+		}
+		return err
+	}
+	return decoder.Skip()
+}
+
+func (d *draft) addJob(job daxJob, line int) error {
+	task := draftTask{id: job.ID, work: job.Runtime, line: line}
+	for _, profile := range job.Profiles {
+		if task.work == "" && strings.EqualFold(profile.Key, "runtime") {
+			task.work = profile.Value
+		}
+	}
+	for _, file := range job.Uses {
+		if err := task.use(cmp.Or(file.Link, "none"), cmp.Or(file.File, file.Name), file.Size); err != nil {
+			return err
+		}
+	}
+	d.tasks = append(d.tasks, task)
+	return nil
+}

@@ -1,0 +1,130 @@
+package dags
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/wattflow/wattflow/internal/param"
+)
+
+// scalar is a JSON string or number as text, so that 7 may be an ID and a bad
+// run time is blamed on its task. Null is the empty string.
+type scalar string
+
+func (s *scalar) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' || data[0] == 'n' {
+		return json.Unmarshal(data, (*string)(s))
+	}
+	*s = scalar(data)
+	return nil
+}
+
+// document is either WfFormat, which has a workflow, or the plain form.
+type document struct {
+	Name     scalar              `json:"name"`
+	Version  scalar              `json:"schemaVersion"`
+	Workflow *wfWorkflow         `json:"workflow"`
+	Tasks    []map[string]scalar `json:"tasks"`
+	Edges    []map[string]scalar `json:"edges"`
+}
+
+// parseJSON reads a workflow, or a list of them.
+func parseJSON(text []byte) ([]*draft, error) {
+	documents := make([]json.RawMessage, 1)
+	var target any = &documents[0]
+	if bytes.TrimSpace(text)[0] == '[' {
+		target = &documents
+	}
+	if err := json.Unmarshal(text, target); err != nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			return nil, fault(1+bytes.Count(text[:syntax.Offset], []byte("\n")), "this is not valid JSON: %v", err)
+		}
+		return nil, err
+	}
+	if len(documents) == 0 {
+		return nil, errors.New("the list holds no workflow")
+	}
+	drafts := make([]*draft, len(documents))
+	for i, raw := range documents {
+		var err error
+		if drafts[i], err = parseDocument(raw); err != nil {
+			return nil, err
+		}
+	}
+	return drafts, nil
+}
+
+func parseDocument(raw json.RawMessage) (*draft, error) {
+	var doc document
+	err := json.Unmarshal(raw, &doc)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		expected := "an object"
+		if wrong.Type.Kind() == reflect.Slice {
+			expected = "a list"
+		}
+		return nil, fmt.Errorf("%s: expected %s, found a JSON %s", cmp.Or(wrong.Field, "the workflow"), expected, wrong.Value)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case doc.Workflow != nil:
+		return doc.Workflow.draft(strings.TrimSpace("WfFormat " + string(doc.Version)))
+	case doc.Tasks == nil:
+		return nil, errors.New(`the JSON has neither "tasks" nor, as WfFormat does, "workflow"`)
+	}
+	var top map[string]json.RawMessage
+	if err := json.Unmarshal(raw, &top); err != nil {
+		return nil, err
+	}
+	d := &draft{name: string(doc.Name), format: "plain"}
+	noteUnread(d, slices.Collect(maps.Keys(top)), "name", "tasks", "edges")
+	doc.fillPlain(d)
+	return d, nil
+}
+
+func (doc *document) fillPlain(d *draft) {
+	taskKeys, edgeKeys := map[string]bool{}, map[string]bool{}
+	for _, task := range doc.Tasks {
+		task = foldKeys(task, taskKeys)
+		d.tasks = append(d.tasks, draftTask{id: string(task["id"]), work: string(task["work_s"])})
+	}
+	for _, edge := range doc.Edges {
+		edge = foldKeys(edge, edgeKeys)
+		d.edges = append(d.edges, draftEdge{
+			from: string(edge["from"]), to: string(edge["to"]), transfer: string(edge["transfer_s"]), bytes: string(edge["bytes"]),
+		})
+		if edge["transfer_s"] == "" && edge["bytes"] == "" {
+			d.note("edges with no transfer_s take no time")
+		}
+	}
+	noteUnread(d, slices.Collect(maps.Keys(taskKeys)), "id", "work_s")
+	noteUnread(d, slices.Collect(maps.Keys(edgeKeys)), "from", "to", "transfer_s", "bytes")
+}
+
+// foldKeys returns an object with its keys in lower case, and adds them to seen.
+func foldKeys(object map[string]scalar, seen map[string]bool) map[string]scalar {
+	folded := make(map[string]scalar, len(object))
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		lower := strings.ToLower(key)
+		folded[lower], seen[lower] = object[key], true
+	}
+	return folded
+}
+
+// noteUnread keeps a mistyped key, which would drop edges or their costs, from
+// passing in silence.
+func noteUnread(d *draft, keys []string, known ...string) {
+	const shown = 5
+	keys = slices.DeleteFunc(keys, func(key string) bool { return slices.Contains(known, strings.ToLower(key)) })
+	slices.Sort(keys)
+	for _, key := range keys[:min(len(keys), shown)] {
+		d.note(fmt.Sprintf("the key %q is not read; %s", key, param.Suggest(key, known)))
+	}
+}
