@@ -1,7 +1,6 @@
 package tasks
 
 import (
-	"math"
 	"time"
 )
 
@@ -26,7 +25,10 @@ func (p Period) Steps(anchor time.Time, step time.Duration) Steps {
 
 // At returns the step that holds a time, or the nearest step of the period.
 func (s Steps) At(t float64) int {
-	return int(max(0, min(math.Floor((t-s.Origin)/s.Seconds), float64(s.Count-1))))
+	if t >= s.End {
+		return s.Count - 1
+	}
+	return max(0, min(int((t-s.Origin)/s.Seconds), s.Count-1))
 }
 
 // Edge returns where step k begins, whether or not that is in the period.

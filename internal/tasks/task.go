@@ -46,34 +46,33 @@ type Release struct {
 type Releases struct {
 	tasks            []Task
 	window           time.Duration
-	scheduled, other int // the next task of each sort
+	scheduled, other Release // the next of each sort
 }
 
 // ByEarliestStart takes tasks that are in the order of their arrivals, and which
 // keep that order where their earliest starts tie. It merges, and need not sort.
 func ByEarliestStart(tasks []Task, forwardWindow time.Duration) Releases {
-	return Releases{tasks: tasks, window: forwardWindow}
+	r := Releases{tasks: tasks, window: forwardWindow}
+	r.scheduled, r.other = r.find(0, true), r.find(0, false)
+	return r
 }
 
 // Next returns the next task, if there is one.
 func (r *Releases) Next() (Release, bool) {
-	scheduled, other := r.peek(&r.scheduled, true), r.peek(&r.other, false)
+	scheduled, other := r.scheduled, r.other
 	if scheduled.At < other.At || scheduled.At == other.At && scheduled.Task < other.Task {
-		r.scheduled++
+		r.scheduled = r.find(scheduled.Task+1, true)
 		return scheduled, true
 	}
-	if other.Task == len(r.tasks) {
-		return Release{}, false
-	}
-	r.other++
-	return other, true
+	r.other = r.find(other.Task+1, false)
+	return other, other.Task < len(r.tasks)
 }
 
-func (r *Releases) peek(next *int, scheduled bool) Release {
-	for ; *next < len(r.tasks); *next++ {
-		if task := &r.tasks[*next]; (task.Kind == datasets.Scheduled) == scheduled {
-			return Release{*next, task.EarliestStart(r.window)}
+func (r *Releases) find(from int, scheduled bool) Release {
+	for i := from; i < len(r.tasks); i++ {
+		if task := &r.tasks[i]; (task.Kind == datasets.Scheduled) == scheduled {
+			return Release{i, task.EarliestStart(r.window)}
 		}
 	}
-	return Release{*next, math.Inf(1)}
+	return Release{len(r.tasks), math.Inf(1)}
 }

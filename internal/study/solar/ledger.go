@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// leafSlots fill two cache lines, and are scanned faster than a tree is walked.
-	leafSlots = 8
+	// leafSlots are scanned faster than a tree is walked.
+	leafSlots = 16
 	// fitSlack, in seconds of work, lets an exact fit pass despite rounding. It is
 	// below doneSlack, so that such a task also ends with no handover.
 	fitSlack = 1e-7
@@ -65,8 +65,16 @@ func (l *ledger) test(o offer, checkEarlier bool) bool {
 	if own > room {
 		return false
 	}
+	// Where deadlines are few or far, the queue's total settles most tests.
+	q := l.queue
+	if head := q.head(); head < 0 || own+q.total <= room && o.work+q.total-l.outlook.workBy(q.slots[head].due) <= room {
+		return true
+	}
+	if own+q.total > room && q.taken.next(q.offered) < 0 {
+		return false
+	}
 	l.settle(1)
-	if root := l.nodes[1].work; own+root <= room && o.work+l.bound(1) <= room {
+	if own+q.total <= room && o.work+l.bound(1) <= room {
 		return true
 	}
 	leaf := l.leaves + l.queue.offered/leafSlots
@@ -92,7 +100,7 @@ func (l *ledger) fitsInLeaf(o offer, leaf int, room float64, checkEarlier bool) 
 	own := l.queue.offered % leafSlots
 	for i, task := range l.slotsOf(leaf) {
 		if i == own {
-			task = queued{o.work, o.due}
+			task.queued = queued{o.work, o.due}
 		}
 		room -= task.left
 		counts := i == own || task.left > 0 && (checkEarlier || i > own)
@@ -103,7 +111,7 @@ func (l *ledger) fitsInLeaf(o offer, leaf int, room float64, checkEarlier bool) 
 	return true
 }
 
-func (l *ledger) slotsOf(leaf int) []queued {
+func (l *ledger) slotsOf(leaf int) []place {
 	first := min((leaf-l.leaves)*leafSlots, len(l.queue.slots))
 	return l.queue.slots[first:min(first+leafSlots, len(l.queue.slots))]
 }
@@ -124,14 +132,21 @@ func (l *ledger) within(i int, room float64) bool {
 
 // bound returns an upper bound on a subtree's excess, for the present outlook.
 func (l *ledger) bound(i int) float64 {
-	node, o := &l.nodes[i], l.outlook
-	if node.work == 0 {
-		return math.Inf(-1)
-	}
-	if node.version != o.version && (node.version < o.farVersion || min(node.firstDue, o.steps.End) < o.nearEnd) {
-		node.excess, node.version = node.work-o.workBy(node.firstDue), o.version
+	node := &l.nodes[i]
+	if node.version != l.outlook.version {
+		l.renew(node)
 	}
 	return node.excess
+}
+
+func (l *ledger) renew(node *subtree) {
+	switch o := l.outlook; {
+	case node.work == 0:
+		node.excess = math.Inf(-1)
+	case node.version < o.farVersion || min(node.firstDue, o.steps.End) < o.nearEnd:
+		node.excess = node.work - o.workBy(node.firstDue)
+	}
+	node.version = l.outlook.version
 }
 
 // settle brings a subtree up to date with the queue.
@@ -157,7 +172,9 @@ func (l *ledger) scan(leaf int) {
 			node.firstDue = task.due
 		}
 		node.work += task.left
-		node.excess = max(node.excess, node.work-l.outlook.workBy(task.due))
+		if excess := node.work - l.outlook.workBy(task.due); excess > node.excess {
+			node.excess = excess
+		}
 	}
 	l.nodes[leaf] = node
 }
@@ -168,6 +185,9 @@ func (l *ledger) join(i int) {
 	if left.work == 0 {
 		firstDue = right.firstDue
 	}
-	excess := max(l.bound(2*i), left.work+l.bound(2*i+1))
+	excess := l.bound(2 * i)
+	if later := left.work + l.bound(2*i+1); later > excess {
+		excess = later
+	}
 	l.nodes[i] = subtree{left.work + right.work, firstDue, excess, l.outlook.version, false}
 }

@@ -53,6 +53,9 @@ func (a *auditor) capacity(from, to float64) (work float64) {
 func (a *auditor) admit(o offer) (bool, error) {
 	var all []queued
 	for _, task := range a.queue.all() {
+		if task.due-task.left < o.now-2*doneSlack {
+			a.t.Fatalf("%+v is still queued at %g s", task, o.now)
+		}
 		all = append(all, task)
 	}
 	all = append(all, queued{o.work, o.due})

@@ -62,7 +62,9 @@ func (o *outlook) farAt(k int) (work, speed float64) {
 // workBy returns the total work expected by a time, which must not be past. Only
 // differences between totals have a meaning. The node stops at the period's end.
 func (o *outlook) workBy(t float64) float64 {
-	t = min(t, o.steps.End)
+	if t > o.steps.End {
+		t = o.steps.End
+	}
 	k := max(o.steps.At(t), o.near.first)
 	into := t - o.steps.Edge(k)
 	if i := k - o.near.first; i < len(o.near.speed) {

@@ -24,22 +24,28 @@ type backlog interface {
 // queue holds the admitted tasks, earliest deadline first and then in the order
 // of their offers. Every task has its own slot in that order, so nothing moves.
 type queue struct {
-	slots   []queued // zero where no task is queued
-	task    []int32
+	slots   []place
 	taken   slotSet
 	total   float64
 	offered int // the slot of the task on offer
 	ledgers []*ledger
 }
 
+// place is a slot of the queue, with no work left where no task is queued.
+type place struct {
+	queued
+	task int32
+}
+
 func newQueue(size int) *queue {
-	return &queue{slots: make([]queued, size), task: make([]int32, size), taken: newSlotSet(size)}
+	return &queue{slots: make([]place, size), taken: newSlotSet(size)}
 }
 
 func (q *queue) add(slot int, task int32, state queued) {
-	q.slots[slot].due, q.task[slot] = state.due, task
+	q.slots[slot] = place{state, task}
+	q.total += state.left
 	q.taken.add(slot)
-	q.setLeft(slot, state.left)
+	q.touch(slot)
 }
 
 func (q *queue) remove(slot int) {
@@ -52,6 +58,10 @@ func (q *queue) remove(slot int) {
 func (q *queue) setLeft(slot int, left float64) {
 	q.total += left - q.slots[slot].left
 	q.slots[slot].left = left
+	q.touch(slot)
+}
+
+func (q *queue) touch(slot int) {
 	for _, l := range q.ledgers {
 		l.touch(slot)
 	}
@@ -64,7 +74,7 @@ func (q *queue) work() float64 { return q.total }
 
 func (q *queue) all() iter.Seq2[int32, queued] {
 	return func(yield func(int32, queued) bool) {
-		for slot := q.head(); slot >= 0 && yield(q.task[slot], q.slots[slot]); {
+		for slot := q.head(); slot >= 0 && yield(q.slots[slot].task, q.slots[slot].queued); {
 			slot = q.taken.next(slot + 1)
 		}
 	}

@@ -23,12 +23,18 @@ type simulator struct {
 	load   *workload
 	policy policy
 	queue  *queue
+	slotOf []int32
 
 	now, speed float64
-	running    int     // the slot that the last green stretch belongs to, or -1
-	lastCalls  minHeap // when each waiting slot must go to the grid; some are outdated
-	ties       []int32 // how many tasks of each deadline have been offered
+	running    int // the slot that the last green stretch belongs to, or -1
 	schedule   schedule
+
+	// lastCalls says when waiting tasks must go to the grid; some entries are
+	// outdated. To keep it small, a task with at most shortWork left joins it only
+	// once its deadline is that near, as are those in the slots before watched.
+	lastCalls minHeap
+	shortWork float64
+	watched   int
 }
 
 // simulate returns the schedule of a policy. Scheduled tasks are offered a window
@@ -38,8 +44,8 @@ func simulate(ctx context.Context, s *site, load *workload, forecasts []bulletin
 ) (schedule, error) {
 	n := len(load.tasks)
 	sim := &simulator{
-		site: s, load: load, queue: newQueue(n), running: -1, ties: make([]int32, n),
-		schedule: schedule{Admitted: make([]bool, n), Grid: make([]float64, n)},
+		site: s, load: load, queue: newQueue(n), slotOf: slotsOf(load, window), running: -1, shortWork: 4 * load.work / float64(max(1, n)),
+		schedule: schedule{Admitted: make([]bool, n), Green: make([]stretch, 0, n/2), Grid: make([]float64, n)},
 	}
 	sim.policy = newPolicy(setting{s.node, s.steps, sim.queue})
 	offers := tasks.ByEarliestStart(load.tasks, window)
@@ -69,15 +75,25 @@ func simulate(ctx context.Context, s *site, load *workload, forecasts []bulletin
 	return sim.schedule, nil
 }
 
+// slotsOf returns each task's slot in the queue: by deadline, and then by offer.
+func slotsOf(load *workload, window time.Duration) []int32 {
+	slots, ties := make([]int32, len(load.tasks)), make([]int32, len(load.tasks))
+	offers := tasks.ByEarliestStart(load.tasks, window)
+	for next, ok := offers.Next(); ok; next, ok = offers.Next() {
+		rank := load.dueRank[next.Task]
+		slots[next.Task] = rank + ties[rank]
+		ties[rank]++
+	}
+	return slots
+}
+
 func (s *simulator) offer(index int32) error {
 	task := &s.load.tasks[index]
 	s.schedule.Grid[index] = task.Arrival
 	if task.Late() {
 		return nil
 	}
-	rank := s.load.dueRank[index]
-	slot := int(rank + s.ties[rank])
-	s.ties[rank]++
+	slot := int(s.slotOf[index])
 	s.queue.offered = slot
 	s.dropOverdue()
 	admit, err := s.policy.admit(offer{index, s.now, task.Arrival, task.Deadline, task.Work, task.Kind})
@@ -90,9 +106,8 @@ func (s *simulator) offer(index int32) error {
 	}
 	head := s.queue.head()
 	s.queue.add(slot, index, queued{task.Work, task.Deadline})
-	if head >= 0 {
-		waits := max(head, slot)
-		s.lastCalls.push(entry{s.lastCall(waits), int32(waits)})
+	if waits := max(head, slot); head >= 0 && (waits < s.watched || s.queue.slots[waits].left > s.shortWork) {
+		s.watch(waits)
 	}
 	return nil
 }
@@ -102,9 +117,16 @@ func (s *simulator) lastCall(slot int) float64 {
 	return s.queue.slots[slot].due - s.queue.slots[slot].left
 }
 
+func (s *simulator) watch(slot int) { s.lastCalls.push(entry{s.lastCall(slot), int32(slot)}) }
+
 // dropOverdue hands over the waiting tasks whose last call has passed. That
 // changes nothing for the running task, so it is no event of its own.
 func (s *simulator) dropOverdue() {
+	q := s.queue
+	for slot := q.taken.next(s.watched); slot >= 0 && q.slots[slot].due < s.now+s.shortWork; slot = q.taken.next(s.watched) {
+		s.watch(slot)
+		s.watched = slot + 1
+	}
 	for len(s.lastCalls) > 0 && s.lastCalls[0].key < s.now-doneSlack {
 		if slot := int(s.lastCalls.pop().item); s.queue.slots[slot].left > 0 && s.lastCall(slot) < s.now-doneSlack {
 			s.handOver(slot)
@@ -113,7 +135,7 @@ func (s *simulator) dropOverdue() {
 }
 
 func (s *simulator) handOver(slot int) {
-	s.schedule.Grid[s.queue.task[slot]] = min(s.lastCall(slot), s.now)
+	s.schedule.Grid[s.queue.slots[slot].task] = min(s.lastCall(slot), s.now)
 	s.queue.remove(slot)
 }
 
@@ -168,5 +190,5 @@ func (s *simulator) record(slot int, end float64) {
 		green[len(green)-1].End = end
 		return
 	}
-	s.running, s.schedule.Green = slot, append(green, stretch{s.queue.task[slot], s.now, end})
+	s.running, s.schedule.Green = slot, append(green, stretch{s.queue.slots[slot].task, s.now, end})
 }

@@ -182,7 +182,7 @@ after,2025-06-06T00:00:00Z,2025-06-06T12:00:00Z,60,scheduled
 	expectNote(t, outcome, `1 task(s) have less time than work, the first being "short"`)
 	for _, trial := range outcome.Trials {
 		green, handovers := 60.0, 0.0
-		if trial.Policy == "lazy" {
+		if trial.Policy == "lazy" || trial.Policy == "adaptive" { // half of the last task fits
 			green, handovers = 60+hour, 1
 		}
 		expect(t, trial, map[string]float64{
