@@ -1,0 +1,157 @@
+// Package devserver runs the real Temporal server and its Web UI inside this
+// process, on loopback. It is the only package that imports them: every binary
+// that does takes half a minute to link.
+package devserver
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"strconv"
+	"time"
+
+	"go.temporal.io/server/common/cluster"
+	"go.temporal.io/server/common/config"
+	"go.temporal.io/server/common/dynamicconfig"
+	"go.temporal.io/server/common/log"
+	"go.temporal.io/server/common/membership/static"
+	"go.temporal.io/server/common/metrics"
+	"go.temporal.io/server/common/primitives"
+	"go.temporal.io/server/temporal"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/wattflow/wattflow/internal/lab"
+)
+
+const (
+	loopback = "127.0.0.1"
+	// clusterName is written to the database, which no other name can open again.
+	clusterName = "active"
+)
+
+// The system worker is left out: nothing here needs it, and it slows the stop tenfold.
+var services = []primitives.ServiceName{primitives.FrontendService, primitives.HistoryService, primitives.MatchingService}
+
+type server struct {
+	temporal temporal.Server
+	ui       *http.Server
+	endpoint lab.Endpoint
+}
+
+// Start starts the server on its SQLite database. The caller holds the folder's lock.
+func Start(options lab.ServerOptions) (lab.Server, error) {
+	database, err := openDatabase(options)
+	if err != nil {
+		return nil, err
+	}
+	uiListener, err := listen(options.UIPort)
+	if err != nil {
+		return nil, err
+	}
+	s := &server{endpoint: lab.Endpoint{UI: "http://" + uiListener.Addr().String()}}
+	if s.temporal, s.endpoint.Address, err = startTemporal(database, options.Port, options.Log); err != nil {
+		return nil, errors.Join(err, uiListener.Close())
+	}
+	if s.ui, err = serveUI(uiListener, s.endpoint.Address, options.Namespace); err != nil {
+		return nil, errors.Join(err, uiListener.Close(), s.temporal.Stop())
+	}
+	return s, nil
+}
+
+func (s *server) Endpoint() lab.Endpoint { return s.endpoint }
+
+func (s *server) Stop() error { return errors.Join(s.ui.Close(), s.temporal.Stop()) }
+
+// listen takes the preferred port, or else a free one.
+func listen(preferred int) (net.Listener, error) {
+	listener, err := net.Listen("tcp", net.JoinHostPort(loopback, strconv.Itoa(preferred)))
+	if err != nil {
+		return net.Listen("tcp", net.JoinHostPort(loopback, "0"))
+	}
+	return listener, nil
+}
+
+func startTemporal(database *config.SQL, port int, logFile io.Writer) (temporal.Server, string, error) {
+	// The server exits the process if a port is busy, so each is held until the last moment.
+	var held []net.Listener
+	release := func() {
+		for _, listener := range held {
+			_ = listener.Close() // it only reserved the port
+		}
+	}
+	defer release()
+	hosts, listeners := map[primitives.ServiceName]static.Hosts{}, map[string]config.Service{}
+	for _, service := range append(services[:len(services):len(services)], primitives.WorkerService) {
+		listener, err := listen(port)
+		if err != nil {
+			return nil, "", err
+		}
+		held, port = append(held, listener), 0
+		hosts[service] = static.SingleLocalHost(listener.Addr().String())
+		listeners[string(service)] = config.Service{RPC: config.RPC{GRPCPort: listener.Addr().(*net.TCPAddr).Port, BindOnIP: loopback}}
+	}
+	address := held[0].Addr().String()
+	release()
+	started, err := temporal.NewServer(
+		temporal.WithConfig(serverConfig(database, address, listeners)),
+		temporal.ForServices([]string{string(services[0]), string(services[1]), string(services[2])}),
+		temporal.WithStaticHosts(hosts),
+		temporal.WithDynamicConfigClient(dynamicconfig.StaticClient{
+			dynamicconfig.EnableServerVersionCheck.Key():    false,
+			dynamicconfig.TransferProcessorMaxPollRPS.Key(): 500,
+			// Attributes that were just added must be usable at once.
+			dynamicconfig.ForceSearchAttributesCacheRefreshOnRead.Key(): true,
+			// The default spreads each task queue over four, for a cluster.
+			dynamicconfig.MatchingNumTaskqueueReadPartitions.Key():  1,
+			dynamicconfig.MatchingNumTaskqueueWritePartitions.Key(): 1,
+		}),
+		temporal.WithLogger(logger(logFile)),
+		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
+	)
+	if err == nil {
+		err = started.Start()
+	}
+	return started, address, err
+}
+
+func serverConfig(database *config.SQL, address string, listeners map[string]config.Service) *config.Config {
+	const store = "default"
+	disabled := config.ArchivalNamespaceDefaults{
+		History:    config.HistoryArchivalNamespaceDefaults{State: "disabled"},
+		Visibility: config.VisibilityArchivalNamespaceDefaults{State: "disabled"},
+	}
+	return &config.Config{
+		Global: config.Global{Membership: config.Membership{MaxJoinDuration: 30 * time.Second, BroadcastAddress: loopback}},
+		Persistence: config.Persistence{
+			DefaultStore: store, VisibilityStore: store, NumHistoryShards: 1,
+			DataStores: map[string]config.DataStore{store: {SQL: database}},
+		},
+		ClusterMetadata: &cluster.Config{
+			FailoverVersionIncrement: 10, MasterClusterName: clusterName, CurrentClusterName: clusterName,
+			ClusterInformation: map[string]cluster.ClusterInformation{
+				clusterName: {Enabled: true, InitialFailoverVersion: 1, RPCAddress: address},
+			},
+		},
+		DCRedirectionPolicy: config.DCRedirectionPolicy{Policy: "noop"},
+		Services:            listeners,
+		PublicClient:        config.PublicClient{HostPort: address},
+		NamespaceDefaults:   config.NamespaceDefaults{Archival: disabled},
+	}
+}
+
+func logger(file io.Writer) log.Logger {
+	core := zapcore.NewCore(zapcore.NewJSONEncoder(zap.NewProductionEncoderConfig()), zapcore.AddSync(file), zapcore.WarnLevel)
+	return log.NewZapLogger(zap.New(core, zap.WithFatalHook(sayAndExit{})))
+}
+
+// sayAndExit keeps the reason for the server's exit from going only to its log.
+type sayAndExit struct{}
+
+func (sayAndExit) OnWrite(entry *zapcore.CheckedEntry, _ []zapcore.Field) {
+	fmt.Fprintf(os.Stderr, "error: the embedded Temporal server stopped: %s; the state folder's wattflow.log has more, and the same command continues the run\n", entry.Message)
+	os.Exit(1)
+}

@@ -1,0 +1,174 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/gofrs/flock"
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/worker"
+
+	"github.com/wattflow/wattflow/activities"
+)
+
+// On the embedded server each workflow has a task queue of its own, and only the
+// process that holds its lock polls it: that process carries it. So a new run
+// never wakes an abandoned one, and a new carrier knows that no earlier attempt
+// can still be running.
+const (
+	ownQueuePrefix = "wattflow:"
+	servingLock    = "serving"
+)
+
+func carryLock(id string) string { return "carry-" + id }
+
+// Queue returns the task queue for a workflow.
+func (l *Lab) Queue(id string) string {
+	if l.embedded() {
+		return ownQueuePrefix + id
+	}
+	return l.Settings.TaskQueue
+}
+
+// Carrier runs the activities of one workflow on the embedded server. With
+// --address it does nothing.
+type Carrier struct {
+	lab    *Lab
+	link   *Link
+	id     string
+	lock   *flock.Flock
+	worker worker.Worker
+}
+
+// Carrier returns a Carrier that has not begun. The ID must be fit for a file name.
+func (l *Lab) Carrier(link *Link, id string) *Carrier { return &Carrier{lab: l, link: link, id: id} }
+
+// Claim takes the workflow's lock, unless another process has it.
+func (c *Carrier) Claim() (bool, error) {
+	if !c.lab.embedded() {
+		return false, nil
+	}
+	if c.lock == nil {
+		c.lock = c.lab.lock(carryLock(c.id))
+	}
+	return c.lock.TryLock()
+}
+
+// Carry starts a worker for the workflow, unless this or another process has one.
+// Call it again and again: the other process may end.
+func (c *Carrier) Carry(ctx context.Context) error {
+	if c.worker != nil {
+		return nil
+	}
+	claimed, err := c.Claim()
+	if !claimed {
+		return err
+	}
+	if err := c.reclaim(ctx, c.id); err != nil {
+		return err
+	}
+	started, err := c.lab.startWorker(c.link, c.lab.Queue(c.id), nil)
+	if err == nil {
+		c.worker = started
+	}
+	return err
+}
+
+// reclaim retries the activities that a dead process had started, at once: the
+// server would wait for their heartbeats to time out.
+func (c *Carrier) reclaim(ctx context.Context, id string) error {
+	described, err := c.link.Client.DescribeWorkflowExecution(ctx, id, "")
+	if err != nil {
+		return ignoreNotFound(err)
+	}
+	for _, pending := range described.GetPendingActivities() {
+		if pending.GetState() != enums.PENDING_ACTIVITY_STATE_STARTED || pending.GetActivityOptions().GetTaskQueue().GetName() != c.lab.Queue(c.id) {
+			continue
+		}
+		err := c.link.Client.CompleteActivityByID(ctx, c.link.Namespace, id, "", pending.GetActivityId(), nil,
+			activities.Interrupted("the process that ran this attempt has ended"))
+		if err := ignoreNotFound(err); err != nil {
+			return err
+		}
+	}
+	for _, child := range described.GetPendingChildren() {
+		if err := c.reclaim(ctx, child.GetWorkflowId()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Stop stops the worker, once its stages have saved their checkpoints.
+func (c *Carrier) Stop() {
+	if c.worker != nil {
+		c.worker.Stop()
+	}
+	if c.lock != nil {
+		_ = c.lock.Close() // exiting frees it too
+	}
+}
+
+func notFound(err error) bool {
+	_, is := errors.AsType[*serviceerror.NotFound](err)
+	return is
+}
+
+func ignoreNotFound(err error) error {
+	if notFound(err) {
+		return nil
+	}
+	return err
+}
+
+// adopt carries every running workflow that no other process does, until ctx ends.
+func (l *Lab) adopt(ctx context.Context, link *Link, ready func(*Link)) error {
+	serving := l.lock(servingLock)
+	defer serving.Close()
+	carriers := map[string]*Carrier{}
+	defer func() {
+		for _, carrier := range carriers {
+			carrier.Stop()
+		}
+	}()
+	for ready(link); ; {
+		// Another serve may have the lock now, and end later.
+		if _, err := serving.TryLock(); err != nil {
+			return err
+		}
+		if err := l.adoptRunning(ctx, link, carriers); err != nil && ctx.Err() == nil {
+			l.Logger.Warn("looking for experiments to carry", "error", err)
+		}
+		if err := pause(ctx, 2*pollEvery); err != nil {
+			return err
+		}
+	}
+}
+
+func (l *Lab) adoptRunning(ctx context.Context, link *Link, carriers map[string]*Carrier) error {
+	listed, err := link.Client.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{Query: "ExecutionStatus = 'Running'"})
+	if err != nil {
+		return err
+	}
+	running := map[string]bool{}
+	for _, execution := range listed.GetExecutions() {
+		if id, own := strings.CutPrefix(execution.GetTaskQueue(), ownQueuePrefix); own && !strings.ContainsAny(id, `/\`) {
+			running[id] = true
+			if carriers[id] == nil {
+				carriers[id] = l.Carrier(link, id)
+			}
+		}
+	}
+	for id, carrier := range carriers {
+		if running[id] {
+			err = errors.Join(err, carrier.Carry(ctx))
+		} else {
+			carrier.Stop()
+			delete(carriers, id)
+		}
+	}
+	return err
+}

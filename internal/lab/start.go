@@ -1,0 +1,82 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/operatorservice/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/wattflow/wattflow/internal/runner"
+	"github.com/wattflow/wattflow/workflows"
+)
+
+var (
+	studyAttribute = temporal.NewSearchAttributeKeyKeyword("WattflowStudy")
+	nameAttribute  = temporal.NewSearchAttributeKeyKeyword("WattflowName")
+)
+
+// start starts a run of a job, and reports whether it joined one under way instead.
+func (l *Lab) start(ctx context.Context, link *Link, job *runner.Job, fresh bool) (joined bool, err error) {
+	options := client.StartWorkflowOptions{
+		ID: job.ID, TaskQueue: l.Queue(job.ID),
+		WorkflowExecutionErrorWhenAlreadyStarted: true,
+		StaticSummary:                            fmt.Sprintf("%s: %d trials of the %s study", runner.SafeName(job.Name), job.Trials, job.Study),
+		StaticDetails:                            specAsMarkdown(job.Spec),
+		TypedSearchAttributes:                    temporal.NewSearchAttributes(studyAttribute.ValueSet(job.Study), nameAttribute.ValueSet(job.Name)),
+	}
+	if l.embedded() {
+		// A kill during a workflow task stalls the run this long.
+		options.WorkflowTaskTimeout = 3 * time.Second
+	}
+	execute := func() error {
+		_, err := link.Client.ExecuteWorkflow(ctx, options, workflows.Experiment, workflows.Request{Experiment: job.ID, Fresh: fresh})
+		return err
+	}
+	if err = execute(); lacksAttributes(err) {
+		if err = addAttributes(ctx, link, execute); lacksAttributes(err) {
+			l.Say("the namespace lacks the keyword search attributes %s and %s, so this run goes without", studyAttribute.GetName(), nameAttribute.GetName())
+			options.TypedSearchAttributes = temporal.SearchAttributes{}
+			err = execute()
+		}
+	}
+	if _, joined = errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); joined {
+		return true, nil
+	}
+	return false, err
+}
+
+func lacksAttributes(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "search attribute")
+}
+
+// addAttributes adds ours to a cluster's namespace, if we may, and tries execute
+// until they have reached the server's caches.
+func addAttributes(ctx context.Context, link *Link, execute func() error) error {
+	const keyword, patience = enums.INDEXED_VALUE_TYPE_KEYWORD, 15
+	_, refused := link.Client.OperatorService().AddSearchAttributes(ctx, &operatorservice.AddSearchAttributesRequest{
+		Namespace:        link.Namespace,
+		SearchAttributes: map[string]enums.IndexedValueType{studyAttribute.GetName(): keyword, nameAttribute.GetName(): keyword},
+	})
+	err := execute()
+	for try := 0; refused == nil && try < patience && lacksAttributes(err) && pause(ctx, time.Second) == nil; try++ {
+		err = execute()
+	}
+	return err
+}
+
+// specAsMarkdown indents the spec, so that nothing in it can end the code block.
+func specAsMarkdown(spec string) string {
+	const limit = 8000 // Temporal refuses details of 20 kB
+	text := "    " + strings.ReplaceAll(spec, "\n", "\n    ")
+	if len(text) > limit {
+		text = strings.ToValidUTF8(text[:limit], "") + "…"
+	}
+	return text
+}

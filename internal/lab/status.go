@@ -1,0 +1,252 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/converter"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/wattflow/wattflow/activities"
+	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/runner"
+	"github.com/wattflow/wattflow/internal/store"
+	"github.com/wattflow/wattflow/internal/study"
+	"github.com/wattflow/wattflow/workflows"
+)
+
+// State is how an experiment stands.
+type State string
+
+// The states of an experiment.
+const (
+	Running State = "running"
+	// Interrupted is a run on the embedded server that no process is carrying.
+	Interrupted State = "interrupted"
+	Completed   State = "completed"
+	Failed      State = "failed"
+	Cancelled   State = "cancelled"
+	// Unknown is an unfinished experiment whose workflow the server does not have.
+	Unknown State = "unknown"
+)
+
+// Open reports whether the experiment's workflow has yet to end.
+func (s State) Open() bool { return s == Running || s == Interrupted }
+
+// Status is what the commands print about an experiment.
+type Status struct {
+	ID     string `json:"id"`
+	Name   string `json:"name"`
+	Study  string `json:"study"`
+	State  State  `json:"status"`
+	Out    string `json:"out"`
+	Trials int    `json:"trials"`
+	// Failed counts the trials that are not ok, the Infeasible among them.
+	Failed     int                         `json:"failed"`
+	Infeasible int                         `json:"infeasible"`
+	Stages     map[study.Kind]runner.Count `json:"stages"`
+	// Stored says that the result was there already, and nothing ran.
+	Stored    bool      `json:"stored"`
+	Submitted time.Time `json:"submitted"`
+	Error     string    `json:"error,omitempty"`
+	URL       string    `json:"url,omitempty"`
+
+	Progress workflows.Progress `json:"-"`
+	Active   []Activity         `json:"-"`
+	result   *runner.Result
+}
+
+// Activity is one that a worker has started.
+type Activity struct {
+	Name string
+	activities.Heartbeat
+	// Trouble is the error of its last attempt, unless that was merely interrupted.
+	Trouble string
+}
+
+func statusOf(job *runner.Job) Status {
+	return Status{
+		ID: job.ID, Name: job.Name, Study: job.Study, State: Unknown, Out: job.Out, Trials: job.Trials,
+		Submitted: job.Submitted, Stages: runner.Counts{}.ByName(),
+	}
+}
+
+func (s *Status) complete(result runner.Result) {
+	s.State, s.Failed, s.Infeasible, s.Stages, s.result = Completed, result.Failed, result.Infeasible, result.Stages.ByName(), &result
+}
+
+// record returns what an experiment's last run left in the store, or nil.
+func (l *Lab) record(ctx context.Context, id string) (*runner.Record, error) {
+	record := new(runner.Record)
+	err := l.store.Record(ctx, store.Results, id, record)
+	if errors.Is(err, store.ErrAbsent) {
+		return nil, nil
+	}
+	return record, err
+}
+
+// describe asks the server about an experiment's last run.
+func (l *Lab) describe(ctx context.Context, link *Link, job *runner.Job) (Status, error) {
+	status := statusOf(job)
+	described, err := link.Client.DescribeWorkflowExecution(ctx, job.ID, "")
+	if notFound(err) {
+		record, err := l.record(ctx, job.ID)
+		if record != nil {
+			status.complete(record.Result)
+		}
+		return status, err
+	} else if err != nil {
+		return status, err
+	}
+	status.URL = link.URL(job.ID)
+	status.readProgress(described)
+	info := described.GetWorkflowExecutionInfo()
+	switch info.GetStatus() {
+	case enums.WORKFLOW_EXECUTION_STATUS_RUNNING, enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW, enums.WORKFLOW_EXECUTION_STATUS_PAUSED:
+		if status.State = Running; l.embedded() && strings.HasPrefix(info.GetTaskQueue(), ownQueuePrefix) && !l.held(carryLock(job.ID)) && !l.held(servingLock) {
+			status.State = Interrupted
+		}
+	case enums.WORKFLOW_EXECUTION_STATUS_CANCELED, enums.WORKFLOW_EXECUTION_STATUS_TERMINATED:
+		status.State = Cancelled
+	default:
+		var result runner.Result
+		err := link.Client.GetWorkflow(ctx, job.ID, info.GetExecution().GetRunId()).Get(ctx, &result)
+		if _, failed := errors.AsType[*temporal.WorkflowExecutionError](err); failed {
+			status.State, status.Error = Failed, rootCause(err)
+		} else if err != nil {
+			return status, err
+		} else {
+			status.complete(result)
+		}
+	}
+	return status, nil
+}
+
+func (s *Status) readProgress(described *workflowservice.DescribeWorkflowExecutionResponse) {
+	payloads := converter.GetDefaultDataConverter()
+	// Progress that cannot be read shows as none.
+	_ = payloads.FromPayload(described.GetWorkflowExecutionInfo().GetMemo().GetFields()[workflows.ProgressMemo], &s.Progress)
+	for i, stage := range s.Progress.Stages {
+		s.Stages[study.StoredKinds[i]] = runner.Count{Computed: stage.Done, Cached: stage.Cached}
+	}
+	for _, pending := range described.GetPendingActivities() {
+		active := Activity{Name: strings.ToLower(pending.GetActivityType().GetName())}
+		_ = payloads.FromPayloads(pending.GetHeartbeatDetails(), &active.Heartbeat)
+		if failure := pending.GetLastFailure().GetApplicationFailureInfo(); failure != nil && failure.GetType() != activities.InterruptedType {
+			active.Trouble = pending.GetLastFailure().GetMessage()
+		}
+		if pending.GetState() == enums.PENDING_ACTIVITY_STATE_STARTED || active.Trouble != "" {
+			s.Active = append(s.Active, active)
+		}
+	}
+}
+
+// rootCause drops the layers of IDs that Temporal wraps an activity's error in.
+func rootCause(err error) string {
+	if application, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+		return application.Message()
+	}
+	return errors.Unwrap(err).Error()
+}
+
+// IDs returns the IDs of the experiments in the store.
+func (l *Lab) IDs(ctx context.Context) ([]string, error) {
+	return l.store.Records(ctx, store.Experiments)
+}
+
+// jobs returns the experiments in the store, the newest first.
+func (l *Lab) jobs(ctx context.Context) ([]*runner.Job, error) {
+	ids, err := l.IDs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var jobs []*runner.Job
+	for _, id := range ids {
+		job := new(runner.Job)
+		if err := l.store.Record(ctx, store.Experiments, id, job); err == nil {
+			jobs = append(jobs, job)
+		} else if !errors.Is(err, store.ErrAbsent) {
+			return nil, err
+		}
+	}
+	slices.SortFunc(jobs, func(a, b *runner.Job) int { return b.Submitted.Compare(a.Submitted) })
+	return jobs, nil
+}
+
+// Find returns the experiment with an ID, the newest with a name, or the only one
+// whose ID begins so.
+func (l *Lab) Find(ctx context.Context, id string) (*runner.Job, error) {
+	job := new(runner.Job)
+	if err := l.store.Record(ctx, store.Experiments, id, job); !errors.Is(err, store.ErrAbsent) {
+		return job, err
+	}
+	jobs, err := l.jobs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var all, begun []string
+	for _, candidate := range jobs {
+		if candidate.Name == id {
+			return candidate, nil
+		}
+		if all = append(all, candidate.ID); id != "" && strings.HasPrefix(candidate.ID, id) {
+			job, begun = candidate, append(begun, candidate.ID)
+		}
+	}
+	switch hint := param.Suggest(id, all); {
+	case len(begun) == 1:
+		return job, nil
+	case len(begun) > 1:
+		return nil, Wrong(fmt.Errorf("%q could be any of %s", id, strings.Join(begun, ", ")))
+	case strings.HasPrefix(hint, "did"):
+		return nil, Wrong(fmt.Errorf("the store %s has no experiment %q; %s", l.store, id, hint))
+	}
+	return nil, Wrong(fmt.Errorf("the store %s has no experiment %q; `starter list` shows those that it has", l.store, id))
+}
+
+// List returns the status of every experiment in the store, the newest first.
+func (l *Lab) List(ctx context.Context) ([]Status, error) {
+	jobs, err := l.jobs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return l.Statuses(ctx, jobs...)
+}
+
+// Statuses returns the status of experiments. It needs a server only for those
+// that have not been seen to finish.
+func (l *Lab) Statuses(ctx context.Context, jobs ...*runner.Job) ([]Status, error) {
+	statuses := make([]Status, len(jobs))
+	var unsettled []int
+	for i, job := range jobs {
+		record, err := l.record(ctx, job.ID)
+		if err != nil {
+			return nil, err
+		}
+		if statuses[i] = statusOf(job); record != nil && record.Closed {
+			statuses[i].complete(record.Result)
+		} else {
+			unsettled = append(unsettled, i)
+		}
+	}
+	if len(unsettled) == 0 {
+		return statuses, nil
+	}
+	return statuses, l.WithServer(ctx, func(ctx context.Context, link *Link) (err error) {
+		for _, i := range unsettled {
+			if statuses[i], err = l.describe(ctx, link, jobs[i]); err != nil {
+				return err
+			}
+			if link.closers != nil {
+				statuses[i].URL = "" // the Web UI ends with this call
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,96 @@
+package lab
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/wattflow/wattflow/config"
+	"github.com/wattflow/wattflow/internal/outside"
+	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/store"
+	"github.com/wattflow/wattflow/internal/study"
+)
+
+// Trial is a trial that ran in the foreground.
+type Trial struct {
+	ID      string        `json:"trial_id"`
+	Policy  string        `json:"policy"`
+	Seed    int64         `json:"seed"`
+	Status  study.Status  `json:"status"`
+	Error   string        `json:"error,omitempty"`
+	Verdict study.Verdict `json:"-"`
+}
+
+// Trial runs a policy, or else the first, with the spec's first seed at its first
+// point, in this process. Only models and forecasts come from the store, or go there.
+func (l *Lab) Trial(ctx context.Context, spec *config.Spec, policy string, launcher outside.Launcher) (Trial, error) {
+	var names []string
+	for _, p := range spec.Policies {
+		names = append(names, p.Name)
+	}
+	number := slices.Index(names, policy)
+	switch {
+	case policy == "":
+		number = 0
+	case number < 0:
+		return Trial{}, Wrong(fmt.Errorf("the spec has no policy %q; %s", policy, param.Suggest(policy, names)))
+	}
+	if spec.Policies[number].IsProgram() && !l.Settings.AllowCommands {
+		return Trial{}, errNoCommands
+	}
+	notes, err := spec.ReadInputs(ctx, &l.runner.Memo, config.AnyTools)
+	if l.sayNotes(notes); err != nil {
+		return Trial{}, Wrong(err)
+	}
+	cursor := spec.Cursor(study.FindTools())
+	planned := cursor.At(number)
+	if planned.Err != nil {
+		return Trial{}, Wrong(planned.Err)
+	}
+	trial := Trial{ID: cursor.ID(planned), Policy: names[number], Seed: planned.Seed, Status: study.StatusOK}
+	trial.Verdict, err = l.foreground(ctx, planned.Last, launcher)
+	if failure := study.AsFailure(err); failure != nil {
+		trial.Status, trial.Error, err = failure.Status, failure.Message, nil
+	}
+	return trial, err
+}
+
+func (l *Lab) foreground(ctx context.Context, last *study.Node, launcher outside.Launcher) (study.Verdict, error) {
+	view, err := l.store.View(ctx, store.Origin{Run: rand.Text(), Worker: l.runner.Worker, Attempt: 1}, false)
+	if err != nil {
+		return study.Verdict{}, err
+	}
+	models := modelsOnly{view, map[study.Key]bool{}}
+	last.Walk(func(node *study.Node) bool {
+		models.keys[node.Key] = node.Stage.Kind == study.Train || node.Stage.Kind == study.Forecast
+		return true
+	})
+	session := study.Session{
+		Memo: &l.runner.Memo, Store: models, Start: launcher.Start, Log: l.Logger, Threads: func() int { return l.Settings.Threads },
+	}
+	verdict, err := session.Verdict(ctx, last)
+	return verdict, errors.Join(err, view.Flush())
+}
+
+type modelsOnly struct {
+	*store.View
+	keys map[study.Key]bool
+}
+
+func (m modelsOnly) Get(key study.Key) ([]byte, error) {
+	if !m.keys[key] {
+		return nil, nil
+	}
+	return m.View.Get(key)
+}
+
+// Put flushes at once, since the policy that runs next may well be killed.
+func (m modelsOnly) Put(key study.Key, data []byte, seconds float64, reusable bool) error {
+	if !m.keys[key] {
+		return nil
+	}
+	return errors.Join(m.View.Put(key, data, seconds, reusable), m.Flush())
+}

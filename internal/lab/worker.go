@@ -1,0 +1,102 @@
+package lab
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/worker"
+
+	"github.com/wattflow/wattflow/activities"
+	"github.com/wattflow/wattflow/workflows"
+)
+
+const (
+	// clusterDrain lets a stage finish after SIGTERM, within the half minute that
+	// container platforms allow. One that takes longer resumes from its checkpoint.
+	clusterDrain = 15 * time.Second
+	// lastReport is the time to save a checkpoint and tell the server.
+	lastReport = 5 * time.Second
+)
+
+// workerSet shares the process's cores between its task queues.
+type workerSet struct {
+	once       sync.Once
+	activities *activities.Activities
+	drain      time.Duration
+
+	mu     sync.Mutex
+	client client.Client
+}
+
+// startWorker polls a task queue until the worker is stopped.
+func (l *Lab) startWorker(link *Link, queue string, onFatal func(error)) (worker.Worker, error) {
+	set := &l.workers
+	set.once.Do(func() {
+		if !l.embedded() {
+			set.drain = clusterDrain
+		}
+		set.activities = activities.New(l.runner, l.Settings.Threads, set.drain, set.countPollers)
+	})
+	set.mu.Lock()
+	set.client = link.Client
+	set.mu.Unlock()
+	w := worker.New(link.Client, queue, worker.Options{
+		MaxConcurrentActivityExecutionSize: l.Settings.Threads,
+		// By default heartbeats are held back for most of their timeout.
+		MaxHeartbeatThrottleInterval: time.Second,
+		// A workflow task that waits for a dead worker's cache goes to another this soon.
+		StickyScheduleToStartTimeout: time.Second,
+		// A busy machine is no deadlock.
+		DeadlockDetectionTimeout: 20 * time.Second,
+		DisableEagerActivities:   true,
+		WorkerStopTimeout:        set.drain + lastReport,
+		OnFatalError:             onFatal,
+	})
+	w.RegisterWorkflow(workflows.Experiment)
+	w.RegisterActivity(set.activities)
+	return w, w.Start()
+}
+
+func (s *workerSet) countPollers(ctx context.Context, queue string) int {
+	s.mu.Lock()
+	c := s.client
+	s.mu.Unlock()
+	return countPollers(ctx, c, queue)
+}
+
+// countPollers counts the workers that polled a queue lately. The server remembers
+// one for minutes, and a live one polls again every minute.
+func countPollers(ctx context.Context, c client.Client, queue string) int {
+	described, _ := c.DescribeTaskQueue(ctx, queue, enums.TASK_QUEUE_TYPE_WORKFLOW) // an error counts as none
+	count := 0
+	for _, poller := range described.GetPollers() {
+		if time.Since(poller.GetLastAccessTime().AsTime()) < 90*time.Second {
+			count++
+		}
+	}
+	return count
+}
+
+// Work polls the task queue in the settings until ctx ends, and then drains. It
+// calls ready once it is polling.
+func (l *Lab) Work(ctx context.Context, ready func(*Link)) error {
+	return l.WithServer(ctx, func(ctx context.Context, link *Link) error {
+		ctx, fail := context.WithCancelCause(ctx)
+		defer fail(nil)
+		w, err := l.startWorker(link, l.Settings.TaskQueue, fail)
+		if err != nil {
+			return err
+		}
+		defer w.Stop()
+		if l.embedded() {
+			return l.adopt(ctx, link, ready)
+		}
+		ready(link)
+		<-ctx.Done()
+		l.Say("draining")
+		return context.Cause(ctx)
+	})
+}

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wattflow/wattflow/config"
+	"github.com/wattflow/wattflow/internal/console"
+	"github.com/wattflow/wattflow/internal/devserver"
+	"github.com/wattflow/wattflow/internal/lab"
+	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/runner"
+	"github.com/wattflow/wattflow/internal/study"
+	"github.com/wattflow/wattflow/internal/study/all"
+)
+
+// app is what the commands share.
+type app struct {
+	console *console.Console
+	json    bool
+	sets    []string
+
+	parsed  bool // the command line was understood
+	printed bool // standard output has its JSON object
+}
+
+func (a *app) addJSONFlag(command *cobra.Command) *cobra.Command {
+	command.Flags().BoolVar(&a.json, "json", false, "print one JSON object on standard output")
+	return command
+}
+
+// takeSpec makes a command take one spec file, and --set.
+func (a *app) takeSpec(command *cobra.Command) *cobra.Command {
+	command.Args = oneArgument("a spec file")
+	command.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt)
+	command.Flags().StringArrayVar(&a.sets, "set", nil, "override a dotted `key=value` of the spec; may be repeated")
+	return command
+}
+
+func oneArgument(what string) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("%s takes %s, and got %d arguments", command.Name(), what, len(args))
+		}
+		return nil
+	}
+}
+
+func (a *app) loadSpec(path string) (*config.Spec, error) {
+	spec, err := config.Load(path, a.sets, all.Studies)
+	return spec, lab.Wrong(err)
+}
+
+func (a *app) openLab(command *cobra.Command) (*lab.Lab, error) {
+	settings, err := config.LoadSettings(command.Flags())
+	if err != nil {
+		return nil, lab.Wrong(err)
+	}
+	return lab.Open(command.Context(), lab.Options{Settings: settings, Studies: all.Studies, StartServer: devserver.Start, Say: a.console.Say})
+}
+
+// onExperiment makes a command take one experiment's ID.
+func (a *app) onExperiment(command *cobra.Command, run func(*cobra.Command, *lab.Lab, *runner.Job) error) *cobra.Command {
+	command.Args = oneArgument("an experiment's ID or name")
+	command.ValidArgsFunction = a.completeIDs
+	command.RunE = func(command *cobra.Command, args []string) error {
+		l, err := a.openLab(command)
+		if err != nil {
+			return err
+		}
+		job, err := l.Find(command.Context(), args[0])
+		if err != nil {
+			return err
+		}
+		return run(command, l, job)
+	}
+	return a.addJSONFlag(command)
+}
+
+func (a *app) completeIDs(command *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	var ids []string
+	if l, err := a.openLab(command); err == nil && len(args) == 0 {
+		ids, _ = l.IDs(command.Context()) // completion has nowhere to report
+	}
+	return ids, cobra.ShellCompDirectiveNoFileComp
+}
+
+func findStudy(name string) (*study.Study, error) {
+	if s := all.Studies.Find(name); s != nil {
+		return s, nil
+	}
+	return nil, lab.Wrong(fmt.Errorf("unknown study %q; %s", name, param.Suggest(name, all.Studies.Names())))
+}
+
+func (a *app) printJSON(value any) error {
+	a.printed = true
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// printTable aligns rows on standard output.
+func printTable(rows [][]string) error {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		fmt.Fprintln(table, console.Printable(strings.Join(row, "\t")))
+	}
+	return table.Flush()
+}

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/wattflow/wattflow/internal/lab"
+	"github.com/wattflow/wattflow/internal/report"
+	"github.com/wattflow/wattflow/internal/results"
+)
+
+// conclude tells how a run ended, and returns the error that sets the exit code.
+func (a *app) conclude(ctx context.Context, status lab.Status, err error) error {
+	if _, wrong := errors.AsType[lab.WrongInput](err); wrong {
+		return err
+	}
+	if !status.Stored {
+		a.console.Finish(status)
+	}
+	switch {
+	case err != nil && ctx.Err() != nil:
+		status.State = lab.Interrupted
+		a.console.Say("interrupted; the same command continues it, and `starter cancel %s` ends it", status.ID)
+	case err != nil:
+		status.State, status.Error = lab.Failed, err.Error()
+	case status.State == lab.Completed:
+		err = errors.Join(a.showResults(status), endingError(status))
+	case status.State.Open() && !a.json:
+		fmt.Println(status.ID)
+	default:
+		err = endingError(status)
+	}
+	if a.json {
+		return cmp.Or(a.printJSON(status), err)
+	}
+	return err
+}
+
+// endingError is nil for a run that is under way, or that ended with every trial ok.
+func endingError(status lab.Status) error {
+	switch {
+	case status.State == lab.Failed:
+		return fmt.Errorf("%s failed: %s", status.ID, status.Error)
+	case status.State == lab.Cancelled:
+		return fmt.Errorf("%s was cancelled; running it again reuses the stages that it stored", status.ID)
+	case status.State == lab.Unknown:
+		return fmt.Errorf("the server has no run of %s; `starter resume %[1]s` starts one", status.ID)
+	case status.Failed > 0:
+		return fmt.Errorf("%d of %d trials failed or were infeasible", status.Failed, status.Trials)
+	}
+	return nil
+}
+
+func (a *app) showResults(status lab.Status) error {
+	manifest, err := results.ReadManifest(status.Out)
+	if err != nil {
+		return err
+	}
+	if status.Stored {
+		a.console.Say("%s is finished already: this is its stored result (--fresh computes it again)", status.ID)
+		a.sayNotes(manifest.Assumptions)
+	}
+	if !a.json {
+		if err := report.WriteText(os.Stdout, status.Out); err != nil {
+			return err
+		}
+	}
+	a.sayNotes(manifest.Notes)
+	if status.Failed > 0 {
+		err = a.sayFailures(status.Out, manifest)
+	}
+	a.console.Say("results: %s", shortPath(status.Out))
+	return err
+}
+
+func (a *app) sayNotes(notes []string) {
+	for _, note := range notes {
+		a.console.Say("note: %s", note)
+	}
+}
+
+// sayFailures prints the first few distinct errors of a results folder's trials.
+func (a *app) sayFailures(folder string, manifest *results.Manifest) error {
+	const limit = 3
+	var said []string
+	trials, _ := manifest.Table("trials")
+	return results.ReadRows(folder, trials, func(row results.Row) error {
+		if message := row.Text("error"); message != "" && !slices.Contains(said, message) {
+			if said = append(said, message); len(said) > limit {
+				a.console.Say("the error column of the trials table has the rest")
+				return results.ErrStop
+			}
+			a.console.Say("%s with seed %s, %s: %s", row.Text("policy"), row.Text("seed"), row.Text("status"), message)
+		}
+		return nil
+	})
+}
+
+func shortPath(path string) string {
+	if here, err := os.Getwd(); err == nil {
+		if relative, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(relative) {
+			return relative
+		}
+	}
+	return path
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wattflow/wattflow/internal/lab"
+	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/results"
+	"github.com/wattflow/wattflow/internal/runner"
+)
+
+func resultsCommand(a *app) *cobra.Command {
+	var out, format string
+	command := a.onExperiment(&cobra.Command{Use: "results ID", Short: "Write an experiment's results folder, or the finished part of it"},
+		func(command *cobra.Command, l *lab.Lab, job *runner.Job) error {
+			if !slices.Contains(results.Formats, format) {
+				return lab.Wrong(fmt.Errorf("unknown format %q; %s", format, param.Suggest(format, results.Formats)))
+			}
+			folder, err := filepath.Abs(cmp.Or(out, job.Out))
+			if err != nil {
+				return err
+			}
+			status, err := l.Results(command.Context(), job, folder, format)
+			if err != nil {
+				return err
+			}
+			manifest, err := results.ReadManifest(folder)
+			if err != nil {
+				return err
+			}
+			a.sayNotes(manifest.Notes)
+			if a.console.Say("results: %s", shortPath(folder)); !a.json {
+				return nil
+			}
+			status.Failed, status.Infeasible = manifest.Failed, manifest.Infeasible
+			return a.printJSON(struct {
+				lab.Status
+				Finished int `json:"finished"`
+			}{status, manifest.Finished})
+		})
+	command.Flags().StringVar(&out, "out", "", "the results `folder` (default: that of the run)")
+	command.Flags().StringVar(&format, "format", "parquet", "the tables' format: parquet, arrow or csv")
+	cobra.CheckErr(command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(results.Formats, cobra.ShellCompDirectiveNoFileComp)))
+	return command
+}

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wattflow/wattflow/internal/lab"
+	"github.com/wattflow/wattflow/internal/runner"
+	"github.com/wattflow/wattflow/internal/study"
+)
+
+func validateCommand(a *app) *cobra.Command {
+	return a.takeSpec(a.addJSONFlag(&cobra.Command{
+		Use:   "validate SPEC",
+		Short: "Check a spec and read its inputs, with no server",
+		RunE: func(command *cobra.Command, args []string) error {
+			spec, err := a.loadSpec(args[0])
+			if err != nil {
+				return err
+			}
+			l, err := a.openLab(command)
+			if err != nil {
+				return err
+			}
+			checked, err := l.Validate(command.Context(), spec)
+			if a.sayNotes(checked.Assumptions); err != nil {
+				return err
+			}
+			if a.json {
+				return a.printJSON(struct {
+					Status string `json:"status"`
+					lab.Checked
+				}{"valid", checked})
+			}
+			fmt.Printf("%s is valid: %d trials (sweep points: %d, policies: %d, seeds: %d)\n",
+				checked.ID, checked.Trials, spec.Points(), len(spec.Policies), len(spec.Seeds))
+			return printStages("to run", checked.Stages)
+		},
+	}))
+}
+
+func printStages(computed string, stages map[study.Kind]runner.Count) error {
+	rows := [][]string{{"stage", computed, "cached"}}
+	for _, kind := range study.StoredKinds {
+		if count := stages[kind]; count != (runner.Count{}) {
+			rows = append(rows, []string{string(kind), strconv.Itoa(count.Computed), strconv.Itoa(count.Cached)})
+		}
+	}
+	return printTable(rows)
+}

@@ -1,0 +1,91 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/uber-go/tally/v4"
+	reporting "github.com/uber-go/tally/v4/prometheus"
+	"go.temporal.io/sdk/client"
+	sdktally "go.temporal.io/sdk/contrib/tally"
+
+	"github.com/wattflow/wattflow/internal/lab"
+)
+
+// monitor serves /healthz and /metrics. Without an address it does nothing.
+type monitor struct {
+	address string
+	metrics client.MetricsHandler
+	link    atomic.Pointer[lab.Link]
+	closers []io.Closer
+}
+
+func startMonitor(working context.Context, address string) (*monitor, error) {
+	if address == "" {
+		return &monitor{}, nil
+	}
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, lab.Wrong(fmt.Errorf("listen takes host:port, such as 127.0.0.1:9090: %w", err))
+	}
+	if host == "" {
+		host = "127.0.0.1" // other machines get in only when an address says so
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
+	if err != nil {
+		return nil, err
+	}
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	reporter := reporting.NewReporter(reporting.Options{
+		Registerer: registry, Gatherer: registry, DefaultTimerType: reporting.HistogramTimerType,
+		// By default, a metric that comes with other labels than before is a panic.
+		OnRegisterError: func(error) {},
+	})
+	scope, reportLoop := tally.NewRootScope(tally.ScopeOptions{
+		CachedReporter: reporter, Separator: reporting.DefaultSeparator, SanitizeOptions: &sdktally.PrometheusSanitizeOptions,
+	}, time.Second)
+	m := &monitor{address: listener.Addr().String(), metrics: sdktally.NewMetricsHandler(sdktally.NewPrometheusNamingScope(scope))}
+	routes := http.NewServeMux()
+	routes.Handle("GET /metrics", reporter.HTTPHandler())
+	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, r *http.Request) {
+		if trouble := m.trouble(working, r.Context()); trouble != "" {
+			http.Error(w, trouble, http.StatusServiceUnavailable)
+		} else {
+			fmt.Fprintln(w, "ok")
+		}
+	})
+	server := &http.Server{Handler: routes, ReadHeaderTimeout: time.Minute}
+	m.closers = []io.Closer{server, reportLoop}
+	go func() { _ = server.Serve(listener) }() // it ends when close closes it
+	return m, nil
+}
+
+func (m *monitor) trouble(working, request context.Context) string {
+	link := m.link.Load()
+	switch {
+	case working.Err() != nil:
+		return "draining"
+	case link == nil:
+		return "starting"
+	}
+	request, cancel := context.WithTimeout(request, 2*time.Second)
+	defer cancel()
+	if _, err := link.Client.CheckHealth(request, nil); err != nil {
+		return "cannot reach Temporal"
+	}
+	return ""
+}
+
+func (m *monitor) close() {
+	for _, closer := range m.closers {
+		_ = closer.Close() // the process is ending
+	}
+}
