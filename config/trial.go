@@ -70,6 +70,7 @@ func (c *Cursor) At(number int) Trial {
 		Inputs: c.settings.inputs, Params: c.settings.params[trial.Policy], Policy: choice, Seed: trial.Seed,
 		Detail: s.detail == "all" || s.detail == "first-seed" && seed == 0, Tools: c.tools,
 	})
+	trial.Last.Distinguish(number)
 	return trial
 }
 

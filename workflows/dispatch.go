@@ -37,6 +37,7 @@ type state struct {
 	// Scheduled trials are evaluated before any more are scheduled, so that an
 	// unfinished experiment has finished trials.
 	Scheduled runner.Spans     `json:"scheduled"`
+	Live      runner.Spans     `json:"live,omitempty"`
 	Sizes     [4]int           `json:"sizes"`
 	Stages    [4]StageProgress `json:"stages"`
 	Cores     int              `json:"cores"`
@@ -48,16 +49,16 @@ type state struct {
 
 func newState(run runner.Run, planned activities.Planned) *state {
 	run.Tools = planned.Tools
-	s := &state{Run: run, Waiting: planned.Work, Sizes: [4]int{1, 1, 1, 1}, Cores: planned.Cores}
+	s := &state{Run: run, Waiting: planned.Work, Live: planned.Live, Sizes: [4]int{1, 1, 1, 1}, Cores: planned.Cores}
 	for stage, trials := range planned.Work {
 		s.Stages[stage] = StageProgress{Total: trials.Count(), Cached: planned.Stages[stage].Cached}
 	}
-	s.Stages[evaluate].Total += s.Stages[schedule].Total
+	s.Stages[evaluate].Total += s.Stages[schedule].Total + s.Live.Count()
 	return s
 }
 
 func (s *state) finished() bool {
-	return len(s.Scheduled) == 0 && !slices.ContainsFunc(s.Waiting[:], func(trials runner.Spans) bool { return len(trials) > 0 })
+	return len(s.Scheduled)+len(s.Live) == 0 && !slices.ContainsFunc(s.Waiting[:], func(trials runner.Spans) bool { return len(trials) > 0 })
 }
 
 // dispatch keeps batches in flight until the work is done, or the history is long.
@@ -66,8 +67,7 @@ func (s *state) dispatch(ctx workflow.Context) error {
 	var failure error
 	var shown time.Time
 	for failure == nil {
-		info := workflow.GetInfo(ctx)
-		full := info.GetContinueAsNewSuggested() || info.GetCurrentHistoryLength() > maxHistory
+		full := historyIsLong(ctx)
 		for !full && inFlight < s.width() {
 			stage, trials := s.take()
 			if trials == nil {

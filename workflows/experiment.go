@@ -48,6 +48,9 @@ func Experiment(ctx workflow.Context, request Request) (runner.Result, error) {
 	if err := s.dispatch(ctx); err != nil {
 		return runner.Result{}, err
 	}
+	if err := s.actLive(ctx); err != nil {
+		return runner.Result{}, err
+	}
 	if !s.finished() {
 		request.Carried = s
 		return runner.Result{}, workflow.NewContinueAsNewError(ctx, Experiment, request)

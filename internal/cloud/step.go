@@ -82,6 +82,8 @@ type Observation struct {
 	StartS float64 `json:"start_s"`
 	EndS   float64 `json:"end_s"`
 	Usage  Usage   `json:"usage,omitzero"`
+	// Context is the store's blob of what a Run left.
+	Context string `json:"context,omitempty"`
 }
 
 // Usage is what the operating system says that some Work used.

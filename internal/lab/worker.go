@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/wattflow/wattflow/activities"
+	"github.com/wattflow/wattflow/internal/openstack"
 	"github.com/wattflow/wattflow/workflows"
 )
 
@@ -26,6 +27,7 @@ type workerSet struct {
 	once       sync.Once
 	activities *activities.Activities
 	drain      time.Duration
+	clouds     openstack.Clouds
 
 	mu     sync.Mutex
 	client client.Client
@@ -57,6 +59,7 @@ func (l *Lab) startWorker(link *Link, queue string, onFatal func(error)) (worker
 	})
 	w.RegisterWorkflow(workflows.Experiment)
 	w.RegisterActivity(set.activities)
+	registerCloud(w, &set.clouds)
 	return w, w.Start()
 }
 

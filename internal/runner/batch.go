@@ -60,7 +60,7 @@ func (w *work) keepFlushing() func(done *int, err *error) {
 
 func (w *work) ensure(ctx context.Context, number int, kind study.Kind) (err error) {
 	trial := w.cursor.At(number)
-	if trial.Err != nil {
+	if trial.Err != nil || trial.Last.Live != nil {
 		return nil // the export gives the trial its row
 	}
 	trial.Last.Walk(func(node *study.Node) bool {

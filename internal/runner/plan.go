@@ -34,9 +34,11 @@ type Plan struct {
 	// Work has, for each of study.StoredKinds, the trials that are the first to need
 	// a missing stage of that kind. A trial to be scheduled is evaluated next, and
 	// is not listed for that.
-	Work   [len(study.StoredKinds)]Spans `json:"work"`
-	Stages Counts                        `json:"stages"`
-	Tools  map[string]string             `json:"tools,omitempty"`
+	Work [len(study.StoredKinds)]Spans `json:"work"`
+	// Live has the trials that act on a real cloud. They are in no batch.
+	Live   Spans             `json:"live,omitempty"`
+	Stages Counts            `json:"stages"`
+	Tools  map[string]string `json:"tools,omitempty"`
 }
 
 // Plan looks up every stage of a new run in the store.
@@ -79,7 +81,7 @@ func PlanSpec(ctx context.Context, spec *config.Spec, view *store.View, tools st
 			p.addTrial(number, trial.Last)
 		}
 	}
-	plan := Plan{Stages: p.counts}
+	plan := Plan{Stages: p.counts, Live: p.live.spans}
 	for i, builder := range p.work {
 		plan.Work[i] = builder.spans
 	}
@@ -90,11 +92,17 @@ type planner struct {
 	view     *store.View
 	computed map[study.Key]bool // every stored stage seen, and whether it is to run
 	counts   Counts
+	live     spanBuilder
 	work     [len(study.StoredKinds)]spanBuilder
 	first    [len(study.StoredKinds)]bool
 }
 
 func (p *planner) addTrial(number int, last *study.Node) {
+	if last.Live != nil {
+		p.counts[position(study.Evaluate)].Computed++
+		p.live.add(number)
+		return
+	}
 	clear(p.first[:])
 	p.visit(last, true)
 	if p.first[position(study.Schedule)] {

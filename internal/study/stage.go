@@ -103,6 +103,8 @@ type Node struct {
 	Key   Key
 	Stage *StageInfo
 	Needs []*Node
+	// Live is set in the only node of a trial that acts on a real cloud.
+	Live *Live
 
 	run    func(*Env) (any, error)
 	detail bool

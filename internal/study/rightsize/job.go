@@ -63,7 +63,7 @@ func (j *job) Step(state []byte, seen []cloud.Observation) (cloud.Turn, error) {
 
 // spend bills the job's own server.
 func (p *progress) spend(kind string, seconds float64, use amounts) {
-	p.Schedule.Steps = append(p.Schedule.Steps, step{kind, p.Phase, p.Size, p.NowS, p.NowS + seconds, use, p.Server})
+	p.Schedule.Steps = append(p.Schedule.Steps, step{kind, p.Phase, p.Size, p.NowS, p.NowS + seconds, use, p.Server, ""})
 	p.NowS += seconds
 }
 
@@ -88,6 +88,7 @@ func (j *job) observe(p *progress, seen []cloud.Observation) {
 	case cloud.Run:
 		if in.real() {
 			p.spend(stepRun, first.EndS, measured(first.Usage, p.Size))
+			p.Schedule.Steps[len(p.Schedule.Steps)-1].Context = first.Context
 		} else {
 			p.spend(stepRun, in.Phases[p.Phase].seconds(p.Size), amounts{})
 		}
@@ -108,7 +109,7 @@ func (j *job) observeProbes(p *progress, seen []cloud.Observation) {
 			o.EndS = o.StartS + in.ProbeS
 			use = j.reading(p, size)
 		}
-		steps = append(steps, step{stepProbe, p.Phase, size, p.NowS + o.StartS, p.NowS + o.EndS, use, o.ServerID})
+		steps = append(steps, step{stepProbe, p.Phase, size, p.NowS + o.StartS, p.NowS + o.EndS, use, o.ServerID, ""})
 		p.Probes = append(p.Probes, probe{p.Asked[i], size, use})
 		pause = max(pause, o.EndS)
 	}

@@ -146,6 +146,7 @@ type step struct {
 	StartS, EndS float64
 	Use          amounts // as measured by a probe, or in a real phase
 	Server       string
+	Context      string // the blob of what a real phase left
 }
 
 // schedule is all that a job did, in order.

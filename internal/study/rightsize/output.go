@@ -30,6 +30,7 @@ type scheduleRow struct {
 	CPU      float64 `col:"cpu_utilisation" doc:"share of the vCPUs in use, in a probe or a run"`
 	Memory   float64 `col:"memory_utilisation" doc:"share of the memory in use, in a probe or a run"`
 	Server   string  `col:"server" doc:"the server's ID"`
+	Context  string  `col:"context" doc:"after a real phase, the store's blob with the context folder as a tar archive"`
 }
 
 type probeRow struct {
@@ -133,7 +134,7 @@ func scheduleRows(in *instance, steps []step) study.Rows {
 		if s.Kind == stepSetup {
 			name = ""
 		}
-		rows = append(rows, scheduleRow{name, s.Kind, int(s.Size[cpu]), s.Size[memory], s.StartS, s.EndS, use[cpu], use[memory], s.Server})
+		rows = append(rows, scheduleRow{name, s.Kind, int(s.Size[cpu]), s.Size[memory], s.StartS, s.EndS, use[cpu], use[memory], s.Server, s.Context})
 	}
 	return scheduleTable.Rows(rows)
 }

@@ -39,6 +39,7 @@ var (
 	optimaStage   = study.NewStage(study.Derive, "rightsize.optima", 1, func(_ *study.Env, in instance) ([]float64, error) {
 		return optima(&in), nil
 	})
+	liveStage     = study.NewLiveStage("rightsize.live", 1)
 	evaluateStage = study.NewStage(study.Evaluate, "rightsize.evaluate", 1, func(env *study.Env, a evaluateArgs) (study.Verdict, error) {
 		return judge(&a.Instance, a.Schedule.Get(env), a.Optima.Get(env), env.Detail())
 	})
@@ -49,7 +50,23 @@ func plan(t trial) (study.Ref[study.Verdict], error) {
 		return study.Ref[study.Verdict]{}, errors.New("inputs.context is for phases with a command; a modelled job reads no files")
 	}
 	j := newJob(t)
+	if t.Params.live() {
+		return liveStage.Of(live(t, &j)), nil
+	}
 	return evaluateStage.Of(evaluateArgs{j.Instance, scheduleStage.Of(j), optimaStage.Of(j.Instance)}), nil
+}
+
+func live(t trial, j *job) *study.Live {
+	return &study.Live{
+		Site: t.Params.OpenStack, Job: j, Commands: t.Params.real(), Context: t.Inputs.Context,
+		Judge: func(state []byte, detail bool) (study.Verdict, error) {
+			s, err := scheduleOf(state)
+			if err != nil {
+				return study.Verdict{}, err
+			}
+			return judge(&j.Instance, s, optima(&j.Instance), detail)
+		},
+	}
 }
 
 func newJob(t trial) job {

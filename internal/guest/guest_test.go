@@ -1,0 +1,87 @@
+//go:build linux
+
+package guest
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/wattflow/wattflow/internal/cloud"
+	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/store"
+	"github.com/wattflow/wattflow/internal/testenv"
+)
+
+func shell(script string) Task {
+	return Task{Work: cloud.Work{Command: []string{"sh", "-c", script}, Limit: time.Minute}, Size: cloud.Size{VCPUs: 2, MemoryGB: 4}}
+}
+
+func TestMeasuresAllOfACommandsProcesses(t *testing.T) {
+	python := testenv.Program(t, "python3")
+	hog := python + ` -c "
+import os, sys, time
+block = b'x' * (128 << 20)
+open(sys.argv[1], 'w')
+while time.process_time() < 0.4: pass
+while len(os.listdir()) < 2: time.sleep(0.05)
+time.sleep(2)"`
+	usage, err := Run(t.Context(), shell(hog+" a & "+hog+" b; wait"), t.TempDir())
+	if err != nil || usage.CPUS < 0.8 || usage.CPUS > 2 || usage.PeakMemoryGB < 0.25 || usage.PeakMemoryGB > 0.3 || usage.WallS < 2 {
+		t.Errorf("two processes of 0.4 CPU s and 128 MB gave %+v, %v", usage, err)
+	}
+}
+
+func TestLimitStopsAProbeAndFailsARun(t *testing.T) {
+	task := shell("sleep 60 & sleep 60")
+	task.Limit = 50 * time.Millisecond
+	if _, err := Run(t.Context(), task, t.TempDir()); err == nil || !strings.Contains(err.Error(), "did not end within 50ms") {
+		t.Errorf("a run gave %v", err)
+	}
+	task.Probe = true
+	if usage, err := Run(t.Context(), task, t.TempDir()); err != nil || usage.WallS > 30 {
+		t.Errorf("a probe gave %+v, %v", usage, err)
+	}
+}
+
+func TestContextMovesThroughTheStore(t *testing.T) {
+	t.Setenv("OS_PASSWORD", "example")
+	s, err := store.Open(t.Context(), t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	var first bytes.Buffer
+	script := []byte("#!/bin/sh\nmkdir empty && echo $WATTFLOW_VCPUS$OS_PASSWORD >bin/out && ln -s bin/out link && mkfifo pipe")
+	if err := PackFiles(&first, []param.File{{Label: "bin/go.sh", Bytes: func() ([]byte, error) { return script, nil }}}); err != nil {
+		t.Fatal(err)
+	}
+	blob, err := s.PutBlob(t.Context(), bytes.NewReader(first.Bytes()))
+	if err == nil {
+		_, blob, err = Perform(t.Context(), s, shell("bin/go.sh"), blob)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, _, err = Perform(t.Context(), s, shell("test -d empty -a -L link -a -x bin/go.sh && echo $PWD/$(cat link) >&2; exit 3"), blob)
+	if _, own := errors.AsType[CommandError](err); !own || !strings.HasSuffix(err.Error(), `exit status 3; the end of its standard error: "./2"`) {
+		t.Errorf("the second phase gave %v", err)
+	}
+}
+
+func TestUserDataIsCloudConfig(t *testing.T) {
+	var document struct {
+		Files []struct{ Content string } `yaml:"write_files"`
+	}
+	text := UserData(cloud.Guest{Program: "/opt/my worker", Store: "s3://b/100%\n"}, "lab", "queue-1")
+	if err := yaml.Unmarshal([]byte(text), &document); err != nil || len(document.Files) != 1 {
+		t.Fatalf("%v in:\n%s", err, text)
+	}
+	const want = `ExecStart="/opt/my worker" "--allow-commands" "--namespace=lab" "--task-queue=queue-1" "--store=s3://b/100%%\n"` + "\n"
+	if !strings.Contains(document.Files[0].Content, want) {
+		t.Errorf("the unit is:\n%s", document.Files[0].Content)
+	}
+}
