@@ -1,0 +1,106 @@
+//go:build unix
+
+package dag
+
+import (
+	"runtime"
+	runtimemetrics "runtime/metrics"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/wattflow/wattflow/datasets/dags"
+)
+
+// usage is what one schedule cost. CPU time includes the garbage collector's.
+type usage struct{ cpuS, allocatedMB, peakMB float64 }
+
+func cpuSeconds(tb testing.TB) float64 {
+	var r syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &r); err != nil {
+		tb.Fatal(err)
+	}
+	return time.Duration(r.Utime.Nano() + r.Stime.Nano()).Seconds()
+}
+
+func megabytes(metric string) float64 {
+	sample := []runtimemetrics.Sample{{Name: metric}}
+	runtimemetrics.Read(sample)
+	return float64(sample[0].Value.Uint64()) / 1e6
+}
+
+// measure does what the schedule stage does, and has the referee check the result.
+func measure(b *testing.B, in *instance, s setting, chosen policy) usage {
+	const allocated, live = "/gc/heap/allocs:bytes", "/gc/heap/live:bytes"
+	runtime.GC()
+	u := usage{-cpuSeconds(b), -megabytes(allocated), megabytes(live)}
+	solved := make(chan *network)
+	go func() {
+		p, _ := newProblem(b.Context(), in, s)
+		solved <- chosen.solve(p, defaultKnobs())
+	}()
+	for ticks := time.Tick(5 * time.Millisecond); ; {
+		select {
+		case <-ticks:
+			u.peakMB = max(u.peakMB, megabytes(live))
+		case n := <-solved:
+			u.cpuS, u.allocatedMB = u.cpuS+cpuSeconds(b), u.allocatedMB+megabytes(allocated)
+			if m := newBench(b, in, s).score(b, n); chosen.punctual && m.Late > 0 {
+				b.Errorf("late by %g s", m.Late)
+			}
+			return u
+		}
+	}
+}
+
+func eachPolicy(b *testing.B, report func(*testing.B, policy)) {
+	for _, p := range policies {
+		b.Run(p.Name, func(b *testing.B) {
+			for b.Loop() {
+				report(b, p.Use)
+			}
+			b.ReportMetric(0, "ns/op")
+		})
+	}
+}
+
+// BenchmarkScale schedules 100 DAGs of 100 tasks, and then ten times as many.
+func BenchmarkScale(b *testing.B) {
+	s := setting{Power: presets["server"]}
+	eachPolicy(b, func(b *testing.B, p policy) {
+		small := measure(b, generated(b, 100, 100, 0, 1), s, p)
+		large := measure(b, generated(b, 1000, 100, 0, 1), s, p)
+		b.ReportMetric(small.cpuS, "cpu-s")
+		b.ReportMetric(large.cpuS/small.cpuS, "x-time")
+		b.ReportMetric(large.allocatedMB/small.allocatedMB, "x-allocated")
+		b.ReportMetric(large.peakMB/small.peakMB, "x-peak")
+		b.ReportMetric(large.peakMB, "peak-MB")
+	})
+}
+
+func forkJoin(width int) *instance {
+	work, edges := []float64{1, 1}, []dags.Edge{}
+	for i := 2; i < width; i++ {
+		work, edges = append(work, float64(1+i*7%10)), append(edges, edge(0, i, float64(1+i%9)), edge(i, 1, float64(1+i%7)))
+	}
+	return handMade(work, edges...)
+}
+
+// BenchmarkShapes schedules what batches cannot divide, and the dearest setting.
+func BenchmarkShapes(b *testing.B) {
+	server := setting{Power: presets["server"]}
+	for _, shape := range []struct {
+		name string
+		in   *instance
+		setting
+	}{
+		{"wide", generated(b, 1, 10_000, 1000, 1), server},
+		{"fork-join", forkJoin(10_000), server},
+		{"chain", generated(b, 1, 100_000, 1, 1), server},
+		{"phone-span", generated(b, 100, 100, 0, 1), setting{Power: presets["phone"], Span: true}},
+	} {
+		b.Run(shape.name, func(b *testing.B) {
+			eachPolicy(b, func(b *testing.B, p policy) { b.ReportMetric(measure(b, shape.in, shape.setting, p).cpuS, "cpu-s") })
+		})
+	}
+}
