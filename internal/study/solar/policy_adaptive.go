@@ -97,8 +97,14 @@ func (p *adaptive) admit(o offer) (bool, error) {
 	if queued < need.untilSunset && p.ledgers[likely].fitsBehind(o) {
 		return true, nil
 	}
-	o.work *= worthAHandover
-	return queued < need.untilStepEnd && p.ledgers[hopeful].fitsBehind(o), nil
+	return queued < need.untilStepEnd && p.partlyFits(o), nil
+}
+
+// partlyFits reports whether enough of a task could be done before the grid must take the rest.
+func (p *adaptive) partlyFits(o offer) bool {
+	view, rest := &p.outlooks[hopeful], o.work*(1-worthAHandover)
+	o.work -= rest
+	return o.work <= view.workBy(o.due-rest)-view.workBy(o.now)+fitSlack && p.ledgers[hopeful].fitsBehind(o)
 }
 
 func (p *adaptive) updateOutlooks() {

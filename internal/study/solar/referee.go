@@ -8,8 +8,12 @@ import (
 	"github.com/wattflow/wattflow/internal/tasks"
 )
 
-// tolerance, in seconds, is the referee's allowance for rounding.
-const tolerance = 1e-5
+// The referee's allowances for rounding.
+const (
+	tolerance = 1e-5 // seconds
+	// drift is for work, which is summed step by step: in seconds per second of a task's window.
+	drift = 1e-9
+)
 
 // account is what the referee finds that a feasible schedule does.
 type account struct {
@@ -104,8 +108,9 @@ func (r referee) checkTask(plan *schedule, i int, green float64) error {
 			rule, r.load.ids[i], task.Work, task.Arrival, task.Deadline, green, start)
 	}
 	rest := task.Work - green
+	slack := tolerance + drift*(min(task.Deadline, r.site.steps.End)-task.EarliestStart(r.window))
 	switch {
-	case rest < -tolerance:
+	case rest < -slack:
 		return broken("no task does more than its work")
 	case !plan.Admitted[i]:
 		if start != task.Arrival {
@@ -114,12 +119,12 @@ func (r referee) checkTask(plan *schedule, i int, green float64) error {
 	case task.Late():
 		return broken("a task whose window is shorter than its work runs on the grid from its arrival")
 	case math.IsNaN(start):
-		if rest > tolerance {
+		if rest > slack {
 			return broken("every task is finished")
 		}
 	case start < task.EarliestStart(r.window)-tolerance:
 		return broken("no task starts before its earliest allowed start")
-	case start+rest > task.Deadline+tolerance:
+	case start+rest > task.Deadline+slack:
 		return broken("every task ends by its deadline")
 	}
 	return nil

@@ -51,6 +51,9 @@ func simulate(ctx context.Context, s *site, load *workload, forecasts []bulletin
 	offers := tasks.ByEarliestStart(load.tasks, window)
 	next, offered := offers.Next()
 	for k := range s.steps.Count {
+		if err := ctx.Err(); err != nil {
+			return schedule{}, err
+		}
 		for len(forecasts) > 0 && forecasts[0].issued <= k {
 			sim.policy.forecast(forecasts[0])
 			forecasts = forecasts[1:]

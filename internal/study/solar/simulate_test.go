@@ -52,6 +52,14 @@ func TestARunningTaskIsHandedOverAtTheLastMoment(t *testing.T) {
 	}
 }
 
+func TestRoundingDoesNotBuildUpOverYears(t *testing.T) {
+	s := testSite(node{0, 997}, 5*time.Minute, 0, slices.Repeat([]float64{333}, 3*365*288)...)
+	w := world{site: s, load: testLoad(tasks.Task{Deadline: s.steps.End, Work: 2.9e7}, tasks.Task{Arrival: 9e7, Deadline: s.steps.End, Work: 0.1})}
+	if plan, found := w.play(t, "reactive"); len(plan.Green) != 2 || found.handovers != 0 {
+		t.Errorf("got %+v", plan)
+	}
+}
+
 func TestEveryScheduleIsFeasibleAndUnderTheBound(t *testing.T) {
 	r := rng.New(1, "feasible")
 	for trial := range 600 {
