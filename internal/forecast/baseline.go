@@ -39,29 +39,39 @@ func Oracle(t Target) Forecaster {
 
 // sameTime returns the distribution of the time of day of step i over the last days of past.
 // If they are all missing it takes the latest day that is not, and failing that the nearest
-// time of day that was ever seen.
+// time of day that was seen.
 func sameTime(past []float64, i, season, days int) Distribution {
-	for distance := 0; distance <= season/2; distance++ {
-		for _, near := range [...]int{i - distance, i + distance} {
-			if values := column(past, near, season, days); len(values) > 0 {
-				return summarize(values)
+	for len(past) > 0 {
+		for distance := 0; distance <= season/2; distance++ {
+			for _, near := range [...]int{i - distance, i + distance} {
+				if values := column(past, near, season, days); len(values) > 0 {
+					return summarize(values)
+				}
 			}
 		}
+		past = trimmed(past)
 	}
 	return certain(0)
 }
 
+// staleDays is how far back a time of day is worth more than its neighbours.
+const staleDays = 21
+
 // column returns what was observed at the time of day of step i on the last days of past, or
-// else the latest value at that time, if there is one.
+// else the latest value at that time, unless it is stale.
 func column(past []float64, i, season, days int) []float64 {
 	var values []float64
-	latest := len(past) - 1 - modulo(len(past)-1-i, season)
-	for j, age := latest, 0; j >= 0 && (age < days || len(values) == 0); j, age = j-season, age+1 {
+	j := latestAt(i, len(past), season)
+	for age := 0; j >= 0 && (age < days || len(values) == 0 && age < staleDays); age++ {
 		if !math.IsNaN(past[j]) {
 			values = append(values, past[j])
 		}
+		j -= season
 	}
 	return values
 }
+
+// latestAt returns the last step before end that has the time of day of step i.
+func latestAt(i, end, season int) int { return end - 1 - modulo(end-1-i, season) }
 
 func modulo(i, n int) int { return (i%n + n) % n }

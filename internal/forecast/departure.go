@@ -96,12 +96,9 @@ func mirrored(w deepar.Window) deepar.Window {
 }
 
 func (d *departure) forecaster(s *sampler) Forecaster {
-	lowest, seen := 0.0, 0
+	var record extremes
 	return func(past []float64, steps int) ([]Distribution, error) {
-		if slices.ContainsFunc(past[seen:], func(y float64) bool { return y < 0 }) {
-			lowest = math.Inf(-1)
-		}
-		seen = len(past)
+		lowest, highest := record.limits(past, d.own.solar)
 		d.advance(past)
 		now, profile := len(past), d.own.current
 		future := d.window(nil, now, now+steps)
@@ -121,9 +118,31 @@ func (d *departure) forecaster(s *sampler) Forecaster {
 			}
 			scores := pooled(draws[0], trustAt(float64(k)*d.Step.Hours(), s.trust))
 			ladder := profile.ladder(now + k)
-			ahead[k] = ladder.distribution(scores, lowest)
+			ahead[k] = ladder.distribution(scores, lowest, highest)
 			draws = draws[1:]
 		}
 		return ahead, nil
 	}
+}
+
+// extremes follows the range of a series as it grows, zero included.
+type extremes struct {
+	seen      int
+	low, high float64
+}
+
+// limits returns the range of a forecast. A series that was never negative stays so, and solar
+// power neither falls below its lowest nor passes its highest by more than a quarter.
+func (e *extremes) limits(past []float64, solar bool) (lowest, highest float64) {
+	for _, y := range observed(past[e.seen:]) {
+		e.low, e.high = min(e.low, y), max(e.high, y)
+	}
+	e.seen = len(past)
+	switch {
+	case solar:
+		return e.low, 1.25 * e.high
+	case e.low == 0:
+		return 0, math.Inf(1)
+	}
+	return math.Inf(-1), math.Inf(1)
 }

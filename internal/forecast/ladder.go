@@ -67,9 +67,6 @@ type weighted struct{ value, weight float64 }
 // newLadder returns the ladder of some weighted values, which it sorts. Each stands at the
 // middle of its weight.
 func newLadder(pool []weighted) (l ladder) {
-	if len(pool) == 0 {
-		return l
-	}
 	slices.SortFunc(pool, func(a, b weighted) int { return cmp.Compare(a.value, b.value) })
 	var total float64
 	for _, p := range pool {
@@ -90,11 +87,11 @@ func newLadder(pool []weighted) (l ladder) {
 	return l
 }
 
-// distribution turns the knots of a score into those of a value, which is at least lowest.
-func (l *ladder) distribution(scores [knots]float64, lowest float64) Distribution {
+// distribution turns the knots of a score into those of a value, between two limits.
+func (l *ladder) distribution(scores [knots]float64, lowest, highest float64) Distribution {
 	d := Distribution{Knots: make([]float64, knots)}
 	for i, score := range scores {
-		lowest = max(lowest, l.value(score))
+		lowest = max(lowest, min(l.value(score), highest))
 		if d.Knots[i] = lowest; i > 0 {
 			d.Mean += (d.Knots[i-1] + d.Knots[i]) / (2 * (knots - 1))
 		}

@@ -1,8 +1,8 @@
 package forecast
 
 import (
+	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
@@ -14,7 +14,7 @@ import (
 type Network struct {
 	Context      time.Duration `param:"context" default:"24h" above:"0s" doc:"stretch that the network reads before an origin"`
 	Layers       int           `param:"layers" default:"2" min:"1" max:"16" doc:"recurrent layers"`
-	Hidden       int           `param:"hidden" default:"40" min:"1" max:"1024" doc:"cells in a layer"`
+	Hidden       int           `param:"hidden" default:"40" min:"1" max:"512" doc:"cells in a layer"`
 	Cell         string        `param:"cell" default:"lstm" oneof:"lstm|gru" doc:"kind of recurrent cell"`
 	Likelihood   string        `param:"likelihood" default:"gaussian" oneof:"gaussian|student-t|negative-binomial" doc:"distribution that the network gives at each step"`
 	Dropout      float64       `param:"dropout" default:"0.1" min:"0" below:"1" doc:"share of outputs hidden from the next layer in training"`
@@ -140,10 +140,19 @@ type sampler struct {
 	threads func() int
 }
 
+// maxDraws turns a mistyped size into an error before it exhausts the memory.
+const maxDraws = 50_000_000
+
 // draw returns the draws of each step of a request made at an origin.
 func (s *sampler) draw(request deepar.Request, origin time.Time) ([][]float64, error) {
+	if s.samples > maxDraws/request.Horizon {
+		return nil, fmt.Errorf("%d samples of %d steps are too many to hold: the limit is %d values", s.samples, request.Horizon, maxDraws)
+	}
 	request.Paths, request.Seed = s.samples, rng.Seed(s.recipe.Seed, "paths "+stamp(origin))
 	paths, err := s.network.Sample(request, s.threads())
+	if errors.Is(err, deepar.ErrNotFinite) {
+		return nil, fmt.Errorf("the network's paths diverged: try a learning_rate below %g", s.recipe.LearningRate)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -155,58 +164,4 @@ func (s *sampler) draw(request deepar.Request, origin time.Time) ([][]float64, e
 		}
 	}
 	return draws, nil
-}
-
-// known gives the features that need no value of the series: the time, and the covariates.
-type known struct {
-	Target
-	weekly bool
-	// mean and spread are each covariate's over the training period.
-	mean, spread []float64
-}
-
-func newKnown(t Target, weekly bool) known {
-	k := known{Target: t, weekly: weekly}
-	for _, c := range t.Covariates {
-		mean, spread := meanAndSpread(observed(head(c.Values, t.Index(t.Split))))
-		k.mean, k.spread = append(k.mean, mean), append(k.spread, spread)
-	}
-	return k
-}
-
-// maxCovariate, in standard deviations, keeps a wild value from swamping the network.
-const maxCovariate = 6
-
-// appendTo appends the features of step i. A missing covariate reads as its mean.
-func (k known) appendTo(features []float32, i int) []float32 {
-	seconds := k.Time(i).Unix()
-	features = appendPhase(features, seconds, day)
-	if k.weekly {
-		features = appendPhase(features, seconds, 7*day)
-		features = appendPhase(features, seconds, 7*day/2)
-	}
-	for c, covariate := range k.Covariates {
-		x := (at(covariate.Values, i) - k.mean[c]) / k.spread[c]
-		if math.IsNaN(x) || k.spread[c] == 0 {
-			x = 0
-		}
-		features = append(features, float32(min(max(x, -maxCovariate), maxCovariate)))
-	}
-	return features
-}
-
-func appendPhase(features []float32, seconds int64, period time.Duration) []float32 {
-	sin, cos := math.Sincos(2 * math.Pi * float64(seconds%int64(period.Seconds())) / period.Seconds())
-	return append(features, float32(sin), float32(cos))
-}
-
-// meanAndSpread returns the mean and the standard deviation, or zeros for no values.
-func meanAndSpread(values []float64) (mean, spread float64) {
-	for _, y := range values {
-		mean += y / float64(len(values))
-	}
-	for _, y := range values {
-		spread += (y - mean) * (y - mean) / float64(len(values))
-	}
-	return mean, math.Sqrt(spread)
 }

@@ -18,6 +18,8 @@ const (
 	poolHours = 4
 	// dimShare is the share of the day's peak below which a time of day counts as night.
 	dimShare = 0.02
+	// maxClearness keeps the first sun after weeks of snow from standing for a hundred clear skies.
+	maxClearness = 2
 	// warmUpDays is how many days it takes to make a first profile.
 	warmUpDays = 7
 )
@@ -26,28 +28,23 @@ const (
 // the weather, and then falls slowly, so that a rare kind of day is remembered.
 func recency(age int) float64 { return 1 / ((float64(age) + 2) * (float64(age) + 30)) }
 
-// hasNights reports whether the last weeks of a series look like solar power: next to nothing
-// for at least an eighth of the day.
+// hasNights reports whether the last weeks of a series look like solar power: hardly ever
+// negative, and next to nothing, or not recorded, for at least an eighth of the day.
 func hasNights(values []float64, season int) bool {
+	values = trimmed(values)
 	values = values[max(0, len(values)-poolDays*season):]
-	sizes := make([]float64, season)
-	for slot := range sizes {
+	if seen := observed(values); len(seen) == 0 || -slices.Min(seen) > 0.1*slices.Max(seen) {
+		return false
+	}
+	highs := make([]float64, season)
+	for slot := range highs {
 		if seen := column(values, slot, season, poolDays); len(seen) > 0 {
-			slices.Sort(seen)
-			sizes[slot] = max(quantile(seen, envelopeLevel), -quantile(seen, 1-envelopeLevel))
-		} else {
-			sizes[slot] = math.NaN()
+			highs[slot] = summarize(seen).Quantile(envelopeLevel)
 		}
 	}
-	sizes = observed(sizes)
-	dim := 0
-	for _, size := range sizes {
-		if size <= dimShare*slices.Max(sizes) {
-			dim++
-		}
-	}
-	seen := observed(values)
-	return 8*dim >= len(sizes) && len(seen) > 0 && -slices.Min(seen) <= 0.1*slices.Max(seen)
+	dim := dimShare * slices.Max(highs)
+	lit := slices.DeleteFunc(highs, func(high float64) bool { return high <= dim })
+	return 8*len(lit) <= 7*season
 }
 
 // shape is the usual day, by time of day: a value's departure is (value - base) / span.
@@ -98,46 +95,37 @@ type profile struct {
 }
 
 // newProfile takes the departures of the steps before the day, with NaN for night and gaps.
-func newProfile(s shape, departures []float64) *profile {
+func newProfile(s shape, departures []float64, solar bool) *profile {
 	season := len(s.span)
 	p := &profile{s, make([]ladder, min(24, season))}
-	reach := max(1, poolHours*float64(season)/24)
+	reach := max(1, poolHours*season/24)
 	// Every step of a fine series would only repeat its neighbours.
 	stride := max(1, season/96)
 	var pool []weighted
 	for hour := range p.hours {
 		pool = pool[:0]
-		centre := hour * season / len(p.hours)
-		for wide := reach; len(pool) == 0 && wide <= 4*float64(season); wide *= 4 {
-			for offset := -int(wide) / stride * stride; float64(offset) < wide; offset += stride {
-				pool = appendColumn(pool, departures, centre+offset, season, 1-math.Abs(float64(offset))/wide)
-			}
-			if !p.litAround(hour) {
-				break
-			}
+		for offset := (1 - reach) / stride * stride; offset < reach; offset += stride {
+			nearness := 1 - math.Abs(float64(offset))/float64(reach)
+			pool = appendColumn(pool, departures, hour*season/len(p.hours)+offset, season, nearness)
 		}
-		p.hours[hour] = newLadder(pool)
+		switch {
+		case len(pool) > 0:
+			p.hours[hour] = newLadder(pool)
+		case solar:
+			// With no sun on record, every clearness is as likely as another.
+			p.hours[hour] = rungLevels
+		}
 	}
 	return p
 }
 
-// litAround reports whether any step that draws on an hour's ladder is not night.
-func (p *profile) litAround(hour int) bool {
-	season, hours := len(p.span), len(p.hours)
-	for slot := (hour - 1) * season / hours; slot <= (hour+1)*season/hours; slot++ {
-		if p.span[modulo(slot, season)] > 0 {
-			return true
-		}
-	}
-	return false
-}
-
+// appendColumn appends the latest departures at a time of day. Gaps do not age the days before them.
 func appendColumn(pool []weighted, departures []float64, slot, season int, weight float64) []weighted {
-	latest := len(departures) - 1 - modulo(len(departures)-1-slot, season)
-	for j, taken := latest, 0; j >= 0 && taken < poolDays && weight > 0; j -= season {
+	oldest := max(0, len(departures)-2*poolDays*season)
+	for j, age := latestAt(slot, len(departures), season), 0; j >= oldest && age < poolDays; j -= season {
 		if !math.IsNaN(departures[j]) {
-			pool = append(pool, weighted{departures[j], weight * recency(taken)})
-			taken++
+			pool = append(pool, weighted{departures[j], weight * recency(age)})
+			age++
 		}
 	}
 	return pool
@@ -171,25 +159,22 @@ func (p *profile) night(i int) bool { return p.span[i%len(p.span)] == 0 }
 type climate struct {
 	season int
 	solar  bool
-	// split is a step at which a day begins.
-	split int
-	// warm is the step up to which the first profile serves.
-	warm       int
+	// departures has one for each step before the current day.
 	departures []float64
 	// current serves the day that ends before step until.
 	current *profile
 	until   int
 }
 
-// newClimate starts from a series' training period.
+// newClimate starts from a series' training period, at whose end a day begins.
 func newClimate(training []float64, season int) *climate {
-	c := &climate{season: season, solar: hasNights(training, season), split: len(training)}
+	c := &climate{season: season, solar: hasNights(training, season)}
 	first := max(0, slices.IndexFunc(training, func(y float64) bool { return !math.IsNaN(y) }))
-	c.warm = min(first+warmUpDays*season, len(training))
-	c.warm += modulo(c.split-c.warm, season)
-	c.current, c.until = &profile{shape: newShape(training[:c.warm], season, c.solar)}, c.warm
-	c.record(training[:c.warm])
-	c.current = newProfile(c.current.shape, c.departures)
+	warm := min(first+warmUpDays*season, len(training))
+	warm += modulo(len(training)-warm, season)
+	c.current, c.until = &profile{shape: newShape(training[:warm], season, c.solar)}, warm
+	c.record(training[:warm])
+	c.current = newProfile(c.current.shape, c.departures, c.solar)
 	return c
 }
 
@@ -200,16 +185,18 @@ func (c *climate) record(past []float64) {
 		if slot := i % c.season; !c.current.night(i) {
 			departure = (past[i] - c.current.base[slot]) / c.current.span[slot]
 		}
+		if c.solar {
+			departure = min(departure, maxClearness)
+		}
 		c.departures = append(c.departures, departure)
 	}
 }
 
-// advance returns the profile of the step that follows past, which must not shrink.
-func (c *climate) advance(past []float64) *profile {
+// advance moves on to the day of the step that follows past, which must not shrink.
+func (c *climate) advance(past []float64) {
 	for len(past) >= c.until {
 		c.record(past[:c.until])
-		c.current = newProfile(newShape(past[:c.until], c.season, c.solar), c.departures)
+		c.current = newProfile(newShape(past[:c.until], c.season, c.solar), c.departures, c.solar)
 		c.until += c.season
 	}
-	return c.current
 }

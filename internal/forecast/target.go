@@ -27,6 +27,8 @@ type Target struct {
 	Split time.Time
 	// Until ends the origins.
 	Until time.Time
+	// Withheld is how much of the training period's end a network may not learn from.
+	Withheld time.Duration
 }
 
 // Steps returns the number of steps that it takes to cover a duration.
@@ -85,7 +87,7 @@ func (t Target) Recent(history time.Duration) Target {
 		s.Start, s.Values = s.Time(first), s.Values[min(first, len(s.Values)):]
 		return s
 	}
-	recent := Target{Series: from(t.Series), Split: t.Split, Until: t.Until}
+	recent := Target{Series: from(t.Series), Split: t.Split, Until: t.Until, Withheld: t.Withheld}
 	for _, covariate := range t.Covariates {
 		recent.Covariates = append(recent.Covariates, from(covariate))
 	}
@@ -98,6 +100,14 @@ func at(values []float64, i int) float64 {
 		return math.NaN()
 	}
 	return values[i]
+}
+
+// trimmed drops the missing values at the end.
+func trimmed(values []float64) []float64 {
+	for len(values) > 0 && math.IsNaN(values[len(values)-1]) {
+		values = values[:len(values)-1]
+	}
+	return values
 }
 
 // isConstant reports whether no two observed values differ.

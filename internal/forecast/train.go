@@ -52,6 +52,7 @@ func Train(host Host, recipe Recipe, targets []Target) (Model, error) {
 	if err := recipe.Check(targets); err != nil {
 		return Model{}, err
 	}
+	targets = lessons(targets)
 	model := Model{Recipe: recipe, Weekly: showsWeeks(targets)}
 	c := newCourse(model, targets, recipe.Batches == nil)
 	if len(c.lessons) == 0 && len(c.heldOut) > 0 {
@@ -83,10 +84,22 @@ func Train(host Host, recipe Recipe, targets []Target) (Model, error) {
 	return model, err
 }
 
+// lessons returns what may be learnt from: the targets less their windows and what is withheld.
+func lessons(targets []Target) []Target {
+	var kept []Target
+	for _, t := range targets {
+		t.Split = t.Split.Add(-t.Withheld)
+		if t.Values = t.Training(); len(t.Values) >= t.season() {
+			kept = append(kept, t)
+		}
+	}
+	return kept
+}
+
 func newCourse(m Model, targets []Target, holdOut bool) *course {
 	c := &course{holdOut: holdOut}
 	for _, t := range targets {
-		if t.Values = t.Training(); !isConstant(t.Values) {
+		if !isConstant(t.Values) {
 			m.Recipe.encoder(t, m.Weekly).teach(c)
 		}
 	}

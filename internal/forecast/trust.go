@@ -20,15 +20,19 @@ func trustAt(hours, lasting float64) float64 {
 }
 
 // priorTrust is the lasting trust before any held-out day is seen. Little of the weather
-// outlives a night; other series, and covariates, say more of the next day.
+// outlives a night, and that little takes weeks to learn; other series, and covariates, say more
+// of the next day.
 func priorTrust(targets []Target) float64 {
-	var sum float64
+	var sum, days float64
+	for _, t := range targets {
+		days += float64(len(t.Training())) / float64(t.season())
+	}
 	for _, t := range targets {
 		switch {
 		case len(t.Covariates) > 0:
 			sum += 0.8
 		case hasNights(t.Training(), t.season()):
-			sum += 0.35
+			sum += 0.4 * days / (days + 20)
 		default:
 			sum += 0.7
 		}

@@ -3,6 +3,8 @@ package all
 
 import (
 	"github.com/wattflow/wattflow/internal/study"
+	"github.com/wattflow/wattflow/internal/study/dag"
+	"github.com/wattflow/wattflow/internal/study/forecast"
 	"github.com/wattflow/wattflow/internal/study/grid"
 	"github.com/wattflow/wattflow/internal/study/rightsize"
 	"github.com/wattflow/wattflow/internal/study/solar"
@@ -10,8 +12,10 @@ import (
 
 // Studies lists every study, in the order that the CLI shows them.
 var Studies = study.Registry{
+	forecast.Study,
 	solar.Study,
 	rightsize.Study,
 	grid.Study,
 	// One line per study.
+	dag.Study,
 }
