@@ -69,6 +69,7 @@ func BenchmarkBraun(b *testing.B) {
 
 // BenchmarkScale gives matrix a million jobs on a thousand resources, and a tenth as many.
 func BenchmarkScale(b *testing.B) {
+	const repeats = 3
 	for _, c := range []struct {
 		name string
 		jobs griddata.JobGenerator
@@ -86,7 +87,11 @@ func BenchmarkScale(b *testing.B) {
 			for b.Loop() {
 				var schedule []attempt
 				var before, after runtime.MemStats
-				small := cpuSeconds(b, func() { run(b, tenth, luck{}, "matrix", defaults) })
+				small := cpuSeconds(b, func() {
+					for range repeats {
+						run(b, tenth, luck{}, "matrix", defaults)
+					}
+				}) / repeats
 				runtime.ReadMemStats(&before)
 				large := cpuSeconds(b, func() { schedule = run(b, in, luck{}, "matrix", defaults) })
 				runtime.ReadMemStats(&after)

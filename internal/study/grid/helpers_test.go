@@ -14,7 +14,7 @@ import (
 )
 
 // defaults repeats the defaults of Params, as a test checks.
-var defaults = knobs{Batch{RemapEffort: 10000}, Search{makespanObjective, 30_000_000}, 1}
+var defaults = knobs{Batch{RemapEffort: 5000}, Search{Objective: makespanObjective}, 1}
 
 func run(tb testing.TB, in *instance, l luck, name string, k knobs) []attempt {
 	tb.Helper()

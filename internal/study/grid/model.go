@@ -1,7 +1,6 @@
 package grid
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -191,12 +190,31 @@ func idOr(id string, row int32) string {
 
 // rowsBy returns the rows 0 to n−1 by rising key, and the earlier row first on a tie.
 func rowsBy(n int, key func(row int32) float64) []int32 {
-	rows := make([]int32, n)
-	for i := range rows {
-		rows[i] = int32(i)
+	type keyed struct {
+		key float64
+		row int32
 	}
-	slices.SortFunc(rows, func(a, b int32) int { return cmp.Or(cmp.Compare(key(a), key(b)), cmp.Compare(a, b)) })
+	all, rows := make([]keyed, n), make([]int32, n)
+	for i := range all {
+		all[i] = keyed{key(int32(i)), int32(i)}
+	}
+	slices.SortFunc(all, func(a, b keyed) int {
+		if a.key == b.key {
+			return int(a.row - b.row)
+		}
+		return 2*count(a.key > b.key) - 1
+	})
+	for i := range all {
+		rows[i] = all[i].row
+	}
 	return rows
+}
+
+func count(yes bool) int {
+	if yes {
+		return 1
+	}
+	return 0
 }
 
 // luck decides which attempts fail. The zero luck fails none.

@@ -1,8 +1,6 @@
 package grid
 
 import (
-	"math"
-
 	griddata "github.com/wattflow/wattflow/datasets/grid"
 	"github.com/wattflow/wattflow/internal/param"
 )
@@ -39,23 +37,11 @@ const makespanObjective = "makespan"
 // Search is what only the search policy reads.
 type Search struct {
 	Objective string `param:"objective" default:"makespan" oneof:"makespan|mean_completion" doc:"what search lowers"`
-	Steps     int    `param:"search_steps" default:"30000000" min:"0" max:"1000000000000" doc:"most moves that search tries on one plan, and its allowance at the start"`
+	Steps     *int   `param:"search_steps" unset:"100 million with etc, otherwise 10 million" min:"0" max:"1000000000000" doc:"most moves that search tries on one plan, and its allowance at the start"`
 }
 
 // Batch limits the work of the policies that map whatever is waiting.
 type Batch struct {
-	RemapEffort int  `param:"remap_effort" default:"10000" min:"0" max:"1000000000000" doc:"job and resource pairs that a batch policy may look at, per queued job, to map waiting jobs again; 0 maps each job once"`
-	Window      *int `param:"window" min:"1" unset:"32768 / resources, at least 128; with etc, all" doc:"jobs that sufferage, or kinds of job that max-min, compares at a time"`
-}
-
-// window keeps the pairs in a window, and so the time per job, about constant.
-func (b Batch) window(resources int, matrix bool) int {
-	const pairs, least = 32768, 128
-	switch {
-	case b.Window != nil:
-		return *b.Window
-	case matrix:
-		return math.MaxInt
-	}
-	return max(least, pairs/resources)
+	RemapEffort int  `param:"remap_effort" default:"5000" min:"0" max:"1000000000000" doc:"job and resource pairs that a batch policy may look at, per queued job, to map waiting jobs again; 0 maps each job once"`
+	Window      *int `param:"window" min:"1" unset:"all of a matrix or a first batch; otherwise 8192 / resources, from 64 to 1024" doc:"jobs that sufferage, or kinds of job that max-min, compares at a time"`
 }

@@ -3,6 +3,7 @@ package grid
 import (
 	"cmp"
 	"context"
+	"math/bits"
 	"slices"
 	"sort"
 )
@@ -22,6 +23,7 @@ type board struct {
 	lanes []lane // by resource row
 	// spent counts the job and resource pairs that mappers have looked at.
 	spent int
+	plans int // made so far
 }
 
 // assign plans a job at the end of a lane.
@@ -82,12 +84,13 @@ type planner struct {
 
 const (
 	// savings is the credit at the start, and the most that can be saved, in jobs' earnings.
-	savings = 2000
+	savings = 4000
 	// fewLanes is the count of resources up to which every join pays for a new plan.
 	fewLanes = 8
-	// handling is the cost of recalling and sorting a job, in pairs looked at.
-	handling = 50
 )
+
+// sorting is the cost of handling and sorting some jobs, in pairs looked at.
+func sorting(jobs int) int { return 12 * jobs * bits.Len(uint(jobs)) }
 
 func immediate(ctx context.Context, m mapper) policy {
 	return &planner{board: board{ctx: ctx}, mapJobs: m}
@@ -178,8 +181,9 @@ func (p *planner) mapFresh(now float64, recall bool) {
 	if p.batch {
 		slices.SortFunc(jobs, func(a, b *job) int { return cmp.Compare(a.row, b.row) })
 	}
-	if p.spent = handling * len(jobs); len(jobs) > 0 {
+	if p.spent = sorting(len(jobs)); len(jobs) > 0 {
 		p.mapJobs(&p.board, jobs, fresh)
+		p.plans++
 	}
 	if recall {
 		p.credit, p.lastCost = p.credit-p.spent, p.spent

@@ -25,7 +25,7 @@ func TestClassicPoliciesGiveThePublishedMakespans(t *testing.T) {
 // BenchmarkBraun does all twelve, with the default steps.
 func TestSearchComesNearTheBestKnownMakespan(t *testing.T) {
 	b, k := braunMatrices(t)[0], defaults
-	k.Search.Steps /= 10
+	k.Search.Steps = new(5_000_000)
 	if got := judged(t, b.in, luck{}, run(t, b.in, luck{}, "search", k)).MakespanS; got > 1.01*b.makespans["best-known"] {
 		t.Errorf("makespan %.0f, and the best known is %.0f", got, b.makespans["best-known"])
 	}
@@ -34,7 +34,7 @@ func TestSearchComesNearTheBestKnownMakespan(t *testing.T) {
 func TestEveryScheduleIsSound(t *testing.T) {
 	for seed := range uint64(300) {
 		in, k := randomInstance(seed, 30, true), defaults
-		k.Search = Search{[]string{makespanObjective, "mean_completion"}[seed%3%2], 2000}
+		k.Search = Search{[]string{makespanObjective, "mean_completion"}[seed%3%2], new(2000)}
 		if window := 3; seed%5 == 0 {
 			k.Batch = Batch{int(seed % 2), &window}
 		}
@@ -247,7 +247,7 @@ func TestTheFutureChangesNoEarlierDecision(t *testing.T) {
 	for seed := range uint64(40) {
 		jobs, resources := randomTables(rand.New(rand.NewPCG(seed, 1)), 25, true)
 		l, k := newLuck(true, int64(seed)), defaults
-		k.Search.Steps = 2000
+		k.Search.Steps = new(2000)
 		in := fromTables(jobs, resources, true)
 		for i := range jobs {
 			if jobs[i].ArrivalS >= splitS {

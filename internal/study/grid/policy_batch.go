@@ -59,7 +59,7 @@ func minMin(b *board, jobs []*job, _ int) {
 		taken[offers[best].order[0]] = true
 		b.assign(jobs[offers[best].order[0]], best)
 	}
-	b.spent += 2 * len(jobs) * len(b.lanes)
+	b.spent += 2*len(jobs)*len(b.lanes) + sorting(len(jobs))
 }
 
 // maxMin commits the job whose earliest completion is last. Among jobs that fit
@@ -93,14 +93,8 @@ func maxMin(b *board, jobs []*job, limits Batch) {
 	for _, group := range groups {
 		slices.SortFunc(group, func(x, y *job) int { return cmp.Or(cmp.Compare(y.work, x.work), cmp.Compare(x.row, y.row)) })
 	}
+	b.spent += sorting(len(jobs))
 	mostUrgentFirst(b, groups, limits, false)
-}
-
-func count(yes bool) int {
-	if yes {
-		return 1
-	}
-	return 0
 }
 
 func singly(jobs []*job) [][]*job {
@@ -109,6 +103,20 @@ func singly(jobs []*job) [][]*job {
 		groups[i] = jobs[i : i+1]
 	}
 	return groups
+}
+
+// window returns how many groups bid at a time. The time per job grows with the
+// window and with the lanes, so a long log gets a small one, and a single batch does not.
+func (limits Batch) window(b *board, groups [][]*job) int {
+	const pairs, least, most, wholeBatch = 8192, 64, 1024, 4e9
+	n := float64(len(groups))
+	switch {
+	case limits.Window != nil:
+		return min(*limits.Window, len(groups))
+	case groups[0][0].runS != nil, b.plans == 0 && n*n*float64(len(b.lanes)) <= wholeBatch:
+		return len(groups)
+	}
+	return min(max(least, pairs/len(b.lanes)), most, len(groups))
 }
 
 // bidder is a group of jobs, of which the first bids.
@@ -121,8 +129,8 @@ type bidder struct {
 // is furthest ahead of its second best. Groups bid a window at a time. Only the
 // bids that count on the lane just used can change, so only those are made again.
 func mostUrgentFirst(b *board, groups [][]*job, limits Batch, suffer bool) {
-	size := limits.window(len(b.lanes), groups[0][0].runS != nil)
-	for window := range slices.Chunk(groups, min(size, len(groups))) {
+	size := limits.window(b, groups)
+	for window := range slices.Chunk(groups, size) {
 		bidders := make([]bidder, len(window))
 		for i, group := range window {
 			bidders[i] = bidder{group, b.bid(group[0])}

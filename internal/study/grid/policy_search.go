@@ -10,6 +10,8 @@ import (
 )
 
 const (
+	// The steps of one plan, and the allowance at the start, unless search_steps is given.
+	tableSteps, matrixSteps = 10_000_000, 100_000_000
 	// stepsPerPair gives a plan its steps, for each pair of a waiting job and a new one.
 	stepsPerPair = 100
 	// stepsPerJob is added to the allowance by each new job, so that a long log never runs it dry.
@@ -27,18 +29,16 @@ type search struct {
 }
 
 func newSearch(ctx context.Context, k knobs) policy {
-	s := &search{k, rng.New(k.Seed, "grid search"), k.Search.Steps}
+	s := &search{k, rng.New(k.Seed, "grid search"), 0}
 	return batched(ctx, k, s.mapJobs)
 }
 
 func (s *search) mapJobs(b *board, jobs []*job, fresh int) {
-	s.allowance += stepsPerJob * fresh
-	steps := min(s.allowance, s.Search.Steps, stepsPerPair*len(jobs)*max(fresh, 1))
+	steps := s.budget(b, jobs, fresh)
 	if len(jobs) == 1 {
 		inOrder(b, jobs, fresh)
 		return
 	}
-	s.allowance -= steps
 	d := s.greedy(b, jobs)
 	if b.ctx.Err() != nil {
 		return
@@ -52,6 +52,23 @@ func (s *search) mapJobs(b *board, jobs []*job, fresh int) {
 	for _, i := range order {
 		b.assign(jobs[i], int(d.laneOf[i]))
 	}
+}
+
+// budget returns the steps for one plan. A matrix is planned once, and gets the most.
+func (s *search) budget(b *board, jobs []*job, fresh int) int {
+	most, perPair := tableSteps, stepsPerPair
+	if jobs[0].runS != nil {
+		most, perPair = matrixSteps, stepsPerPair+len(jobs)/2
+	}
+	if s.Search.Steps != nil {
+		most = *s.Search.Steps
+	}
+	if s.allowance += stepsPerJob * fresh; b.plans == 0 {
+		s.allowance += most
+	}
+	steps := int(min(float64(min(s.allowance, most)), float64(perPair)*float64(len(jobs)-1)*float64(max(fresh, 1))))
+	s.allowance -= steps
+	return steps
 }
 
 func (s *search) greedy(b *board, jobs []*job) *draft {
@@ -85,7 +102,7 @@ func newDraft(b *board, jobs []*job, mapJobs func(*board)) *draft {
 		trial.lanes[i].planned = nil
 	}
 	mapJobs(&trial)
-	b.spent += trial.spent + handling*(len(jobs)+len(b.lanes))
+	b.spent += trial.spent + 2*sorting(len(jobs)) + sorting(len(b.lanes))
 	d := &draft{b, jobs, make([]int32, len(jobs)), make([]int32, len(jobs)), make([][]int32, len(b.lanes)), make([]float64, len(b.lanes))}
 	for at := range trial.lanes {
 		l := &trial.lanes[at]
@@ -124,16 +141,18 @@ func (d *draft) move(i, to int32) {
 // change moves a job to another lane and, unless other is -1, one of that lane's jobs back.
 type change struct{ job, from, to, other int32 }
 
-// propose draws a change from 64 random bits. If favourites is given, it lists as many
-// lanes for each job, and the job goes to one of those. The change may be void or ineligible.
-func (d *draft) propose(bits uint64, favourites []int32, each int) change {
+// placing is a job on a lane.
+type placing struct{ job, lane int32 }
+
+// propose draws a change, which may be void or ineligible, from 64 random bits:
+// one move to three swaps. If any placings are given, it makes one of those.
+func (d *draft) propose(bits uint64, among []placing) change {
 	pick := func(bits uint64, width, n int) int { return int(bits & (1<<width - 1) * uint64(n) >> width) }
-	c := change{job: int32(pick(bits, 24, len(d.jobs))), other: -1}
-	if c.from = d.laneOf[c.job]; favourites == nil {
-		c.to = int32(pick(bits>>24, 18, len(d.lanes)))
-	} else {
-		c.to = favourites[int(c.job)*each+pick(bits>>24, 18, each)]
+	p := placing{int32(pick(bits, 24, len(d.jobs))), int32(pick(bits>>24, 18, len(d.lanes)))}
+	if among != nil {
+		p = among[pick(bits, 32, len(among))]
 	}
+	c := change{p.job, d.laneOf[p.job], p.lane, -1}
 	if there := d.members[c.to]; len(there) > 0 && bits>>62 != 0 {
 		c.other = there[pick(bits>>42, 20, len(there))]
 	}
@@ -151,7 +170,7 @@ func (d *draft) apply(c change) {
 func (d *draft) descend(random *rand.Rand, steps int) {
 	const readsPerStep = 8
 	for try := 0; steps > 0 && (try%stepsPerLook != 0 || d.ctx.Err() == nil); try++ {
-		c := d.propose(random.Uint64(), nil, 0)
+		c := d.propose(random.Uint64(), nil)
 		if steps--; c.from == c.to || d.run(c.job, c.to) == never || c.other >= 0 && d.run(c.other, c.from) == never {
 			continue
 		}

@@ -88,7 +88,7 @@ func TestStagesDependOnlyOnWhatTheyRead(t *testing.T) {
 }
 
 func TestTheTestsKnobsAreTheDefaults(t *testing.T) {
-	stated := fmt.Sprintf("params: {objective: %s, search_steps: %d, remap_effort: %d}\n", defaults.Search.Objective, defaults.Search.Steps, defaults.Batch.RemapEffort)
+	stated := fmt.Sprintf("params: {objective: %s, remap_effort: %d}\n", defaults.Search.Objective, defaults.Batch.RemapEffort)
 	variant := "policies: [search, {name: stated, use: search, " + strings.TrimSpace(stated) + "}]"
 	outcome, err := studytest.Try(t.Context(), Study, smallMatrix+variant, 1)
 	if err != nil || outcome.Computed[study.Schedule] != 1 {
