@@ -5,76 +5,6 @@ import (
 	"slices"
 )
 
-// A ladder holds the grant that a VM would buy at each of some rising prices of
-// a CPU, with its revenue. The best grants on a host are those at one common
-// price, and ladders add up; so a host's worth with one VM more or less takes a
-// binary search, however many VMs it has.
-type ladder [rungs]point
-
-const (
-	rungs          = 48
-	rungsPerOctave = 3
-	lowestOctave   = -9 // against the price at which an average VM just pays for itself
-)
-
-// item is a VM in one mode.
-type item struct {
-	ladder ladder
-	memory float64
-	count  int
-}
-
-var nothing item
-
-// market is a round's offers, as ladders.
-type market struct {
-	*round
-	offered   []offer
-	cpuPrices [rungs]float64
-	items     [][modes]*item // nil where a VM has no such mode
-	// freeRung is, by group, the highest rung whose price any further CPU costs.
-	freeRung []int
-}
-
-func newMarket(r *round, offers []offer) *market {
-	m := &market{round: r, offered: offers, items: make([][modes]*item, len(offers))}
-	meanNeed := slack
-	for _, v := range r.guests {
-		meanNeed += min(v.Need, r.fleet.largest) / float64(len(r.guests))
-	}
-	for i := 1; i < rungs-1; i++ {
-		m.cpuPrices[i] = r.prices.VM * r.hours / meanNeed * math.Exp2(lowestOctave+float64(i)/rungsPerOctave)
-	}
-	m.cpuPrices[rungs-1] = math.Inf(1)
-	for vm, o := range offers {
-		for mode, points := range o {
-			if points != nil {
-				m.items[vm][mode] = m.newItem(points, r.guests[vm].memory)
-			}
-		}
-	}
-	for _, g := range r.fleet.groups {
-		m.freeRung = append(m.freeRung, m.rungAt(r.bill(g.leastSlope())))
-	}
-	return m
-}
-
-// rungAt returns the highest rung whose price is no more than price.
-func (m *market) rungAt(price float64) int {
-	return slices.IndexFunc(m.cpuPrices[:], func(p float64) bool { return p > price }) - 1
-}
-
-func (m *market) newItem(points []point, memory float64) *item {
-	it, last := &item{memory: memory, count: 1}, len(points)-1
-	for i, price := range m.cpuPrices {
-		for last > 0 && points[last].revenue-points[last-1].revenue < price*(points[last].grant-points[last-1].grant) {
-			last--
-		}
-		it.ladder[i] = points[last]
-	}
-	return it
-}
-
 // board is an assignment of seats that can be changed, and valued, quickly.
 type board struct {
 	*market
@@ -128,6 +58,13 @@ func (b *board) change(h int, out, in *item) float64 {
 	return b.worth(h, out, in) - b.host(h).worth
 }
 
+// ceiling returns what change cannot pass when an item comes. It is far cheaper.
+func (b *board) ceiling(h int, out, in *item) float64 {
+	state := b.host(h)
+	return state.surplus - out.surplus + in.surplus - b.idleBill[b.fleet.hosts[h].index] - state.worth
+}
+
+// worth returns a host's revenue less its power bill, at its best level of load.
 func (b *board) worth(h int, out, in *item) float64 {
 	state, g := b.host(h), b.fleet.hosts[h]
 	if state.count-out.count+in.count == 0 {
@@ -140,8 +77,11 @@ func (b *board) worth(h int, out, in *item) float64 {
 	if in != &nothing && (least > g.cpus+rounding || state.memory-out.memory+in.memory > g.memory+rounding) {
 		return best
 	}
-	low := 0
-	for level := max(least, 0, g.levelAbove(grant(b.freeRung[g.index]))); level >= max(least, 0); level = g.levelBelow(level) {
+	low, level := 0, g.levelAbove(grant(b.freeRung[g.index]))
+	if level < least {
+		level = least
+	}
+	for ; level >= least; level = g.levelBelow(level) {
 		var value float64
 		if grant(low) <= level {
 			value = revenue(low)
@@ -187,6 +127,7 @@ func (b *board) update(h, vm int, sign float64) {
 		state.ladder[i].revenue += sign * it.ladder[i].revenue
 	}
 	state.memory += sign * it.memory
+	state.surplus += sign * it.surplus
 	state.count += int(sign)
 	if sign > 0 {
 		state.members = append(state.members, vm)

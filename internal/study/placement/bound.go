@@ -53,17 +53,23 @@ func (p *pool) bound() float64 {
 	most := min(len(p.needs), len(p.fleet.hosts))
 	p.hosts = min(p.hosts, most)
 	best := p.boundWith(p.hosts)
-	for _, direction := range []int{1, -1} {
-		for stride := 1; stride > 0; {
-			next, value := p.hosts+direction*stride, math.Inf(-1)
-			if next >= 1 && next <= most {
-				value = p.boundWith(next)
-			}
-			if value > best {
-				p.hosts, best, stride = next, value, 2*stride
-			} else {
-				stride /= 2
-			}
+	climb := func(step int) bool {
+		next := p.hosts + step
+		if next < 1 || next > most {
+			return false
+		}
+		value := p.boundWith(next)
+		if value <= best {
+			return false
+		}
+		p.hosts, best = next, value
+		return true
+	}
+	for stride := 1; stride > 0; {
+		if climb(stride) || climb(-stride) {
+			stride *= 2
+		} else {
+			stride /= 2
 		}
 	}
 	// The margin covers the rounding of sums, which differs from the referee's.

@@ -53,7 +53,12 @@ func (f *fleet) add(g *group) {
 	f.cpus, f.largest = f.cpus+g.cpus*float64(g.count), max(f.largest, g.cpus)
 }
 
-func activeCPUs(load float64) float64 { return max(0, math.Ceil(load-slack)) }
+func activeCPUs(load float64) float64 {
+	if load <= slack {
+		return 0
+	}
+	return math.Ceil(load - slack)
+}
 
 // watts returns the power of a host that is on, with grants that add up to load.
 func (g *group) watts(load float64) float64 {
@@ -70,10 +75,13 @@ func (g *group) watts(load float64) float64 {
 
 // levelAbove returns the most load that draws no more than load does, on a host with room for it.
 func (g *group) levelAbove(load float64) float64 {
-	if g.curve == nil {
-		load = max(load, activeCPUs(load))
+	if load >= g.cpus {
+		return g.cpus
 	}
-	return min(load, g.cpus)
+	if whole := activeCPUs(load); g.curve == nil && whole > load {
+		return whole
+	}
+	return load
 }
 
 // levelBelow returns the next lower load at which the power steps or bends, or -1.

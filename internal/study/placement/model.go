@@ -104,37 +104,44 @@ type instanceArgs struct {
 
 func checkInstance(env *study.Env, args instanceArgs) (instance, error) {
 	in := instance{args.Timeline.Get(env), args.Fleet.Get(env)}
+	in.noteLimits(env)
 	var packed []float64
-	short, tooLarge := false, false
 	for round := in.first; round < in.Count(); round++ {
 		var memory []float64
-		total, largest := 0.0, 0.0
 		for _, vm := range in.running(round) {
 			memory = append(memory, in.memory(round, vm))
-			total, largest = total+in.need(round, vm), max(largest, in.need(round, vm))
 		}
-		if !slices.Equal(memory, packed) {
-			if _, stuck := in.fleet.packByMemory(memory); stuck >= 0 {
-				return in, fmt.Errorf("at %s, no host has memory left for the %.4g GB of %q, though the largest VMs were placed first; add hosts, or raise params.hosts.memory_gb",
-					in.Time(round).Format(time.RFC3339), memory[stuck], in.Names[in.running(round)[stuck]])
-			}
-			packed = memory
+		if slices.Equal(memory, packed) {
+			continue
 		}
-		short, tooLarge = short || total > in.fleet.cpus, tooLarge || largest > in.fleet.largest
+		if _, stuck := in.fleet.packByMemory(memory); stuck >= 0 {
+			return in, fmt.Errorf("at %s, no host has memory left for the %.4g GB of %q, though the largest VMs were placed first; add hosts, or raise params.hosts.memory_gb",
+				in.Time(round).Format(time.RFC3339), memory[stuck], in.Names[in.running(round)[stuck]])
+		}
+		packed = memory
 		if err := env.Context().Err(); err != nil {
 			return in, err
 		}
 	}
-	in.noteLimits(env, short, tooLarge)
 	return in, nil
 }
 
-func (in instance) noteLimits(env *study.Env, short, tooLarge bool) {
-	if short {
+func (in instance) noteLimits(env *study.Env) {
+	peak, count, oversized := 0.0, 0, 0
+	for round := in.first; round < in.Count(); round++ {
+		total := 0.0
+		for _, vm := range in.running(round) {
+			if total, count = total+in.need(round, vm), count+1; in.need(round, vm) > in.fleet.largest {
+				oversized++
+			}
+		}
+		peak = max(peak, total)
+	}
+	if peak > in.fleet.cpus {
 		env.Note("in some rounds the VMs need more than the hosts' %g CPUs, which lowers the SLA", in.fleet.cpus)
 	}
-	if tooLarge {
-		env.Note("in some rounds a VM needs more than the %g CPUs of the largest host; if cpu is in percent, set inputs.load.cpu_scale to 0.01", in.fleet.largest)
+	if oversized > count/10 {
+		env.Note("VMs often need more than the %g CPUs of the largest host; if cpu is in percent, set inputs.load.cpu_scale to 0.01", in.fleet.largest)
 	}
 	limited := slices.ContainsFunc(in.fleet.groups, func(g *group) bool { return !math.IsInf(g.memory, 1) })
 	if stated := in.Values[vms.Memory] != nil; stated != limited {

@@ -11,6 +11,15 @@ type point struct{ grant, revenue float64 }
 
 func slope(from, to point) float64 { return (to.revenue - from.revenue) / (to.grant - from.grant) }
 
+// surplusOf returns the most that is left of the revenue at some points, if CPUs are sold at a price.
+func surplusOf(points []point, cpuPrice float64) float64 {
+	best := math.Inf(-1)
+	for _, p := range points {
+		best = max(best, p.revenue-cpuPrice*p.grant)
+	}
+	return best
+}
+
 // mode is how a VM is treated. Revenue is flat up to some grant and concave
 // beyond it, so once the modes are chosen, a host's best grants are easy to find.
 type mode int
@@ -143,7 +152,7 @@ func (r *round) settle(offers []offer, seats []seat) (p *packing, profit float64
 				segments = append(segments, segment{vm, to.grant - points[i].grant, slope(points[i], to)})
 			}
 		}
-		slices.SortFunc(segments, func(a, b segment) int { return cmp.Or(cmp.Compare(b.slope, a.slope), a.vm-b.vm) })
+		slices.SortStableFunc(segments, func(a, b segment) int { return cmp.Compare(b.slope, a.slope) })
 		profit += p.fill(host, segments)
 	}
 	return p, profit

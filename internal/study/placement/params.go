@@ -51,12 +51,12 @@ type hostGroup struct {
 }
 
 type searchParams struct {
-	Steps    int  `param:"steps" default:"20" min:"0" max:"1000000" doc:"how often, on average, each VM's moves are examined in a round"`
+	Steps    int  `param:"steps" default:"10" min:"0" max:"1000000" doc:"how often, on average, each VM's moves are examined in a round"`
 	Headroom bool `param:"headroom" default:"true" doc:"whether to allow for the predictor's error"`
 }
 
 type milpParams struct {
-	Nodes    int     `param:"nodes" default:"20" min:"1" doc:"limit on the branch-and-bound nodes of a round"`
+	Nodes    int     `param:"nodes" default:"1000" min:"1" doc:"limit on the branch-and-bound nodes of a round"`
 	Gap      float64 `param:"gap" default:"0.0001" min:"0" max:"1" doc:"proved relative gap at which a round stops early"`
 	Segments int     `param:"segments" default:"16" min:"1" max:"256" doc:"straight pieces of each VM's SLA curve"`
 }

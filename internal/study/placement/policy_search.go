@@ -2,7 +2,6 @@ package placement
 
 import (
 	"context"
-	"math"
 	"math/rand/v2"
 	"strconv"
 
@@ -103,13 +102,13 @@ func (s *search) descend() {
 	for ; len(s.queue) > 0 && s.steps > 0 && s.ctx.Err() == nil; s.steps-- {
 		vm := s.queue[0]
 		s.queue, s.queued[vm] = s.queue[1:], false
-		to, gain := s.bestMove(vm, s.candidates(s.board, vm))
-		if other, swapGain := s.bestSwap(vm); swapGain > max(gain, s.worthwhile) {
+		to, gain := s.bestMove(vm, s.candidates(s.board, vm), s.worthwhile)
+		if other := s.bestSwap(vm, gain); other >= 0 {
 			mine, theirs := s.seats[vm], s.seats[other]
 			s.move(other, unseated)
 			s.move(vm, theirs)
 			s.move(other, mine)
-		} else if gain > s.worthwhile {
+		} else if to != unseated {
 			s.move(vm, to)
 		}
 	}
@@ -136,62 +135,4 @@ func (s *search) candidates(b *board, vm int) []int {
 	}
 	s.scratch = hosts
 	return hosts
-}
-
-// bestSeat returns the seat, in the modes up to last, where a VM adds the most. It skips the VM's own host.
-func (b *board) bestSeat(vm int, hosts []int, last mode) (best seat, gain float64) {
-	best, gain = unseated, math.Inf(-1)
-	for mode := range last + 1 {
-		it := b.items[vm][mode]
-		// A VM adds no more than the most that it pays.
-		if it == nil || it.ladder[0].revenue <= gain {
-			continue
-		}
-		for _, host := range hosts {
-			if host == b.seats[vm].host {
-				continue
-			}
-			if added := b.change(host, &nothing, it) - b.moveCost(vm, host); added > gain {
-				best, gain = seat{host, mode}, added
-			}
-		}
-	}
-	return best, gain
-}
-
-// bestMove returns a seated VM's best other seat: on one of hosts, or in another mode.
-func (b *board) bestMove(vm int, hosts []int) (best seat, gain float64) {
-	from, it := b.seats[vm], b.itemOf(vm)
-	best, gain = b.bestSeat(vm, hosts, from.mode)
-	gain += b.change(from.host, it, &nothing) + b.moveCost(vm, from.host)
-	for other := range modes {
-		if next := b.items[vm][other]; next != nil && next != it {
-			if change := b.change(from.host, it, next); change > gain {
-				best, gain = seat{from.host, other}, change
-			}
-		}
-	}
-	return best, gain
-}
-
-// bestSwap returns the VM with which it gains most to exchange seats.
-func (s *search) bestSwap(vm int) (best int, gain float64) {
-	gain = math.Inf(-1)
-	mine, count := s.seats[vm], len(s.seats)
-	for other := range min(count, swapsPerStep) {
-		if count > swapsPerStep {
-			other = s.random.IntN(count)
-		}
-		theirs := s.seats[other]
-		comes, goes := s.items[other][mine.mode], s.items[vm][theirs.mode]
-		if theirs.host == mine.host || comes == nil || goes == nil {
-			continue
-		}
-		change := s.change(mine.host, s.itemOf(vm), comes) + s.change(theirs.host, s.itemOf(other), goes) +
-			s.moveCost(vm, mine.host) - s.moveCost(vm, theirs.host) + s.moveCost(other, theirs.host) - s.moveCost(other, mine.host)
-		if change > gain {
-			best, gain = other, change
-		}
-	}
-	return best, gain
 }

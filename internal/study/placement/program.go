@@ -51,14 +51,14 @@ func newProgram(r *round, offers []offer, start []seat) *program {
 		grant := p.addGrant(vm, offers[vm], start[vm].mode, settled.Grants[vm])
 		p.addChoices(vm, rank, grant, offers[vm], slotOf[vm], settled.Grants[vm])
 	}
-	var before milp.Var
+	var on []milp.Term
 	for i, s := range p.slots {
-		on := p.addHost(i, settled.count[s.host] > 0, settled.load[s.host])
+		on = append(on, p.addHost(i, settled.count[s.host] > 0, settled.load[s.host]).Times(1))
 		if s.rank > 0 {
-			p.model.AtMost(0, on.Times(1), before.Times(-1))
+			p.model.AtMost(0, on[i], on[i-1].Var.Times(-1))
 		}
-		before = on
 	}
+	p.model.AtLeast(leastHosts(r, offers, profit), on...)
 	return p
 }
 

@@ -2,6 +2,7 @@ package placement
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -38,7 +39,16 @@ func (r *round) revenue(v *guest, given float64) float64 {
 }
 
 // bill returns the price of drawing some watts for the round.
-func (r *round) bill(watts float64) float64 { return watts / 1000 * r.hours * r.prices.Energy }
+func (r *round) bill(watts float64) float64 { return watts * 0.001 * r.hours * r.prices.Energy }
+
+// cheapestCPU returns the least that a further CPU costs on any host.
+func (r *round) cheapestCPU() float64 {
+	least := math.Inf(1)
+	for _, g := range r.fleet.groups {
+		least = min(least, r.bill(g.leastSlope()))
+	}
+	return least
+}
 
 // moveCost returns what it costs to have a VM on a host.
 func (r *round) moveCost(vm, host int) float64 {

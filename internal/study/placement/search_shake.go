@@ -14,9 +14,7 @@ func (s *search) shake() bool {
 		return s.open(empty, vm)
 	case choice == 2 && empty >= 0 && s.fleet.hosts[empty] != s.fleet.hosts[host]:
 		return s.evacuate(host, empty)
-	case s.seats[vm].mode != served:
-		return s.force(vm, seat{host, served})
-	case s.seats[vm].host == host:
+	case s.seats[vm] == seat{host, served}:
 		return s.force(vm, seat{host, starved})
 	}
 	return s.force(vm, seat{host, served})
@@ -48,7 +46,7 @@ func (s *search) take(vm int, to seat) bool {
 }
 
 func (s *search) insert(vm int, hosts []int) bool {
-	to, _ := s.bestSeat(vm, hosts, waived)
+	to := s.anySeat(vm, hosts)
 	if to != unseated {
 		s.move(vm, to)
 	}
@@ -82,7 +80,7 @@ func (s *search) open(host, first int) bool {
 	}
 	for i := range min(len(s.seats), invited) {
 		vm := (first + 1 + i) % len(s.seats)
-		if to, gain := s.bestMove(vm, []int{host}); gain > s.worthwhile && to.host == host {
+		if to, _ := s.bestMove(vm, []int{host}, s.worthwhile); to.host == host {
 			s.move(vm, to)
 		}
 	}

@@ -57,7 +57,7 @@ func (s *search) spread(m *market, extra int) *board {
 				continue
 			}
 		}
-		to, _ := b.bestSeat(vm, s.candidates(b, vm), waived)
+		to := b.anySeat(vm, s.candidates(b, vm))
 		if to == unseated {
 			return nil
 		}
@@ -83,7 +83,7 @@ func (m *market) buyers(price float64) (order []int, demand float64) {
 		order, demand = order[:0], 0
 		for _, vm := range byNeed {
 			full, least := m.items[vm][served].ladder[rung], m.items[vm][starved].ladder[rung]
-			if full.revenue-least.revenue > m.cpuPrices[rung]*(full.grant-least.grant) {
+			if full.revenue-least.revenue > max(price, m.cpuPrices[rung])*(full.grant-least.grant) {
 				order, demand = append(order, vm), demand+full.grant
 			} else {
 				others, demand = append(others, vm), demand+least.grant
@@ -108,7 +108,7 @@ func (s *search) unmoved(m *market) *board {
 		}
 	}
 	for _, vm := range rest {
-		to, _ := b.bestSeat(vm, s.candidates(b, vm), waived)
+		to := b.anySeat(vm, s.candidates(b, vm))
 		if to == unseated {
 			return nil
 		}
