@@ -1,0 +1,287 @@
+package e2e
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/wattflow/wattflow/internal/child"
+	"github.com/wattflow/wattflow/internal/testenv"
+)
+
+// patience is long because no test here is about speed, and CI machines are busy.
+const patience = 5 * time.Minute
+
+var binFolder = os.Getenv("WATTFLOW_TEST_BIN")
+
+func TestMain(m *testing.M) {
+	if binFolder == "" {
+		folder, err := os.MkdirTemp("", "wattflow-e2e-")
+		if err != nil {
+			panic(err)
+		}
+		defer os.RemoveAll(folder)
+		binFolder = folder
+	}
+	m.Run()
+}
+
+var builds sync.Map
+
+// program builds a main package of the module, the first time that it is asked for.
+func program(tb testing.TB, pkg string) string {
+	tb.Helper()
+	path := filepath.Join(binFolder, filepath.Base(pkg))
+	build, _ := builds.LoadOrStore(pkg, sync.OnceValue(func() error {
+		if _, err := exec.LookPath(path); err == nil {
+			return nil
+		}
+		cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", binFolder+string(filepath.Separator), "./"+pkg)
+		cmd.Dir = testenv.Root()
+		if output, err := cmd.CombinedOutput(); err != nil {
+			return fmt.Errorf("building %s: %w\n%s", pkg, err, output)
+		}
+		return statSources()
+	}))
+	if err := build.(func() error)(); err != nil {
+		tb.Fatal(err)
+	}
+	return path
+}
+
+// statSources makes Go's test cache see that these tests depend on all the source.
+func statSources() error {
+	return filepath.WalkDir(testenv.Root(), func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && strings.HasPrefix(entry.Name(), ".") {
+			return fs.SkipDir
+		}
+		if err == nil && !entry.IsDir() {
+			_, err = os.Stat(path)
+		}
+		return err
+	})
+}
+
+// site is a user's working folder, with a state folder of its own.
+type site struct {
+	testing.TB
+	dir, home string
+	env       []string
+}
+
+func newSite(tb testing.TB) *site {
+	tb.Helper()
+	if testing.Short() {
+		tb.Skip("it needs the starter, which takes a while to link")
+	}
+	root := tb.TempDir()
+	s := &site{TB: tb, dir: filepath.Join(root, "work"), home: filepath.Join(root, "state #1 50%")}
+	s.must(os.Mkdir(s.dir, 0o755))
+	return s
+}
+
+func (s *site) must(err error) {
+	s.Helper()
+	if err != nil {
+		s.Fatal(err)
+	}
+}
+
+func (s *site) path(name string) string { return filepath.Join(s.dir, name) }
+
+func (s *site) write(name, content string) {
+	s.Helper()
+	s.must(os.MkdirAll(filepath.Dir(s.path(name)), 0o755))
+	s.must(os.WriteFile(s.path(name), []byte(content), 0o644))
+}
+
+func (s *site) read(name string) string {
+	s.Helper()
+	data, err := os.ReadFile(s.path(name))
+	s.must(err)
+	return string(data)
+}
+
+// process is a running program, which the test's end kills.
+type process struct {
+	testing.TB
+	cmd            *exec.Cmd
+	stdout, stderr lockedBuffer
+	exited         chan struct{}
+}
+
+func (s *site) launch(path string, args ...string) *process {
+	s.Helper()
+	return s.launchCommand(exec.Command(path, args...))
+}
+
+func (s *site) launchCommand(cmd *exec.Cmd) *process {
+	s.Helper()
+	p := &process{TB: s.TB, cmd: cmd, exited: make(chan struct{})}
+	inherited := slices.DeleteFunc(child.Environment(), func(entry string) bool { return strings.HasPrefix(entry, "WATTFLOW_") })
+	cmd.Env = slices.Concat(inherited, []string{"WATTFLOW_HOME=" + s.home, "WATTFLOW_PORT=0", "WATTFLOW_UI_PORT=0"}, s.env)
+	if cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &p.stdout, &p.stderr, time.Second; cmd.Dir == "" {
+		cmd.Dir = s.dir
+	}
+	if cmd.SysProcAttr == nil {
+		child.Bind(cmd)
+	}
+	s.must(cmd.Start())
+	go func() {
+		defer close(p.exited)
+		_ = cmd.Wait()
+	}()
+	s.Cleanup(p.kill)
+	return p
+}
+
+func (s *site) start(args ...string) *process {
+	s.Helper()
+	return s.launch(program(s, "starter"), args...)
+}
+
+// run runs the starter to its end, and checks its exit code.
+func (s *site) run(code int, args ...string) *process {
+	s.Helper()
+	return s.start(args...).wait(code)
+}
+
+func (p *process) wait(code int) *process {
+	p.Helper()
+	select {
+	case <-p.exited:
+	case <-time.After(patience):
+		p.Fatalf("it does not end: %s", p)
+	}
+	if got := p.cmd.ProcessState.ExitCode(); got != code {
+		p.Fatalf("exit code %d, want %d: %s", got, code, p)
+	}
+	return p
+}
+
+func (p *process) String() string {
+	return fmt.Sprintf("%v\n--- stdout\n%s--- stderr\n%s", p.cmd.Args, p.stdout.String(), p.stderr.String())
+}
+
+func (p *process) ended() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+// kill is SIGKILL.
+func (p *process) kill() {
+	_ = p.cmd.Process.Kill()
+	<-p.exited
+}
+
+func (p *process) signal(signal os.Signal) *process {
+	p.Helper()
+	if err := p.cmd.Process.Signal(signal); err != nil {
+		p.Fatalf("%v: %s", err, p)
+	}
+	return p
+}
+
+// await waits for a pattern on either stream, and returns it with its groups.
+func (p *process) await(pattern string) (match []string) {
+	p.Helper()
+	wanted := regexp.MustCompile(pattern)
+	eventually(p, pattern, func() bool {
+		ended := p.ended()
+		if match = wanted.FindStringSubmatch(p.stdout.String() + p.stderr.String()); match == nil && ended {
+			p.Fatalf("it ended without printing %q: %s", pattern, p)
+		}
+		return match != nil
+	})
+	return match
+}
+
+// says checks that an ended process printed each pattern.
+func (p *process) says(patterns ...string) *process {
+	p.Helper()
+	for _, pattern := range patterns {
+		p.await(pattern)
+	}
+	return p
+}
+
+func eventually(tb testing.TB, what string, holds func() bool) {
+	tb.Helper()
+	for deadline := time.Now().Add(patience); !holds(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			tb.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+// outcome is what --json prints, with the names that users' programs rely on.
+type outcome struct {
+	ID     string `json:"id"`
+	Status string `json:"status"`
+	Out    string `json:"out"`
+	Trials int    `json:"trials"`
+	Failed int    `json:"failed"`
+	Stages map[string]struct {
+		Computed int `json:"computed"`
+		Cached   int `json:"cached"`
+	} `json:"stages"`
+	Stored      bool      `json:"stored"`
+	Finished    int       `json:"finished"`
+	Error       string    `json:"error"`
+	Experiments []outcome `json:"experiments"`
+}
+
+func (p *process) outcome() (o outcome) {
+	p.Helper()
+	if err := json.Unmarshal([]byte(p.stdout.String()), &o); err != nil {
+		p.Fatalf("standard output is not one JSON object (%v): %s", err, p)
+	}
+	return o
+}
+
+// counts gives computed+cached for train, forecast, schedule and evaluate.
+func (o outcome) counts() string {
+	var counts []string
+	for _, stage := range []string{"train", "forecast", "schedule", "evaluate"} {
+		counts = append(counts, fmt.Sprintf("%d+%d", o.Stages[stage].Computed, o.Stages[stage].Cached))
+	}
+	return strings.Join(counts, " ")
+}
+
+func equal[T comparable](tb testing.TB, what string, got, want T) {
+	tb.Helper()
+	if got != want {
+		tb.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+type lockedBuffer struct {
+	mu     sync.Mutex
+	buffer bytes.Buffer
+}
+
+func (b *lockedBuffer) Write(data []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.buffer.Write(data)
+}
+
+func (b *lockedBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.buffer.String()
+}
