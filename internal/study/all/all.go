@@ -6,6 +6,7 @@ import (
 	"github.com/wattflow/wattflow/internal/study/dag"
 	"github.com/wattflow/wattflow/internal/study/forecast"
 	"github.com/wattflow/wattflow/internal/study/grid"
+	"github.com/wattflow/wattflow/internal/study/placement"
 	"github.com/wattflow/wattflow/internal/study/rightsize"
 	"github.com/wattflow/wattflow/internal/study/solar"
 )
@@ -18,4 +19,5 @@ var Studies = study.Registry{
 	grid.Study,
 	// One line per study.
 	dag.Study,
+	placement.Study,
 }
