@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wattflow/wattflow/datasets/internal/series"
 	"github.com/wattflow/wattflow/internal/param"
 )
 
@@ -23,7 +24,7 @@ type Entry struct {
 
 type sample struct {
 	Entry
-	quantity quantity
+	quantity series.Quantity
 	load     func(SeriesOptions) (Series, error)
 }
 
@@ -38,17 +39,17 @@ var samples = []sample{
 		Description: "A typical year of sun in Greensboro, North Carolina, on level panels of capacity_w (default 1,000 W): " +
 			"hourly, dated 2024-06-15 to 2025-06-14, " + sampleZone,
 		Credit: "NREL, Typical Meteorological Year 3, station 723170 (S. Wilcox and W. Marion, 2008), as shipped with pvlib",
-	}, solarPower, greensboro},
+	}, series.Solar, greensboro},
 	{Entry{
 		Name: "builtin:synthetic-carbon", Kind: "carbon", Synthetic: true,
 		Description: "Synthetic carbon intensity of no real grid, around 350 g/kWh: hourly, 2024 and 2025, " + sampleZone,
-	}, carbonIntensity, func(options SeriesOptions) (Series, error) {
+	}, series.Carbon, func(options SeriesOptions) (Series, error) {
 		return CarbonGenerator{Span: sampleSpan, Mean: 350, Swing: 0.25}.series(1, options)
 	}},
 	{Entry{
 		Name: "builtin:synthetic-price", Kind: "price", Synthetic: true,
 		Description: "Synthetic prices of no real market, around 0.12 per kWh: hourly, 2024 and 2025, " + sampleZone,
-	}, energyPrice, func(options SeriesOptions) (Series, error) {
+	}, series.Price, func(options SeriesOptions) (Series, error) {
 		return PriceGenerator{Span: sampleSpan, Mean: 0.12, Swing: 0.4}.series(1, options)
 	}},
 }
@@ -76,23 +77,26 @@ func GeneratorEntry[T any](kind, description string) Entry {
 	return entry
 }
 
-func loadSample(file param.File, want quantity, options SeriesOptions, note func(string)) (Series, error) {
+func loadSample(file param.File, want series.Quantity, options SeriesOptions, note func(string)) (Series, error) {
 	var names []string
 	for _, s := range samples {
-		if s.quantity != want && want != anyQuantity {
+		if s.quantity != want && want != series.Any {
 			continue
 		}
 		if names = append(names, s.Name); s.Name != "builtin:"+file.Builtin {
 			continue
 		}
+		if err := unused(options, file.Name, "capacity_w", "year", "step"); err != nil {
+			return Series{}, err
+		}
 		if s.Synthetic {
 			noter(file, note)("the values are synthetic, and describe no real grid")
 		}
-		series, err := s.load(SeriesOptions{FileOptions: FileOptions{Timezone: sampleZone}, CapacityW: options.CapacityW, MaxGap: options.MaxGap})
-		if series.Name = file.Builtin; options.Timezone != "" {
-			series.Zone = options.Timezone
+		out, err := s.load(SeriesOptions{FileOptions: FileOptions{Timezone: sampleZone}, CapacityW: options.CapacityW, MaxGap: options.MaxGap})
+		if out.Name = file.Builtin; options.Timezone != "" {
+			out.Zone = options.Timezone
 		}
-		return series, err
+		return out, err
 	}
 	if names == nil {
 		return Series{}, fmt.Errorf("%s: there is no built-in data for this input", file.Name)
@@ -115,7 +119,7 @@ func greensboro(options SeriesOptions) (Series, error) {
 		capacity = 1000
 	}
 	hours := strings.Fields(greensboroText)
-	series := Series{
+	out := Series{
 		Unit: "W", Start: time.Date(2024, time.June, 15, 5, 0, 0, 0, time.UTC), Step: time.Hour,
 		Values: make([]float64, len(hours)), Zone: sampleZone, MaxGap: options.MaxGap,
 	}
@@ -124,7 +128,7 @@ func greensboro(options SeriesOptions) (Series, error) {
 		if err != nil {
 			return Series{}, err
 		}
-		series.Values[i] = irradiance * capacity / 1000
+		out.Values[i] = irradiance * capacity / 1000
 	}
-	return series, nil
+	return out, nil
 }

@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
+	"strings"
 
+	"github.com/wattflow/wattflow/datasets/internal/series"
 	"github.com/wattflow/wattflow/internal/param"
 )
 
@@ -29,7 +32,10 @@ func (ManySource) Version() int { return ReaderVersion }
 
 // Validate checks what can be checked without reading.
 func (s ManySource) Validate() error {
-	return errors.Join(oneSource(s.Path.Given(), s.Seeded()), s.SeriesOptions.check(anyQuantity, s.Path.Given()))
+	if s.Seeded() && !s.Path.Given() {
+		return errors.Join(s.SeriesOptions.Validate(), unused(s.SeriesOptions, "a generator"))
+	}
+	return errors.Join(oneSource(s.Path.Given(), s.Seeded()), s.check(series.Any))
 }
 
 // Load returns at least one series, in the order of the files and their
@@ -44,24 +50,32 @@ func (s ManySource) Load(ctx context.Context, seed int64, note func(string)) ([]
 	var all []Series
 	taken := map[string]int{}
 	for _, file := range s.Path.Items {
-		found, err := readSeries(ctx, file, anyQuantity, s.Column, s.SeriesOptions, note)
+		found, _, err := readSeries(ctx, file, series.Any, s.Column, s.SeriesOptions, note)
 		if err != nil {
 			return nil, err
 		}
-		for _, series := range found {
+		for _, one := range found {
 			switch {
 			case len(s.Path.Items) > 1 && len(found) > 1:
-				series.Name = stem(file.Label) + "/" + series.Name
+				one.Name = stem(file.Label) + "/" + one.Name
 			case len(s.Path.Items) > 1:
-				series.Name = stem(file.Label)
+				one.Name = stem(file.Label)
 			}
-			for name := series.Name; taken[series.Name] > 0; {
+			for name := one.Name; taken[one.Name] > 0; {
 				taken[name]++
-				series.Name = fmt.Sprintf("%s (%d)", name, taken[name])
+				one.Name = fmt.Sprintf("%s (%d)", name, taken[name])
 			}
-			taken[series.Name]++
-			all = append(all, series)
+			taken[one.Name]++
+			all = append(all, one)
 		}
 	}
 	return all, nil
+}
+
+// stem returns a file's name without its extensions of format and compression.
+func stem(label string) string {
+	for _, packing := range []string{".gz", ".zst", ".bz2"} {
+		label = strings.TrimSuffix(label, packing)
+	}
+	return strings.TrimSuffix(label, path.Ext(label))
 }

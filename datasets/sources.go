@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/wattflow/wattflow/datasets/internal/series"
 	"github.com/wattflow/wattflow/internal/param"
 )
 
@@ -30,14 +31,14 @@ func (s SolarSource) Given() bool { return s.Path.Given() || s.Seeded() }
 func (s SolarSource) Seeded() bool { return s.Generate != nil }
 
 // Validate checks what can be checked without reading.
-func (s SolarSource) Validate() error { return s.check(solarPower, s.Seeded(), nil) }
+func (s SolarSource) Validate() error { return s.check(series.Solar, s.Seeded(), nil) }
 
 // Load reads or generates the series.
 func (s SolarSource) Load(ctx context.Context, seed int64, note func(string)) (Series, error) {
 	if s.Seeded() {
 		return s.Generate.series(seed, "solar", s.SeriesOptions)
 	}
-	return s.load(ctx, solarPower, nil, note)
+	return s.load(ctx, series.Solar, nil, note)
 }
 
 // SiteSolarSource is a SolarSource that may also be a constant.
@@ -50,12 +51,12 @@ type SiteSolarSource struct {
 func (s SiteSolarSource) Given() bool { return s.SolarSource.Given() || s.Constant != nil }
 
 // Validate checks what can be checked without reading.
-func (s SiteSolarSource) Validate() error { return s.check(solarPower, s.Seeded(), s.Constant) }
+func (s SiteSolarSource) Validate() error { return s.check(series.Solar, s.Seeded(), s.Constant) }
 
 // Load reads or generates the series.
 func (s SiteSolarSource) Load(ctx context.Context, seed int64, note func(string)) (Series, error) {
 	if s.Constant != nil {
-		return s.load(ctx, solarPower, s.Constant, note)
+		return s.load(ctx, series.Solar, s.Constant, note)
 	}
 	return s.SolarSource.Load(ctx, seed, note)
 }
@@ -73,11 +74,11 @@ func (s LoadSource) Given() bool { return s.Path.Given() || s.Constant != nil }
 func (LoadSource) Seeded() bool { return false }
 
 // Validate checks what can be checked without reading.
-func (s LoadSource) Validate() error { return s.check(loadPower, false, s.Constant) }
+func (s LoadSource) Validate() error { return s.check(series.Load, false, s.Constant) }
 
 // Load reads the series.
 func (s LoadSource) Load(ctx context.Context, _ int64, note func(string)) (Series, error) {
-	return s.load(ctx, loadPower, s.Constant, note)
+	return s.load(ctx, series.Load, s.Constant, note)
 }
 
 // CarbonSource is carbon intensity in g/kWh: a file, a built-in sample, a generator or a constant.
@@ -94,14 +95,14 @@ func (s CarbonSource) Given() bool { return s.Path.Given() || s.Seeded() || s.Co
 func (s CarbonSource) Seeded() bool { return s.Generate != nil }
 
 // Validate checks what can be checked without reading.
-func (s CarbonSource) Validate() error { return s.check(carbonIntensity, s.Seeded(), s.Constant) }
+func (s CarbonSource) Validate() error { return s.check(series.Carbon, s.Seeded(), s.Constant) }
 
 // Load reads or generates the series.
 func (s CarbonSource) Load(ctx context.Context, seed int64, note func(string)) (Series, error) {
 	if s.Seeded() {
 		return s.Generate.series(seed, s.SeriesOptions)
 	}
-	return s.load(ctx, carbonIntensity, s.Constant, note)
+	return s.load(ctx, series.Carbon, s.Constant, note)
 }
 
 // PriceSource is a price per kWh, which may be negative: a file, a built-in
@@ -119,14 +120,14 @@ func (s PriceSource) Given() bool { return s.Path.Given() || s.Seeded() || s.Con
 func (s PriceSource) Seeded() bool { return s.Generate != nil }
 
 // Validate checks what can be checked without reading.
-func (s PriceSource) Validate() error { return s.check(energyPrice, s.Seeded(), s.Constant) }
+func (s PriceSource) Validate() error { return s.check(series.Price, s.Seeded(), s.Constant) }
 
 // Load reads or generates the series.
 func (s PriceSource) Load(ctx context.Context, seed int64, note func(string)) (Series, error) {
 	if s.Seeded() {
 		return s.Generate.series(seed, s.SeriesOptions)
 	}
-	return s.load(ctx, energyPrice, s.Constant, note)
+	return s.load(ctx, series.Price, s.Constant, note)
 }
 
 var errNoSource = errors.New("the input names no data; give it a path")

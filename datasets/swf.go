@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wattflow/wattflow/datasets/internal/sheet"
 	"github.com/wattflow/wattflow/internal/param"
 )
 
@@ -35,7 +36,7 @@ const swfFields = 18
 
 // IsSWF reports whether a file, which may be compressed, is an SWF log rather than a table.
 func IsSWF(file param.File) (bool, error) {
-	text, err := leadingText(file)
+	text, err := sheet.Head(file)
 	return err == nil && looksLikeSWF(text), err
 }
 

@@ -71,7 +71,7 @@ func arriving(sorted []Task, from, to time.Time) []Task {
 // nodes and interruptible, an SWF log, or a generator.
 type TaskSource struct {
 	Path         param.File `param:"path,short" doc:"a table of tasks, or an SWF log"`
-	Year         int        `param:"year" min:"1900" max:"2200" unset:"as in the file" doc:"moves the tasks by whole years, so that their main year becomes this one"`
+	Year         int        `param:"year" min:"1900" max:"2150" unset:"as in the file" doc:"moves the tasks by whole years, so that their main year becomes this one"`
 	TableOptions `param:",inline"`
 	Generate     *TaskGenerator `param:"generate" unset:"none" doc:"synthetic tasks, in place of a file"`
 }

@@ -1,0 +1,297 @@
+package datasets
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/wattflow/wattflow/datasets/internal/layout"
+	"github.com/wattflow/wattflow/datasets/internal/series"
+	"github.com/wattflow/wattflow/datasets/internal/sheet"
+	"github.com/wattflow/wattflow/internal/param"
+)
+
+// Inspection is what was understood of a file, and what was assumed.
+type Inspection struct {
+	File        string   `json:"file"`
+	Kind        string   `json:"kind"`
+	Format      string   `json:"format"`
+	Columns     []string `json:"columns,omitempty"`
+	Rows        int      `json:"rows"`
+	TimeColumns []string `json:"time_columns,omitempty"`
+	// Zone is that of the stamps, or "as stamped" where each has its own offset.
+	Zone   string          `json:"zone,omitempty"`
+	Stamp  string          `json:"stamp,omitempty"` // the end of a step that a stamp marks
+	Series []SeriesSummary `json:"series,omitempty"`
+	// Facts describe what is not a series.
+	Facts Facts    `json:"facts,omitempty"`
+	Notes []string `json:"notes"`
+}
+
+// Facts are figures by name. A name ends in its unit.
+type Facts map[string]any
+
+// SeriesSummary describes a series as a study gets it.
+type SeriesSummary struct {
+	Name     string    `json:"name"`
+	Unit     string    `json:"unit"`
+	FileUnit string    `json:"file_unit,omitempty"`
+	Start    time.Time `json:"start"`
+	End      time.Time `json:"end"`
+	DaysZone string    `json:"days_zone"`
+	StepS    float64   `json:"step_s"`
+	Steps    int       `json:"steps"`
+	Missing  int       `json:"missing"`
+	Gaps     int       `json:"gaps"`
+	// LongestGapS is 0 if nothing is missing.
+	LongestGapS float64 `json:"longest_gap_s"`
+	Min         float64 `json:"min"`
+	Mean        float64 `json:"mean"`
+	Max         float64 `json:"max"`
+	// EnergyKWh is the sum over the known steps, for a series in watts.
+	EnergyKWh *float64 `json:"energy_kwh,omitempty"`
+	// Sketch is the whole series in bars, and DaySketch its mean by hour of the day.
+	Sketch    string `json:"sketch"`
+	DaySketch string `json:"day_sketch"`
+}
+
+var seriesKinds = map[string]series.Quantity{
+	"series": series.Any, "solar": series.Solar, "load": series.Load, "carbon": series.Carbon, "price": series.Price,
+}
+
+// InspectKinds returns what Inspect can read a file as.
+func InspectKinds() []string {
+	return []string{"solar", "load", "carbon", "price", "series", "tasks", "swf", "table"}
+}
+
+// Inspect reads a file as one of InspectKinds, just as a study would. With no
+// kind, it takes the file for a job log, tasks, series or a bare table, by its
+// content. options, which may be nil, is a map of the input's options.
+func Inspect(ctx context.Context, file param.File, kind string, options *param.Value) (*Inspection, error) {
+	if file.Bytes != nil {
+		file.Bytes = sync.OnceValues(file.Bytes)
+	}
+	if kind == "" {
+		var err error
+		if kind, err = kindOf(ctx, file); err != nil {
+			return nil, err
+		}
+	}
+	if !slices.Contains(InspectKinds(), kind) {
+		return nil, fmt.Errorf("unknown kind %q; %s", kind, param.Suggest(kind, InspectKinds()))
+	}
+	in := &Inspection{File: file.Name, Kind: kind, Notes: []string{}}
+	inspect := map[string]func(context.Context, param.File, *param.Value) error{"tasks": in.tasks, "swf": in.log, "table": in.table}[kind]
+	if inspect == nil {
+		inspect = in.series
+	}
+	if err := inspect(ctx, file, options); err != nil {
+		return nil, err
+	}
+	return in, nil
+}
+
+// Note records an assumption.
+func (in *Inspection) Note(sentence string) { in.Notes = append(in.Notes, sentence) }
+
+func kindOf(ctx context.Context, file param.File) (string, error) {
+	if file.Builtin != "" {
+		return "series", nil
+	}
+	if isLog, err := IsSWF(file); isLog || err != nil {
+		return "swf", err
+	}
+	sheets, err := sheet.Open(ctx, file)
+	if err != nil {
+		return "", err
+	}
+	wants, _ := wantsOf(taskColumns, nil)
+	for _, s := range sheets {
+		if t, err := layout.Declared(s, wants, nil); err == nil && slices.ContainsFunc(t.Header, namesTasks) {
+			return "tasks", nil
+		}
+		if _, err := layout.Timed(ctx, s, ""); !errors.Is(err, layout.ErrNoTable) {
+			return "series", nil
+		}
+	}
+	return "table", nil
+}
+
+// namesTasks tells tasks from a series whose columns happen to be a start and a duration.
+func namesTasks(header string) bool {
+	header = strings.ToLower(header)
+	return slices.ContainsFunc([]string{"deadline", "due", "kind", "work"}, func(word string) bool { return strings.Contains(header, word) })
+}
+
+func decodeOptions(options *param.Value, target any) error {
+	var decoder param.Decoder
+	if !decoder.Decode("", options, param.Pos{}, target) {
+		return decoder.Problems.Err()
+	}
+	return nil
+}
+
+func (in *Inspection) series(ctx context.Context, file param.File, options *param.Value) error {
+	var o struct {
+		Column        []string `param:"column,single"`
+		SeriesOptions `param:",inline"`
+	}
+	q := seriesKinds[in.Kind]
+	if err := decodeOptions(options, &o); err != nil {
+		return err
+	}
+	if err := o.check(q); err != nil {
+		return err
+	}
+	all, result, err := readSeries(ctx, file, q, o.Column, o.SeriesOptions, in.Note)
+	if err != nil {
+		return err
+	}
+	for _, s := range all {
+		in.Series = append(in.Series, Summarise(s))
+	}
+	if result == nil {
+		in.Format, in.Rows = "built in", all[0].Len()
+		return nil
+	}
+	in.describe(result.Table)
+	in.TimeColumns, in.Zone, in.Stamp = result.TimeColumns, result.StampZone, "start"
+	if in.Zone == "" {
+		in.Zone = "as stamped"
+	}
+	if result.Ended {
+		in.Stamp = "end"
+	}
+	for i, s := range result.Series {
+		in.Series[i].FileUnit = s.FileUnit
+	}
+	return nil
+}
+
+func (in *Inspection) describe(t *layout.Table) {
+	in.Format, in.Columns, in.Rows = t.Sheet.Format, t.Header, len(t.Rows)
+}
+
+// Summarise describes a series that is not constant.
+func Summarise(s Series) SeriesSummary {
+	gaps := s.gaps()
+	sum := SeriesSummary{
+		Name: s.Name, Unit: s.Unit, Start: s.Start, End: s.End(), DaysZone: s.Zone, StepS: s.Step.Seconds(),
+		Steps: s.Len(), Missing: s.Missing(), Gaps: len(gaps),
+	}
+	for _, gap := range gaps {
+		sum.LongestGapS = max(sum.LongestGapS, float64(gap[1]-gap[0])*sum.StepS)
+	}
+	whole, day := make(means, min(s.Len(), sketchWidth)), make(means, 24)
+	total, known, zone := 0.0, 0, s.Location()
+	for i, value := range s.Values {
+		if math.IsNaN(value) {
+			continue
+		}
+		if known++; known == 1 {
+			sum.Min, sum.Max = value, value
+		}
+		sum.Min, sum.Max, total = min(sum.Min, value), max(sum.Max, value), total+value
+		whole.add(i*len(whole)/s.Len(), value)
+		day.add(s.Time(i).In(zone).Hour(), value)
+	}
+	sum.Mean, sum.Sketch, sum.DaySketch = total/float64(max(known, 1)), whole.bars(), day.bars()
+	if s.Unit == "W" {
+		sum.EnergyKWh = new(total * s.Step.Hours() / 1000)
+	}
+	return sum
+}
+
+func (in *Inspection) table(ctx context.Context, file param.File, options *param.Value) error {
+	var o FileOptions
+	if err := decodeOptions(options, &o); err != nil {
+		return err
+	}
+	return in.layout(ctx, file, o.Sheet, noter(file, in.Note), layout.Plain)
+}
+
+func (in *Inspection) layout(ctx context.Context, file param.File, name string, say layout.Note, find func(*sheet.Sheet) (*layout.Table, error)) error {
+	sheets, err := sheet.Open(ctx, file)
+	if err != nil {
+		return err
+	}
+	t, err := layout.Choose(sheets, name, say, find)
+	if err == nil {
+		in.describe(t)
+	}
+	return err
+}
+
+const logFormat = "Standard Workload Format"
+
+func (in *Inspection) log(ctx context.Context, file param.File, options *param.Value) error {
+	if err := decodeOptions(options, &struct{}{}); err != nil {
+		return err
+	}
+	log, err := ReadSWF(ctx, file, in.Note)
+	if err != nil {
+		return err
+	}
+	work, widest, last := 0.0, 0, 0.0
+	for _, job := range log.Jobs {
+		work, widest, last = work+job.RunS*float64(job.Processors), max(widest, job.Processors), max(last, job.SubmitS)
+	}
+	in.Format, in.Rows, in.Zone = logFormat, len(log.Jobs)+log.Skipped, log.Zone
+	in.Facts = Facts{"jobs": len(log.Jobs), "skipped": log.Skipped, "work_s": work, "most_processors": widest, "last_submit_s": last}
+	if !log.Start.IsZero() {
+		in.Facts["start"] = log.Start
+	}
+	return nil
+}
+
+func (in *Inspection) tasks(ctx context.Context, file param.File, options *param.Value) error {
+	var source TaskSource
+	if err := decodeOptions(options, &source); err != nil {
+		return err
+	}
+	source.Path = file
+	tasks, err := source.read(ctx, in.Note)
+	if err != nil {
+		return err
+	}
+	in.Facts = taskFacts(tasks.List)
+	if tasks.FromLog {
+		in.Format, in.Rows = logFormat, len(tasks.List)
+		return nil
+	}
+	wants, _ := wantsOf(taskColumns, source.Columns)
+	return in.layout(ctx, file, source.Sheet, noter(file, nil), func(s *sheet.Sheet) (*layout.Table, error) {
+		return layout.Declared(s, wants, source.Columns)
+	})
+}
+
+func taskFacts(tasks []Task) Facts {
+	first, last := tasks[0].Arrival, tasks[len(tasks)-1].Arrival
+	var kinds [3]int
+	work, tight, nodes, due := 0.0, 0, 0, first
+	arrivals := make(means, sketchWidth)
+	for i := range arrivals {
+		arrivals[i].count = 1
+	}
+	for _, task := range tasks {
+		kinds[task.Kind]++
+		work, nodes = work+task.WorkS, max(nodes, task.Nodes)
+		if task.Deadline.Sub(task.Arrival) < seconds(task.WorkS) {
+			tight++
+		}
+		if task.Deadline.After(due) {
+			due = task.Deadline
+		}
+		arrivals[task.Arrival.Sub(first)/(last.Sub(first)/sketchWidth+1)].sum++
+	}
+	return Facts{
+		"tasks": len(tasks), "first_arrival": first, "last_arrival": last, "last_deadline": due, "work_s": work, "most_nodes": nodes,
+		"tolerant": kinds[Tolerant], "sensitive": kinds[Sensitive], "scheduled": kinds[Scheduled], "window_too_short": tight,
+		"arrivals": arrivals.bars(),
+	}
+}

@@ -1,0 +1,122 @@
+package datasets
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/wattflow/wattflow/datasets/internal/cell"
+	"github.com/wattflow/wattflow/internal/param"
+)
+
+const sketchWidth = 64
+
+// means are the columns of a sketch.
+type means []struct {
+	sum   float64
+	count int
+}
+
+func (m means) add(at int, value float64) {
+	m[at].sum += value
+	m[at].count++
+}
+
+// bars draws the means from zero, or from the lowest if that is negative. A dot has no value.
+func (m means) bars() string {
+	levels, low, high := []rune("_▁▂▃▄▅▆▇█"), 0.0, 0.0
+	for _, column := range m {
+		mean := column.sum / float64(max(column.count, 1))
+		low, high = min(low, mean), max(high, mean)
+	}
+	out := make([]rune, len(m))
+	for i, column := range m {
+		switch mean := column.sum / float64(max(column.count, 1)); {
+		case column.count == 0:
+			out[i] = '·'
+		case mean == low:
+			out[i] = levels[0]
+		default:
+			out[i] = levels[1+min(int((mean-low)/(high-low)*8), 7)]
+		}
+	}
+	return string(out)
+}
+
+// Text returns the inspection for a terminal.
+func (in *Inspection) Text() string {
+	const mostSeries = 20
+	var out strings.Builder
+	line := func(name, format string, args ...any) {
+		fmt.Fprintf(&out, "  %-17s %s\n", name, fmt.Sprintf(format, args...))
+	}
+	fmt.Fprintf(&out, "%s, read as %s\n", in.File, in.Kind)
+	line("format", "%s", in.Format)
+	line("rows", "%d", in.Rows)
+	if in.Columns != nil {
+		line("columns", "%s", cell.List(in.Columns))
+	}
+	if in.TimeColumns != nil {
+		line("time", "%s: the %s of each step", cell.List(in.TimeColumns), in.Stamp)
+	}
+	if in.Zone != "" {
+		line("zone", "%s", strings.Trim(cell.Quote(in.Zone), `"`))
+	}
+	for _, name := range slices.Sorted(maps.Keys(in.Facts)) {
+		line(name, "%s", factText(in.Facts[name]))
+	}
+	for _, s := range in.Series[:min(len(in.Series), mostSeries)] {
+		fmt.Fprintf(&out, "\nSeries %s\n", cell.Quote(s.Name))
+		s.write(line)
+	}
+	if len(in.Series) > mostSeries {
+		fmt.Fprintf(&out, "\n%d more series are in the JSON form.\n", len(in.Series)-mostSeries)
+	}
+	if len(in.Notes) > 0 {
+		out.WriteString("\nAssumed or repaired\n")
+	}
+	for _, note := range in.Notes {
+		fmt.Fprintf(&out, "  - %s\n", strings.TrimPrefix(note, in.File+": "))
+	}
+	return out.String()
+}
+
+func (s SeriesSummary) write(line func(name, format string, args ...any)) {
+	switch {
+	case s.Unit == "":
+		line("unit", "not stated")
+	case s.FileUnit != "" && s.FileUnit != s.Unit:
+		line("unit", "%s, from %s", s.Unit, s.FileUnit)
+	default:
+		line("unit", "%s", s.Unit)
+	}
+	line("period", "%s", Series{Zone: s.DaysZone}.stretch(s.Start, s.End))
+	line("steps", "%d of %s", s.Steps, param.FormatDuration(seconds(s.StepS)))
+	if s.Missing > 0 {
+		line("missing", "%d, in %s of up to %s", s.Missing, cell.Count(s.Gaps, "gap"), param.FormatDuration(seconds(s.LongestGapS)))
+	} else {
+		line("missing", "none")
+	}
+	line("min, mean, max", "%s, %s, %s", factText(s.Min), factText(s.Mean), factText(s.Max))
+	if s.EnergyKWh != nil {
+		line("energy", "%s kWh", factText(*s.EnergyKWh))
+	}
+	line("whole period", "%s", s.Sketch)
+	line("mean day", "%s  0 to 24 h, %s", s.DaySketch, s.DaysZone)
+}
+
+func factText(fact any) string {
+	switch value := fact.(type) {
+	case time.Time:
+		return value.Format("2006-01-02 15:04:05 MST")
+	case float64:
+		if value >= 1e6 && value < 1e15 {
+			return strconv.FormatFloat(value, 'f', 0, 64)
+		}
+		return strconv.FormatFloat(value, 'g', 6, 64)
+	}
+	return fmt.Sprint(fact)
+}

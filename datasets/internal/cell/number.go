@@ -1,0 +1,212 @@
+package cell
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// Mark is a decimal mark.
+type Mark byte
+
+// The decimal marks.
+const (
+	Unknown Mark = 0
+	Point   Mark = '.'
+	Comma   Mark = ','
+)
+
+// largest keeps sums and squares of a user's numbers finite.
+const largest = 1e100
+
+// Decimals says how to choose a column's decimal mark.
+type Decimals struct {
+	// Stated is the user's choice, which settles it.
+	Stated Mark
+	// Elsewhere, which may be nil, is asked when the column's own cells fit
+	// either mark, with the separator that they hold.
+	Elsewhere func(seen Mark) Mark
+}
+
+// Parse reads a number with the given decimal mark, and any usual thousands separator.
+func Parse(text string, mark Mark) (float64, bool) {
+	if !plain(text, mark) {
+		var ok bool
+		if text, ok = tidy(text, mark); !ok {
+			return 0, false
+		}
+	}
+	number, err := strconv.ParseFloat(text, 64)
+	if number == 0 {
+		number = 0 // not -0
+	}
+	return number, err == nil && math.Abs(number) < largest
+}
+
+func plain(text string, mark Mark) bool {
+	for i := range len(text) {
+		if b := text[i]; !IsDigit(b) && b != '-' && b != '+' && b|0x20 != 'e' && (b != '.' || mark != Point) {
+			return false
+		}
+	}
+	return true
+}
+
+// tidy rewrites a number as Go reads it.
+func tidy(text string, mark Mark) (string, bool) {
+	sign := ""
+	if len(text) > 2 && text[0] == '(' && text[len(text)-1] == ')' {
+		sign, text = "-", text[1:len(text)-1]
+	} else if rest := strings.TrimLeft(text, "-−–"); rest != text && !strings.HasPrefix(text, "--") {
+		sign, text = "-", rest
+	}
+	whole, fraction, _ := strings.Cut(strings.TrimPrefix(text, "+"), string(rune(mark)))
+	if !plain(fraction, Comma) {
+		return "", false
+	}
+	if !plain(whole, Comma) {
+		var ok bool
+		if whole, ok = ungroup(whole); !ok {
+			return "", false
+		}
+	}
+	if fraction != "" {
+		return sign + whole + "." + fraction, true
+	}
+	return sign + whole, true
+}
+
+// ungroup takes the separators out of 1,234,567, or of the Indian 12,34,567.
+func ungroup(whole string) (string, bool) {
+	digits, run, groups, separator := make([]byte, 0, len(whole)), 0, 0, rune(0)
+	for _, r := range whole {
+		if r >= '0' && r <= '9' {
+			digits, run = append(digits, byte(r)), run+1
+			continue
+		}
+		fits := run == 3 || groups == 0 && run > 0 && run < 3 || run == 2 && r == ','
+		if !fits || !strings.ContainsRune(".,' ’\u00a0\u202f\u2009", r) || groups > 0 && r != separator {
+			return "", false
+		}
+		separator, run, groups = r, 0, groups+1
+	}
+	return string(digits), run == 3 && digits[0] != '0'
+}
+
+// IsNumber reports whether a cell is a number with either decimal mark.
+func IsNumber(text string) bool {
+	if text == "" || text[0]|0x20 >= 'a' && text[0]|0x20 <= 'z' {
+		return false
+	}
+	_, ok := Parse(text, Point)
+	if !ok {
+		_, ok = Parse(text, Comma)
+	}
+	return ok
+}
+
+// IsAmount reports whether a cell is a number, perhaps with a unit or a currency sign.
+func IsAmount(text string) bool {
+	number, _ := splitUnit(text)
+	return IsNumber(number)
+}
+
+// splitUnit parts "5.2 kW", "$0.12" and "45%" into the number and the rest.
+func splitUnit(text string) (number, unit string) {
+	if text == "" || IsDigit(text[0]) && IsDigit(text[len(text)-1]) && len(text) < 5 {
+		return text, ""
+	}
+	for i, r := range text {
+		isSign := unicode.Is(unicode.Sc, r)
+		if isSign && i <= 1 && (i == 0 || text[0] == '-') {
+			return text[:i] + strings.TrimSpace(text[i+len(string(r)):]), string(r)
+		}
+		exponent := r|0x20 == 'e' && i+1 < len(text) && plain(text[i+1:], Comma)
+		if isSign || r == '%' || r == '°' || unicode.IsLetter(r) && !exponent {
+			return strings.TrimSpace(text[:i]), text[i:]
+		}
+	}
+	return text, ""
+}
+
+// Evidence returns the only decimal mark that a cell can have, if there is one.
+func Evidence(text string) Mark {
+	if !strings.ContainsAny(text, ".,") {
+		return Unknown
+	}
+	text, _ = splitUnit(text)
+	_, point := Parse(text, Point)
+	_, comma := Parse(text, Comma)
+	switch {
+	case point && !comma:
+		return Point
+	case comma && !point:
+		return Comma
+	}
+	return Unknown
+}
+
+// choose returns a column's decimal mark, or an error if its numbers could be read both ways.
+func (d Decimals) choose(c Column) (Mark, error) {
+	if d.Stated != Unknown {
+		return d.Stated, nil
+	}
+	doubt := -1
+	for i := range c.Len {
+		text := c.At(i)
+		if mark := Evidence(text); mark != Unknown {
+			return mark, nil
+		}
+		if doubt < 0 && strings.ContainsAny(text, ".,") && IsAmount(text) {
+			doubt = i
+		}
+	}
+	if doubt < 0 {
+		return Point, nil
+	}
+	if text := c.At(doubt); d.Elsewhere != nil {
+		if mark := d.Elsewhere(Mark(text[strings.IndexAny(text, ".,")])); mark != Unknown {
+			return mark, nil
+		}
+	}
+	return Unknown, c.Errorf(doubt, "could hold a decimal mark or a thousands separator; set decimal: point or decimal: comma")
+}
+
+// Numbers reads a column, with NaN for Missing cells. If the cells carry a
+// unit, as "5.2 kW" does, it must be the same in all, and is returned.
+func Numbers(c Column, decimals Decimals) (values []float64, unit string, err error) {
+	mark, err := decimals.choose(c)
+	if err != nil {
+		return nil, "", err
+	}
+	if first := c.First(); first >= 0 {
+		_, unit = splitUnit(c.At(first))
+	}
+	values = make([]float64, c.Len)
+	for i := range values {
+		text, own := c.At(i), ""
+		if Missing(text) {
+			values[i] = math.NaN()
+			continue
+		}
+		if unit != "" {
+			text, own = splitUnit(text)
+		}
+		var ok bool
+		if values[i], ok = Parse(text, mark); !ok || own != unit && values[i] != 0 {
+			return nil, "", notANumber(c, i, mark)
+		}
+	}
+	return values, unit, nil
+}
+
+func notANumber(c Column, i int, mark Mark) error {
+	switch text := c.At(i); {
+	case Evidence(text) != Unknown && Evidence(text) != mark:
+		return c.Errorf(i, "does not fit the column's decimal mark, %q; a column needs one mark, which the option decimal can state", string(rune(mark)))
+	case IsAmount(text):
+		return c.Errorf(i, "is not written in the same unit as the column's first number")
+	}
+	return c.Errorf(i, "is not a number; leave the cell empty if the value is unknown")
+}

@@ -1,0 +1,224 @@
+package clock
+
+import (
+	"math"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/wattflow/wattflow/datasets/internal/cell"
+)
+
+const areas = `(?:Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|Pacific|US|Canada|Etc)`
+
+var (
+	zoneName   = regexp.MustCompile(`^(?:` + areas + `(?:/[A-Z][\w+-]*)+|[A-Z]{3,5}\b|utc\b)`)
+	zoneInText = regexp.MustCompile(areas + `(?:/[A-Z][\w+-]*)+|(?i:UTC|GMT) ?[+-]\d\d?(?::?\d\d)?`)
+
+	// Minutes east of UTC, for abbreviations with one usual meaning. CST, IST and BST have several.
+	abbreviations = map[string]int32{
+		"UTC": 0, "GMT": 0, "WET": 0, "WEST": 60, "CET": 60, "MEZ": 60, "CEST": 120, "MESZ": 120, "EET": 120, "EEST": 180,
+		"EST": -300, "EDT": -240, "CDT": -300, "MST": -420, "MDT": -360, "PST": -480, "PDT": -420, "HST": -600, "AKST": -540, "AKDT": -480,
+		"SAST": 120, "JST": 540, "KST": 540, "SGT": 480, "HKT": 480, "AWST": 480, "ACST": 570, "ACDT": 630, "AEST": 600, "AEDT": 660,
+		"NZST": 720, "NZDT": 780,
+	}
+	pairs = [][2]string{
+		{"cet cest", "Europe/Brussels"}, {"mez mesz", "Europe/Berlin"}, {"eet eest", "Europe/Athens"}, {"wet west", "Europe/Lisbon"},
+		{"gmt bst", "Europe/London"}, {"est edt", "America/New_York"}, {"cst cdt", "America/Chicago"}, {"mst mdt", "America/Denver"},
+		{"pst pdt", "America/Los_Angeles"},
+	}
+)
+
+// namedOffset returns the offset of a zone that a cell names. An abbreviation
+// is looked for in the user's zone first.
+func namedOffset(name string, wall int64, usersZone string) (int32, bool) {
+	if strings.Contains(name, "/") {
+		zone, err := Zone(name)
+		if err != nil {
+			return 0, false
+		}
+		early, _, _ := NewLocal(zone).Instants(wall)
+		return int32((wall - early) / Second), true
+	}
+	if zone, err := Zone(usersZone); err == nil {
+		for _, near := range []int64{wall - Day, wall + Day} {
+			if own, offset := time.UnixMicro(near).In(zone).Zone(); own == name {
+				return int32(offset), true
+			}
+		}
+	}
+	minutes, ok := abbreviations[strings.ToUpper(name)]
+	return minutes * 60, ok
+}
+
+// ZoneIn finds a zone in a header such as "Time (UTC)". The zone is firm
+// unless it is a lone abbreviation, which people also use all year for a zone
+// with summer time.
+func ZoneIn(text string) (zone *time.Location, firm bool) {
+	if name := zoneInText.FindString(text); name != "" {
+		if zone, err := Zone(name); err == nil {
+			return zone, true
+		}
+	}
+	words := cell.Words(text)
+	for _, pair := range pairs {
+		if strings.Contains(strings.Join(words, " "), pair[0]) {
+			zone, _ = Zone(pair[1])
+			return zone, true
+		}
+	}
+	for _, word := range words {
+		if word == "cet" || word == "mez" {
+			zone, _ = Zone("Europe/Brussels")
+			return zone, false
+		}
+		upper := strings.ToUpper(word)
+		if minutes, ok := abbreviations[upper]; ok && (minutes == 0 && word != "wet" || strings.Contains(text, upper)) {
+			return Fixed(int(minutes) * 60), word == "utc" || word == "gmt"
+		}
+	}
+	return nil, false
+}
+
+// Standard returns the zone's winter time in a year, as a fixed zone.
+func Standard(zone *time.Location, year int) *time.Location {
+	_, january := time.Date(year, time.January, 1, 0, 0, 0, 0, zone).Zone()
+	_, july := time.Date(year, time.July, 1, 0, 0, 0, 0, zone).Zone()
+	return Fixed(min(january, july))
+}
+
+// Local turns times on a zone's wall clock into instants.
+type Local struct {
+	zone *time.Location
+	// Between the wall times from and to, the clock has this offset and does not change.
+	from, to, offset int64
+}
+
+// NewLocal returns a Local for a zone.
+func NewLocal(zone *time.Location) *Local { return &Local{zone: zone} }
+
+// Instants returns when the clock shows a time: twice in a repeated hour, and
+// otherwise once, so that early equals late. A skipped time does not exist.
+func (l *Local) Instants(wall int64) (early, late int64, exists bool) {
+	if wall >= l.from && wall < l.to {
+		return wall - l.offset, wall - l.offset, true
+	}
+	before, after := l.offsetAt(wall-Day), l.offsetAt(wall+Day)
+	start, end := time.UnixMicro(wall - Day).In(l.zone).ZoneBounds()
+	l.from, l.to, l.offset = start.UnixMicro()+Day, end.UnixMicro()-Day, before
+	if end.IsZero() {
+		l.to = math.MaxInt64
+	}
+	early, late = wall-before, wall-after
+	switch earlyFits, lateFits := l.offsetAt(early) == before, l.offsetAt(late) == after; {
+	case earlyFits && lateFits:
+		return early, late, true
+	case lateFits:
+		return late, late, true
+	default:
+		return early, early, earlyFits
+	}
+}
+
+func (l *Local) offsetAt(instant int64) int64 {
+	_, seconds := time.UnixMicro(instant).In(l.zone).Zone()
+	return int64(seconds) * Second
+}
+
+// Placed is stamps as instants.
+type Placed struct {
+	Instants []int64 // Missing for a missing stamp, and for one that the clock skipped
+	Skipped  []int   // the stamps that the clock skipped
+	Repeated int     // how many lie in a repeated hour
+}
+
+// Sequence says what the order of stamps tells of a repeated hour.
+type Sequence uint8
+
+// The kinds of sequence.
+const (
+	Unordered Sequence = iota // nothing: the first pass is meant
+	Ordered                   // a step back begins the second pass
+	Distinct                  // and so does a stamp equal to the one before
+)
+
+// Sequence returns Ordered if no stamp is an hour or more before the one above it.
+func (s Stamps) Sequence() Sequence {
+	for i := 1; i < len(s.Wall); i++ {
+		if s.Wall[i] != Missing && s.Wall[i] <= s.Wall[i-1]-Hour && s.Wall[i-1] != Missing {
+			return Unordered
+		}
+	}
+	return Ordered
+}
+
+// Place turns stamps into instants, after moving them by shift on the wall
+// clock. A stamp's own offset comes before the zone.
+func (s Stamps) Place(zone *time.Location, shift int64, sequence Sequence) Placed {
+	out, local := Placed{Instants: make([]int64, len(s.Wall))}, NewLocal(zone)
+	previous, secondPass := int64(Missing), false
+	for i, wall := range s.Wall {
+		if out.Instants[i] = Missing; wall == Missing {
+			continue
+		}
+		if wall += shift; s.Offset != nil && s.Offset[i] != NoOffset {
+			out.Instants[i] = wall - int64(s.Offset[i])*Second
+			continue
+		}
+		early, late, exists := local.Instants(wall)
+		secondPass = early != late && sequence != Unordered && (secondPass || wall < previous && previous-wall < late-early)
+		switch {
+		case !exists:
+			out.Skipped = append(out.Skipped, i)
+		case secondPass || sequence == Distinct && wall == previous:
+			out.Instants[i] = late
+		default:
+			out.Instants[i] = early
+		}
+		if previous = wall; early != late {
+			out.Repeated++
+		}
+	}
+	return out
+}
+
+// FirstBare returns the first stamp with no offset, or -1.
+func (s Stamps) FirstBare() int {
+	for i, wall := range s.Wall {
+		if wall != Missing && (s.Offset == nil || s.Offset[i] == NoOffset) {
+			return i
+		}
+	}
+	return -1
+}
+
+// ZoneOf chooses the zone of the stamps that have no offset: what the header
+// or the preamble states, or else the user's, or else UTC. It reports whether
+// anyone named it.
+func (r Reader) ZoneOf(s Stamps, c cell.Column, preamble *time.Location) (zone *time.Location, named bool, err error) {
+	bare := s.FirstBare()
+	if bare < 0 {
+		return time.UTC, true, nil
+	}
+	zone, firm := ZoneIn(c.Header)
+	if zone == nil && preamble != nil {
+		zone, firm = preamble, true
+	}
+	switch {
+	case zone != nil && r.Zone != "" && firm:
+		r.Note("the file says that its stamps are in %s; timezone only sets where days begin", zone)
+		return zone, true, nil
+	case r.Zone != "":
+		zone, err = Zone(r.Zone)
+		return zone, true, err
+	case zone != nil:
+		if zone != time.UTC {
+			r.Note("the stamps are read in %s, as the file says", zone)
+		}
+		return zone, true, nil
+	case s.Offset != nil:
+		return nil, false, c.Errorf(bare, "has no offset, while other stamps have one; set timezone to say what it means")
+	}
+	r.Note("the stamps state no zone, and are read as UTC; timezone changes that")
+	return time.UTC, false, nil
+}

@@ -1,0 +1,208 @@
+package layout
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/wattflow/wattflow/datasets/internal/cell"
+	"github.com/wattflow/wattflow/datasets/internal/clock"
+	"github.com/wattflow/wattflow/datasets/internal/sheet"
+	"github.com/wattflow/wattflow/datasets/internal/units"
+)
+
+// block is a run of rows under what may be a header.
+type block struct {
+	header int     // -1 at the top of a sheet
+	rows   []int32 // the first few that hold values
+}
+
+// Timed finds a table of values over time. timeColumn is the user's choice, or "".
+func Timed(ctx context.Context, s *sheet.Sheet, timeColumn string) (*Table, error) {
+	var best *Table
+	var bestWhen When
+	var failure error
+	for _, b := range blocksOf(s) {
+		t := b.table(s)
+		when, err := t.When(timeColumn)
+		if err != nil {
+			if failure == nil || len(b.rows) >= 3 {
+				failure = err
+			}
+			continue
+		}
+		if best == nil || len(t.Rows) > len(best.Rows) {
+			best, bestWhen = t, when
+		}
+		if len(t.Rows) >= 3 { // fewer may be a preamble that states a date
+			break
+		}
+	}
+	switch {
+	case best == nil && failure != nil:
+		return nil, failure
+	case best == nil:
+		return nil, fmt.Errorf("%s: %w rows with a time and a value; the first row is %s", s.File, ErrNoTable, cell.List(s.Row(0)))
+	}
+	column := bestWhen.main()
+	err := best.collect(func(row int) bool {
+		text := s.Cell(row, column)
+		return text != "" && cell.IsDigit(text[0]) && (s.Width(row) > 1 || !strings.Contains(text, " ")) || clock.IsDate(text)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return best.unfoldDays(ctx, bestWhen)
+}
+
+func blocksOf(s *sheet.Sheet) []block {
+	blocks := []block{{header: -1}}
+	for row := range min(s.Rows(), searchRows) {
+		last := &blocks[len(blocks)-1]
+		switch kind := kindOfRow(s, row); {
+		case s.Headed && row == 0, !s.Headed && kind == headerRow && (last.header < 0 || last.header != row-1 || !isUnitRow(s.Row(row))):
+			blocks = append(blocks, block{header: row})
+		case (kind == valueRow || s.Headed) && len(last.rows) < 200:
+			last.rows = append(last.rows, int32(row))
+		}
+	}
+	return slices.DeleteFunc(blocks, func(b block) bool { return b.rows == nil })
+}
+
+type rowKind uint8
+
+const (
+	otherRow rowKind = iota
+	headerRow
+	valueRow
+)
+
+func kindOfRow(s *sheet.Sheet, row int) rowKind {
+	dates, numbers, texts, named := 0, 0, 0, false
+	for column := range min(s.Width(row), 200) {
+		switch text := s.Cell(row, column); {
+		case cell.Missing(text):
+		case clock.IsDate(text):
+			dates++
+		case cell.IsAmount(text):
+			numbers++
+		default:
+			texts++
+			named = named || timeKeys[cell.Key(text)]
+		}
+	}
+	overDates := s.Cell(row, 0) == "" && row+1 < s.Rows() && clock.IsDate(s.Cell(row+1, 0)) && (row == 0 || !clock.IsDate(s.Cell(row-1, 0)))
+	switch {
+	case dates > 0 && (numbers > 0 || texts == 0):
+		return valueRow
+	case dates == 0 && s.Width(row) >= 2 && (named || overDates || numbers == 0 && texts >= 2):
+		return headerRow
+	case numbers >= 2:
+		return valueRow
+	}
+	return otherRow
+}
+
+// isUnitRow reports whether a row only gives the units of the header above it.
+func isUnitRow(cells []string) bool {
+	known := 0
+	for _, text := range cells {
+		switch {
+		case timeKeys[cell.Key(text)]:
+			return false
+		case units.Bare(text).Kind != units.Unknown || strings.HasPrefix(text, "[") || strings.HasPrefix(text, "("):
+			known++
+		}
+	}
+	return known > 0
+}
+
+func (b block) table(s *sheet.Sheet) *Table {
+	if b.header < 0 {
+		first := int(b.rows[0])
+		for len(b.rows) > 1 && s.Width(first) == 1 && s.Width(int(b.rows[1])) > 1 && s.Cell(first, 0) != "" && !strings.Contains(s.Cell(first, 0), ":") {
+			b.rows = b.rows[1:] // a title that is a date
+			first = int(b.rows[0])
+		}
+		t := newTable(s, -1, first)
+		t.Rows = b.rows
+		return t
+	}
+	t := newTable(s, b.header, b.header+1)
+	t.Rows = b.rows
+	t.takeUnitRow()
+	return t
+}
+
+// takeUnitRow joins a second header row to the first: units, or the name of pandas' index.
+func (t *Table) takeUnitRow() {
+	if t.Sheet.Headed || t.start >= t.Sheet.Rows() {
+		return
+	}
+	cells := t.Sheet.Row(t.start)
+	if slices.ContainsFunc(cells, func(text string) bool { return cell.IsNumber(text) || clock.IsDate(text) }) ||
+		!isUnitRow(cells) && (len(cells) > 1 || !timeKeys[cell.Key(cells[0])]) {
+		return
+	}
+	for column, text := range cells[:min(len(cells), len(t.Header))] {
+		if text = strings.Trim(text, "[]()"); text != "" {
+			t.Header[column] = strings.TrimSpace(t.Header[column] + " (" + text + ")")
+		}
+	}
+	t.start++
+}
+
+// unfoldDays rewrites a meter's table, with a row per day and a column per
+// time of day, as one with a row per value. Any other table stays as it is.
+func (t *Table) unfoldDays(ctx context.Context, when When) (*Table, error) {
+	var times, kept []int
+	for column, header := range t.Header {
+		if isClock(header) {
+			times = append(times, column)
+		} else {
+			kept = append(kept, column)
+		}
+	}
+	if len(times) < 4 || when.date < 0 {
+		return t, nil
+	}
+	clocks := slices.Clone(t.Header)
+	if last, _, _ := clock.TimeOfDay(clocks[times[len(times)-1]]); last == 0 {
+		clocks[times[len(times)-1]] = "24:00"
+	}
+	kept = slices.DeleteFunc(kept, func(column int) bool {
+		return column != when.date && !NamesSeries(t.Header[column]) && Mostly(t.Sample(column), cell.IsNumber)
+	})
+	b := t.Sheet.Rebuild(ctx)
+	for _, column := range kept {
+		b.Add(t.Header[column])
+	}
+	err := b.AddRow(t.Sheet.Line(t.headerRow), "time", "value")
+	for _, row := range t.Rows {
+		for i := 0; i < len(times) && err == nil; i++ {
+			for _, column := range kept {
+				b.Add(t.Sheet.Cell(int(row), column))
+			}
+			err = b.AddRow(t.Sheet.Line(int(row)), clocks[times[i]], t.Sheet.Cell(int(row), times[i]))
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", t.Sheet.File, err)
+	}
+	long := newTable(b.Sheet(), 0, 1)
+	long.Above, long.Around, long.skipped = t.Above, t.Around, t.skipped
+	for row := 1; row < long.Sheet.Rows(); row++ {
+		long.Rows = append(long.Rows, int32(row))
+	}
+	return long, nil
+}
+
+var seriesWords = cell.Set("series site plant name id item station zone region area country city location variable metric measurement " +
+	"entity meter device inverter sensor system channel customer key category source anlage standort")
+
+// NamesSeries reports whether a header is like those that say whose value a row holds.
+func NamesSeries(header string) bool {
+	words := cell.Words(header)
+	return len(words) > 0 && len(words) <= 2 && seriesWords[words[len(words)-1]]
+}

@@ -1,0 +1,272 @@
+package layout
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/wattflow/wattflow/datasets/internal/cell"
+	"github.com/wattflow/wattflow/datasets/internal/clock"
+)
+
+var (
+	timeKeys   = cell.Set("time timestamp datetime date ts ds epoch unixtime datum zeit zeitstempel zeitpunkt uhrzeit fecha hora heure horodate")
+	timeWords  = cell.Set("time timestamp timestamps datetime date ts t ds dt epoch unix unixtime utc start from begin end period interval datum zeit zeitstempel zeitpunkt fecha")
+	endWords   = cell.Set("end ending ends to until bis ende fin he")
+	startWords = cell.Set("start starting begin beginning from von beginn")
+	// Dates that say when a row was made, not what time it is about.
+	asideWords = cell.Set("updated created issued origin published modified exported generated received sunrise sunset duration")
+	partKeys   = []map[string]bool{
+		cell.Set("year yr yyyy jahr año année"), cell.Set("month mo mon monat mes mois"), cell.Set("day dy dd tag día dia jour dayofmonth"),
+		cell.Set("hour hr hh h he hourending hourbeginning hourofday stunde hora heure"), cell.Set("minute min mn minuto"), cell.Set("second sec"),
+	}
+)
+
+// The parts of a time that is split over columns.
+const (
+	year = iota
+	month
+	day
+	hour
+	minute
+	second
+)
+
+// TypicalYear is the year given to a typical year, and to stamps that have none.
+const TypicalYear = 2025
+
+// When is the columns that say when a record is.
+type When struct {
+	date  int    // whole stamps or dates, or -1
+	parts [6]int // -1 where absent; the hour may be a time of day
+	// Rivals are other columns of dates, which were passed over.
+	Rivals []int
+}
+
+func noWhen() When { return When{date: -1, parts: [6]int{-1, -1, -1, -1, -1, -1}} }
+
+func (w When) main() int {
+	if w.date >= 0 {
+		return w.date
+	}
+	return w.Columns()[0]
+}
+
+// Columns returns the columns that are read.
+func (w When) Columns() []int {
+	return slices.DeleteFunc(append([]int{w.date}, w.parts[:]...), func(column int) bool { return column < 0 })
+}
+
+// Yearless reports whether the stamps have no year.
+func (w When) Yearless() bool { return w.date < 0 && w.parts[year] < 0 }
+
+// IsCalendar reports whether a header names a part of a date or a time.
+func IsCalendar(header string) bool {
+	return slices.ContainsFunc(partKeys[:minute+1], func(keys map[string]bool) bool { return keys[partKey(header)] }) && len(header) > 3
+}
+
+// partKey is a header's key without its zone or remark: "Hour (LST)" gives hour.
+func partKey(header string) string {
+	name, _, _ := strings.Cut(strings.ReplaceAll(header, "[", "("), "(")
+	return cell.Key(name)
+}
+
+func isClock(text string) bool {
+	_, _, ok := clock.TimeOfDay(text)
+	return ok
+}
+
+// When finds the time columns. chosen is the header that the user names, or "".
+func (t *Table) When(chosen string) (When, error) {
+	w := noWhen()
+	if chosen != "" {
+		column, err := t.Find("time_column", chosen)
+		if err != nil {
+			return w, err
+		}
+		return t.whenAt(column, nil), nil
+	}
+	dates := t.dateColumns()
+	if len(dates) > 0 {
+		w = t.whenAt(dates[0], nil)
+		w.Rivals = dates[1:]
+		return w, nil
+	}
+	for part := range w.parts {
+		w.parts[part] = t.partColumn(part)
+	}
+	if w.parts[hour] < 0 {
+		w.parts[hour], w.parts[minute], w.parts[second] = t.clockColumn(nil), -1, -1
+	}
+	if w.parts[month] >= 0 && w.parts[day] >= 0 {
+		return w, nil
+	}
+	for column, header := range t.Header {
+		if sample := t.Sample(column); timeKeys[partKey(header)] && len(sample) > 0 {
+			return w, fmt.Errorf("%s: %w dates; column %s starts with %s, and a date and time such as 2025-06-01 12:00 is needed",
+				t.Sheet.File, ErrNoTable, cell.Quote(header), cell.Quote(sample[0]))
+		}
+	}
+	return w, fmt.Errorf("%s: %w column of dates and times among %s; name it with time_column", t.Sheet.File, ErrNoTable, cell.List(t.Header))
+}
+
+// dateColumns returns the columns of dates, the likeliest first.
+func (t *Table) dateColumns() []int {
+	var columns []int
+	scores := map[int]int{}
+	for column, header := range t.Header {
+		sample, words := t.Sample(column), cell.Words(header)
+		named := cell.HasAny(words, timeWords)
+		if !Mostly(sample, clock.IsDate) && (!Mostly(sample, clock.IsCount) || !named && (column > 0 || len(words) > 0 && t.headerRow >= 0)) {
+			continue
+		}
+		columns = append(columns, column)
+		for weight, holds := range []bool{
+			slices.Contains(words, "utc") || slices.Contains(words, "gmt"), !t.Ends(column), !datesOnly(sample),
+			slices.ContainsFunc(sample, func(text string) bool { return text != sample[0] }), !cell.HasAny(words, asideWords),
+		} {
+			if holds {
+				scores[column] += 1 << weight
+			}
+		}
+	}
+	slices.SortStableFunc(columns, func(a, b int) int { return scores[b] - scores[a] })
+	return columns
+}
+
+// Ends reports whether a column's header says that it marks the ends of steps.
+func (t *Table) Ends(column int) bool {
+	words := cell.Words(t.Header[column])
+	return cell.HasAny(words, endWords) && !cell.HasAny(words, startWords)
+}
+
+// Starts reports whether a column's header says that it marks the starts of steps.
+func (t *Table) Starts(column int) bool { return cell.HasAny(cell.Words(t.Header[column]), startWords) }
+
+func datesOnly(sample []string) bool {
+	reader := clock.Reader{Order: "dmy", Note: func(string, ...any) {}}
+	return !slices.ContainsFunc(sample, func(text string) bool {
+		one := cell.Column{Len: 1, At: func(int) string { return text }, Place: func(int) string { return "" }}
+		stamps, err := reader.Read(one)
+		return err == nil && stamps.Wall[0]%clock.Day != 0 || err != nil && strings.Contains(text, ":") && !strings.Contains(text, "00:00")
+	})
+}
+
+// whenAt completes a column of dates with one of times of day, or the other
+// way round. If near is not nil, it says which columns may be taken.
+func (t *Table) whenAt(column int, near func(int) bool) When {
+	w, sample := noWhen(), t.Sample(column)
+	w.date = column
+	if Mostly(sample, isClock) {
+		if dates := slices.DeleteFunc(t.dateColumns(), func(c int) bool { return near != nil && !near(c) }); len(dates) > 0 {
+			w.date, w.parts[hour] = dates[0], column
+		}
+	} else if datesOnly(sample) {
+		if w.parts[hour] = t.clockColumn(near); w.parts[hour] < 0 && near == nil {
+			if w.parts[hour] = t.partColumn(hour); w.parts[hour] >= 0 {
+				w.parts[minute] = t.partColumn(minute)
+			}
+		}
+	}
+	return w
+}
+
+func (t *Table) partColumn(part int) int {
+	return slices.IndexFunc(t.Header, func(header string) bool { return partKeys[part][partKey(header)] })
+}
+
+func (t *Table) clockColumn(near func(int) bool) int {
+	best := -1
+	for column, header := range t.Header {
+		if near != nil && !near(column) || cell.HasAny(cell.Words(header), asideWords) {
+			continue
+		}
+		key, sample := partKey(header), t.Sample(column)
+		named := (key == "time" || key == "uhrzeit" || key == "zeit") && len(sample) > 0 && !clock.IsDate(sample[0]) && !clock.IsCount(sample[0])
+		if (named || Mostly(sample, isClock)) && (best < 0 || t.Ends(best) && !t.Ends(column)) {
+			best = column
+		}
+	}
+	return best
+}
+
+// TimeColumn returns the main time column under the headers of all of them.
+func (t *Table) TimeColumn(w When, records []int32) cell.Column {
+	var headers []string
+	for _, column := range w.Columns() {
+		headers = append(headers, t.Name(column))
+	}
+	c := t.Column(w.main(), records)
+	if len(headers) > 1 {
+		columns, rows := w.Columns(), clock.Pick(t.Rows, records)
+		c.Header, c.At = strings.Join(headers, ", "), func(i int) string {
+			var cells []string
+			for _, column := range columns {
+				cells = append(cells, t.Sheet.Cell(int(rows[i]), column))
+			}
+			return strings.TrimSpace(strings.Join(cells, " "))
+		}
+	}
+	return c
+}
+
+// Stamps reads the time columns.
+func (t *Table) Stamps(w When, reader clock.Reader) (stamps clock.Stamps, err error) {
+	if w.date >= 0 {
+		stamps, err = reader.Read(t.Column(w.date, nil))
+	} else {
+		stamps, err = t.splitDates(w)
+	}
+	for i, scale := range []int64{clock.Hour, clock.Minute, clock.Second} {
+		column := w.parts[hour+i]
+		if column < 0 || err != nil {
+			continue
+		}
+		if sample := t.Sample(column); i == 0 && !partKeys[hour][partKey(t.Header[column])] && isDayFractions(sample) {
+			scale = clock.Day
+		}
+		err = stamps.AddTimes(t.Column(column, nil), scale)
+	}
+	return stamps, err
+}
+
+// isDayFractions spots a spreadsheet's times of day that have lost their format.
+func isDayFractions(sample []string) bool {
+	fractions := false
+	for _, text := range sample {
+		number, ok := cell.Parse(strings.Replace(text, ",", ".", 1), cell.Point)
+		if !ok || number > 1 {
+			return false
+		}
+		fractions = fractions || number != math.Trunc(number)
+	}
+	return fractions
+}
+
+func (t *Table) splitDates(w When) (clock.Stamps, error) {
+	stamps := clock.Stamps{Wall: make([]int64, len(t.Rows))}
+	for i, row := range t.Rows {
+		date := [3]int{TypicalYear}
+		for part, column := range w.parts[:hour] {
+			if column < 0 {
+				continue
+			}
+			text := t.Sheet.Cell(int(row), column)
+			number, ok := cell.Parse(text, cell.Point)
+			if date[part] = int(min(max(number, 0), 9999)); part == month && !ok {
+				date[part] = clock.Month(text)
+			} else if float64(date[part]) != number {
+				date[part] = 0
+			}
+		}
+		var ok bool
+		if stamps.Wall[i], ok = clock.Date(date[year], date[month], date[day]); !ok {
+			if w.Yearless() && date[month] == 2 && date[day] == 29 {
+				return stamps, t.TimeColumn(w, nil).Errorf(i, "is a leap day, and the file names no year; add a column of years")
+			}
+			return stamps, t.TimeColumn(w, nil).Errorf(i, "is not a date")
+		}
+	}
+	return stamps, nil
+}

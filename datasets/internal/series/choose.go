@@ -1,0 +1,210 @@
+package series
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/wattflow/wattflow/datasets/internal/cell"
+	"github.com/wattflow/wattflow/datasets/internal/layout"
+	"github.com/wattflow/wattflow/datasets/internal/units"
+)
+
+// candidate is a series that the table offers.
+type candidate struct {
+	name    string
+	header  string
+	columns []int // whose sum it is
+	group   *group
+	unit    units.Unit
+	numeric bool // its cells are mostly numbers
+	aside   bool // an index or a part of the date, which is taken only by name
+}
+
+func (r *reader) choose() ([]candidate, error) {
+	all, err := r.candidates()
+	if err != nil {
+		return nil, err
+	}
+	if len(r.Columns) == 0 {
+		return r.narrow(all, slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return !c.numeric || c.aside }), false)
+	}
+	var chosen []candidate
+	for _, name := range r.Columns {
+		matching := named(all, name)
+		if matching == nil {
+			return nil, r.table.Sheet.Errorf("column names %s, and the file has no such series; %s", cell.Quote(name), layout.Suggest(name, namesOf(all)))
+		}
+		if matching, err = r.narrow(all, matching, true); err != nil {
+			return nil, err
+		}
+		chosen = append(chosen, matching...)
+	}
+	return chosen, nil
+}
+
+func (r *reader) candidates() ([]candidate, error) {
+	t := r.table
+	key, groups, err := r.groups()
+	if err != nil {
+		return nil, err
+	}
+	var columns []candidate
+	values, unitColumn := 0, slices.IndexFunc(t.Header, func(header string) bool { return unitKeys[cell.Key(header)] })
+	for column := range t.Header {
+		if column == key || slices.Contains(r.when.Columns(), column) {
+			continue
+		}
+		c := candidate{
+			header: t.Name(column), columns: []int{column}, unit: r.context.unitOf(t.Header[column]), numeric: isNumeric(t.Sample(column)),
+			aside: t.IsIndex(column) || layout.IsCalendar(t.Header[column]) || slices.Contains(r.when.Rivals, column) || labelKeys[lastWord(t.Header[column])],
+		}
+		if columns = append(columns, c); c.numeric && !c.aside {
+			values++
+		}
+	}
+	var all []candidate
+	for _, g := range groups {
+		for _, c := range columns {
+			if len(groups) > 1 && !c.numeric && values > 0 {
+				continue
+			}
+			if c.name, c.group = c.header, g; key >= 0 && values == 1 && c.numeric && !c.aside {
+				c.name = g.key
+			} else if key >= 0 {
+				c.name = g.key + "/" + c.header
+			}
+			if c.unit.Kind == units.Unknown && c.numeric {
+				if c.unit, err = r.unitInRows(g, unitColumn); err != nil {
+					return nil, err
+				}
+			}
+			all = append(all, c)
+		}
+	}
+	return all, nil
+}
+
+var (
+	unitKeys  = cell.Set("unit units uom einheit unitofmeasurement")
+	labelKeys = cell.Set("id flag source status quality lat lon latitude longitude")
+)
+
+func lastWord(header string) string {
+	words := append([]string{""}, cell.Words(header)...)
+	return words[len(words)-1]
+}
+
+func isNumeric(sample []string) bool { return layout.Mostly(sample, cell.IsAmount) }
+
+// unitInRows returns the unit that a series' name gives, or a column of units, which must not change.
+func (r *reader) unitInRows(g *group, column int) (units.Unit, error) {
+	if column < 0 {
+		return units.Parse(g.key), nil
+	}
+	c := r.table.Column(column, g.records)
+	first := max(c.First(), 0)
+	for i := range c.Len {
+		if text := c.At(i); text != c.At(first) && !cell.Missing(text) {
+			return units.Unit{}, c.Errorf(i, "differs from the series' first unit, %s", cell.Quote(c.At(first)))
+		}
+	}
+	return units.Bare(c.At(first)), nil
+}
+
+// named returns the candidates that a user means by a name: their own, their
+// header, their series in a long table, or else some words of theirs, such as "LCA".
+func named(all []candidate, name string) []candidate {
+	key, words := cell.Key(name), " "+strings.Join(cell.Words(name), " ")+" "
+	for _, means := range []func(candidate) bool{
+		func(c candidate) bool { return c.name == name },
+		func(c candidate) bool { return c.header == name || c.group.key == name && c.numeric && !c.aside },
+		func(c candidate) bool { return key != "" && (cell.Key(c.name) == key || cell.Key(c.header) == key) },
+		func(c candidate) bool {
+			return c.numeric && !c.aside && strings.Contains(" "+strings.Join(cell.Words(c.name), " ")+" ", words)
+		},
+	} {
+		if found := slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return !means(c) }); len(found) > 0 {
+			return found
+		}
+	}
+	return nil
+}
+
+func namesOf(candidates []candidate) []string {
+	var names []string
+	for _, c := range candidates {
+		names = append(names, c.name)
+	}
+	return names
+}
+
+// narrow returns the one of the offered series that fits the quantity best, or all of them for Any.
+func (r *reader) narrow(all, offered []candidate, byName bool) ([]candidate, error) {
+	s := r.table.Sheet
+	switch {
+	case len(offered) == 0 && len(all) == 1:
+		return all, nil // reading it says what is wrong
+	case len(offered) == 0:
+		return nil, s.Errorf("found no column of numbers beside the time; the header is %s", cell.List(r.table.Header))
+	case len(offered) == 1 && (byName || len(all) == 1):
+		return offered, nil
+	case r.Quantity == Any:
+		r.noteBlanks(all, byName)
+		return offered, nil
+	}
+	best, top := r.fittest(offered)
+	if blank, score := r.fittest(slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return c.numeric || c.aside })); !byName && score > max(top, 1) &&
+		blank[0].unit.Kind != units.Unknown {
+		return blank[:1], nil // the right column is empty or faulty, and no other may stand in for it
+	}
+	if sum, ok := planeSum(offered); ok && r.Quantity == Solar && top < onThePlane {
+		r.Note("the irradiance on the panels is the sum of its beam, diffuse and reflected parts")
+		return []candidate{sum}, nil
+	}
+	switch {
+	case len(offered) == 1:
+		return offered, nil
+	case len(best) > 1 || top <= 1:
+		if top <= 1 {
+			best = offered
+		}
+		return nil, s.Errorf("several series could be %s; set column to one of %s", r.Quantity, cell.List(namesOf(best)))
+	}
+	r.Note("of %d series, %s is read as %s; column changes that", len(offered), cell.Quote(best[0].name), r.Quantity)
+	return best, nil
+}
+
+func (r *reader) noteBlanks(all []candidate, byName bool) {
+	left := slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return c.numeric || c.aside })
+	if len(left) > 0 && !byName {
+		r.Note("left out %s, for holding no numbers", cell.List(namesOf(left)))
+	}
+}
+
+func (r *reader) fittest(offered []candidate) (best []candidate, top int) {
+	for _, c := range offered {
+		name := c.header
+		if c.group.key != "" {
+			name = c.group.key + " " + c.header
+		}
+		if score := r.Quantity.fit(name, c.unit); score > top {
+			best, top = []candidate{c}, score
+		} else if score == top {
+			best = append(best, c)
+		}
+	}
+	return best, top
+}
+
+// planeSum joins the three parts of irradiance that PVGIS gives when asked for components.
+func planeSum(offered []candidate) (candidate, bool) {
+	var sum candidate
+	var columns []int
+	for _, c := range offered {
+		if key := cell.Key(c.name); key == "gbi" || key == "gdi" || key == "gri" {
+			sum, columns = c, append(columns, c.columns...)
+		}
+	}
+	sum.name, sum.header, sum.columns = "G(i)", "G(i)", columns
+	return sum, len(columns) == 3
+}

@@ -1,0 +1,62 @@
+package series
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/wattflow/wattflow/datasets/internal/cell"
+	"github.com/wattflow/wattflow/datasets/internal/layout"
+	"github.com/wattflow/wattflow/datasets/internal/units"
+)
+
+// surroundings is what a preamble, a legend or a provider's habits say about a table's units.
+type surroundings struct {
+	unit  units.Unit            // of columns that state none
+	units map[string]units.Unit // by the key of a header
+}
+
+var (
+	unitLine = regexp.MustCompile(`(?i)(?:^[#/ ]*(?:units?|einheit)\b[:= ]*|\b(?:values|werte) (?:are )?in )([^,;)]+)`)
+
+	// The providers' own names, which carry no unit.
+	irradianceKeys = cell.Set("ghi dni dhi ebh gti poa poaglobal gh gi gbi gdi gri gbn gdh clearskyghi clearskydni clearskydhi shortwaveradiation")
+)
+
+func surroundingsOf(t *layout.Table) surroundings {
+	s := surroundings{units: map[string]units.Unit{}}
+	for _, line := range t.Around {
+		s.takeLine(line)
+	}
+	if t.FromPVGIS() {
+		s.units["p"] = units.Bare("W")
+	}
+	s.units["pvestimate"] = units.Bare("kW") // Solcast
+	return s
+}
+
+func (s *surroundings) takeLine(line string) {
+	if match := unitLine.FindStringSubmatch(line); match != nil && s.unit.Kind == units.Unknown {
+		s.unit = units.Bare(match[1])
+	}
+	name, meaning, _ := strings.Cut(line, ": ")
+	if at := strings.LastIndexByte(meaning, '('); at >= 0 {
+		meaning = strings.Trim(meaning[at:], "()")
+	}
+	if unit := units.Bare(meaning); unit.Kind != units.Unknown {
+		s.units[cell.Key(name)] = unit
+	}
+}
+
+// unitOf returns the unit that the file gives a header.
+func (s surroundings) unitOf(header string) units.Unit {
+	key := cell.Key(header)
+	for _, unit := range []units.Unit{units.Parse(header), s.units[key]} {
+		if unit.Kind != units.Unknown {
+			return unit
+		}
+	}
+	if irradianceKeys[key] {
+		return units.Bare("W/m2")
+	}
+	return s.unit
+}

@@ -1,0 +1,248 @@
+package series
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/wattflow/wattflow/datasets/internal/cell"
+	"github.com/wattflow/wattflow/datasets/internal/clock"
+	"github.com/wattflow/wattflow/datasets/internal/units"
+)
+
+// standardSun is the irradiance, in W/m², at which a panel gives its rated power.
+const standardSun = 1000
+
+// convert brings the readings to the project's unit, in place.
+func (r *reader) convert(c candidate, v readings) (Series, error) {
+	for i := range v.values {
+		v.values[i] *= r.scale()
+	}
+	unit, err := r.unitOf(c, v)
+	if err != nil {
+		return Series{}, err
+	}
+	out, factor, err := r.target(c, v, unit)
+	if err != nil {
+		return Series{}, err
+	}
+	if unit.PerStep {
+		if err := r.perHour(c, v); err != nil {
+			return Series{}, err
+		}
+	}
+	// Dividing by 1000 is exact where multiplying by 0.001 is not.
+	divisor := math.Round(1 / factor)
+	if factor > 1 || math.Abs(divisor*factor-1) > 1e-12 {
+		divisor = 1
+	} else {
+		factor = 1
+	}
+	for i, value := range v.values {
+		if v.values[i] = value * factor / divisor; value == 0 {
+			v.values[i] = 0 // not -0
+		}
+	}
+	return out, r.checkSigns(c, v, out)
+}
+
+func (r *reader) unitOf(c candidate, v readings) (units.Unit, error) {
+	stated := c.unit
+	if inCells := units.Bare(v.unit); inCells.Kind != units.Unknown {
+		stated = inCells
+	}
+	unit := stated
+	if r.Unit != "" {
+		if unit = r.Quantity.UserUnit(r.Unit); stated.Kind != units.Unknown && (stated.Factor != unit.Factor || stated.Kind != unit.Kind || stated.PerStep != unit.PerStep) {
+			r.Note("%s is read in %s, as unit says, although the file says %s", cell.Quote(c.name), unit.Name, stated.Name)
+		}
+	} else if r.Quantity == Price && unit.Kind == units.Power && unit.PerStep && cell.HasAny(cell.Words(c.name), priceWords) {
+		unit = r.Quantity.UserUnit(unit.Name)
+	}
+	switch {
+	case unit.Kind == units.Unknown:
+		return r.guessUnit(c, v)
+	case !r.Quantity.Takes(unit.Kind):
+		return unit, r.table.Sheet.Errorf("%s is in %s, which is not a unit of %s; choose another column, or set unit to %s",
+			cell.Quote(c.name), unit.Name, r.Quantity, r.Quantity.Examples())
+	}
+	return unit, nil
+}
+
+// guessUnit takes the project's own unit, and says so, where the values would be odd in any other.
+func (r *reader) guessUnit(c candidate, v readings) (units.Unit, error) {
+	peak, words, name := peakOf(v.values), cell.Words(c.name+" "+c.header), ""
+	switch q := r.Quantity; {
+	case v.unit != "" && q != Price && q != Any:
+	case r.CapacityW > 0 && q != Carbon && q != Price:
+		if peak <= 1.2 {
+			name = "share"
+		}
+	case q == Any:
+		r.Note("values that state no unit are left as they are; unit converts them")
+		return units.Unit{Factor: 1, Name: v.unit}, nil
+	case (q == Solar || q == Load) && (peak >= 200 || peak == 0) && !cell.HasAny(words, energyWords) && !cell.HasAny(words, levelWords):
+		name = "W"
+	case q == Carbon && (peak >= 5 || peak == 0) && peak <= 1300 && !slices.Contains(words, "moer") && !slices.Contains(words, "aoer"):
+		name = "g/kWh"
+	case q == Price && peak <= 2:
+		name = "per kWh"
+	}
+	switch {
+	case name != "":
+		r.Note("%s states no unit, and is read as %s (its peak is %.6g); unit changes that", cell.Quote(c.name), name, peak)
+		return units.Bare(name), nil
+	case r.Quantity == Any:
+		return units.Unit{Factor: 1, Name: v.unit}, nil
+	}
+	return units.Unit{}, r.table.Sheet.Errorf("%s states no unit, and its values (up to %.6g) do not settle it; set unit to %s",
+		cell.Quote(c.name), peak, r.Quantity.Examples())
+}
+
+func peakOf(values []float64) float64 {
+	peak := 0.0
+	for _, value := range values {
+		if math.Abs(value) > peak {
+			peak = math.Abs(value)
+		}
+	}
+	return peak
+}
+
+// target returns the unit that a series comes out in, and the factor that takes it there.
+func (r *reader) target(c candidate, v readings, unit units.Unit) (Series, float64, error) {
+	words := cell.Words(c.name + " " + c.header)
+	out := Series{FileUnit: unit.Name, Solar: r.Quantity == Solar || r.Quantity == Any &&
+		(unit.Kind == units.Irradiance || (unit.Kind == units.Power || unit.Kind == units.Unknown) && r.looksSolar(words, unit))}
+	sized := unit.Kind == units.Irradiance || unit.Kind == units.Share && (r.Quantity != Any || unit.Factor >= 1 || r.Unit != "")
+	switch {
+	case sized && r.CapacityW > 0:
+		if out.Unit = "W"; unit.Kind == units.Irradiance {
+			r.Note("%s is irradiance, and is read as panels that give %g W at %d W/m2, with no losses", cell.Quote(c.name), r.CapacityW, standardSun)
+			return out, unit.Factor * r.CapacityW / standardSun, nil
+		}
+		if peak := peakOf(v.values) * unit.Factor; peak > 1.5 && !unit.PerStep {
+			return out, 0, r.table.Sheet.Errorf("%s reaches %.4g times the capacity, so it is no share; check unit, which may be %%", cell.Quote(c.name), peak)
+		}
+		return out, unit.Factor * r.CapacityW, nil
+	case sized && r.Quantity != Any:
+		return out, 0, r.table.Sheet.Errorf("%s is in %s, which gives power only with the size of the panels; set capacity_w, in watts", cell.Quote(c.name), unit.Name)
+	case r.CapacityW > 0 && r.Quantity != Any:
+		r.Note("capacity_w has no effect, since %s is already power; scale multiplies it", cell.Quote(c.name))
+	}
+	switch out.Unit = map[units.Kind]string{units.Power: "W", units.Irradiance: "W/m2", units.Carbon: "g/kWh", units.Price: "/kWh"}[unit.Kind]; {
+	case out.Unit != "":
+		return out, unit.Factor, nil
+	case unit.PerStep:
+		out.Unit = "share"
+		return out, unit.Factor, nil
+	}
+	out.Unit = unit.Name
+	return out, 1, nil
+}
+
+func (r *reader) looksSolar(words []string, unit units.Unit) bool {
+	return powerFit(words, unit, solarWords, loadWords) >= somePower
+}
+
+// perHour turns amounts of energy into means over their records.
+func (r *reader) perHour(c candidate, v readings) error {
+	if r.Readings == "" && looksLikeCounter(v) {
+		return r.table.Sheet.Errorf("%s only rises or starts again, like a meter's running total; set readings: counter, or readings: per-step if each value is one step's energy",
+			cell.Quote(c.name))
+	}
+	if r.Readings == "counter" {
+		r.difference(c, v)
+	}
+	for i, length := range v.line.Lengths {
+		v.values[i] *= float64(clock.Hour) / float64(length)
+	}
+	return nil
+}
+
+func looksLikeCounter(v readings) bool {
+	rises, resets, previous := 0, 0, math.NaN()
+	for _, value := range v.values {
+		switch {
+		case value > previous:
+			rises++
+		case value < previous && value > previous/10:
+			return false
+		case value < previous:
+			resets++
+		}
+		if !math.IsNaN(value) {
+			previous = value
+		}
+	}
+	// A morning's sun only rises too, but from nothing.
+	known := slices.IndexFunc(v.values, func(value float64) bool { return !math.IsNaN(value) })
+	return rises >= 4*(resets+1) && (int64(v.line.Len)*v.line.Step > 14*clock.Hour || v.values[known] > previous/2)
+}
+
+// difference turns a counter, read at each stamp, into the amount of each record.
+func (r *reader) difference(c candidate, v readings) {
+	line, counts, resets := v.line, slices.Clone(v.values), 0
+	for first := 0; first < len(counts); {
+		end := first + 1
+		for end < len(counts) && line.Starts[end] == line.Starts[first] {
+			end++
+		}
+		from, to := first, end
+		if line.Ended {
+			from, to = first-1, first
+		}
+		amount := math.NaN()
+		if from >= 0 && to < len(counts) && line.Starts[from]+line.Lengths[from] == line.Starts[to] {
+			if amount = counts[to] - counts[from]; amount < 0 {
+				amount, resets = counts[to], resets+1
+			}
+			if counts[to] < counts[from] && counts[to] > counts[from]/10 || counts[from] == 0 && from > 0 && counts[from-1] > 0 && counts[to] >= counts[from-1] {
+				amount = math.NaN() // a slip of the logger, not a new start
+			}
+		}
+		for ; first < end; first++ {
+			v.values[first] = amount
+		}
+	}
+	r.Note("%s is read as a counter, which starts again %s", cell.Quote(c.name), cell.Count(resets, "time"))
+}
+
+// checkSigns turns an idle inverter's slightly negative readings to zero, and refuses what is more than slight.
+func (r *reader) checkSigns(c candidate, v readings, out Series) error {
+	const slightShare, slightWatts = 0.05, 50
+	lowest, count, peak := -1, 0, 0.0
+	for i, value := range v.values {
+		if math.Abs(value) > 1e100 {
+			return v.errorf(i, "is too large")
+		}
+		if value < 0 {
+			if count++; lowest < 0 || value < v.values[lowest] {
+				lowest = i
+			}
+		} else if value > peak {
+			peak = value
+		}
+	}
+	if count == 0 || r.Quantity == Price || r.Quantity == Any && !out.Solar {
+		return nil
+	}
+	slight := slightShare * peak
+	if out.Unit == "W" && peak == 0 {
+		slight = slightWatts
+	}
+	switch {
+	case -v.values[lowest] <= slight && r.Quantity != Carbon:
+	case r.Quantity == Any:
+		return nil
+	default:
+		return v.errorf(lowest, "is too far below zero for %s; leave the cell empty if it is a fault, or set scale: -1 if the file counts the other way", r.Quantity)
+	}
+	r.Note("%s has %s, down to %.4g %s, read as zero", cell.Quote(c.name), cell.Count(count, "slightly negative reading"), v.values[lowest], cmp.Or(out.Unit, "of its unit"))
+	for i, value := range v.values {
+		if value < 0 {
+			v.values[i] = 0
+		}
+	}
+	return nil
+}

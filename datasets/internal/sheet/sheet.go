@@ -1,0 +1,166 @@
+// Package sheet opens every container as rows of text cells: delimited text,
+// workbooks, Parquet and JSON, compressed or not.
+package sheet
+
+import (
+	"context"
+	"fmt"
+	"strings"
+)
+
+// Limits, well above real use. Below them, time and memory are linear.
+const (
+	MaxBytes     = 1 << 30 // of a file, and of what it decompresses to
+	MaxRows      = 50_000_000
+	MaxCells     = 200_000_000
+	MaxColumns   = 100_000
+	MaxLineBytes = 16 << 20 // of delimited text
+	MaxDepth     = 64       // of JSON
+)
+
+// Sheet is rows of cells, trimmed of spaces. Empty rows, and the empty cells
+// that end a row, are left out.
+type Sheet struct {
+	File   string // for messages
+	Name   string // of a workbook's sheet, or the path of a list in JSON
+	Format string // in words
+	// Separator parts the cells of delimited text. It is 0 where the container
+	// has numbers of its own, which are then written with a decimal point.
+	Separator byte
+	Headed    bool     // the container names its columns, in row 0
+	Meta      []string // what the container says beside the table, as "key: value"
+
+	noun    string   // what lines counts
+	text    string   // all cells
+	ends    []uint32 // 0, then the end of each cell in text
+	rowEnds []uint32 // 0, then the number of cells up to each row's end
+	lines   []uint32
+}
+
+// Rows returns the number of rows.
+func (s *Sheet) Rows() int { return len(s.lines) }
+
+// Width returns the number of cells up to a row's last that is not empty.
+func (s *Sheet) Width(row int) int { return int(s.rowEnds[row+1] - s.rowEnds[row]) }
+
+// Cell returns a cell, or "" past the row's end.
+func (s *Sheet) Cell(row, column int) string {
+	at := int(s.rowEnds[row]) + column
+	if at >= int(s.rowEnds[row+1]) {
+		return ""
+	}
+	return s.text[s.ends[at]:s.ends[at+1]]
+}
+
+// Row returns a row's cells.
+func (s *Sheet) Row(row int) []string {
+	cells := make([]string, s.Width(row))
+	for column := range cells {
+		cells[column] = s.Cell(row, column)
+	}
+	return cells
+}
+
+// Line returns a row's number in the file.
+func (s *Sheet) Line(row int) int { return int(s.lines[row]) }
+
+// Namer returns a function that words a row's place, such as "line 7", and
+// does not keep the cells alive.
+func (s *Sheet) Namer() func(row int) string {
+	noun, lines := s.noun, s.lines
+	return func(row int) string { return fmt.Sprintf("%s %d", noun, lines[row]) }
+}
+
+// Place names the file and the line of a row.
+func (s *Sheet) Place(row int) string { return s.File + ", " + s.Namer()(row) }
+
+// Errorf returns an error that begins with the file's name.
+func (s *Sheet) Errorf(format string, args ...any) error {
+	return fmt.Errorf("%s: %s", s.File, fmt.Sprintf(format, args...))
+}
+
+// Builder makes a Sheet within the limits.
+type Builder struct {
+	ctx    context.Context
+	sheet  Sheet
+	text   strings.Builder
+	blanks int // empty cells that are kept only if another follows
+	work   int
+}
+
+// NewBuilder starts a sheet whose rows are numbered as the noun says.
+func NewBuilder(ctx context.Context, noun string) *Builder {
+	return &Builder{ctx: ctx, sheet: Sheet{noun: noun, ends: []uint32{0}, rowEnds: []uint32{0}}}
+}
+
+// Rebuild starts a sheet that is like s, but has no rows yet.
+func (s *Sheet) Rebuild(ctx context.Context) *Builder {
+	b := NewBuilder(ctx, s.noun)
+	b.sheet.File, b.sheet.Name, b.sheet.Format, b.sheet.Separator = s.File, s.Name, s.Format, s.Separator
+	return b
+}
+
+// Add adds a cell to the present row.
+func (b *Builder) Add(text string) {
+	if text != "" && (text[0]-'!' > '~'-'!' || text[len(text)-1]-'!' > '~'-'!') {
+		text = strings.Trim(strings.TrimSpace(text), "\ufeff\u200b\u200e\u200f")
+	}
+	if text == "" {
+		b.blanks++
+		return
+	}
+	for ; b.blanks > 0; b.blanks-- {
+		b.sheet.ends = append(b.sheet.ends, uint32(b.text.Len()))
+	}
+	if b.text.Len() <= MaxBytes { // EndRow reports the excess
+		b.text.WriteString(text)
+	}
+	b.sheet.ends = append(b.sheet.ends, uint32(b.text.Len()))
+}
+
+// EndRow ends the present row, which has the given number in the file.
+func (b *Builder) EndRow(line int) error {
+	s := &b.sheet
+	cells := len(s.ends) - 1
+	width := cells - int(s.rowEnds[len(s.rowEnds)-1])
+	if b.work += width + b.blanks + 1; b.work > 1<<16 {
+		if b.work = 0; b.ctx.Err() != nil {
+			return b.ctx.Err()
+		}
+	}
+	if b.blanks = 0; width > 0 {
+		s.rowEnds, s.lines = append(s.rowEnds, uint32(cells)), append(s.lines, uint32(line))
+	}
+	switch {
+	case width > MaxColumns:
+		return fmt.Errorf("%s %d has %d columns, and the limit is %d", s.noun, line, width, MaxColumns)
+	case b.text.Len() > MaxBytes:
+		return errTooLarge
+	}
+	return checkSize(int64(len(s.lines)), int64(cells))
+}
+
+func checkSize(rows, cells int64) error {
+	switch {
+	case rows > MaxRows:
+		return fmt.Errorf("the table has more than the limit of %d rows", MaxRows)
+	case cells > MaxCells:
+		return fmt.Errorf("the table has more than the limit of %d cells", MaxCells)
+	}
+	return nil
+}
+
+// AddRow adds a whole row.
+func (b *Builder) AddRow(line int, cells ...string) error {
+	for _, text := range cells {
+		b.Add(text)
+	}
+	return b.EndRow(line)
+}
+
+// Sheet returns what was built.
+func (b *Builder) Sheet() *Sheet {
+	sheet := b.sheet
+	sheet.text = b.text.String()
+	return &sheet
+}

@@ -1,0 +1,269 @@
+// Package timeline lays a column of stamps on a regular grid of instants.
+package timeline
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/wattflow/wattflow/datasets/internal/cell"
+	"github.com/wattflow/wattflow/datasets/internal/clock"
+)
+
+// Side is the end of its step that a stamp marks.
+type Side uint8
+
+// The sides.
+const (
+	Unstated Side = iota
+	Start
+	End
+)
+
+// Input is the stamps of one series, in the file's order.
+type Input struct {
+	Stamps clock.Stamps
+	Column cell.Column // for messages
+	Zone   *time.Location
+	Named  bool // someone named the zone
+	Side   Side
+	Step   int64 // the user's, or 0
+	// Typical marks stamps that had no year. TypicalYear is the year that those
+	// were given, and that months from several years are joined in.
+	Typical     bool
+	TypicalYear int
+	Note        func(format string, args ...any)
+}
+
+// Line is where each record lies.
+type Line struct {
+	Start, Step int64
+	Len         int
+	// Records lists the records by time. Each covers Lengths[i] from Starts[i].
+	Records         []int32
+	Starts, Lengths []int64
+	// Skipped lists the records at times that the zone's clock skips.
+	Skipped []int32
+	// Uneven means that the records do not fall on the steps.
+	Uneven bool
+	// Ended means that the stamps marked the ends of their records.
+	Ended bool
+}
+
+// Build places the stamps, leaving out those that are missing.
+func Build(in Input) (*Line, error) {
+	records := inTimeOrder(in.Stamps.Wall)
+	in.Stamps = in.Stamps.Pick(records)
+	step := usualStep(in.Stamps.Wall)
+	if step == 0 {
+		if step = in.Step; step == 0 || len(records) == 0 {
+			return nil, in.Column.Errorf(max(in.Column.First(), 0), "is the only time of its series, and two are needed to tell the step; or set step")
+		}
+	}
+	if in.Side == Unstated {
+		in.Side = in.sideShown(step)
+	}
+	in.joinYears(step)
+	if err := in.checkForClockChanges(records, step); err != nil {
+		return nil, err
+	}
+	placed := in.place(step)
+	line := &Line{Ended: in.Side == End, Records: records[:0], Starts: placed.Instants[:0]}
+	for _, i := range placed.Skipped {
+		line.Skipped = append(line.Skipped, records[i])
+	}
+	for i, instant := range placed.Instants {
+		if instant != clock.Missing {
+			line.Records, line.Starts = append(line.Records, records[i]), append(line.Starts, instant)
+		}
+	}
+	if len(line.Records) == 0 {
+		return nil, in.Column.Errorf(int(records[0]), "does not exist in %s", in.Zone)
+	}
+	if line.sort() {
+		in.Note("the rows were not in order of time, and were sorted")
+	}
+	return line, line.lay(in, step)
+}
+
+// inTimeOrder returns the records that have a stamp, turned round if the newest comes first.
+func inTimeOrder(walls []int64) []int32 {
+	records, rising := make([]int32, 0, len(walls)), 0
+	for i, wall := range walls {
+		if wall == clock.Missing {
+			continue
+		}
+		if len(records) > 0 {
+			rising += cmp.Compare(wall, walls[records[len(records)-1]])
+		}
+		records = append(records, int32(i))
+	}
+	if rising < 0 {
+		slices.Reverse(records)
+	}
+	return records
+}
+
+// sort orders the records by time, and reports whether it had to.
+func (l *Line) sort() bool {
+	if slices.IsSorted(l.Starts) {
+		return false
+	}
+	type entry struct {
+		start  int64
+		record int32
+	}
+	entries := make([]entry, len(l.Starts))
+	for i := range entries {
+		entries[i] = entry{l.Starts[i], l.Records[i]}
+	}
+	slices.SortFunc(entries, func(a, b entry) int {
+		if a.start != b.start {
+			return cmp.Compare(a.start, b.start)
+		}
+		return cmp.Compare(a.record, b.record)
+	})
+	for i, e := range entries {
+		l.Starts[i], l.Records[i] = e.start, e.record
+	}
+	return true
+}
+
+// sideShown returns End where the stamps themselves show that they close their steps.
+func (in *Input) sideShown(step int64) Side {
+	s := in.Stamps
+	first, last := s.Wall[0], s.Wall[len(s.Wall)-1]
+	wholeDays := step < clock.Day && clock.Floor(first, clock.Day) == first-step && last%clock.Day == 0
+	switch {
+	case s.Interval:
+		return Start
+	case s.Midnights[1] > 0 && s.Midnights[0] == 0 && first%clock.Day != 0:
+		in.Note("the days end at 24:00, so stamps are read as the ends of their steps; stamp: start changes that")
+		return End
+	case wholeDays && s.Offset == nil && step < clock.Hour:
+		in.Note("the stamps run from one step past midnight to midnight, so they are read as the ends of their steps; stamp: start changes that")
+		return End
+	}
+	return Unstated
+}
+
+// place turns the stamps into instants. Around a clock change, some loggers
+// write a step's end on the clock of its start, so that spring has a 02:00.
+func (in *Input) place(step int64) clock.Placed {
+	asWritten := in.Stamps.Place(in.Zone, 0, clock.Distinct)
+	if faults := faultsOf(asWritten); in.Side != Start && faults > 0 && in.Zone != time.UTC {
+		byStart := in.Stamps.Place(in.Zone, -step, clock.Distinct)
+		if own := faultsOf(byStart); own == 0 && in.Side == Unstated || own < faults && in.Side == End {
+			if in.Side == Unstated {
+				in.Note("the clock changes fit only if stamps are the ends of their steps, so they are read that way")
+			}
+			for i, instant := range byStart.Instants {
+				if instant != clock.Missing {
+					byStart.Instants[i] += step
+				}
+			}
+			in.Side = End
+			return byStart
+		}
+	}
+	if in.Side == Unstated && in.Stamps.FirstBare() >= 0 {
+		in.Note("stamps are read as the starts of their steps; stamp: end changes that")
+	}
+	return asWritten
+}
+
+// faultsOf counts stamps that do not exist, or that go back in time.
+func faultsOf(placed clock.Placed) int {
+	faults, previous := len(placed.Skipped), int64(clock.Missing)
+	for _, instant := range placed.Instants {
+		if instant == clock.Missing {
+			continue
+		}
+		if instant < previous {
+			faults++
+		}
+		previous = instant
+	}
+	return faults
+}
+
+// checkForClockChanges refuses to read as UTC what plainly is a clock with
+// summer time. The repeated hour is at night, where solar values agree, so
+// nothing else would show the mistake.
+func (in *Input) checkForClockChanges(records []int32, step int64) error {
+	if in.Named || in.Typical || step > clock.Hour {
+		return nil
+	}
+	walls, repeat, skip := in.Stamps.Wall, -1, -1
+	for i := 1; i < len(walls); i++ {
+		jump := walls[i] - walls[i-1]
+		switch {
+		case jump == step:
+		case (jump == step-clock.Hour || jump == 0) && clocksChangeAt(walls[i]):
+			repeat = i
+		case jump <= 0:
+			return nil
+		case jump == step+clock.Hour && clocksChangeAt(walls[i]):
+			skip = i
+		}
+	}
+	if repeat >= 0 {
+		return in.Column.Errorf(int(records[repeat]), "repeats an hour, as a clock does when summer time ends; set timezone to the site's zone, such as Europe/Berlin")
+	}
+	if skip >= 0 {
+		in.Note("an hour is missing before %s, as on a clock that goes to summer time; if the stamps are local, set timezone", in.Column.At(int(records[skip])))
+	}
+	return nil
+}
+
+func clocksChangeAt(wall int64) bool {
+	t := time.UnixMicro(wall).UTC()
+	return t.Weekday() == time.Sunday && t.Hour() >= 1 && t.Hour() <= 4 &&
+		slices.Contains([]time.Month{time.March, time.April, time.September, time.October, time.November}, t.Month())
+}
+
+// joinYears puts a typical year, whose months come from different years, into one.
+func (in *Input) joinYears(step int64) {
+	shift := int64(0)
+	if in.Side == End {
+		shift = step
+	}
+	if in.Typical {
+		in.Note("the stamps have no year, and are dated %d; year changes that", in.TypicalYear)
+	} else if in.Typical = isStitched(in.Stamps.Wall, shift); in.Typical {
+		in.Note("the months come from different years, and are joined as a typical year dated %d; year changes that", in.TypicalYear)
+		for i, wall := range in.Stamps.Wall {
+			t := time.UnixMicro(wall - shift).UTC()
+			midnight, exists := clock.Date(in.TypicalYear, int(t.Month()), t.Day())
+			if in.Stamps.Wall[i] = midnight + wall - clock.Floor(wall-shift, clock.Day); !exists {
+				in.Stamps.Wall[i] = clock.Missing
+				in.Note("29 February is left out of the typical year")
+			}
+		}
+	}
+	if standard := clock.Standard(in.Zone, in.TypicalYear); in.Typical && standard.String() != in.Zone.String() {
+		in.Zone = standard
+		in.Note("a typical year has no summer time, so its stamps are read in %s", standard)
+	}
+}
+
+// isStitched reports whether each month comes from one year, and the years do not follow on.
+func isStitched(walls []int64, shift int64) bool {
+	leaps := false
+	for i := 1; i < len(walls) && !leaps; i++ {
+		leaps = max(walls[i]-walls[i-1], walls[i-1]-walls[i]) > 300*clock.Day
+	}
+	if !leaps {
+		return false
+	}
+	years, serials := map[time.Month]int{}, []int{}
+	for _, wall := range walls {
+		year, month, _ := time.UnixMicro(wall - shift).UTC().Date()
+		if known, seen := years[month]; !seen {
+			years[month], serials = year, append(serials, year*12+int(month))
+		} else if known != year {
+			return false
+		}
+	}
+	return slices.Max(serials)-slices.Min(serials) >= len(serials) && (len(serials) > 2 || (serials[1]-serials[0]-1)%12 == 0)
+}
