@@ -1,6 +1,7 @@
 package dags
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -18,8 +19,8 @@ var (
 	byteKeys     = []string{"bytes", "size", "data"}
 )
 
-// Subgraphs joined by one arrow multiply their edges, and the parser recurses
-// on nested ones.
+// Subgraphs joined by one arrow multiply their edges, and nested ones repeat
+// their nodes at each depth.
 const (
 	maxDOTEdges = 10_000_000
 	maxDOTDepth = 1000
@@ -64,8 +65,8 @@ type dotScope struct {
 
 type dotReader struct {
 	*draft
-	nodes  map[string]attributes
-	stated map[string]string // the run time in a node's own statement
+	nodes  map[string]attributes // the defaults at its first mention, or else its own
+	stated map[string]bool
 }
 
 func parseDOT(text []byte, flops float64) ([]*draft, error) {
@@ -78,7 +79,7 @@ func parseDOT(text []byte, flops float64) ([]*draft, error) {
 		if !graph.Directed {
 			return nil, errors.New("the graph is undirected; a workflow is a digraph")
 		}
-		r := dotReader{&draft{format: "DOT"}, map[string]attributes{}, map[string]string{}}
+		r := dotReader{&draft{format: "DOT"}, map[string]attributes{}, map[string]bool{}}
 		if len(file.Graphs) > 1 {
 			r.name = unquote(graph.ID)
 		}
@@ -134,17 +135,17 @@ func (r *dotReader) mention(node *ast.Node, scope dotScope) string {
 	return id
 }
 
-// describe adds attributes to a node. DOT lets a node have several statements,
+// describe gives a node its own run time. DOT lets a node have several statements,
 // so only a second run time counts as a repeated ID.
 func (r *dotReader) describe(id string, attrs []*ast.Attr) error {
 	own := attributes{}.with(attrs)
-	if work := own.first(workKeys...) + own["size"]; work != "" {
-		if r.stated[id] != "" {
-			return fmt.Errorf("task %q: the ID is repeated, with a run time each time", id)
-		}
-		r.stated[id] = work
+	if own.first(workKeys...)+own["size"] == "" {
+		return nil
 	}
-	r.nodes[id] = r.nodes[id].with(attrs)
+	if r.stated[id] {
+		return fmt.Errorf("task %q: the ID is repeated, with a run time each time", id)
+	}
+	r.nodes[id], r.stated[id] = own, true
 	return nil
 }
 
@@ -157,7 +158,7 @@ func (r *dotReader) vertex(vertex ast.Vertex, scope dotScope) ([]string, error) 
 
 func (r *dotReader) chain(statement *ast.EdgeStmt, scope dotScope) ([]string, error) {
 	parents, err := r.vertex(statement.From, scope)
-	mentioned, edge := parents, r.cost(scope.edge.with(statement.Attrs))
+	mentioned, edge := parents, r.cost(attributes{}.with(statement.Attrs), scope.edge)
 	for link := statement.To; link != nil && err == nil; link = link.To {
 		var children []string
 		children, err = r.vertex(link.Vertex, scope)
@@ -177,22 +178,24 @@ func (r *dotReader) chain(statement *ast.EdgeStmt, scope dotScope) ([]string, er
 	return mentioned, err
 }
 
-// cost takes weight and label last, since they also serve the drawing.
-func (r *dotReader) cost(attrs attributes) draftEdge {
-	edge := draftEdge{transfer: attrs.first(transferKeys...), bytes: attrs.first(byteKeys...)}
-	_, labelErr := amount(attrs["label"])
-	switch {
-	case edge.transfer != "" || edge.bytes != "":
-	case attrs["weight"] != "":
-		edge.transfer = attrs["weight"]
-		r.note("an edge's weight is read as its transfer time in seconds")
-	case labelErr == nil:
-		edge.transfer = attrs["label"]
-		r.note("an edge's label is read as its transfer time in seconds")
-	default:
-		r.note("edges with no transfer_s or bytes take no time")
+// cost prefers an edge's own attributes to the defaults, and takes weight and
+// label last, since they also serve the drawing.
+func (r *dotReader) cost(own, defaults attributes) draftEdge {
+	for _, attrs := range []attributes{own, defaults} {
+		if edge := (draftEdge{transfer: attrs.first(transferKeys...), bytes: attrs.first(byteKeys...)}); edge != (draftEdge{}) {
+			return edge
+		}
 	}
-	return edge
+	if weight := cmp.Or(own["weight"], defaults["weight"]); weight != "" {
+		r.note("an edge's weight is read as its transfer time in seconds")
+		return draftEdge{transfer: weight}
+	}
+	if _, err := amount(own["label"]); err == nil {
+		r.note("an edge's label is read as its transfer time in seconds")
+		return draftEdge{transfer: own["label"]}
+	}
+	r.note("edges with no transfer_s or bytes take no time")
+	return draftEdge{}
 }
 
 func (r *dotReader) timeTasks(flops float64) error {

@@ -120,8 +120,7 @@ func (s Source) read(file param.File, note func(string)) ([]Graph, error) {
 }
 
 var (
-	comments   = `^(?:\s|#[^\n]*|//[^\n]*|/\*(?s:.*?)\*/)*`
-	opensAsDOT = regexp.MustCompile(comments + `(?im:(?:^|\*/)\s*(?:strict\s+)?(?:di)?graph\b)`)
+	opensAsDOT = regexp.MustCompile(`(?i)^(?:\s|(?:#|//)[^\n]*\n|/\*(?s:.*?)\*/)*(?:strict\s+)?(?:di)?graph\b`)
 	opensAsSTG = regexp.MustCompile(`^(?:\s|#[^\n]*\n)*\d+[ \t]*(?:#[^\n]*)?(?:\n|$)`)
 )
 
