@@ -52,6 +52,8 @@ type Manifest struct {
 	Notes         []string       `json:"notes"`
 	StageVersions map[string]int `json:"stage_versions"`
 	Tables        []Table        `json:"tables"`
+	// Pictures are those that the report draws from the detail tables.
+	Pictures []study.Picture `json:"pictures"`
 }
 
 // Axis is a swept key, and its column in trials and summary.

@@ -22,6 +22,8 @@ type Definition[I, P, M any] struct {
 	// Headline names the few metrics of the closing table; the first ranks the policies.
 	Headline []string
 	Tables   []Schema
+	// Pictures are what the report draws from the Tables.
+	Pictures []Picture
 	// Plan builds a trial's graph. It runs several times for every trial, so it
 	// must be quick and read no input. Its error is a mistake in the spec.
 	Plan func(Trial[I, P]) (Ref[Verdict], error)
@@ -69,6 +71,7 @@ type Study struct {
 	Inputs, Params         reflect.Type
 	Metrics                []Column
 	Tables                 []Schema
+	Pictures               []Picture
 
 	plan    func(Request) (Ref[Verdict], error)
 	columns []byte
@@ -87,7 +90,7 @@ type Request struct {
 func Define[I, P, M any](d Definition[I, P, M]) *Study {
 	s := &Study{
 		Name: d.Name, Summary: d.Summary, Example: d.Example, Policies: d.Policies, Outside: d.Outside,
-		Headline: d.Headline, Tables: d.Tables,
+		Headline: d.Headline, Tables: d.Tables, Pictures: d.Pictures,
 		Inputs: reflect.TypeFor[I](), Params: reflect.TypeFor[P](), Metrics: columnsOf(reflect.TypeFor[M]()),
 		plan: func(r Request) (Ref[Verdict], error) {
 			return d.Plan(Trial[I, P]{r.Inputs.(*I), r.Params.(*P), r.Policy, r.Seed, r.Tools})
@@ -102,6 +105,11 @@ func Define[I, P, M any](d Definition[I, P, M]) *Study {
 	for _, name := range named {
 		if s.Metric(name) < 0 {
 			panic(fmt.Sprintf("study %s has no metric %q", d.Name, name))
+		}
+	}
+	for _, picture := range d.Pictures {
+		if err := picture.Check(d.Tables); err != nil {
+			panic(fmt.Sprintf("study %s: %v", d.Name, err))
 		}
 	}
 	s.columns = s.columnsKey()

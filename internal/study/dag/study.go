@@ -23,6 +23,7 @@ var Study = study.Define(study.Definition[inputs, params, metrics]{
 	Outside:  true,
 	Headline: []string{"energy_j", "saving", "processors", "makespan_s", "late_s"},
 	Tables:   []study.Schema{scheduleTable.Schema},
+	Pictures: pictures,
 	Plan:     plan,
 })
 

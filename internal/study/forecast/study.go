@@ -25,6 +25,7 @@ var Study = study.Define(study.Definition[inputs, params, metrics]{
 	Policies: policies.Info(),
 	Headline: []string{"wql", "mase", "coverage80_daylight"},
 	Tables:   []study.Schema{forecasting.Table.Schema, trainingTable.Schema},
+	Pictures: pictures,
 	Plan:     plan,
 })
 

@@ -23,6 +23,7 @@ var Study = study.Define(study.Definition[Inputs, Params, Metrics]{
 	Outside:  true,
 	Headline: []string{"makespan_s", "mean_completion_s", "cost", "mean_trust", "unserved"},
 	Tables:   []study.Schema{scheduleTable.Schema, resourcesTable.Schema},
+	Pictures: pictures,
 	Plan:     plan,
 })
 

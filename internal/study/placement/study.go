@@ -22,6 +22,7 @@ var Study = study.Define(study.Definition[inputs, params, metrics]{
 	Outside:  true,
 	Headline: []string{"profit", "profit_bound", "mean_sla", "energy_kwh", "migrations"},
 	Tables:   []study.Schema{scheduleTable.Schema, hostTable.Schema, roundTable.Schema, modelTable.Schema},
+	Pictures: pictures,
 	Plan:     plan,
 })
 
@@ -29,6 +30,7 @@ var (
 	timelineStage = study.NewStage(study.Prepare, "placement.timeline", 1, cutTimeline)
 	fleetStage    = study.NewStage(study.Prepare, "placement.fleet", 1, buildFleet)
 	instanceStage = study.NewStage(study.Prepare, "placement.instance", 1, checkInstance)
+	sizeStage     = study.NewStage(study.Prepare, "placement.size", 1, warnOfSize)
 	trainStage    = study.NewStage(study.Train, "placement.train", 1, train)
 	forecastStage = study.NewStage(study.Forecast, "placement.forecast", 1, predict)
 	scheduleStage = study.NewStage(study.Schedule, "placement.schedule", 1, runPolicy)
@@ -52,7 +54,11 @@ func plan(t trial) (study.Ref[study.Verdict], error) {
 		trained = trainStage.Of(load)
 	}
 	predicted := forecastStage.Of(forecastArgs{load, trained, p.Predictor})
-	placed := scheduleStage.Of(scheduleArgs{in, predicted, p.MinGrant, t.Policy, read})
+	var warning study.Ref[struct{}]
+	if read.Solver != "" {
+		warning = sizeStage.Of(load)
+	}
+	placed := scheduleStage.Of(scheduleArgs{in, predicted, p.MinGrant, t.Policy, read, warning})
 	bound := boundStage.Of(boundArgs{in, prices{VM: p.Prices.VM, Energy: p.Prices.Energy, Alpha: p.Prices.Alpha}})
 	return evaluateStage.Of(evaluateArgs{in, trained, predicted, placed, bound, p.Prices, p.MinGrant}), nil
 }

@@ -25,6 +25,7 @@ var Study = study.Define(study.Definition[inputs, params, metrics]{
 	Policies: policies.Info(),
 	Headline: []string{"duration_s", "vcpu_s", "memory_gb_s", "regret", "probes"},
 	Tables:   []study.Schema{scheduleTable.Schema, probesTable.Schema, surfaceTable.Schema},
+	Pictures: pictures,
 	Plan:     plan,
 })
 

@@ -28,6 +28,7 @@ var Study = study.Define(study.Definition[inputs, params, metrics]{
 	Outside:  true,
 	Headline: []string{"solar_utilisation", "handovers", "green_work_s", "share_of_bound"},
 	Tables:   []study.Schema{scheduleTable.Schema, powerTable.Schema, forecasting.Table.Schema},
+	Pictures: pictures,
 	Plan:     plan,
 })
 
