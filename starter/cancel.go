@@ -8,7 +8,7 @@ import (
 )
 
 func cancelCommand(a *app) *cobra.Command {
-	return a.onExperiment(&cobra.Command{Use: "cancel ID", Short: "End an experiment's run; the stages that it stored stay"},
+	return a.orResize(a.onExperiment(&cobra.Command{Use: "cancel ID", Short: "End an experiment's run; the stages that it stored stay"},
 		func(command *cobra.Command, l *lab.Lab, job *runner.Job) error {
 			status, err := l.Cancel(command.Context(), job)
 			if err != nil {
@@ -18,5 +18,5 @@ func cancelCommand(a *app) *cobra.Command {
 				a.console.Say("%s had ended already", status.ID)
 			}
 			return a.printStatus(status)
-		})
+		}))
 }

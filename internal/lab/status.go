@@ -106,6 +106,7 @@ func (l *Lab) describe(ctx context.Context, link *Link, job *runner.Job) (Status
 	}
 	status.URL = link.URL(job.ID)
 	status.readProgress(described)
+	status.Active = append(status.Active, childActivities(ctx, link, described)...)
 	info := described.GetWorkflowExecutionInfo()
 	switch info.GetStatus() {
 	case enums.WORKFLOW_EXECUTION_STATUS_RUNNING, enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW, enums.WORKFLOW_EXECUTION_STATUS_PAUSED:

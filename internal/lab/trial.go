@@ -50,6 +50,9 @@ func (l *Lab) Trial(ctx context.Context, spec *config.Spec, policy string, launc
 	if planned.Err != nil {
 		return Trial{}, Wrong(planned.Err)
 	}
+	if planned.Last.Live != nil {
+		return Trial{}, Wrong(errors.New("a trial on a real cloud needs a workflow to clean up after it: use `starter run`"))
+	}
 	trial := Trial{ID: cursor.ID(planned), Policy: names[number], Seed: planned.Seed, Status: study.StatusOK}
 	trial.Verdict, err = l.foreground(ctx, planned.Last, launcher)
 	if failure := study.AsFailure(err); failure != nil {

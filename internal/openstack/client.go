@@ -58,7 +58,12 @@ func call[T any](ctx context.Context, c *client, doing string, f func(*session) 
 	s := c.current
 	c.mutex.Unlock()
 	if s == nil {
-		if s, err = c.connect(ctx); err != nil {
+		credentials, err := readCredentials(c.name)
+		if err != nil {
+			// Work that has begun must wait for a worker with credentials, not be abandoned.
+			return result, cloud.Errorf(cloud.Unreachable, "%s: %v", doing, err)
+		}
+		if s, err = c.connect(ctx, credentials); err != nil {
 			return result, err
 		}
 	}
@@ -73,13 +78,8 @@ func do(ctx context.Context, c *client, doing string, f func(*session) error) er
 	return err
 }
 
-// connect reads the credentials again, so that a worker sees edits without a restart.
-func (c *client) connect(ctx context.Context) (*session, error) {
-	credentials, err := readCredentials(c.name)
-	if err != nil {
-		return nil, err
-	}
-	s := &session{credentials: credentials}
+func (c *client) connect(ctx context.Context, credentials credentials) (s *session, err error) {
+	s = &session{credentials: credentials}
 	s.provider, err = config.NewProviderClient(ctx, s.auth, config.WithHTTPClient(http.Client{Timeout: requestTimeout}), config.WithTLSConfig(s.tls))
 	if err != nil {
 		return nil, s.describe("signing in to OpenStack", err)
@@ -94,8 +94,13 @@ func (c *client) connect(ctx context.Context) (*session, error) {
 	return s, nil
 }
 
+// SignIn reads the credentials again, so that a worker sees edits without a restart.
 func (c *client) SignIn(ctx context.Context, boot cloud.Boot) (cloud.Boot, error) {
-	s, err := c.connect(ctx)
+	credentials, err := readCredentials(c.name)
+	if err != nil {
+		return boot, err
+	}
+	s, err := c.connect(ctx, credentials)
 	if err != nil {
 		return boot, err
 	}

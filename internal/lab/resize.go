@@ -1,0 +1,190 @@
+package lab
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/wattflow/wattflow/internal/runner"
+	"github.com/wattflow/wattflow/workflows"
+)
+
+const resizeMemo = "request"
+
+// Resize is how a resize ended.
+type Resize struct {
+	ID     string `json:"id"`
+	State  State  `json:"status"`
+	Error  string `json:"error,omitempty"`
+	DryRun bool   `json:"dry_run"`
+	*workflows.Resized
+}
+
+var resizeIDPattern = regexp.MustCompile(`^resize-[^/\\]*-[0-9a-f]{8}$`)
+
+// IsResizeID reports whether an ID has the form of a resize's.
+func IsResizeID(id string) bool { return resizeIDPattern.MatchString(id) }
+
+// resizeID follows from the server, so that repeating a command finds its run. A dry run joins nothing.
+func resizeID(request workflows.ResizeRequest) string {
+	identity := request.Cloud + "\n" + request.Server
+	if request.DryRun {
+		identity = rand.Text()
+	}
+	return fmt.Sprintf("resize-%.40s-%.4x", runner.SafeName(request.Server), sha256.Sum256([]byte(identity)))
+}
+
+// Resize resizes one server, or joins the same resize if that is under way. When
+// ctx ends it cancels the resize, and still waits until that has been reverted.
+func (l *Lab) Resize(ctx context.Context, request workflows.ResizeRequest) (Resize, error) {
+	resize := Resize{ID: resizeID(request), DryRun: request.DryRun}
+	err := l.seeResize(ctx, &resize, func(ctx context.Context, link *Link) error { return l.startResize(ctx, link, resize.ID, request) })
+	return resize, err
+}
+
+// CancelResize cancels a resize, and waits until it has been reverted.
+func (l *Lab) CancelResize(ctx context.Context, id string) (Resize, error) {
+	resize := Resize{ID: id}
+	err := l.seeResize(ctx, &resize, func(ctx context.Context, link *Link) error {
+		return ignoreNotFound(link.Client.CancelWorkflow(ctx, id, ""))
+	})
+	if notFound(err) {
+		err = Wrong(fmt.Errorf("there is no experiment or resize %q", id))
+	}
+	return resize, err
+}
+
+func (l *Lab) seeResize(interrupt context.Context, resize *Resize, begin func(context.Context, *Link) error) error {
+	begun := false
+	return l.WithServer(context.WithoutCancel(interrupt), func(ctx context.Context, link *Link) error {
+		carrier := l.Carrier(link, resize.ID)
+		defer carrier.Stop()
+		// Before the start, so that this process's credentials apply, and not a serve's.
+		if _, err := carrier.Claim(); err != nil {
+			return err
+		}
+		if !begun {
+			if err := interrupt.Err(); err != nil {
+				return err
+			}
+			if err := begin(ctx, link); err != nil {
+				return err
+			}
+			begun = true
+		}
+		return l.followResize(ctx, interrupt, carrier, resize)
+	})
+}
+
+func (l *Lab) startResize(ctx context.Context, link *Link, id string, request workflows.ResizeRequest) error {
+	options := client.StartWorkflowOptions{
+		ID: id, TaskQueue: l.Queue(id), WorkflowExecutionErrorWhenAlreadyStarted: true,
+		StaticSummary: "resize one server", Memo: map[string]any{resizeMemo: request},
+	}
+	if l.embedded() {
+		options.WorkflowTaskTimeout = 3 * time.Second
+	}
+	verb := "started"
+	_, err := link.Client.ExecuteWorkflow(ctx, options, workflows.Resize, request)
+	if _, running := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); running {
+		verb, err = "continuing", checkSameResize(ctx, link, id, request)
+	}
+	if err != nil || request.DryRun {
+		return err
+	}
+	l.Say("%s %s", verb, id)
+	if url := link.URL(id); url != "" {
+		l.Say("Web UI: %s", url)
+	}
+	if !l.embedded() && countPollers(ctx, link.Client, l.Settings.TaskQueue) == 0 {
+		l.Say("no worker is polling the task queue %q, so it waits until one does", l.Settings.TaskQueue)
+	}
+	return nil
+}
+
+func checkSameResize(ctx context.Context, link *Link, id string, request workflows.ResizeRequest) error {
+	described, err := link.Client.DescribeWorkflowExecution(ctx, id, "")
+	if err != nil {
+		return err
+	}
+	var running workflows.ResizeRequest
+	memo := described.GetWorkflowExecutionInfo().GetMemo().GetFields()[resizeMemo]
+	if err := converter.GetDefaultDataConverter().FromPayload(memo, &running); err != nil || running.Size == request.Size {
+		return err
+	}
+	return fmt.Errorf("another resize of %s is under way; repeat its command to finish it, or revert it with `starter cancel %s`", request.Server, id)
+}
+
+func (l *Lab) followResize(ctx, interrupt context.Context, carrier *Carrier, resize *Resize) error {
+	link, cancelled, trouble := carrier.link, false, ""
+	for {
+		if interrupt.Err() != nil && !cancelled {
+			l.Say("cancelling, and waiting for Nova to revert; a second Ctrl-C leaves that to `starter cancel %s`", resize.ID)
+			if err := ignoreNotFound(link.Client.CancelWorkflow(ctx, resize.ID, "")); err != nil {
+				return err
+			}
+			cancelled = true
+		}
+		described, err := link.Client.DescribeWorkflowExecution(ctx, resize.ID, "")
+		if err != nil {
+			return err
+		}
+		if described.GetWorkflowExecutionInfo().GetStatus() != enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
+			return resize.read(ctx, link.Client.GetWorkflow(ctx, resize.ID, described.GetWorkflowExecutionInfo().GetExecution().GetRunId()))
+		}
+		for _, active := range append(activitiesOf(described), childActivities(ctx, link, described)...) {
+			if active.Trouble != "" && active.Trouble != trouble {
+				trouble = active.Trouble
+				l.Say("%s; trying again", trouble)
+			}
+		}
+		if err := errors.Join(carrier.Carry(ctx), pause(ctx, pollEvery)); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *Resize) read(ctx context.Context, run client.WorkflowRun) error {
+	err := run.Get(ctx, &r.Resized)
+	_, ended := errors.AsType[*temporal.WorkflowExecutionError](err)
+	switch {
+	case err == nil:
+		r.State = Completed
+	case temporal.IsCanceledError(err):
+		r.State = Cancelled
+	case ended:
+		r.State, r.Error = Failed, rootCause(err)
+	default:
+		return err
+	}
+	return nil
+}
+
+func activitiesOf(described *workflowservice.DescribeWorkflowExecutionResponse) []Activity {
+	status := Status{Stages: runner.Counts{}.ByName()}
+	status.readProgress(described)
+	return status.Active
+}
+
+// childActivities shows the steps of live trials and resizes, and their troubles.
+func childActivities(ctx context.Context, link *Link, parent *workflowservice.DescribeWorkflowExecutionResponse) (active []Activity) {
+	for _, child := range parent.GetPendingChildren() {
+		// A child that has only just started, or ended, shows as none.
+		if described, err := link.Client.DescribeWorkflowExecution(ctx, child.GetWorkflowId(), ""); err == nil {
+			active = slices.Concat(active, activitiesOf(described), childActivities(ctx, link, described))
+		}
+	}
+	return active
+}
