@@ -1,6 +1,7 @@
 package grid
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"math"
@@ -60,7 +61,7 @@ func (s MatrixSource) Load(ctx context.Context, seed int64, note func(string)) (
 	if err == nil && len(s.Columns) == 0 && beginsWithNumbers(text) {
 		m, err = s.readBare(ctx, text, note)
 	} else {
-		m, err = s.readTable(ctx, note)
+		m, err = s.readTable(ctx, hasUnnamedCorner(text), note)
 	}
 	if err == nil && s.Resources != nil && *s.Resources != len(m.Resources) {
 		err = fmt.Errorf("%s: the file has %d resources, and the resources option says %d", s.Path.Name, len(m.Resources), *s.Resources)
@@ -68,13 +69,18 @@ func (s MatrixSource) Load(ctx context.Context, seed int64, note func(string)) (
 	return m, err
 }
 
-var matrixColumns = []datasets.Column{
-	{Name: "id", Synonyms: []string{"job", "job_id", "task", "task_id", "name", "jobs", "tasks"}},
-	{Rest: true, Type: datasets.Number},
+// hasUnnamedCorner reports whether a table's first header is empty, as pandas and R write the rows' labels.
+func hasUnnamedCorner(text []byte) bool {
+	text = bytes.TrimPrefix(bytes.TrimLeft(text, "\n"), []byte(`""`))
+	return len(text) > 0 && (text[0] == ',' || text[0] == ';' || text[0] == '\t')
 }
 
-func (s MatrixSource) readTable(ctx context.Context, note func(string)) (Matrix, error) {
-	table, err := datasets.ReadTable(ctx, s.Path, s.TableOptions, matrixColumns, note)
+func (s MatrixSource) readTable(ctx context.Context, unnamedCorner bool, note func(string)) (Matrix, error) {
+	id := datasets.Column{Name: "id", Synonyms: []string{"job", "job_id", "task", "task_id", "name", "jobs", "tasks", "Unnamed: 0"}}
+	if unnamedCorner {
+		id.Synonyms = append(id.Synonyms, "")
+	}
+	table, err := datasets.ReadTable(ctx, s.Path, s.TableOptions, []datasets.Column{id, {Rest: true, Type: datasets.Number}}, note)
 	if err != nil {
 		return Matrix{}, err
 	}

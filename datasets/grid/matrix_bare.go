@@ -46,8 +46,7 @@ func beginsWithNumbers(text []byte) bool {
 		if len(fields) == 0 {
 			continue
 		}
-		unnamedCorner := line[0] == ',' || line[0] == ';'
-		return !unnamedCorner && !slices.ContainsFunc(fields, func(field string) bool {
+		return (line[0] == '\t' || !hasUnnamedCorner(line)) && !slices.ContainsFunc(fields, func(field string) bool {
 			_, err := strconv.ParseFloat(field, 64)
 			return err != nil
 		})
@@ -61,6 +60,8 @@ type bare struct {
 	first   int // numbers on the first line
 	width   int // numbers on the second line, or 0
 	odd     int // the first line after the second with another count, or 0
+	// laterCommas says that commas part the second line, and the first has none.
+	firstCommas, laterCommas bool
 }
 
 func (s MatrixSource) scanBare(ctx context.Context, text []byte) (bare, error) {
@@ -74,9 +75,9 @@ func (s MatrixSource) scanBare(ctx context.Context, text []byte) (bare, error) {
 		switch {
 		case len(fields) == 0:
 		case b.first == 0:
-			b.first = len(fields)
+			b.first, b.firstCommas = len(fields), strings.Contains(line, ",")
 		case b.width == 0:
-			b.width = len(fields)
+			b.width, b.laterCommas = len(fields), !b.firstCommas && strings.Count(line, ",") == len(fields)-1 && len(fields) > 1
 		case b.odd == 0 && len(fields) != b.width:
 			b.odd = number
 		}
@@ -115,9 +116,9 @@ func (s MatrixSource) readBare(ctx context.Context, text []byte, note func(strin
 			tell(note, s.Path, "the first line is taken as the size, %d jobs by %d resources, and not as a job", jobs, resources)
 		}
 		return unnamed(rest, resources), nil
-	case sized && b.width != b.first && b.width != 0:
+	case sized && b.width != 0 && (b.width != b.first || b.laterCommas):
 		return Matrix{}, fmt.Errorf("%s: the first line says %d jobs by %d resources, which is %d run times, and %d follow%s",
-			s.Path.Name, jobs, resources, jobs*resources, len(rest), b.commaHint(text))
+			s.Path.Name, jobs, resources, jobs*resources, len(rest), b.commaHint())
 	case s.Resources != nil && len(b.numbers)%*s.Resources != 0:
 		return Matrix{}, fmt.Errorf("%s: %d run times do not make whole jobs on %d resources", s.Path.Name, len(b.numbers), *s.Resources)
 	case s.Resources != nil && (b.first == 1 || b.width == 0 || !even):
@@ -132,8 +133,8 @@ func (s MatrixSource) readBare(ctx context.Context, text []byte, note func(strin
 	return s.shapeRows(b, note), nil
 }
 
-func (b bare) commaHint(text []byte) string {
-	if b.width == 2 && bytes.ContainsRune(text, ',') {
+func (b bare) commaHint() string {
+	if b.laterCommas {
 		return "; if the comma is a decimal mark, set decimal: comma"
 	}
 	return ""

@@ -25,6 +25,10 @@ func newSufferage(ctx context.Context, k knobs) policy {
 // minMin commits the pair that completes first. A lane's best job is its shortest,
 // so each lane reads the jobs once, by rising run time: O(jobs × resources) after sorting.
 func minMin(b *board, jobs []*job, _ int) {
+	if len(jobs) == 1 {
+		inOrder(b, jobs, 1)
+		return
+	}
 	type offer struct {
 		order      []int32 // places in jobs, of which the first is the lane's best
 		completion float64
@@ -59,7 +63,7 @@ func minMin(b *board, jobs []*job, _ int) {
 		taken[offers[best].order[0]] = true
 		b.assign(jobs[offers[best].order[0]], best)
 	}
-	b.spent += 2*len(jobs)*len(b.lanes) + sorting(len(jobs))
+	b.spent += 3*(len(jobs)+1)*len(b.lanes) + sorting(len(jobs))
 }
 
 // maxMin commits the job whose earliest completion is last. Among jobs that fit

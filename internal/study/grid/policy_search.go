@@ -12,8 +12,8 @@ import (
 const (
 	// The steps of one plan, and the allowance at the start, unless search_steps is given.
 	tableSteps, matrixSteps = 10_000_000, 100_000_000
-	// stepsPerPair gives a plan its steps, for each pair of a waiting job and a new one.
-	stepsPerPair = 100
+	// A plan gets steps for each pair of a waiting job and a new one; the first, which may be the only one, gets more.
+	firstStepsPerPair, stepsPerPair = 100, 20
 	// stepsPerJob is added to the allowance by each new job, so that a long log never runs it dry.
 	stepsPerJob  = 100
 	stepsPerLook = 1024 // between looks at the context, and changes of temperature
@@ -35,8 +35,9 @@ func newSearch(ctx context.Context, k knobs) policy {
 
 func (s *search) mapJobs(b *board, jobs []*job, fresh int) {
 	steps := s.budget(b, jobs, fresh)
-	if len(jobs) == 1 {
-		inOrder(b, jobs, fresh)
+	// Setting a search up takes longer than a few steps for each lane.
+	if len(jobs) == 1 || b.plans > 0 && steps < 2*len(b.lanes) {
+		minMin(b, jobs, fresh)
 		return
 	}
 	d := s.greedy(b, jobs)
@@ -58,7 +59,9 @@ func (s *search) mapJobs(b *board, jobs []*job, fresh int) {
 func (s *search) budget(b *board, jobs []*job, fresh int) int {
 	most, perPair := tableSteps, stepsPerPair
 	if jobs[0].runS != nil {
-		most, perPair = matrixSteps, stepsPerPair+len(jobs)/2
+		most, perPair = matrixSteps, firstStepsPerPair+len(jobs)/2
+	} else if b.plans == 0 {
+		perPair = firstStepsPerPair
 	}
 	if s.Search.Steps != nil {
 		most = *s.Search.Steps
