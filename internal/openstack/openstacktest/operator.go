@@ -1,0 +1,155 @@
+package openstacktest
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Image is the ID of the image tiny.
+const Image = "00000000-0000-4000-8000-000000000001"
+
+// Server is a server as Nova shows it.
+type Server struct {
+	ID, Name, Status string
+	Task             string `json:"OS-EXT-STS:task_state"`
+	Tags             []string
+	Metadata         map[string]string
+	Flavor           struct{ VCPUs, RAM, Disk int }
+}
+
+// Answer has the parts of Nova's answers that tests read.
+type Answer struct {
+	Status          int
+	Server          Server
+	Servers         []Server
+	Flavors         []struct{ ID string }
+	InstanceActions []struct{ Action string }
+}
+
+func (c *Cloud) send(method, url, token, body string) *http.Response {
+	c.t.Helper()
+	request, err := http.NewRequest(method, url, strings.NewReader(body))
+	c.must(err)
+	request.Header = http.Header{"Content-Type": {"application/json"}, "X-Auth-Token": {token}, "Openstack-Api-Version": {"compute 2.61"}}
+	response, err := http.DefaultClient.Do(request)
+	c.must(err)
+	return response
+}
+
+func (c *Cloud) signIn(user string) string {
+	response := c.send("POST", c.keystone+"/v3/auth/tokens", "", fmt.Sprintf(`{"auth": {
+		"identity": {"methods": ["password"], "password": {"user": {"name": %q, "password": %q, "domain": {"id": "default"}}}},
+		"scope": {"project": {"name": "demo", "domain": {"id": "default"}}}}}`, user, c.Password))
+	c.must(response.Body.Close())
+	return response.Header.Get("X-Subject-Token")
+}
+
+// Nova sends a request as a user, with none of wattflow's code and past the Tap.
+func (c *Cloud) Nova(user, method, path, body string) (answer Answer) {
+	c.t.Helper()
+	for range 2 {
+		token, _ := c.own.Load(user)
+		response := c.send(method, c.nova+"/v2.1"+path, fmt.Sprint(token), body)
+		_ = json.NewDecoder(response.Body).Decode(&answer) // many answers are empty
+		c.must(response.Body.Close())
+		if answer.Status = response.StatusCode; answer.Status != http.StatusUnauthorized {
+			break
+		}
+		c.own.Store(user, c.signIn(user))
+	}
+	return answer
+}
+
+// Act posts an action to a server, and returns the status of the answer.
+func (c *Cloud) Act(id, body string) int {
+	return c.Nova("member", "POST", "/servers/"+id+"/action", body).Status
+}
+
+// AddFlavor creates a public flavor until the test ends.
+func (c *Cloud) AddFlavor(id string, vcpus, memoryGB, diskGB int) {
+	c.t.Helper()
+	body := fmt.Sprintf(`{"flavor": {"id": %q, "name": %[1]q, "vcpus": %d, "ram": %d, "disk": %d}}`, id, vcpus, memoryGB*1024, diskGB)
+	if status := c.Nova("admin", "POST", "/flavors", body).Status; status != http.StatusOK {
+		c.t.Fatalf("creating flavor %s gave %d", id, status)
+	}
+	c.t.Cleanup(func() { c.Nova("admin", "DELETE", "/flavors/"+id, "") })
+}
+
+// AddServer runs a server that is not wattflow's until the test ends. Its metadata is JSON's key-value pairs.
+func (c *Cloud) AddServer(name, flavor string, metadata ...string) (id string) {
+	c.t.Helper()
+	answer := c.Nova("member", "POST", "/servers", fmt.Sprintf(
+		`{"server": {"name": %q, "flavorRef": %q, "imageRef": %q, "networks": "none", "metadata": {%s}}}`, name, flavor, Image, strings.Join(metadata, ",")))
+	if id = answer.Server.ID; id == "" {
+		c.t.Fatalf("creating server %s gave %d", name, answer.Status)
+	}
+	c.t.Cleanup(func() {
+		c.Nova("admin", "DELETE", "/servers/"+id, "")
+		c.Await(id, "")
+	})
+	c.Await(id, "ACTIVE")
+	return id
+}
+
+// Server reads a server. One that is gone has no status.
+func (c *Cloud) Server(id string) Server { return c.Nova("member", "GET", "/servers/"+id, "").Server }
+
+// Servers lists the project's servers.
+func (c *Cloud) Servers() []Server { return c.Nova("member", "GET", "/servers/detail", "").Servers }
+
+// Await returns when a server has a status and no task.
+func (c *Cloud) Await(id, status string) Server {
+	c.t.Helper()
+	for deadline := time.Now().Add(2 * longestWait * time.Second); ; c.Pause() {
+		server := c.Server(id)
+		if server.Status == status && server.Task == "" {
+			return server
+		}
+		if time.Now().After(deadline) || server.Status == "" {
+			c.t.Fatalf("waiting for %q, and the server is %+v", status, server)
+		}
+	}
+}
+
+// Pause is the time between two looks at the cloud.
+func (c *Cloud) Pause() {
+	if c.fake == nil {
+		time.Sleep(500 * time.Millisecond)
+	}
+}
+
+// Actions returns what Nova has done to a server, in order, as words.
+func (c *Cloud) Actions(id string) string {
+	var actions []string
+	for _, action := range slices.Backward(c.Nova("member", "GET", "/servers/"+id+"/os-instance-actions", "").InstanceActions) {
+		actions = append(actions, action.Action)
+	}
+	return strings.Join(actions, " ")
+}
+
+// Inventory describes every flavor, and every server with its actions.
+func (c *Cloud) Inventory() string {
+	var lines []string
+	for _, flavor := range c.Nova("admin", "GET", "/flavors/detail?is_public=None", "").Flavors {
+		lines = append(lines, "flavor "+flavor.ID)
+	}
+	for _, server := range c.Servers() {
+		lines = append(lines, fmt.Sprintf("server %+v: %s", server, c.Actions(server.ID)))
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, "\n")
+}
+
+// MustStayAsItIs fails the test if, at its end, anything has been left behind or touched.
+func (c *Cloud) MustStayAsItIs() {
+	before := c.Inventory()
+	c.t.Cleanup(func() {
+		if after := c.Inventory(); after != before {
+			c.t.Errorf("the cloud had:\n%s\nand now has:\n%s", before, after)
+		}
+	})
+}
