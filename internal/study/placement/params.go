@@ -56,7 +56,7 @@ type searchParams struct {
 }
 
 type milpParams struct {
-	Nodes    int     `param:"nodes" default:"1000" min:"1" doc:"limit on the branch-and-bound nodes of a round"`
+	Nodes    int     `param:"nodes" default:"500" min:"1" doc:"limit on the branch-and-bound nodes of a round"`
 	Gap      float64 `param:"gap" default:"0.0001" min:"0" max:"1" doc:"proved relative gap at which a round stops early"`
 	Segments int     `param:"segments" default:"16" min:"1" max:"256" doc:"straight pieces of each VM's SLA curve"`
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/wattflow/wattflow/internal/milp"
+	"github.com/wattflow/wattflow/internal/study"
 )
 
 // startMILP solves each round as a mixed-integer program, from the answer of a
@@ -28,6 +29,15 @@ func startMILP(ctx context.Context, s settings) (policy, error) {
 		}
 		return decision{best.finish(), []float64{min(1, solution.Gap())}}, nil
 	}, nil
+}
+
+// warnOfSize tells the user beforehand that the solver will be slow.
+func warnOfSize(env *study.Env, load study.Ref[timeline]) (struct{}, error) {
+	const manyVMs = 100
+	if count := len(load.Get(env).Names); count > manyVMs {
+		env.Note("milp suits some dozens of VMs, and may take hours on %d; raise params.milp.gap, or use search", count)
+	}
+	return struct{}{}, nil
 }
 
 // withinLimits catches an answer that fits only by the solver's tolerances.

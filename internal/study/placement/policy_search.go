@@ -65,8 +65,9 @@ type entry struct {
 	seat seat
 }
 
-// A step looks at no more than this many hosts to move to, and VMs to swap with.
-const hostsPerStep, swapsPerStep = 16, 24
+// A step looks at all the hosts to move to, and all the VMs to swap with, if
+// they are few; and otherwise at a random sample.
+const few, sampled = 32, 10
 
 func (s *search) enqueue(vm int) {
 	if !s.queued[vm] {
@@ -118,10 +119,10 @@ func (s *search) descend() {
 // group, and the one that saves a migration. The slice is good until the next call.
 func (s *search) candidates(b *board, vm int) []int {
 	hosts := s.scratch[:0]
-	if len(b.on) <= hostsPerStep {
+	if len(b.on) <= few {
 		hosts = append(hosts, b.on...)
 	} else {
-		for range hostsPerStep {
+		for range sampled {
 			hosts = append(hosts, b.on[s.random.IntN(len(b.on))])
 		}
 	}

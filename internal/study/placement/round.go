@@ -68,6 +68,7 @@ type scheduleArgs struct {
 	MinGrant float64
 	Policy   study.Choice
 	Settings settings
+	Warning  study.Ref[struct{}] // only there to be run at validation
 }
 
 func runPolicy(env *study.Env, args scheduleArgs) (schedule, error) {

@@ -49,9 +49,12 @@ func (b *board) bestMove(vm int, hosts []int, least float64) (best seat, gain fl
 
 // bestSwap returns the VM with which it gains most to exchange seats, or -1 if none gains more than least.
 func (s *search) bestSwap(vm int, least float64) int {
-	best, count := -1, len(s.seats)
-	for other := range min(count, swapsPerStep) {
-		if count > swapsPerStep {
+	best, count, tries := -1, len(s.seats), len(s.seats)
+	if count > few {
+		tries = sampled
+	}
+	for other := range tries {
+		if count > few {
 			other = s.random.IntN(count)
 		}
 		if s.seats[other].host == s.seats[vm].host {
