@@ -1,7 +1,6 @@
 package dag
 
 import (
-	"cmp"
 	"math/bits"
 	"slices"
 )
@@ -18,8 +17,9 @@ type board struct {
 	durations []float64
 	queues    [][]int32 // of each processor
 	loads     []float64
-	head      clock // from time 0 to each run's start
-	tail      clock // from each run's end to the end of all that waits for it
+	used      []int32 // the processors that have runs, in rising order
+	head      clock   // from time 0 to each run's start
+	tail      clock   // from each run's end to the end of all that waits for it
 
 	transfers float64 // seconds
 	spans     []float64
@@ -61,6 +61,7 @@ func newBoard(n *network, limit float64) *board {
 		b.link(queue[len(queue)-1], none)
 	}
 	for processor := range b.queues {
+		b.used = append(b.used, int32(processor))
 		b.measure(int32(processor))
 	}
 	b.settle()
@@ -201,9 +202,9 @@ func (b *board) move(v, to int32) {
 	b.measure(to)
 }
 
-// attempt keeps the moves that change makes if it succeeds, the limit holds and
-// the energy does not rise. Otherwise it takes them back.
-func (b *board) attempt(change func() bool) bool {
+// attempt keeps the moves by which change empties a processor if it succeeds, the
+// limit holds and the energy does not rise. Otherwise it takes them back.
+func (b *board) attempt(processor int32, change func() bool) bool {
 	b.moves = b.moves[:0]
 	before := b.cost()
 	done := change()
@@ -211,6 +212,8 @@ func (b *board) attempt(change func() bool) bool {
 	// Any path that grew runs through a run that moved.
 	late := func(m move) bool { return !meets(b.past(&b.head, m.node)+b.tail.time[m.node], b.limit) }
 	if done && meets(b.cost(), before) && !slices.ContainsFunc(b.moves, late) {
+		i, _ := slices.BinarySearch(b.used, processor)
+		b.used = slices.Delete(b.used, i, i+1)
 		return true
 	}
 	for _, m := range slices.Backward(slices.Clone(b.moves)) {
@@ -218,61 +221,4 @@ func (b *board) attempt(change func() bool) bool {
 	}
 	b.settle()
 	return false
-}
-
-// ties sums the transfer times between some runs and each processor.
-type ties struct {
-	seconds    []float64
-	tied       []bool
-	processors []int32 // those that are tied
-}
-
-func newTies(processors int) *ties {
-	return &ties{seconds: make([]float64, processors), tied: make([]bool, processors)}
-}
-
-func (t *ties) count(n *network, runs ...int32) {
-	for _, processor := range t.processors {
-		t.seconds[processor], t.tied[processor] = 0, false
-	}
-	t.processors = t.processors[:0]
-	for _, v := range runs {
-		for _, arcs := range [...][]arc{n.feeds.of(v), n.fed.of(v)} {
-			for _, e := range arcs {
-				processor := n.runs[e.node].Processor
-				if t.seconds[processor] += e.transfer; !t.tied[processor] {
-					t.tied[processor], t.processors = true, append(t.processors, processor)
-				}
-			}
-		}
-	}
-}
-
-// Among many processors, a move looks at only so many.
-const (
-	maxTied   = 16
-	maxUntied = 256
-)
-
-// targets returns the processors in use, other than one, that have room for a
-// load: those tied to it most closely, and then a share of the rest.
-func (b *board) targets(t *ties, from int32, load float64, into []int32) []int32 {
-	open := func(to int32) bool { return to != from && len(b.queues[to]) > 0 && meets(b.loads[to]+load, b.limit) }
-	into = into[:0]
-	for _, to := range t.processors {
-		if open(to) {
-			into = append(into, to)
-		}
-	}
-	if len(into) > maxTied {
-		slices.SortStableFunc(into, func(x, y int32) int { return cmp.Compare(t.seconds[y], t.seconds[x]) })
-		into = into[:maxTied]
-	}
-	count := int32(len(b.queues))
-	for to := from + count - 1; to > from && len(into) < maxUntied; to-- {
-		if b.effort--; !t.tied[to%count] && open(to%count) {
-			into = append(into, to%count)
-		}
-	}
-	return into
 }

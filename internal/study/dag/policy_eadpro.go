@@ -31,16 +31,17 @@ func (n *network) reduced() *network {
 		r := reducer{board: newBoard(n.reordered(share, n.deadline), n.deadline), ties: newTies(n.processors)}
 		for _, processor := range indices(r.processors, func(i int32) float64 { return r.loads[i] }) {
 			if !r.exhausted() {
-				r.attempt(func() bool { return r.empty(processor) })
+				r.attempt(processor, func() bool { return r.empty(processor) })
 			}
 		}
 		before := n.processors
 		n = n.wire(r.runs)
 		best = cheapest(best, n.tightened())
-		if stalls++; r.exhausted() {
-			break
-		} else if n.processors < before {
+		if stalls++; n.processors < before {
 			stalls = 0
+		}
+		if r.exhausted() {
+			break
 		}
 	}
 	return best
@@ -68,7 +69,7 @@ func (r *reducer) empty(processor int32) bool {
 // and among those the fullest.
 func (r *reducer) home(v int32) int32 {
 	r.ties.count(r.network, v)
-	r.scratch = r.targets(r.ties, r.runs[v].Processor, r.durations[v], r.scratch)
+	r.scratch = r.targets(r.ties, r.runs[v].Processor, r.durations[v], maxUntied, r.scratch)
 	farHead, farTail := r.reach(&r.head, v, none), r.reach(&r.tail, v, none)
 	best, least := int32(none), math.Inf(1)
 	for _, to := range r.scratch {

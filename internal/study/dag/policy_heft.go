@@ -44,18 +44,20 @@ func earliestFinish(g *graph, pools []pool) []run {
 	return runs
 }
 
-// upwardRanks returns each task's mean cost plus the longest way on from it.
+// upwardRanks returns each task's mean cost plus the longest way on from it, times
+// the number of processors: with no division, rounding does not break ties.
 func upwardRanks(g *graph, pools []pool) []float64 {
-	ranks := make([]float64, g.tasks())
+	ranks, processors := make([]float64, g.tasks()), 0.0
+	for _, pool := range pools {
+		processors += float64(pool.count)
+	}
 	for _, v := range slices.Backward(g.order) {
 		for _, child := range g.children.of(v) {
-			ranks[v] = max(ranks[v], child.transfer+ranks[child.node])
+			ranks[v] = max(ranks[v], processors*child.transfer+ranks[child.node])
 		}
-		cost, count := 0.0, 0.0
 		for _, pool := range pools {
-			cost, count = cost+float64(pool.count)*pool.cost[v], count+float64(pool.count)
+			ranks[v] += float64(pool.count) * pool.cost[v]
 		}
-		ranks[v] += cost / count
 	}
 	return ranks
 }
@@ -120,10 +122,10 @@ func (h *heftState) place(v int32) {
 		}
 	}
 	anywhere, sender, there := h.arrivals(v)
-	if sender != none {
-		try(h.byProcessor[sender], there, h.pools[h.poolOf[sender]].cost[v])
-	}
 	for i, pool := range h.pools {
+		if sender != none && h.poolOf[sender] == i {
+			try(h.byProcessor[sender], there, pool.cost[v])
+		}
 		try(h.byPool[i], anywhere, pool.cost[v])
 	}
 	processor, pool := best.processor, h.poolOf[best.processor]

@@ -62,8 +62,10 @@ func (n *network) mergedGreedily(tiedFirst bool) *network {
 	const maxPasses = 5
 	m := merger{board: newBoard(n, n.deadline), ties: newTies(n.processors), offered: make([]bool, n.processors)}
 	for pass, changed := 0, true; pass < maxPasses && changed; pass++ {
-		m.tiedOnly = tiedFirst && pass < 2
-		changed = m.tiedOnly
+		changed, m.untied = false, maxUntied
+		if tiedFirst && pass < 2 {
+			changed, m.untied = true, 0
+		}
 		for _, processor := range indices(n.processors, func(i int32) float64 { return -m.loads[i] }) {
 			if len(m.queues[processor]) > 0 && !m.exhausted() && m.offer(processor) {
 				changed = true
@@ -76,11 +78,11 @@ func (n *network) mergedGreedily(tiedFirst bool) *network {
 
 type merger struct {
 	*board
-	ties     *ties
-	offered  []bool
-	tiedOnly bool
-	scratch  []int32
-	bids     []bid
+	ties    *ties
+	offered []bool
+	untied  int // how many processors with no transfer to save an offer goes to
+	scratch []int32
+	bids    []bid
 }
 
 type bid struct {
@@ -95,16 +97,16 @@ func (m *merger) offer(from int32) bool {
 	queue := slices.Clone(m.queues[from])
 	opens := m.head.time[queue[0]]
 	m.ties.count(m.network, queue...)
-	m.scratch, m.bids = m.targets(m.ties, from, m.loads[from], m.scratch), m.bids[:0]
+	m.scratch, m.bids = m.targets(m.ties, from, m.loads[from], m.untied, m.scratch), m.bids[:0]
 	for _, to := range m.scratch {
-		if m.offered[to] && (m.ties.tied[to] || !m.tiedOnly) && m.mayMerge(from, to) {
+		if m.offered[to] && m.mayMerge(from, to) {
 			growth := m.growth(to, opens, opens+m.spans[from])
 			m.bids = append(m.bids, bid{to, m.Power.IdleW*growth - m.Power.LinkW*m.ties.seconds[to], m.loads[to]})
 		}
 	}
 	slices.SortStableFunc(m.bids, func(a, b bid) int { return cmp.Or(cmp.Compare(a.cost, b.cost), cmp.Compare(b.load, a.load)) })
 	return slices.ContainsFunc(m.bids[:min(len(m.bids), maxAttempts)], func(b bid) bool {
-		return m.attempt(func() bool {
+		return m.attempt(from, func() bool {
 			for _, v := range slices.Backward(queue) {
 				m.move(v, b.processor)
 			}

@@ -13,7 +13,7 @@ import (
 )
 
 // usage is what one schedule cost. CPU time includes the garbage collector's.
-type usage struct{ cpuS, allocatedMB, peakMB float64 }
+type usage struct{ cpuS, allocatedMB, peakMB, toBound float64 }
 
 func cpuSeconds(tb testing.TB) float64 {
 	var r syscall.Rusage
@@ -33,7 +33,7 @@ func megabytes(metric string) float64 {
 func measure(b *testing.B, in *instance, s setting, chosen policy) usage {
 	const allocated, live = "/gc/heap/allocs:bytes", "/gc/heap/live:bytes"
 	runtime.GC()
-	u := usage{-cpuSeconds(b), -megabytes(allocated), megabytes(live)}
+	u := usage{-cpuSeconds(b), -megabytes(allocated), megabytes(live), 0}
 	solved := make(chan *network)
 	go func() {
 		p, _ := newProblem(b.Context(), in, s)
@@ -45,7 +45,8 @@ func measure(b *testing.B, in *instance, s setting, chosen policy) usage {
 			u.peakMB = max(u.peakMB, megabytes(live))
 		case n := <-solved:
 			u.cpuS, u.allocatedMB = u.cpuS+cpuSeconds(b), u.allocatedMB+megabytes(allocated)
-			if m := newBench(b, in, s).score(b, n); chosen.punctual && m.Late > 0 {
+			m := newBench(b, in, s).score(b, n)
+			if u.toBound = m.Energy / m.Bound; chosen.punctual && m.Late > 0 {
 				b.Errorf("late by %g s", m.Late)
 			}
 			return u
@@ -100,7 +101,11 @@ func BenchmarkShapes(b *testing.B) {
 		{"phone-span", generated(b, 100, 100, 0, 1), setting{Power: presets["phone"], Span: true}},
 	} {
 		b.Run(shape.name, func(b *testing.B) {
-			eachPolicy(b, func(b *testing.B, p policy) { b.ReportMetric(measure(b, shape.in, shape.setting, p).cpuS, "cpu-s") })
+			eachPolicy(b, func(b *testing.B, p policy) {
+				u := measure(b, shape.in, shape.setting, p)
+				b.ReportMetric(u.cpuS, "cpu-s")
+				b.ReportMetric(u.toBound, "x-bound")
+			})
 		})
 	}
 }

@@ -2,8 +2,11 @@ package dag
 
 import "math"
 
-// simplexEffort caps the simplex method, in steps per rule.
-const simplexEffort = 1000
+// The simplex method takes so many steps per rule, and in all, at most.
+const (
+	simplexEffort   = 1000
+	maxSimplexSteps = 50_000_000
+)
 
 // atFullSpeed returns the same placement with every run as fast and early as it can be.
 func (n *network) atFullSpeed() *network {
@@ -23,7 +26,7 @@ func (n *network) optimallyTimed() *network {
 	fast, l := n.atFullSpeed(), n.Power.ladder(n.Power.IdleW)
 	corners := thin(l.hull(), maxSteps)
 	program := fast.timingProgram(corners)
-	if !program.solve(n.ctx, 1e-12*n.deadline, simplexEffort*len(program.rules)) {
+	if !program.solve(n.ctx, 1e-12*n.deadline, min(simplexEffort*len(program.rules), maxSimplexSteps)) {
 		return nil
 	}
 	times := program.times
