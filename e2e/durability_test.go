@@ -67,7 +67,8 @@ func TestKillDuringTraining(t *testing.T) {
 	id := killed.await(`started (\S+):`)[1]
 
 	resumed := s.run(0, "run", "spec.yaml", "--json").says("continuing " + id).outcome()
-	equal(t, "attempts at training", column(s, resumed.Out, "timings", "attempts")[0], "2")
+	training := slices.Index(column(s, resumed.Out, "timings", "stage"), "train")
+	equal(t, "attempts at training", column(s, resumed.Out, "timings", "attempts")[training], "2")
 	equal(t, "checkpoints left", len(s.stored("checkpoints")), 0)
 	sameTables(s, resumed.Out, undisturbed(t, trainingSpec))
 }

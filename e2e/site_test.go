@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,12 +16,16 @@ import (
 	"testing"
 	"time"
 
+	"go.temporal.io/sdk/log"
+
 	"github.com/wattflow/wattflow/internal/child"
 	"github.com/wattflow/wattflow/internal/testenv"
 )
 
 // patience is long because no test here is about speed, and CI machines are busy.
 const patience = 5 * time.Minute
+
+var quiet = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
 
 var binFolder = os.Getenv("WATTFLOW_TEST_BIN")
 

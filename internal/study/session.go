@@ -68,11 +68,11 @@ func (s *Session) Output(ctx context.Context, node *Node) (any, error) {
 // load decodes even what it has just computed, so that later stages see the
 // same value with or without a crash in between.
 func (s *Session) load(ctx context.Context, node *Node) (any, error) {
-	var data []byte
-	var err error
-	if s.Store != nil {
-		data, err = s.Store.Get(node.Key)
+	if s.Store == nil {
+		output, _, err := s.compute(ctx, node)
+		return output, err
 	}
+	data, err := s.Store.Get(node.Key)
 	if data == nil && err == nil {
 		data, err = s.produce(ctx, node)
 	}
@@ -96,9 +96,6 @@ func (s *Session) produce(ctx context.Context, node *Node) ([]byte, error) {
 			output = Verdict{Metrics: verdict.Metrics}
 		}
 		data = node.Stage.encode(output)
-	}
-	if s.Store == nil {
-		return data, nil
 	}
 	return data, s.Store.Put(node.Key, data, seconds, failure == nil || failure.Status == StatusInfeasible)
 }

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"testing"
 )
 
@@ -33,7 +34,6 @@ func Data(tb testing.TB, name string) string {
 }
 
 // Program returns the path of the first of the named programs that is on PATH.
-// With WATTFLOW_TEST_NEED_PROGRAMS set, as in CI, a missing one fails the test.
 func Program(tb testing.TB, names ...string) string {
 	tb.Helper()
 	for _, name := range names {
@@ -41,9 +41,16 @@ func Program(tb testing.TB, names ...string) string {
 			return path
 		}
 	}
-	if os.Getenv("WATTFLOW_TEST_NEED_PROGRAMS") != "" {
-		tb.Fatalf("none of %v is on PATH", names)
-	}
-	tb.Skipf("none of %v is on PATH", names)
+	Lacks(tb, strings.Join(names, " or "))
 	return ""
+}
+
+// Lacks skips a test for want of a program. With WATTFLOW_TEST_NEED_PROGRAMS set,
+// as in CI, it fails the test instead.
+func Lacks(tb testing.TB, what string) {
+	tb.Helper()
+	if os.Getenv("WATTFLOW_TEST_NEED_PROGRAMS") != "" {
+		tb.Fatalf("%s is not installed", what)
+	}
+	tb.Skipf("%s is not installed", what)
 }
