@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"strconv"
 	"time"
 
@@ -34,7 +35,7 @@ const (
 )
 
 // The system worker is left out: nothing here needs it, and it slows the stop tenfold.
-var services = []primitives.ServiceName{primitives.FrontendService, primitives.HistoryService, primitives.MatchingService}
+var services = []string{string(primitives.FrontendService), string(primitives.HistoryService), string(primitives.MatchingService)}
 
 type server struct {
 	temporal temporal.Server
@@ -48,12 +49,21 @@ func Start(options lab.ServerOptions) (lab.Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	return StartOn(database, database, options)
+}
+
+// StartOn starts the server on databases whose schemas are set up.
+func StartOn(history, visibility *config.SQL, options lab.ServerOptions) (lab.Server, error) {
 	uiListener, err := listen(options.UIPort)
 	if err != nil {
 		return nil, err
 	}
+	persistence := config.Persistence{
+		DefaultStore: "history", VisibilityStore: "visibility", NumHistoryShards: 1,
+		DataStores: map[string]config.DataStore{"history": {SQL: history}, "visibility": {SQL: visibility}},
+	}
 	s := &server{endpoint: lab.Endpoint{UI: "http://" + uiListener.Addr().String()}}
-	if s.temporal, s.endpoint.Address, err = startTemporal(database, options.Port, options.Log); err != nil {
+	if s.temporal, s.endpoint.Address, err = startTemporal(persistence, options.Port, options.Log); err != nil {
 		return nil, errors.Join(err, uiListener.Close())
 	}
 	if s.ui, err = serveUI(uiListener, s.endpoint.Address, options.Namespace); err != nil {
@@ -75,7 +85,7 @@ func listen(preferred int) (net.Listener, error) {
 	return listener, nil
 }
 
-func startTemporal(database *config.SQL, port int, logFile io.Writer) (temporal.Server, string, error) {
+func startTemporal(persistence config.Persistence, port int, logFile io.Writer) (temporal.Server, string, error) {
 	// The server exits the process if a port is busy, so each is held until the last moment.
 	var held []net.Listener
 	release := func() {
@@ -85,20 +95,20 @@ func startTemporal(database *config.SQL, port int, logFile io.Writer) (temporal.
 	}
 	defer release()
 	hosts, listeners := map[primitives.ServiceName]static.Hosts{}, map[string]config.Service{}
-	for _, service := range append(services[:len(services):len(services)], primitives.WorkerService) {
+	for _, service := range slices.Concat(services, []string{string(primitives.WorkerService)}) {
 		listener, err := listen(port)
 		if err != nil {
 			return nil, "", err
 		}
 		held, port = append(held, listener), 0
-		hosts[service] = static.SingleLocalHost(listener.Addr().String())
-		listeners[string(service)] = config.Service{RPC: config.RPC{GRPCPort: listener.Addr().(*net.TCPAddr).Port, BindOnIP: loopback}}
+		hosts[primitives.ServiceName(service)] = static.SingleLocalHost(listener.Addr().String())
+		listeners[service] = config.Service{RPC: config.RPC{GRPCPort: listener.Addr().(*net.TCPAddr).Port, BindOnIP: loopback}}
 	}
 	address := held[0].Addr().String()
 	release()
 	started, err := temporal.NewServer(
-		temporal.WithConfig(serverConfig(database, address, listeners)),
-		temporal.ForServices([]string{string(services[0]), string(services[1]), string(services[2])}),
+		temporal.WithConfig(serverConfig(persistence, address, listeners)),
+		temporal.ForServices(services),
 		temporal.WithStaticHosts(hosts),
 		temporal.WithDynamicConfigClient(dynamicconfig.StaticClient{
 			dynamicconfig.EnableServerVersionCheck.Key():    false,
@@ -118,18 +128,14 @@ func startTemporal(database *config.SQL, port int, logFile io.Writer) (temporal.
 	return started, address, err
 }
 
-func serverConfig(database *config.SQL, address string, listeners map[string]config.Service) *config.Config {
-	const store = "default"
+func serverConfig(persistence config.Persistence, address string, listeners map[string]config.Service) *config.Config {
 	disabled := config.ArchivalNamespaceDefaults{
 		History:    config.HistoryArchivalNamespaceDefaults{State: "disabled"},
 		Visibility: config.VisibilityArchivalNamespaceDefaults{State: "disabled"},
 	}
 	return &config.Config{
-		Global: config.Global{Membership: config.Membership{MaxJoinDuration: 30 * time.Second, BroadcastAddress: loopback}},
-		Persistence: config.Persistence{
-			DefaultStore: store, VisibilityStore: store, NumHistoryShards: 1,
-			DataStores: map[string]config.DataStore{store: {SQL: database}},
-		},
+		Global:      config.Global{Membership: config.Membership{MaxJoinDuration: 30 * time.Second, BroadcastAddress: loopback}},
+		Persistence: persistence,
 		ClusterMetadata: &cluster.Config{
 			FailoverVersionIncrement: 10, MasterClusterName: clusterName, CurrentClusterName: clusterName,
 			ClusterInformation: map[string]cluster.ClusterInformation{

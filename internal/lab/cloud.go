@@ -7,15 +7,11 @@ import (
 
 	"github.com/wattflow/wattflow/activities"
 	"github.com/wattflow/wattflow/internal/openstack"
-	"github.com/wattflow/wattflow/workflows"
 )
 
 // cloudQuiet is ample for Nova to record a request that it has received.
 const cloudQuiet = 15 * time.Second
 
 func registerCloud(w worker.Worker, clouds *openstack.Clouds) {
-	w.RegisterWorkflow(workflows.LiveTrial)
-	w.RegisterWorkflow(workflows.Resize)
-	w.RegisterWorkflow(workflows.ResizeServer)
 	w.RegisterActivity(&activities.Cloud{Open: clouds.Open, Quiet: cloudQuiet})
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
+	"google.golang.org/grpc/codes"
 
 	"github.com/wattflow/wattflow/config"
 )
@@ -48,7 +48,7 @@ func (l *Lab) dialCluster(ctx context.Context) (*Link, error) {
 		return nil, fmt.Errorf("cannot reach Temporal at %s: %w", s.Address, err)
 	}
 	_, err = c.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: s.Namespace})
-	if _, missing := errors.AsType[*serviceerror.NamespaceNotFound](err); missing {
+	if serviceerror.ToStatus(err).Code() == codes.NotFound {
 		c.Close()
 		return nil, Wrong(fmt.Errorf("the server at %s has no namespace %q; create it, or choose another with --namespace", s.Address, s.Namespace))
 	}

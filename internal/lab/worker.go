@@ -57,7 +57,7 @@ func (l *Lab) startWorker(link *Link, queue string, onFatal func(error)) (worker
 		WorkerStopTimeout:        set.drain + lastReport,
 		OnFatalError:             onFatal,
 	})
-	w.RegisterWorkflow(workflows.Experiment)
+	workflows.Register(w)
 	w.RegisterActivity(set.activities)
 	registerCloud(w, &set.clouds)
 	return w, w.Start()
