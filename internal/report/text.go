@@ -1,0 +1,94 @@
+package report
+
+import (
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+)
+
+const (
+	// maxTextRows keeps the closing table on one screen.
+	maxTextRows = 40
+	// proseWidth is where sentences are wrapped.
+	proseWidth = 100
+)
+
+// WriteText prints the comparison for a terminal, and then the verdict. A sweep
+// too long for a screen is summed up in a row for each policy.
+func WriteText(w io.Writer, folder string) error {
+	return compare(folder, func(c *comparison) error {
+		s, more := c.pointSheet(c.points, false), ""
+		if c.points > 1 && c.points*len(c.Policies) > maxTextRows {
+			s, more = c.overview(), " `starter report DIR --format markdown` lists every point."
+		}
+		var text strings.Builder
+		if s.writeAligned(&text) {
+			s.Legend = "* best. " + s.Legend
+		}
+		for _, paragraph := range []string{s.Legend + more, c.verdict()} {
+			if paragraph != "" {
+				text.WriteString("\n" + wrapped(paragraph))
+			}
+		}
+		_, err := io.WriteString(w, text.String())
+		return err
+	})
+}
+
+// writeAligned reports whether it marked any policy as the best.
+func (s sheet) writeAligned(text *strings.Builder) (marked bool) {
+	lines := slices.AppendSeq([]line{{Cells: s.Header}}, s.Rows)
+	widths := make([]int, len(s.Header))
+	for _, l := range lines {
+		if l.Best {
+			l.Cells[s.Names-1], marked = l.Cells[s.Names-1]+" *", true
+		}
+		for i, cell := range l.Cells {
+			widths[i] = max(widths[i], cellsWide(cell))
+		}
+	}
+	for _, l := range lines {
+		padded := make([]string, len(l.Cells))
+		for i, cell := range l.Cells {
+			if padding := strings.Repeat(" ", widths[i]-cellsWide(cell)); i < s.Names {
+				padded[i] = cell + padding
+			} else {
+				padded[i] = padding + cell
+			}
+		}
+		if l.Opens {
+			text.WriteString("\n")
+		}
+		text.WriteString(strings.TrimRight(strings.Join(padded, "  "), " ") + "\n")
+	}
+	return marked
+}
+
+// cellsWide returns how many of a terminal's cells some text takes.
+func cellsWide(text string) int {
+	cells := 0
+	for _, r := range text {
+		switch kind := width.LookupRune(r).Kind(); {
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			cells += 2
+		case !unicode.Is(unicode.Mn, r):
+			cells++
+		}
+	}
+	return cells
+}
+
+func wrapped(paragraph string) string {
+	var lines []string
+	for word := range strings.FieldsSeq(paragraph) {
+		if last := len(lines) - 1; last >= 0 && cellsWide(lines[last])+1+cellsWide(word) <= proseWidth {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
