@@ -50,6 +50,13 @@ func (s *site) stored(folder string) []string {
 	return paths
 }
 
+func (s *site) checkpointedSince(when time.Time) bool {
+	return slices.ContainsFunc(s.stored("checkpoints"), func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && info.ModTime().After(when)
+	})
+}
+
 // undisturbed runs a spec in a state folder of its own, and returns its results folder.
 func undisturbed(tb testing.TB, spec string, args ...string) string {
 	tb.Helper()
@@ -62,7 +69,7 @@ func TestKillDuringTraining(t *testing.T) {
 	s := newSite(t)
 	s.write("spec.yaml", trainingSpec)
 	killed := s.start("run", "spec.yaml", "--threads", "1")
-	eventually(t, "a checkpoint", func() bool { return killed.ended() || len(s.stored("checkpoints")) > 0 })
+	eventually(t, "a checkpoint", func() bool { return killed.ended() || s.checkpointedSince(time.Time{}) })
 	killed.kill()
 	id := killed.await(`started (\S+):`)[1]
 

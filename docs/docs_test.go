@@ -1,0 +1,138 @@
+// Package docs holds the manual, and the tests that keep it true.
+package docs
+
+import (
+	"flag"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/wattflow/wattflow/config"
+	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/results"
+	"github.com/wattflow/wattflow/internal/study"
+	"github.com/wattflow/wattflow/internal/study/all"
+)
+
+var update = flag.Bool("update", false, "rewrite reference.md")
+
+type page struct{ strings.Builder }
+
+func (p *page) table(title string, header ...string) {
+	fmt.Fprintf(p, "\n%s\n\n", title)
+	p.row(header...)
+	p.WriteString(strings.Repeat("|---", len(header)) + "|\n")
+}
+
+func (p *page) row(cells ...string) {
+	for _, cell := range cells {
+		p.WriteString("| " + strings.ReplaceAll(cell, "|", `\|`) + " ")
+	}
+	p.WriteString("|\n")
+}
+
+func (p *page) keys(title string, entries []param.Description) {
+	p.table(title, "Key", "Type", "Default", "Meaning")
+	for _, entry := range entries {
+		if entry.Unit != "" {
+			entry.Doc += ", in " + entry.Unit
+		}
+		p.row("`"+entry.Key+"`", entry.Type, entry.Default, entry.Doc)
+	}
+}
+
+func (p *page) columns(title string, columns []study.Column) {
+	p.table(title, "Column", "Type", "Meaning")
+	for _, column := range columns {
+		if column.Better != "" {
+			column.Doc += "; " + column.Better + " is better"
+		}
+		p.row("`"+column.Name+"`", string(column.Type), column.Doc)
+	}
+}
+
+func reference() string {
+	var p page
+	p.WriteString("# Keys and columns\n\nThis page is generated from the definitions that validate specs and write tables.\n\n[Every study](#every-study)")
+	for _, name := range all.Studies.Names() {
+		fmt.Fprintf(&p, " · [%s](#%[1]s)", name)
+	}
+	p.WriteString("\n\n## Every study\n")
+	p.keys("The top of a spec:", config.Reference())
+	for _, table := range []study.Schema{results.TrialsSchema(nil, nil), results.SummarySchema(nil), results.TimingsSchema()} {
+		p.columns(fmt.Sprintf("`%s`: %s.", table.Name, table.Doc), table.Columns)
+	}
+	p.WriteString("\n`trials` and `summary` also have a column per swept key, and `trials` has the study's metrics. Each detail table begins with `trial_id`.\n")
+	for _, s := range all.Studies {
+		fmt.Fprintf(&p, "\n## %s\n\n[The study's page](studies/%[1]s.md): %s.\n", s.Name, s.Summary)
+		p.keys("Parameters:", param.Describe("params", s.Params))
+		p.WriteString("\n<details><summary>Inputs and their options</summary>\n")
+		p.keys("[Input files](inputs.md) explains the options.", param.Describe("inputs", s.Inputs))
+		p.WriteString("\n</details>\n")
+		p.columns("Metrics:", s.Metrics)
+		for _, table := range s.Tables {
+			p.columns(fmt.Sprintf("`%s`: %s.", table.Name, strings.TrimSuffix(table.Doc, ".")), table.Columns)
+		}
+	}
+	return p.String()
+}
+
+func TestReferenceIsCurrent(t *testing.T) {
+	if *update {
+		if err := os.WriteFile("reference.md", []byte(reference()), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if written, err := os.ReadFile("reference.md"); string(written) != reference() {
+		t.Errorf("reference.md is out of date (%v); run this test with -update", err)
+	}
+}
+
+// pages returns the text of every Markdown file in the repository, by its path.
+func pages(t *testing.T) map[string]string {
+	t.Helper()
+	texts := map[string]string{}
+	err := filepath.WalkDir("..", func(path string, _ fs.DirEntry, err error) error {
+		if err == nil && filepath.Ext(path) == ".md" {
+			var text []byte
+			text, err = os.ReadFile(path)
+			texts[path] = string(text)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return texts
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	link := regexp.MustCompile(`\]\(([^)#:\s]+)(#[^)]*)?\)`)
+	for path, text := range pages(t) {
+		for _, match := range link.FindAllStringSubmatch(text, -1) {
+			if _, err := os.Stat(filepath.Join(filepath.Dir(path), match[1])); err != nil {
+				t.Errorf("%s links to %s, which is missing", path, match[1])
+			}
+		}
+	}
+}
+
+func TestExamplesAreValid(t *testing.T) {
+	paths, err := filepath.Glob("../examples/*.yaml")
+	if err != nil || len(paths) < len(all.Studies) {
+		t.Errorf("there are only the examples %v (%v)", paths, err)
+	}
+	for _, path := range paths {
+		spec, err := config.Load(path, nil, all.Studies)
+		if err == nil {
+			_, err = spec.ReadInputs(t.Context(), new(study.Memo), config.AnyTools)
+		}
+		if err != nil {
+			t.Error(err)
+		}
+	}
+}

@@ -1,0 +1,65 @@
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/wattflow/wattflow/internal/testenv"
+)
+
+var update = flag.Bool("update", false, "rewrite docs/cli.md")
+
+const cliIntroduction = `# The command line
+
+This page is generated from the programs' own help. Progress and messages go to standard error. A setting such as ` + "`--task-queue`" + ` is also
+` + "`WATTFLOW_TASK_QUEUE`, and `task-queue:` in the [state folder](durability.md#the-state-folder)'s `config.yaml`" + `.
+
+With ` + "`--json`" + `, a command on an experiment prints one object with these fields:
+
+| Field | Holds |
+|---|---|
+| id, name, study, submitted | the experiment |
+| status | completed, failed, cancelled, running, interrupted, or unknown (the server has no run of it); invalid, with exit code 2 |
+| out | the results folder |
+| trials, failed, infeasible | all trials; those that are not ok; and the infeasible among those |
+| stages | for train, forecast, schedule and evaluate: the counts of distinct stages, computed and cached |
+| stored | whether the result was there already |
+| error, url | the cause of a failure; the page in the Web UI |
+`
+
+var (
+	subcommands = regexp.MustCompile(`(?s)Available Commands:\n(.*?)\n\n`)
+	helpNoise   = regexp.MustCompile(`(?s)\n*Global Flags:.*|\n*Use "starter.*| +-h, --help[^\n]*\n`)
+)
+
+func describeCommand(s *site, page *strings.Builder, path ...string) {
+	help := s.run(0, append(path, "--help")...).stdout.String()
+	text := strings.TrimSuffix(strings.TrimSpace(helpNoise.ReplaceAllString(help, "")), "\n\nFlags:")
+	fmt.Fprintf(page, "\n## %s\n\n```text\n%s\n```\n", strings.Join(append([]string{"starter"}, path...), " "), text)
+	if listed := subcommands.FindStringSubmatch(help); listed != nil {
+		for line := range strings.Lines(listed[1]) {
+			if name := strings.Fields(line)[0]; name != "help" && name != "completion" {
+				describeCommand(s, page, append(path[:len(path):len(path)], name)...)
+			}
+		}
+	}
+}
+
+func TestCommandReferenceIsCurrent(t *testing.T) {
+	s, path := newSite(t), filepath.Join(testenv.Root(), "docs", "cli.md")
+	var page strings.Builder
+	page.WriteString(cliIntroduction)
+	describeCommand(s, &page)
+	fmt.Fprintf(&page, "\n## worker\n\n```text\n%s```\n", s.launch(program(t, "worker"), "--help").wait(0).stdout.String())
+	if *update {
+		s.must(os.WriteFile(path, []byte(page.String()), 0o644))
+	}
+	if written, err := os.ReadFile(path); string(written) != page.String() {
+		t.Errorf("docs/cli.md is out of date (%v); run this test with -update", err)
+	}
+}

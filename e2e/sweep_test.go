@@ -1,0 +1,114 @@
+//go:build unix
+
+package e2e
+
+import (
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/wattflow/wattflow/config"
+	"github.com/wattflow/wattflow/internal/study"
+	"github.com/wattflow/wattflow/internal/study/all"
+)
+
+// smallTrials take about a millisecond each.
+const smallTrials = `name: small
+study: solar
+inputs:
+  solar: {generate: {days: 10, step: 1h}}
+  tasks: {generate: {per_day: 600}}
+policies: [reactive, predictive, forward, lazy]
+params:
+  forecast: {model: empirical}
+detail: none
+`
+
+// bareLoop runs a spec's stages on all cores, with no Temporal, no store and no tables.
+func bareLoop(s *site, path string, sets ...string) time.Duration {
+	spec, err := config.Load(s.path(path), sets, all.Studies)
+	s.must(err)
+	const stride = 100
+	var next atomic.Int64
+	var loops sync.WaitGroup
+	started := time.Now()
+	for range runtime.GOMAXPROCS(0) {
+		loops.Go(func() {
+			cursor, session := spec.Cursor(config.AnyTools), study.Session{Memo: new(study.Memo)}
+			for end := int(next.Add(stride)); end-stride < spec.Trials(); end = int(next.Add(stride)) {
+				for number := end - stride; number < min(end, spec.Trials()); number++ {
+					if _, err := session.Verdict(s.Context(), cursor.At(number).Last); err != nil {
+						s.Error(err)
+						return
+					}
+				}
+			}
+		})
+	}
+	loops.Wait()
+	return time.Since(started)
+}
+
+// BenchmarkSweep sets `starter run`, from its start to its exit, against a bare loop.
+func BenchmarkSweep(b *testing.B) {
+	program(b, "starter")
+	sweep := func(trials int) (s *site, wall time.Duration, peakMemory float64) {
+		s = newSite(b)
+		s.write("spec.yaml", smallTrials+fmt.Sprintf("seeds: %d\n", trials/4))
+		started := time.Now()
+		p := s.run(0, "run", "spec.yaml", "--json")
+		wall = time.Since(started)
+		equal(b, "trials evaluated", p.outcome().Stages["evaluate"].Computed, trials)
+		return s, wall, float64(p.cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+	}
+	for b.Loop() {
+		_, _, smallMemory := sweep(10_000)
+		s, wall, memory := sweep(100_000)
+		bare := bareLoop(s, "spec.yaml")
+		b.ReportMetric(bare.Seconds()*float64(runtime.GOMAXPROCS(0))/100, "bare-ms/trial")
+		b.ReportMetric(wall.Seconds()/bare.Seconds(), "time/bare")
+		b.ReportMetric(memory/smallMemory, "memory/10k")
+		b.ReportMetric(float64(len(s.stored("*"))), "files")
+	}
+}
+
+// BenchmarkTwoWorkers sets two one-thread workers against one, on a compute-bound sweep.
+func BenchmarkTwoWorkers(b *testing.B) {
+	s := newSite(b)
+	address, _ := s.serve()
+	s.write("spec.yaml", smallTrials+"seeds: 400\n")
+	s.env = []string{"WATTFLOW_ADDRESS=" + address, "WATTFLOW_TASK_QUEUE=scaling"}
+	withOneMore := func() float64 {
+		// Otherwise one worker's garbage collector would have the second core.
+		s.env = append(s.env, "GOMAXPROCS=1")
+		s.launch(program(b, "worker"), "--threads", "1").await(`"msg":"polling"`)
+		started := time.Now()
+		s.run(0, "run", "spec.yaml", "--fresh", "--set", "inputs.tasks.generate.per_day=15000")
+		return time.Since(started).Seconds()
+	}
+	for b.Loop() {
+		one, two := withOneMore(), withOneMore()
+		b.ReportMetric(one, "one-worker-s")
+		b.ReportMetric(one/two, "speedup")
+	}
+}
+
+// BenchmarkRestart measures how long after a restart, following a kill in the
+// middle of training, the next checkpoint is saved. Two seconds of that are work.
+func BenchmarkRestart(b *testing.B) {
+	s := newSite(b)
+	s.write("spec.yaml", trainingSpec)
+	var worst time.Duration
+	for b.Loop() {
+		started := time.Now()
+		p := s.start("run", "spec.yaml", "--set", "params.forecast.batches=1000000")
+		eventually(b, "a new checkpoint", func() bool { return s.checkpointedSince(started) })
+		worst = max(worst, time.Since(started))
+		p.kill()
+	}
+	b.ReportMetric(worst.Seconds(), "worst-s")
+}
