@@ -1,0 +1,88 @@
+//go:build linux
+
+package e2e
+
+import (
+	"slices"
+	"syscall"
+	"testing"
+
+	"github.com/wattflow/wattflow/internal/openstack/openstacktest"
+)
+
+func (s *cloudSite) wantServer(id, status string, vcpus int, actions string) {
+	s.Helper()
+	server := s.Server(id)
+	equal(s.site, "status", server.Status, status)
+	equal(s.site, "vCPUs", server.Flavor.VCPUs, vcpus)
+	equal(s.site, "actions", s.Actions(id), actions)
+}
+
+func TestCloudResizeNamesEachCause(t *testing.T) {
+	s := newCloudSite(t, openstacktest.Best)
+	id := s.AddServer("db", "small")
+	s.env = append(s.env, "OS_CLOUD=admin")
+	s.run(2, "resize", "db").says("give --vcpus")
+	s.run(2, "resize", "db", "--memory-gb", "NaN").says("--memory-gb must be")
+	s.run(1, "resize", "d", "--vcpus", "2").says(`no server has the name or ID "d"`)
+	s.run(0, "resize", "db", "--vcpus", "3", "--memory-gb", "3", "--dry-run").says("would resize db .* new flavor .* dev.large")
+	equal(t, "changes of a dry run", len(s.Calls("POST /v2.1")), 0)
+
+	s.run(1, "resize", "db", "--vcpus", "22").says("over quota: Quota exceeded for cores")
+	s.run(1, "resize", "db", "--vcpus", "18").says("is ACTIVE at 1 vCPU, 1 GB: no host has room")
+	s.wantServer(id, "ACTIVE", 1, "create resize")
+
+	s.Act(id, `{"os-stop": null}`)
+	s.Await(id, "SHUTOFF")
+	s.run(0, "resize", id, "--vcpus", "3", "--memory-gb", "3", "--cloud", "member").says(`to 4 vCPUs, 4 GB \(dev.large\); it is SHUTOFF`)
+	s.run(0, "resize", id, "--vcpus", "3", "--memory-gb", "3", "--cloud", "member").says("nothing to do")
+	s.wantServer(id, "SHUTOFF", 4, "create resize stop resize confirmResize")
+}
+
+func TestCloudResizeIsAloneAndRevertedOnCancel(t *testing.T) {
+	s := newCloudSite(t, openstacktest.Best)
+	id := s.AddServer("db", "small", `"devcloud_delay": "3"`)
+	start := func() *process { return s.start("resize", "db", "--vcpus", "3", "--cloud", "admin") }
+	s.until(start, true, []string{`"resize"`}, func(p *process) {
+		p.signal(syscall.SIGINT).await("cancelling")
+	}).wait(130).says("has its old size")
+	s.wantServer(id, "ACTIVE", 1, "create resize revertResize")
+
+	s.until(start, true, []string{"POST /v2.1/flavors "}, (*process).kill)
+	s.run(1, "resize", id, "--vcpus", "2", "--cloud", "member").says("another resize of db is under way")
+	running := s.run(1, "resize", "db", "--vcpus", "2", "--cloud", "admin").await("`starter cancel (.+)`")[1]
+	equal(t, "status", s.run(0, "cancel", running, "--json").outcome().Status, "cancelled")
+	s.wantServer(id, "ACTIVE", 1, "create resize revertResize")
+}
+
+// The worker stands still while its token expires, and the cloud confirms by itself.
+func TestCloudResizeOutlivesItsToken(t *testing.T) {
+	s := newCloudSite(t, openstacktest.Best)
+	id := s.AddServer("db", "small")
+	address, _ := s.serve()
+	resize := s.start("resize", "db", "--vcpus", "2", "--cloud", "member", "--address", address)
+	worker := s.until(func() *process { return s.launch("worker", "--address", address) }, true, []string{`"resize"`},
+		func(p *process) { p.signal(syscall.SIGSTOP) })
+	s.AutoConfirm(id)
+	s.ExpireTokens()
+	worker.signal(syscall.SIGCONT)
+	resize.wait(0).says("resized db from 1 vCPU, 1 GB .* to 2 vCPUs, 2 GB")
+	s.wantServer(id, "ACTIVE", 2, "create resize confirmResize")
+	equal(t, "confirms sent", len(s.Calls("confirmResize")), 0)
+	if !slices.ContainsFunc(s.Calls(), func(call openstacktest.Call) bool { return call.Status == 401 }) {
+		t.Error("Nova never refused the old token")
+	}
+}
+
+func TestCloudResizeSurvivesARestartOfNovaAPI(t *testing.T) {
+	s := newCloudSite(t, openstacktest.Real)
+	id := s.AddServer("db", "small", `"devcloud_delay": "10"`)
+	resize := s.start("resize", "db", "--vcpus", "2", "--cloud", "direct")
+	eventually(t, "the resize to reach the host", func() bool {
+		s.Pause()
+		return s.Server(id).Task == "resize_migrating"
+	})
+	s.RestartAPI()
+	resize.wait(0).says("the cloud cannot be reached.*trying again")
+	s.wantServer(id, "ACTIVE", 2, "create resize confirmResize")
+}

@@ -1,0 +1,55 @@
+package workflows_test
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/converter"
+	"go.temporal.io/sdk/testsuite"
+
+	"github.com/wattflow/wattflow/activities"
+	"github.com/wattflow/wattflow/internal/openstack"
+	"github.com/wattflow/wattflow/internal/openstack/openstacktest"
+	"github.com/wattflow/wattflow/workflows"
+)
+
+// cloudEnv is the SDK's test environment, with the real activities on a fake OpenStack.
+type cloudEnv struct {
+	*testsuite.TestWorkflowEnvironment
+	started []string
+	// onStart hears of each activity.
+	onStart func(name string)
+}
+
+func newCloudEnv(quietTime time.Duration) *cloudEnv {
+	var suite testsuite.WorkflowTestSuite
+	suite.SetLogger(quiet)
+	env := &cloudEnv{TestWorkflowEnvironment: suite.NewTestWorkflowEnvironment(), onStart: func(string) {}}
+	env.SetTestTimeout(time.Minute)
+	workflows.Register(env)
+	env.RegisterActivity(&activities.Cloud{Open: new(openstack.Clouds).Open, Quiet: quietTime})
+	env.SetOnActivityStartedListener(func(info *activity.Info, _ context.Context, _ converter.EncodedValues) {
+		env.started = append(env.started, info.ActivityType.Name)
+		env.onStart(info.ActivityType.Name)
+	})
+	return env
+}
+
+// loseAnswers drops the cloud's first answer to each distinct change.
+func loseAnswers(c *openstacktest.Cloud) {
+	c.Intercept(func(call openstacktest.Call) openstacktest.Reaction {
+		change := call.Status != 0 && call.Has(" /v2.1") && !call.Has("GET ")
+		return openstacktest.Reaction{Drop: change && len(c.Calls(call.Line)) == 1}
+	})
+}
+
+func wantReason(t *testing.T, got string, words ...string) {
+	t.Helper()
+	if slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(got, word) }) {
+		t.Errorf("the reason is %q, and should have %q", got, words)
+	}
+}

@@ -1,0 +1,173 @@
+package workflows_test
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"testing"
+
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/wattflow/wattflow/activities"
+	"github.com/wattflow/wattflow/config"
+	"github.com/wattflow/wattflow/internal/openstack/openstacktest"
+	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/results"
+	"github.com/wattflow/wattflow/internal/runner"
+	"github.com/wattflow/wattflow/internal/store"
+	"github.com/wattflow/wattflow/internal/study"
+	"github.com/wattflow/wattflow/internal/study/rightsize"
+	"github.com/wattflow/wattflow/workflows"
+)
+
+const liveSpec = `name: live
+study: rightsize
+policies: [adaptive]
+params:
+  phases: [{need: {vcpus: 4, memory_gb: 3}, work_s: 9000}]
+  cloud: openstack
+  openstack: {cloud: admin, image: tiny, network: none}
+`
+
+type liveLab struct {
+	*cloudEnv
+	t      *testing.T
+	cloud  *openstacktest.Cloud
+	runner *runner.Runner
+	folder string
+}
+
+func newLiveLab(t *testing.T) *liveLab {
+	l := &liveLab{cloudEnv: newCloudEnv(0), t: t, cloud: openstacktest.Fake(t).Use(), folder: t.TempDir()}
+	l.cloud.AddServer("bystander", "small")
+	l.cloud.MustStayAsItIs()
+	l.runner = &runner.Runner{Studies: study.Registry{rightsize.Study}, Worker: "w", AllowCommands: true}
+	l.RegisterActivity(activities.New(l.runner, 8, 0, func(context.Context, string) int { return 1 }))
+	return l
+}
+
+func (l *liveLab) must(err error) {
+	l.t.Helper()
+	if err != nil {
+		l.t.Fatal(err)
+	}
+}
+
+// run runs liveSpec, and returns the workflow's error.
+func (l *liveLab) run(sets ...string) error {
+	spec, err := config.Parse("spec.yaml", []byte(liveSpec), sets, &param.Disk{}, l.runner.Studies)
+	l.must(err)
+	l.runner.Store, err = store.Open(l.t.Context(), l.t.TempDir())
+	l.must(err)
+	job := runner.NewJob(spec)
+	l.must(job.Submit(l.t.Context(), l.runner.Store, spec.Files))
+	l.ExecuteWorkflow(workflows.Experiment, workflows.Request{Experiment: job.ID})
+	var result runner.Result
+	if err := l.GetWorkflowResult(&result); err != nil {
+		return err
+	}
+	return result.Download(l.t.Context(), l.runner.Store, l.folder)
+}
+
+func (l *liveLab) column(table, name string) (cells []string) {
+	manifest, err := results.ReadManifest(l.folder)
+	l.must(err)
+	described, _ := manifest.Table(table)
+	l.must(results.ReadRows(l.folder, described, func(row results.Row) error {
+		cells = append(cells, row.Text(name))
+		return nil
+	}))
+	return cells
+}
+
+func (l *liveLab) wantColumn(table, name, want string) {
+	l.t.Helper()
+	if got := strings.Join(l.column(table, name), " "); got != want {
+		l.t.Errorf("%s.%s is %q, want %q; errors: %q", table, name, got, want, l.column("trials", "error"))
+	}
+}
+
+func TestOpenStackGivesTheSimulatorsChoices(t *testing.T) {
+	l := newLiveLab(t)
+	// Eight probes at once are over the quota, and must wait for each other.
+	l.must(l.run("policies=[kriging, adaptive]", "params.openstack.max_servers=8", "sweep={params.cloud: [simulated, openstack]}"))
+	l.wantColumn("trials", "status", "ok ok ok ok")
+	for _, name := range []string{"run_s", "run_vcpu_s", "run_memory_gb_s", "probes", "resizes", "regret"} {
+		if cells := l.column("trials", name); !slices.Equal(cells[:2], cells[2:]) {
+			t.Errorf("%s differs between the clouds: %v", name, cells)
+		}
+	}
+	if !slices.ContainsFunc(l.cloud.Calls("POST /v2.1/servers "), func(c openstacktest.Call) bool { return c.Status == 403 }) {
+		t.Error("no probe met the quota")
+	}
+}
+
+func TestMaxServersCapsTheProbes(t *testing.T) {
+	l, most := newLiveLab(t), 0
+	l.onStart = func(string) { most = max(most, len(l.cloud.Servers())) }
+	l.must(l.run("policies=[best-probe]", "params.probes=5", "params.openstack.max_servers=2"))
+	if l.wantColumn("trials", "probes", "5"); most != 4 {
+		t.Errorf("with the job's server and a bystander, %d servers were alive at once", most)
+	}
+}
+
+func TestLostAnswersMakeNoDuplicates(t *testing.T) {
+	l := newLiveLab(t)
+	loseAnswers(l.cloud)
+	l.must(l.run())
+	l.wantColumn("schedule", "step", "pause probe pause probe resize run")
+	for words, want := range map[string]int{"POST /v2.1/servers ": 3, `"resize"`: 1, "confirmResize": 1} {
+		if calls := l.cloud.Calls(words); len(calls) != want {
+			t.Errorf("want %d of %v", want, calls)
+		}
+	}
+}
+
+func TestFailuresNameTheirCauseAndLeaveNothing(t *testing.T) {
+	for want, sets := range map[string][]string{
+		"probe 1 of phase-1: creating server|over quota": {"params.max_size.vcpus=18"},
+		"no host has room for a server with 17 vCPUs":    {"params.max_size.vcpus=17", "params.start_size.vcpus=17"},
+		"the job's server|may not create one":            {"params.openstack.cloud=member"},
+		"no image has the name":                          {"params.openstack.image=other"},
+		"phase-1: sh ended with exit status 7|oops":      {`params.phases=[{command: [sh, -c, "echo oops >&2; exit 7"]}]`, "policies=[static]"},
+	} {
+		t.Run(want, func(t *testing.T) {
+			l := newLiveLab(t)
+			l.must(l.run(sets...))
+			l.wantColumn("trials", "status", "failed")
+			wantReason(t, l.column("trials", "error")[0], strings.Split(want, "|")...)
+		})
+	}
+}
+
+func TestAGuestThatFailsItsCheckIsReverted(t *testing.T) {
+	l := newLiveLab(t)
+	l.onStart = func(name string) {
+		if name == "StartResize" {
+			l.runner.AllowCommands = false
+		}
+	}
+	l.must(l.run(`params.phases=[{command: ["true"]}]`, "params.probes=1", "policies=[best-probe]"))
+	wantReason(t, l.column("trials", "error")[0], "was reverted", "--allow-commands")
+	if len(l.cloud.Calls("revertResize")) != 1 || len(l.cloud.Calls("confirmResize")) != 0 {
+		t.Errorf("the actions were %v", l.cloud.Calls("POST", "/action"))
+	}
+}
+
+func TestCancelAtEachStepLeavesNothing(t *testing.T) {
+	whole := newLiveLab(t)
+	whole.must(whole.run("params.probes=1"))
+	for step, name := range whole.started[:slices.Index(whole.started, "Judge")] {
+		t.Run(name, func(t *testing.T) {
+			l := newLiveLab(t)
+			l.onStart = func(string) {
+				if len(l.started) == step+1 {
+					l.CancelWorkflow()
+				}
+			}
+			if err := l.run("params.probes=1"); !temporal.IsCanceledError(err) {
+				t.Errorf("got %v after %v", err, l.started)
+			}
+		})
+	}
+}
