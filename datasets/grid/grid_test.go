@@ -138,6 +138,9 @@ func TestBadMatrices(t *testing.T) {
 		"1.5 2\n3 -4\n":              `"-4" is not a run time`,
 		"1.5 2\n3 NaN\n":             `"NaN" is not a run time`,
 		"1.5,2,3\n4,,6\n":            `line 2: "" is not a run time`,
+		"n/a,2.5,3\n4,5,6\n":         "looks like run times",
+		"#N/A,2.5,3\n4,5,6\n":        "looks like run times",
+		"Our runs\n1.5,2,3\n4,5,6\n": "looks like run times",
 		"job,a\nx,-1\n":              "line 2: a is -1",
 		"":                           "",
 	} {

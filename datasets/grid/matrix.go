@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/wattflow/wattflow/datasets"
 	"github.com/wattflow/wattflow/internal/param"
@@ -69,6 +70,18 @@ func (s MatrixSource) Load(ctx context.Context, seed int64, note func(string)) (
 	return m, err
 }
 
+// looksLikeRunTimes catches a first job that was taken for a header. Beside a
+// column of ids, whole numbers are the resources' names.
+func looksLikeRunTimes(headers []string, hasIDs bool) bool {
+	numbers := 0
+	for _, header := range headers {
+		if strings.Trim(header, "0123456789.,") == "" && (!hasIDs || strings.Count(header, ".")+strings.Count(header, ",") == 1) {
+			numbers++
+		}
+	}
+	return 2*numbers >= len(headers)
+}
+
 // hasUnnamedCorner reports whether a table's first header is empty, as pandas and R write the rows' labels.
 func hasUnnamedCorner(text []byte) bool {
 	text = bytes.TrimPrefix(bytes.TrimLeft(text, "\n"), []byte(`""`))
@@ -87,6 +100,10 @@ func (s MatrixSource) readTable(ctx context.Context, unnamedCorner bool, note fu
 	m := Matrix{Resources: table.Rest()}
 	if len(m.Resources) == 0 {
 		return Matrix{}, fmt.Errorf("%s: a matrix needs a column of run times for each resource, and has none", s.Path.Name)
+	}
+	if looksLikeRunTimes(m.Resources, table.Has("id")) {
+		return Matrix{}, fmt.Errorf("%s: the first row, from %q on, looks like run times; name the resources in a header, or leave only plain numbers in the file",
+			s.Path.Name, m.Resources[0])
 	}
 	if m.Jobs, err = readIDs(table); err != nil {
 		return Matrix{}, err

@@ -19,8 +19,8 @@ const benchmarkJobsEach = 32
 // fieldsOf splits a line of bare numbers. A comma is a decimal mark if something
 // else parts the numbers, or if the option says so.
 func fieldsOf(line string, decimalComma bool) []string {
-	line, _, _ = strings.Cut(line, "#")
-	line = strings.Trim(strings.ReplaceAll(line, `"`, ""), " \t\n,;")
+	line, _, _ = strings.Cut(line, "# ") // with the space, so that a spreadsheet's #N/A is no comment
+	line = strings.Trim(strings.ReplaceAll(line, `"`, ""), " \t\n,;#")
 	separator := ""
 	switch {
 	case strings.Contains(line, ";"):

@@ -21,7 +21,8 @@ def merit(job: Message, resource: Message) -> float:
         return -float(job["run_s"][resource["resource"]])
     if resource["trust"] == 0:
         return 0.0
-    speed, price, benefit = resource["speed"], resource["price_per_s"], resource["benefit"]
+    speed, price = resource["speed"], resource["price_per_s"]
+    benefit = resource["benefit"]
     if benefit is None:
         benefit = speed * speed / price if price > 0 else math.inf
     return float(speed * resource["trust"] * benefit)

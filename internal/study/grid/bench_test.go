@@ -67,6 +67,27 @@ func BenchmarkBraun(b *testing.B) {
 	}
 }
 
+// BenchmarkOtherMatrices runs search on shapes that its constants were not chosen on.
+func BenchmarkOtherMatrices(b *testing.B) {
+	for _, g := range []griddata.MatrixGenerator{{Jobs: 200, Resources: 5, Consistency: "consistent"}, {Jobs: 2048, Resources: 64, Consistency: "semi"}} {
+		b.Run(fmt.Sprintf("%dx%d", g.Jobs, g.Resources), func(b *testing.B) {
+			g.JobRange, g.ResourceRange = 3000, 1000
+			m, err := griddata.MatrixSource{Generate: &g}.Load(b.Context(), 1, nil)
+			if err != nil {
+				b.Fatal(err)
+			}
+			for in := fromMatrix(m); b.Loop(); {
+				b.ReportMetric(cpuSeconds(b, func() {
+					for _, name := range []string{"min-min", "search"} {
+						metrics := judged(b, in, luck{}, run(b, in, luck{}, name, defaults))
+						b.ReportMetric(100*(metrics.MakespanS/metrics.MakespanBoundS-1), name+"-%above-bound")
+					}
+				}), "cpu-s")
+			}
+		})
+	}
+}
+
 // BenchmarkScale gives matrix a million jobs on a thousand resources, and a tenth as many.
 func BenchmarkScale(b *testing.B) {
 	const repeats = 3
