@@ -98,31 +98,66 @@ func mirrored(w deepar.Window) deepar.Window {
 func (d *departure) forecaster(s *sampler) Forecaster {
 	var record extremes
 	return func(past []float64, steps int) ([]Distribution, error) {
-		lowest, highest := record.limits(past, d.own.solar)
 		d.advance(past)
-		now, profile := len(past), d.own.current
-		future := d.window(nil, now, now+steps)
-		draws := make([][]float64, len(future.Target))
-		if s.network != nil && len(draws) > 0 {
-			request := deepar.Request{Context: d.window(past, now-d.context, now), Horizon: len(draws), Features: future.Features}
-			var err error
-			if draws, err = s.draw(request, d.Time(now)); err != nil {
-				return nil, err
-			}
+		draws, err := d.drawScores(s, past, steps)
+		if err != nil {
+			return nil, err
 		}
+		lowest, highest := record.limits(past, d.own.solar)
+		now, profile, news := len(past), d.own.current, d.lastNews(past)
 		ahead := make([]Distribution, steps)
 		for k := range ahead {
+			week := sameTime(past, now+k, d.season(), empiricalDays)
 			if profile.night(now + k) {
-				ahead[k] = sameTime(past, now+k, d.season(), empiricalDays)
+				ahead[k] = week
 				continue
 			}
-			scores := pooled(draws[0], trustAt(float64(k)*d.Step.Hours(), s.trust))
-			ladder := profile.ladder(now + k)
-			ahead[k] = ladder.distribution(scores, lowest, highest)
-			draws = draws[1:]
+			trust, ladder := trustAt(float64(now+k-news)*d.Step.Hours(), s.trust), profile.ladder(now+k)
+			values := pooled(draws[0], trust)
+			for i, score := range values {
+				values[i] = ladder.value(score)
+			}
+			if d.own.solar {
+				hedge(&values, week, trust)
+			}
+			ahead[k], draws = within(values, lowest, highest), draws[1:]
 		}
 		return ahead, nil
 	}
+}
+
+// drawScores returns the draws of each step ahead that is not night; they are empty with no network.
+func (d *departure) drawScores(s *sampler, past []float64, steps int) ([][]float64, error) {
+	now := len(past)
+	future := d.window(nil, now, now+steps)
+	if s.network == nil || len(future.Target) == 0 {
+		return make([][]float64, len(future.Target)), nil
+	}
+	return s.draw(deepar.Request{Context: d.window(past, now-d.context, now), Horizon: len(future.Target), Features: future.Features}, d.Time(now))
+}
+
+// lastNews returns the end of the last step that had a score, looking back a day at most.
+func (d *departure) lastNews(past []float64) int {
+	end := len(past)
+	for end > max(0, len(past)-d.season()) && (math.IsNaN(past[end-1]) || d.own.current.night(end-1)) {
+		end--
+	}
+	return end
+}
+
+// within returns the distribution of some knots, held between two limits.
+func within(values [knots]float64, lowest, highest float64) Distribution {
+	d := Distribution{Knots: values[:]}
+	for i, y := range d.Knots {
+		lowest = max(lowest, min(y, highest))
+		if d.Knots[i] = lowest; i > 0 {
+			d.Mean += (d.Knots[i-1] + d.Knots[i]) / (2 * (knots - 1))
+		}
+	}
+	if d.Knots[0] == d.Knots[knots-1] {
+		return certain(d.Knots[0])
+	}
+	return d
 }
 
 // extremes follows the range of a series as it grows, zero included.

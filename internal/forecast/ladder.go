@@ -86,18 +86,3 @@ func newLadder(pool []weighted) (l ladder) {
 	}
 	return l
 }
-
-// distribution turns the knots of a score into those of a value, between two limits.
-func (l *ladder) distribution(scores [knots]float64, lowest, highest float64) Distribution {
-	d := Distribution{Knots: make([]float64, knots)}
-	for i, score := range scores {
-		lowest = max(lowest, min(l.value(score), highest))
-		if d.Knots[i] = lowest; i > 0 {
-			d.Mean += (d.Knots[i-1] + d.Knots[i]) / (2 * (knots - 1))
-		}
-	}
-	if d.Knots[0] == d.Knots[knots-1] {
-		return certain(d.Knots[0])
-	}
-	return d
-}

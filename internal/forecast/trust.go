@@ -12,7 +12,7 @@ import (
 
 // A network that is trained one step at a time, on a few weeks, is too sure of itself many steps
 // ahead. So its forecast is pooled with the profile's, by a trust that falls from 1 at the
-// origin to a lasting level.
+// last news to a lasting level.
 const trustHours = 3
 
 func trustAt(hours, lasting float64) float64 {
@@ -102,4 +102,16 @@ func pooled(draws []float64, a float64) [knots]float64 {
 		scores[i] = a*median + math.Copysign(distance, e)
 	}
 	return scores
+}
+
+// hedge averages the knots of solar power with those of the last week at the same time of day,
+// by a share of at most a half that vanishes as the trust nears 1. It costs a little on average,
+// and pays in a long spell of one weather, when the profile's older days mislead.
+func hedge(values *[knots]float64, week Distribution, trust float64) {
+	share := (1 - trust) * (1 - trust) / 2
+	for i := range values {
+		// The kth of n values stands at the level k/(n+1), so that the spread is not too narrow.
+		level := (float64(i)/(knots-1)*(empiricalDays+1) - 1) / (empiricalDays - 1)
+		values[i] += share * (week.Quantile(level) - values[i])
+	}
 }
