@@ -159,6 +159,7 @@ func (s *scorer) score(f forecast.Forecaster, horizon time.Duration) forecast.Sc
 
 // A scorer is a forecast.Host that keeps no checkpoints.
 
+func (s *scorer) Context() context.Context                { return s.ctx }
 func (s *scorer) Threads() int                            { return s.options.threads }
 func (s *scorer) Progress(int, int)                       {}
 func (s *scorer) Resume() ([]byte, error)                 { return nil, nil }

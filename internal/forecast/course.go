@@ -15,12 +15,20 @@ const (
 	maxHeldOut   = 100
 )
 
+// A course takes at most maxDays in all, which bounds its time and memory, but at least minDays of each series.
+const (
+	maxDays = 20000
+	minDays = 30
+)
+
 // course is the training periods of all the series, cut into windows.
 type course struct {
 	lags []int
 	// features is the number of features of a step.
 	features int
 	holdOut  bool
+	// days is how many of each series' latest days are taken.
+	days int
 	// lessons draw a window each. There is one for each day that has something to learn from.
 	lessons []func(*rand.Rand) deepar.Window
 	// heldOut has a window for each held-out day: its context, which has no weight, and then the day.
@@ -29,7 +37,7 @@ type course struct {
 
 // eachDay visits the days of a training period, as ranges of steps. The first may be short.
 func (c *course) eachDay(length, season int, visit func(from, to int, held bool)) {
-	for age := (length - 1) / season; age >= 0; age-- {
+	for age := min((length-1)/season, c.days-1); age >= 0; age-- {
 		to := length - age*season
 		visit(max(0, to-season), to, c.holdOut && age%heldOutEvery == 1 && to >= 2*season)
 	}

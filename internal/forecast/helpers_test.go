@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"context"
 	"errors"
 	"math"
 	"slices"
@@ -59,9 +60,10 @@ type host struct {
 	saved                     []byte
 }
 
-func (h *host) Threads() int            { return h.threads + h.steps%2 }
-func (h *host) Progress(int, int)       { h.steps++ }
-func (h *host) Resume() ([]byte, error) { return h.saved, nil }
+func (h *host) Context() context.Context { return context.Background() }
+func (h *host) Threads() int             { return h.threads + h.steps%2 }
+func (h *host) Progress(int, int)        { h.steps++ }
+func (h *host) Resume() ([]byte, error)  { return h.saved, nil }
 
 func (h *host) Checkpoint(state func() ([]byte, error)) (err error) {
 	if h.stopEvery > 0 && h.steps%h.stopEvery == 0 {

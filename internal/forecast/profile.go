@@ -194,9 +194,13 @@ func (c *climate) record(past []float64) {
 
 // advance moves on to the day of the step that follows past, which must not shrink.
 func (c *climate) advance(past []float64) {
-	for len(past) >= c.until {
-		c.record(past[:c.until])
-		c.current = newProfile(newShape(past[:c.until], c.season, c.solar), c.departures, c.solar)
-		c.until += c.season
+	if len(past) < c.until {
+		return
 	}
+	// The days that are passed over need only their shape.
+	for ; len(past) >= c.until; c.until += c.season {
+		c.record(past[:c.until])
+		c.current = &profile{shape: newShape(past[:c.until], c.season, c.solar)}
+	}
+	c.current = newProfile(c.current.shape, c.departures, c.solar)
 }

@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -13,6 +14,7 @@ import (
 
 // Host is where training runs.
 type Host interface {
+	Context() context.Context
 	Threads() int
 	Progress(done, total int)
 	// Resume returns the last checkpoint, or nil.
@@ -52,14 +54,11 @@ func Train(host Host, recipe Recipe, targets []Target) (Model, error) {
 	if err := recipe.Check(targets); err != nil {
 		return Model{}, err
 	}
-	targets = lessons(targets)
+	targets = learnable(targets)
 	model := Model{Recipe: recipe, Weekly: showsWeeks(targets)}
-	c := newCourse(model, targets, recipe.Batches == nil)
-	if len(c.lessons) == 0 && len(c.heldOut) > 0 {
-		c = newCourse(model, targets, false)
-	}
-	if len(c.lessons) == 0 {
-		return model, nil
+	c, err := newCourse(host.Context(), model, targets, recipe.Batches == nil)
+	if err != nil || len(c.lessons) == 0 {
+		return model, err
 	}
 	p, err := begin(host, recipe.config(c.lags, c.features))
 	if err == nil {
@@ -84,8 +83,8 @@ func Train(host Host, recipe Recipe, targets []Target) (Model, error) {
 	return model, err
 }
 
-// lessons returns what may be learnt from: the targets less their windows and what is withheld.
-func lessons(targets []Target) []Target {
+// learnable returns what may be learnt from: the targets less their windows and what is withheld.
+func learnable(targets []Target) []Target {
 	var kept []Target
 	for _, t := range targets {
 		t.Split = t.Split.Add(-t.Withheld)
@@ -96,15 +95,22 @@ func lessons(targets []Target) []Target {
 	return kept
 }
 
-func newCourse(m Model, targets []Target, holdOut bool) *course {
-	c := &course{holdOut: holdOut}
+// newCourse holds days out if it is asked to, and if that leaves any to learn from.
+func newCourse(ctx context.Context, m Model, targets []Target, holdOut bool) (*course, error) {
+	c := &course{holdOut: holdOut, days: max(minDays, maxDays/max(1, len(targets)))}
 	for _, t := range targets {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		if !isConstant(t.Values) {
 			m.Recipe.encoder(t, m.Weekly).teach(c)
 		}
 	}
+	if len(c.lessons) == 0 && len(c.heldOut) > 0 {
+		return newCourse(ctx, m, targets, false)
+	}
 	c.thin()
-	return c
+	return c, nil
 }
 
 func begin(host Host, config deepar.Config) (*progress, error) {
@@ -162,10 +168,14 @@ func (p *progress) validate(c *course, threads int) error {
 // diverged reports whether the kept weights did far worse than the random ones: each of their
 // last batches was at least e² times less likely, step for step, than the first.
 func (p *progress) diverged() bool {
-	const margin, last = 2, 5
-	curve := p.Curve
+	const last = 5
+	curve, margin := p.Curve, 2.0
 	if p.Best != nil {
 		curve = curve[:p.BestAt]
+	}
+	if len(curve) <= last {
+		// So few batches can differ that much by chance.
+		margin = 1000
 	}
 	for _, loss := range curve[max(1, len(curve)-last):] {
 		if loss.Training < curve[0].Training+margin {

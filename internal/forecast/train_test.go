@@ -51,7 +51,11 @@ func TestEarlyStoppingKeepsTheBestWeights(t *testing.T) {
 	if err := network.UnmarshalBinary(m.Weights); err != nil {
 		t.Fatal(err)
 	}
-	kept, err := network.Loss(newCourse(m, lessons(targets), true).heldOut, 1)
+	c, err := newCourse(t.Context(), m, learnable(targets), true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	kept, err := network.Loss(c.heldOut, 1)
 	if err != nil || kept != m.Curve[best].Validation {
 		t.Errorf("the kept weights score %v, and the best %v (%v)", kept, m.Curve[best].Validation, err)
 	}
