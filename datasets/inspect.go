@@ -20,9 +20,9 @@ import (
 type Inspection struct {
 	File        string   `json:"file"`
 	Kind        string   `json:"kind"`
-	Format      string   `json:"format"`
+	Format      string   `json:"format,omitempty"`
 	Columns     []string `json:"columns,omitempty"`
-	Rows        int      `json:"rows"`
+	Rows        int      `json:"rows,omitempty"`
 	TimeColumns []string `json:"time_columns,omitempty"`
 	// Zone is that of the stamps, or "as stamped" where each has its own offset.
 	Zone   string          `json:"zone,omitempty"`

@@ -54,8 +54,12 @@ func (in *Inspection) Text() string {
 		fmt.Fprintf(&out, "  %-17s %s\n", name, fmt.Sprintf(format, args...))
 	}
 	fmt.Fprintf(&out, "%s, read as %s\n", in.File, in.Kind)
-	line("format", "%s", in.Format)
-	line("rows", "%d", in.Rows)
+	if in.Format != "" {
+		line("format", "%s", in.Format)
+	}
+	if in.Rows > 0 {
+		line("rows", "%d", in.Rows)
+	}
 	if in.Columns != nil {
 		line("columns", "%s", cell.List(in.Columns))
 	}

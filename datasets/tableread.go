@@ -197,7 +197,7 @@ func (r *tableReader) numbers(c Column, m layout.Match, cells cell.Column) ([]fl
 		return nil, cells.Errorf(cells.First(), "has a unit that %s does not take; write the number alone", c.Name)
 	}
 	for row := range values {
-		values[row] *= factor
+		values[row] = cell.Scale(values[row], factor)
 	}
 	return values, nil
 }

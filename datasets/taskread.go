@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/wattflow/wattflow/internal/param"
@@ -27,6 +28,9 @@ var taskColumns = []Column{
 }
 
 func (s TaskSource) read(ctx context.Context, note func(string)) (Tasks, error) {
+	if s.Path.Bytes != nil {
+		s.Path.Bytes = sync.OnceValues(s.Path.Bytes)
+	}
 	isLog, err := IsSWF(s.Path)
 	if err != nil {
 		return Tasks{}, err

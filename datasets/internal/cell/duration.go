@@ -34,7 +34,7 @@ func Durations(c Column, unit float64, decimals Decimals) ([]float64, error) {
 	for i := range values {
 		text := c.At(i)
 		if number, ok := Parse(text, mark); ok {
-			values[i] = number * unit
+			values[i] = Scale(number, unit)
 			continue
 		}
 		if values[i] = math.NaN(); Missing(text) {

@@ -180,8 +180,11 @@ func Numbers(c Column, decimals Decimals) (values []float64, unit string, err er
 	if err != nil {
 		return nil, "", err
 	}
-	if first := c.First(); first >= 0 {
-		_, unit = splitUnit(c.At(first))
+	for i := 0; i < c.Len; i++ {
+		if text := c.At(i); !Missing(text) && text != "0" { // zero needs no unit
+			_, unit = splitUnit(text)
+			break
+		}
 	}
 	values = make([]float64, c.Len)
 	for i := range values {
@@ -199,6 +202,23 @@ func Numbers(c Column, decimals Decimals) (values []float64, unit string, err er
 		}
 	}
 	return values, unit, nil
+}
+
+// Scale returns value × factor to 14 digits, so that 4.212 kW is the same
+// number as 4212 W, and not one bit beside it.
+func Scale(value, factor float64) float64 {
+	product := value * factor
+	if product == 0 {
+		return 0 // not -0
+	}
+	if factor == 1 {
+		return product
+	}
+	decimals := 13 - math.Floor(math.Log10(math.Abs(product)))
+	if !(decimals >= 0 && decimals <= 22) { // beyond 1e22, powers of ten are not exact
+		return product
+	}
+	return math.Round(product*math.Pow10(int(decimals))) / math.Pow10(int(decimals))
 }
 
 func notANumber(c Column, i int, mark Mark) error {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/wattflow/wattflow/datasets/internal/cell"
+	"github.com/wattflow/wattflow/datasets/internal/sheet"
 )
 
 var (
@@ -46,6 +47,9 @@ func (t *Table) collect(isRecord func(row int) bool) error {
 	}
 	if len(t.Rows) == 0 {
 		return s.Errorf("the table has a header, but no rows")
+	}
+	if len(t.Rows)*len(t.Header) > sheet.MaxCells {
+		return s.Errorf("the table has more than the limit of %d cells", sheet.MaxCells)
 	}
 	if top > 0 {
 		t.skipped = append(t.skipped, cell.Count(top, "row")+" above the table")
@@ -104,7 +108,7 @@ func (t *Table) isAside(row int, isRecord func(int) bool) bool {
 	}
 	label, _ := t.label(row)
 	return strings.HasPrefix(label, "#") && !cell.Missing(label) || strings.HasPrefix(label, "//") || isTotal(label) ||
-		strings.Trim(strings.Join(s.Row(row), ""), "-=:+ ") == ""
+		strings.Trim(strings.Join(s.Row(row), ""), "-=:+` ") == ""
 }
 
 func isTotal(label string) bool {

@@ -68,7 +68,9 @@ func (w Want) factor(h heading, name string) (float64, bool) {
 			}
 		}
 	}
-	return 1, (w.Text || w.Time) && h.remark == name
+	// A number that has no units to choose from, such as a speed, may name its own.
+	unitless := w.Units == nil && name == cell.Key(w.Names[0]) && !strings.Contains(h.key, "%")
+	return 1, (w.Text || w.Time || unitless) && h.remark == name
 }
 
 func (w Want) match(headings []heading, taken []bool) Match {
@@ -129,7 +131,10 @@ func matchAll(header []string, wants []Want, mapping map[string]string) []Match 
 // Declared finds the table that has the wanted columns. mapping gives the user's headers for them.
 func Declared(s *sheet.Sheet, wants []Want, mapping map[string]string) (*Table, error) {
 	t := declaredHeader(s, wants, mapping)
-	t.takeUnitRow()
+	typed := slices.ContainsFunc(wants, func(w Want) bool { return !w.Text })
+	if typed && !s.Headed && t.start < s.Rows() && isUnitRow(s.Row(t.start)) {
+		t.joinSecondHeader()
+	}
 	for row := t.start; row < min(s.Rows(), t.start+200); row++ {
 		t.Rows = append(t.Rows, int32(row))
 	}

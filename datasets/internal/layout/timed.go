@@ -61,13 +61,33 @@ func blocksOf(s *sheet.Sheet) []block {
 	for row := range min(s.Rows(), searchRows) {
 		last := &blocks[len(blocks)-1]
 		switch kind := kindOfRow(s, row); {
-		case s.Headed && row == 0, !s.Headed && kind == headerRow && (last.header < 0 || last.header != row-1 || !isUnitRow(s.Row(row))):
+		case s.Headed && row == 0, !s.Headed && kind == headerRow && !last.goesOn(s, row):
 			blocks = append(blocks, block{header: row})
 		case (kind == valueRow || s.Headed) && len(last.rows) < 200:
 			last.rows = append(last.rows, int32(row))
 		}
 	}
 	return slices.DeleteFunc(blocks, func(b block) bool { return b.rows == nil })
+}
+
+// goesOn reports whether a row of words is still part of a block: a second
+// row of its header, that header again, or a faulty record.
+func (b block) goesOn(s *sheet.Sheet, row int) bool {
+	if b.header < 0 {
+		return false
+	}
+	if b.header == row-1 {
+		return continuesHeader(s, row)
+	}
+	header, cells := s.Row(b.header), s.Row(row)
+	return slices.Equal(header, cells) || b.rows != nil && s.Line(row) == s.Line(row-1)+1 && len(cells) == len(header) &&
+		slices.ContainsFunc(header, namesTime) && !slices.ContainsFunc(cells, hintsAtTime)
+}
+
+func namesTime(header string) bool { return timeKeys[partKey(header)] }
+
+func hintsAtTime(header string) bool {
+	return cell.HasAny(cell.Words(header), timeWords) || IsCalendar(header)
 }
 
 type rowKind uint8
@@ -96,7 +116,7 @@ func kindOfRow(s *sheet.Sheet, row int) rowKind {
 	switch {
 	case dates > 0 && (numbers > 0 || texts == 0):
 		return valueRow
-	case dates == 0 && s.Width(row) >= 2 && (named || overDates || numbers == 0 && texts >= 2):
+	case dates == 0 && s.Width(row) >= 2 && (named || overDates && numbers+texts > 0 || numbers == 0 && texts >= 2):
 		return headerRow
 	case numbers >= 2:
 		return valueRow
@@ -108,14 +128,28 @@ func kindOfRow(s *sheet.Sheet, row int) rowKind {
 func isUnitRow(cells []string) bool {
 	known := 0
 	for _, text := range cells {
-		switch {
-		case timeKeys[cell.Key(text)]:
+		zone, _ := clock.ZoneIn(text)
+		switch key := cell.Key(text); {
+		case cell.Missing(text):
+		case cell.IsDigit(text[0]) || timeKeys[key]:
 			return false
-		case units.Bare(text).Kind != units.Unknown || strings.HasPrefix(text, "[") || strings.HasPrefix(text, "("):
+		case units.Bare(text).Kind != units.Unknown || cell.TimeUnits[key] > 0 || strings.ContainsAny(text[:1], "[(") ||
+			zone != nil || strings.Contains(key, "yy") || strings.Contains(key, "hhmm"):
 			known++
+		default:
+			return false
 		}
 	}
 	return known > 0
+}
+
+// continuesHeader reports whether a row of words belongs to the header above
+// it: it gives units, or the name of pandas' index, or only the row above names the time.
+func continuesHeader(s *sheet.Sheet, row int) bool {
+	cells, above := s.Row(row), s.Row(row-1)
+	return isUnitRow(cells) || len(cells) == 1 && namesTime(cells[0]) ||
+		kindOfRow(s, row) == headerRow && len(cells) <= len(above) && slices.ContainsFunc(above, namesTime) &&
+			!slices.ContainsFunc(cells, hintsAtTime)
 }
 
 func (b block) table(s *sheet.Sheet) *Table {
@@ -131,22 +165,17 @@ func (b block) table(s *sheet.Sheet) *Table {
 	}
 	t := newTable(s, b.header, b.header+1)
 	t.Rows = b.rows
-	t.takeUnitRow()
+	if !s.Headed && continuesHeader(s, t.start) {
+		t.joinSecondHeader()
+	}
 	return t
 }
 
-// takeUnitRow joins a second header row to the first: units, or the name of pandas' index.
-func (t *Table) takeUnitRow() {
-	if t.Sheet.Headed || t.start >= t.Sheet.Rows() {
-		return
-	}
+// joinSecondHeader puts the row under the header into it, in brackets.
+func (t *Table) joinSecondHeader() {
 	cells := t.Sheet.Row(t.start)
-	if slices.ContainsFunc(cells, func(text string) bool { return cell.IsNumber(text) || clock.IsDate(text) }) ||
-		!isUnitRow(cells) && (len(cells) > 1 || !timeKeys[cell.Key(cells[0])]) {
-		return
-	}
 	for column, text := range cells[:min(len(cells), len(t.Header))] {
-		if text = strings.Trim(text, "[]()"); text != "" {
+		if text = strings.Trim(text, "[]()"); !cell.Missing(text) {
 			t.Header[column] = strings.TrimSpace(t.Header[column] + " (" + text + ")")
 		}
 	}

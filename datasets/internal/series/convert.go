@@ -16,7 +16,7 @@ const standardSun = 1000
 // convert brings the readings to the project's unit, in place.
 func (r *reader) convert(c candidate, v readings) (Series, error) {
 	for i := range v.values {
-		v.values[i] *= r.scale()
+		v.values[i] = cell.Scale(v.values[i], cmp.Or(r.Scale, 1))
 	}
 	unit, err := r.unitOf(c, v)
 	if err != nil {
@@ -27,21 +27,16 @@ func (r *reader) convert(c candidate, v readings) (Series, error) {
 		return Series{}, err
 	}
 	if unit.PerStep {
-		if err := r.perHour(c, v); err != nil {
+		if err := r.amounts(c, v); err != nil {
 			return Series{}, err
 		}
 	}
-	// Dividing by 1000 is exact where multiplying by 0.001 is not.
-	divisor := math.Round(1 / factor)
-	if factor > 1 || math.Abs(divisor*factor-1) > 1e-12 {
-		divisor = 1
-	} else {
-		factor = 1
-	}
 	for i, value := range v.values {
-		if v.values[i] = value * factor / divisor; value == 0 {
-			v.values[i] = 0 // not -0
+		own := factor
+		if unit.PerStep {
+			own *= float64(clock.Hour) / float64(v.line.Lengths[i])
 		}
+		v.values[i] = cell.Scale(value, own)
 	}
 	return out, r.checkSigns(c, v, out)
 }
@@ -145,17 +140,14 @@ func (r *reader) looksSolar(words []string, unit units.Unit) bool {
 	return powerFit(words, unit, solarWords, loadWords) >= somePower
 }
 
-// perHour turns amounts of energy into means over their records.
-func (r *reader) perHour(c candidate, v readings) error {
+// amounts makes sure that each reading of energy is that of its own record.
+func (r *reader) amounts(c candidate, v readings) error {
 	if r.Readings == "" && looksLikeCounter(v) {
 		return r.table.Sheet.Errorf("%s only rises or starts again, like a meter's running total; set readings: counter, or readings: per-step if each value is one step's energy",
 			cell.Quote(c.name))
 	}
 	if r.Readings == "counter" {
 		r.difference(c, v)
-	}
-	for i, length := range v.line.Lengths {
-		v.values[i] *= float64(clock.Hour) / float64(length)
 	}
 	return nil
 }

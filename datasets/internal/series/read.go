@@ -2,7 +2,6 @@
 package series
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -269,5 +268,3 @@ func (r *reader) mergeRepeats(g *group, v readings) error {
 	}
 	return nil
 }
-
-func (r *reader) scale() float64 { return cmp.Or(r.Scale, 1) }

@@ -219,12 +219,11 @@ func addRecords(b *Builder, records iter.Seq2[int, record]) (headed bool, err er
 	if err := b.AddRow(0, header...); err != nil {
 		return true, err
 	}
-	row, cells := make([]string, len(header)), int64(0)
+	row := make([]string, len(header))
 	for line, r := range records {
 		clear(row)
 		r.fields(func(name string, value node) { row[places[name]] = value.text() })
-		cells += int64(len(row))
-		if err := errors.Join(b.AddRow(line, row...), checkSize(0, cells)); err != nil {
+		if err := b.AddRow(line, row...); err != nil {
 			return true, err
 		}
 	}

@@ -84,8 +84,9 @@ type Builder struct {
 	ctx    context.Context
 	sheet  Sheet
 	text   strings.Builder
-	blanks int // empty cells that are kept only if another follows
-	work   int
+	blanks int   // empty cells that are kept only if another follows
+	cells  int64 // empty ones too
+	work   int   // since the context was last checked
 }
 
 // NewBuilder starts a sheet whose rows are numbered as the noun says.
@@ -123,6 +124,7 @@ func (b *Builder) EndRow(line int) error {
 	s := &b.sheet
 	cells := len(s.ends) - 1
 	width := cells - int(s.rowEnds[len(s.rowEnds)-1])
+	b.cells += int64(width + b.blanks)
 	if b.work += width + b.blanks + 1; b.work > 1<<16 {
 		if b.work = 0; b.ctx.Err() != nil {
 			return b.ctx.Err()
@@ -137,7 +139,7 @@ func (b *Builder) EndRow(line int) error {
 	case b.text.Len() > MaxBytes:
 		return errTooLarge
 	}
-	return checkSize(int64(len(s.lines)), int64(cells))
+	return checkSize(int64(len(s.lines)), b.cells)
 }
 
 func checkSize(rows, cells int64) error {

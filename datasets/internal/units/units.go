@@ -89,14 +89,19 @@ func parse(header string) (unit Unit, extra int) {
 	return Unit{}, len(words)
 }
 
+// spacer sets units apart from the words that they may be joined to, as in "PowerkW".
+var spacer = strings.NewReplacer("kWh", " kwh ", "MWh", " mwh ", "kWp", " kwp ", "kW", " kw ",
+	"watt hours", "wh", "watt_hours", "wh", "Watt-hours", "wh", "(M W", "(MW", "[M W", "[MW")
+
 func unitWords(header string) []string {
-	spelled := strings.NewReplacer("kWh", " kwh ", "MWh", " mwh ", "kWp", " kwp ", "kW", " kw ", "watt hours", "wh", "watt_hours", "wh", "Watt-hours", "wh").Replace(header)
 	var words []string
-	for _, word := range cell.Words(spelled) {
+	for _, word := range cell.Words(spacer.Replace(header)) {
 		if mass, _, ok := strings.Cut(word, "co2"); ok && grams[mass] > 0 {
 			word = mass
 		}
-		if !fillers[word] || word == "2" && len(words) > 0 && words[len(words)-1] == "m" {
+		if last := len(words) - 1; last >= 0 && words[last] == "k" && (word == "w" || word == "wh") {
+			words[last] += word
+		} else if !fillers[word] || word == "2" && len(words) > 0 && words[len(words)-1] == "m" {
 			words = append(words, word)
 		}
 	}
@@ -127,6 +132,9 @@ func around(header string, words []string, at int) (Unit, int) {
 		return unit, 2
 	case len(after) > 0 && peaks[after[0]] > 0:
 		unit.Kind, unit.Factor, unit.Name = Share, unit.Factor/peaks[after[0]], unit.Name+"/"+spell(after[0])
+		return unit, 2
+	case unit.PerStep && slices.Equal(after, []string{"h"}):
+		unit.PerStep, unit.Name = false, unit.Name+"/h"
 		return unit, 2
 	case !unit.PerStep:
 		return unit, 1

@@ -1,0 +1,64 @@
+//go:build unix
+
+package datasets_test
+
+import (
+	"fmt"
+	"strconv"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/wattflow/wattflow/datasets"
+	"github.com/wattflow/wattflow/internal/param"
+)
+
+// cpuPerRun reports the CPU time of a run, garbage collection included, which a busy machine changes little.
+func cpuPerRun(b *testing.B, run func()) {
+	used := func() time.Duration {
+		var usage syscall.Rusage
+		must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	b.ReportAllocs()
+	before := used()
+	for b.Loop() {
+		run()
+	}
+	b.ReportMetric((used()-before).Seconds()/float64(b.N), "cpu-s/op")
+}
+
+func BenchmarkReadSeries(b *testing.B) {
+	start := time.Date(2005, 1, 1, 0, 0, 0, 0, zoneOf(b, "Europe/Berlin"))
+	for _, f := range []struct{ name, header, layout, options, format string }{
+		{"plain", "timestamp,power_w", time.RFC3339, "", "%d.%d"},
+		{"export", "Zeit,Leistung [kW]", "02.01.2006 15:04", "timezone: Europe/Berlin", `"%d,%d"`},
+	} {
+		for _, n := range []int{1_000_000, 10_000_000} {
+			b.Run(f.name+"/"+strconv.Itoa(n), func(b *testing.B) {
+				data := []byte(rows(f.header, start, time.Minute, n, f.layout, func(i int) string { return fmt.Sprintf(f.format, i%5000, i%97) }))
+				file := param.File{Name: "data", Bytes: func() ([]byte, error) { return data, nil }}
+				cpuPerRun(b, func() {
+					if s, _, err := loaders["solar"](file, f.options); err != nil || s.Len() != n {
+						b.Fatal(s.Len(), err)
+					}
+				})
+			})
+		}
+	}
+}
+
+func BenchmarkMillionTasks(b *testing.B) {
+	tasks := generate[datasets.TaskSource](b, "generate: {per_day: 100000}", 1)
+	from := noon.Truncate(24 * time.Hour)
+	b.Run("generate", func(b *testing.B) { cpuPerRun(b, func() { tasks.Between(from, from.AddDate(0, 0, 10), nil) }) })
+	b.Run("read", func(b *testing.B) {
+		file := fileOf(rows("arrival,id,deadline,work_s,kind", from, time.Second, 1e6, time.RFC3339, func(i int) string {
+			return strconv.Itoa(i) + ",2025-07-01T00:00:00Z,30,tolerant"
+		}))
+		cpuPerRun(b, func() {
+			_, _, err := load[datasets.TaskSource](file, "")
+			must(b, err)
+		})
+	})
+}

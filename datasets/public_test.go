@@ -1,0 +1,80 @@
+package datasets_test
+
+import (
+	"encoding/json"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/wattflow/wattflow/datasets"
+	"github.com/wattflow/wattflow/internal/testenv"
+)
+
+// The figures come from testdata/public_figures.py.
+func TestPublicFilesReadAsInPandas(t *testing.T) {
+	var cases []struct {
+		File, Kind     string
+		Options        json.RawMessage
+		Start          time.Time
+		StepS          float64 `json:"step_s"`
+		Steps, Missing int
+		Sum            float64
+		WeightedSum    float64 `json:"weighted_sum"`
+	}
+	figures, err := os.ReadFile("testdata/public_figures.json")
+	must(t, err)
+	must(t, json.Unmarshal(figures, &cases))
+	for _, want := range cases {
+		t.Run(want.File+"/"+want.Kind, func(t *testing.T) {
+			s, _, err := loaders[want.Kind](mustRead(t, testenv.Data(t, want.File)), strings.Trim(string(want.Options), "{}"))
+			must(t, err)
+			sum, weighted := 0.0, 0.0
+			for i, value := range s.Values {
+				if !math.IsNaN(value) {
+					sum, weighted = sum+value, weighted+value*float64(i%97)
+				}
+			}
+			if !s.Start.Equal(want.Start) || s.Step.Seconds() != want.StepS || s.Len() != want.Steps || s.Missing() != want.Missing ||
+				!near(sum, want.Sum) || !near(weighted, want.WeightedSum) {
+				t.Errorf("got %d steps of %v from %v, %d missing, sums %v and %v\nwant %+v", s.Len(), s.Step, s.Start, s.Missing(), sum, weighted, want)
+			}
+		})
+	}
+}
+
+func TestAnExportEqualsItsPlainForm(t *testing.T) {
+	export, _, err := loaders["solar"](mustRead(t, testenv.Data(t, "solar/measured/aew_A.csv")), "timezone: Europe/Zurich")
+	must(t, err)
+	plain, _, err := loaders["solar"](mustRead(t, testenv.Data(t, "solar/plain/aargau_a_2019.csv")), "")
+	must(t, err)
+	if !export.Start.Equal(plain.Start) || export.Step != plain.Step || !slices.Equal(export.Values, plain.Values) {
+		t.Errorf("got %+v, want %+v", datasets.Summarise(export), datasets.Summarise(plain))
+	}
+}
+
+func TestTheSampleIsNRELsYear(t *testing.T) {
+	source, _, err := loaders["solar"](mustRead(t, testenv.Data(t, "solar/providers/tmy3_723170_greensboro.csv")), "capacity_w: 400")
+	must(t, err)
+	sample := generate[datasets.SolarSource](t, "{path: builtin:greensboro, capacity_w: 400}", 1)
+	for i, watts := range sample.Values {
+		at := sample.Time(i)
+		if at.Before(source.Start) {
+			at = at.AddDate(1, 0, 0)
+		}
+		if !near(watts, source.At(at)) {
+			t.Fatalf("got %v W at %v, want %v", watts, at, source.At(at))
+		}
+	}
+}
+
+// The count is that of the log's lines that are no comments.
+func TestAPublicLogIsWhole(t *testing.T) {
+	log, err := datasets.ReadSWF(t.Context(), mustRead(t, testenv.Data(t, "grid/swf/NASA-iPSC-1993-3.1-cln.swf.gz")), nil)
+	must(t, err)
+	if got := len(log.Jobs) + log.Skipped; got != 18239 {
+		t.Errorf("got %d jobs", got)
+	}
+}
