@@ -25,8 +25,8 @@ var (
 		{Name: "timestamp", Synonyms: []string{"time", "datetime", "date"}, Type: datasets.Time, Required: true},
 		{Name: "vm", Synonyms: []string{"vm_id", "vm_name", "instance", "instance_id", "name", "id"}, Type: datasets.Text},
 		{Name: CPU.String(), Synonyms: []string{"cpus", "need_cpu", "cpu_usage"}, Type: datasets.Number, Required: true, Sparse: true, Units: cpuUnits},
-		{Name: Requests.String(), Synonyms: []string{"requests_per_second", "rps"}, Type: datasets.Number},
-		{Name: Bytes.String(), Type: datasets.Number},
+		{Name: Requests.String(), Synonyms: []string{"requests_per_second", "rps"}, Type: datasets.Number, Units: map[string]float64{"s": 1, "1/s": 1, "req/s": 1}},
+		{Name: Bytes.String(), Type: datasets.Number, Units: map[string]float64{"b": 1, "bytes": 1}},
 		{Name: Seconds.String(), Synonyms: []string{"time_per_request"}, Type: datasets.Duration},
 		{Name: Memory.String(), Synonyms: []string{"memory", "ram"}, Type: datasets.Number, Units: memoryUnits},
 	}
