@@ -35,6 +35,7 @@ var commands = []func(*app) *cobra.Command{
 	cancelCommand,
 	resumeCommand,
 	resultsCommand,
+	reportCommand,
 	resizeCommand,
 	pruneCommand,
 	serveCommand,

@@ -181,7 +181,7 @@ func (c *comparison) overview() sheet {
 			fields = append(fields,
 				c.versus("vs "+shortened(c.Baseline, 20), func(p int) string { return signed(percent(records[p].change.Mean())) }),
 				c.versus("range", func(p int) string { return changeRange(records[p].changes) }))
-			legend += " best at: the points with the " + c.superlative() + ", ties included. range: of the change from the baseline."
+			legend += " best at: how many points a policy wins or ties. range: its least and greatest change from the baseline."
 		}
 		if i == 0 && c.hasGap() {
 			fields = append(fields, c.field("from bound", func(p int) string { return percent(records[p].gap.Mean()) }))

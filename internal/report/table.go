@@ -47,7 +47,7 @@ func openTable(folder string, manifest *results.Manifest, name string) (*table, 
 	if t.file, err = os.Open(t.path); err != nil {
 		return nil, err
 	}
-	if t.attempt(t.readFooter); t.err != nil {
+	if t.err = guarded(t.readFooter); t.err != nil {
 		return nil, t.close()
 	}
 	return t, nil
@@ -71,16 +71,6 @@ func (t *table) readFooter() error {
 		t.columns = append(t.columns, column{Column: described, table: t, index: i})
 	}
 	return nil
-}
-
-// attempt keeps read's error. The Parquet library panics on some damaged files.
-func (t *table) attempt(read func() error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			t.err = fmt.Errorf("the file is damaged: %v", cause)
-		}
-	}()
-	t.err = read()
 }
 
 // close returns the first error of any reading.
@@ -123,7 +113,7 @@ func (c *column) cell(row int64) parquet.Value {
 	if c.table == nil || c.table.err != nil {
 		return parquet.NullValue()
 	}
-	if c.table.attempt(func() error { return c.load(row) }); c.table.err != nil {
+	if c.table.err = guarded(func() error { return c.load(row) }); c.table.err != nil {
 		c.window = nil
 		return parquet.NullValue()
 	}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -26,7 +27,7 @@ func WriteText(w io.Writer, folder string) error {
 		}
 		var text strings.Builder
 		if s.writeAligned(&text) {
-			s.Legend = "* best. " + s.Legend
+			s.Legend = "* " + c.superlative() + ". " + s.Legend
 		}
 		for _, paragraph := range []string{s.Legend + more, c.verdict()} {
 			if paragraph != "" {
@@ -81,9 +82,12 @@ func cellsWide(text string) int {
 	return cells
 }
 
+// unbroken matches a word, or a phrase such as "p < 0.001" or a command in backquotes.
+var unbroken = regexp.MustCompile("`starter [^`]*`|\\S+( [<=] \\S+)?")
+
 func wrapped(paragraph string) string {
 	var lines []string
-	for word := range strings.FieldsSeq(paragraph) {
+	for _, word := range unbroken.FindAllString(paragraph, -1) {
 		if last := len(lines) - 1; last >= 0 && cellsWide(lines[last])+1+cellsWide(word) <= proseWidth {
 			lines[last] += " " + word
 		} else {

@@ -24,7 +24,8 @@ func (c *comparison) verdict() string {
 	return c.sweepVerdict()
 }
 
-// leaders returns the policies that are best most often, the baseline last.
+// leaders returns the policies that are best most often: by their mean change from
+// the baseline, and the baseline last.
 func (c *comparison) leaders() []int {
 	most := slices.MaxFunc(c.survey.policies, func(a, b record) int { return cmp.Compare(a.best, b.best) }).best
 	var leaders []int
@@ -32,6 +33,10 @@ func (c *comparison) leaders() []int {
 		if r.best == most && p != c.baseline {
 			leaders = append(leaders, p)
 		}
+	}
+	gain := func(p int) float64 { return direction(c.ranking()) * c.survey.policies[p].change.Mean() }
+	if c.points > 1 {
+		slices.SortStableFunc(leaders, func(a, b int) int { return cmp.Compare(gain(b), gain(a)) })
 	}
 	if c.survey.policies[c.baseline].best == most {
 		leaders = append(leaders, c.baseline)
@@ -78,6 +83,9 @@ func (c *comparison) pointVerdict() string {
 	default:
 		sentence = fmt.Sprintf("%s has the %s, %s", c.names(leaders), c.superlative(), value)
 	}
+	if near := c.justBehind(all, leaders[0]); len(near) > 0 {
+		sentence += fmt.Sprintf(" (%s within %s)", c.names(near), percent(nearTie))
+	}
 	var clauses []string
 	switch {
 	case !all[c.baseline].best && !math.IsNaN(lead.diff):
@@ -93,6 +101,20 @@ func (c *comparison) pointVerdict() string {
 		sentence += ": " + strings.Join(clauses, ", and ")
 	}
 	return sentence + "."
+}
+
+// nearTie is a lead so small that naming only the best would mislead.
+const nearTie = 0.001
+
+func (c *comparison) justBehind(all []standing, leader int) []int {
+	var near []int
+	top := c.score(all, leader)
+	for p, s := range all {
+		if !s.best && p != c.baseline && !all[c.baseline].best && top-c.score(all, p) <= nearTie*math.Abs(top) {
+			near = append(near, p)
+		}
+	}
+	return near
 }
 
 // margin is a share, unless that is one of zero.

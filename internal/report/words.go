@@ -148,10 +148,20 @@ func shortened(text string, most int) string {
 	return string(runes[:most/2]) + "…" + string(runes[len(runes)-(most-1)/2:])
 }
 
-// units lists the endings of columns' names, longest first.
-var units = []struct{ ending, unit string }{
-	{"_g_per_kwh", "g/kWh"}, {"_per_kwh", "per kWh"}, {"_per_s", "per s"}, {"_per_day", "per day"}, {"_hours", "hours"},
-	{"_gb_s", "GB·s"}, {"_kwh", "kWh"}, {"_kw", "kW"}, {"_kg", "kg"}, {"_gb", "GB"}, {"_w", "W"}, {"_j", "J"}, {"_s", "s"},
+// units holds the unit that each ending of a column's name stands for.
+var units = map[string]string{
+	"_g_per_kwh": "g/kWh", "_per_kwh": "per kWh", "_per_s": "per s", "_per_day": "per day", "_hours": "hours",
+	"_gb_s": "GB·s", "_kwh": "kWh", "_kw": "kW", "_kg": "kg", "_gb": "GB", "_w": "W", "_j": "J", "_s": "s",
+}
+
+// unitEnding returns the longest ending of a name that is a unit, if any.
+func unitEnding(name string) string {
+	for i := range name {
+		if units[name[i:]] != "" {
+			return name[i:]
+		}
+	}
+	return ""
 }
 
 var spellings = map[string]string{"vcpu": "vCPU", "vcpus": "vCPUs", "cpu": "CPU", "sla": "SLA", "mase": "MASE", "wql": "WQL"}
@@ -159,11 +169,8 @@ var spellings = map[string]string{"vcpu": "vCPU", "vcpus": "vCPUs", "cpu": "CPU"
 // axisLabel turns a column's name, such as energy_j, into "energy (J)".
 func axisLabel(name string) string {
 	unit := ""
-	for _, u := range units {
-		if stem, found := strings.CutSuffix(name, u.ending); found {
-			name, unit = stem, " ("+u.unit+")"
-			break
-		}
+	if ending := unitEnding(name); ending != "" {
+		name, unit = strings.TrimSuffix(name, ending), " ("+units[ending]+")"
 	}
 	words := strings.Split(name, "_")
 	for i, word := range words {

@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/wattflow/wattflow/config"
+	"github.com/wattflow/wattflow/internal/report"
 	"github.com/wattflow/wattflow/internal/results"
 	"github.com/wattflow/wattflow/internal/study"
 	"github.com/wattflow/wattflow/internal/version"
@@ -61,7 +63,16 @@ func (e *exporter) export(ctx context.Context, folder string, progress func(done
 	if e.manifest.Finished < e.manifest.Trials {
 		e.manifest.Notes = append(e.manifest.Notes, fmt.Sprintf("only %d of %d trials are finished", e.manifest.Finished, e.manifest.Trials))
 	}
-	return errors.Join(e.manifest.Write(folder), os.WriteFile(filepath.Join(folder, results.SpecFile), e.spec.Resolved, 0o666))
+	if err := errors.Join(e.manifest.Write(folder), os.WriteFile(filepath.Join(folder, results.SpecFile), e.spec.Resolved, 0o666)); err != nil {
+		return err
+	}
+	if err := report.WritePage(folder); err != nil {
+		// The tables are worth more than the page, which can be built again from them.
+		cause := strings.ReplaceAll(err.Error(), folder+string(filepath.Separator), "")
+		e.manifest.Notes = append(e.manifest.Notes, fmt.Sprintf("%s could not be written (%s); `starter report` tries again", results.ReportFile, cause))
+		return e.manifest.Write(folder)
+	}
+	return nil
 }
 
 func (e *exporter) describe() {

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wattflow/wattflow/internal/lab"
+	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/report"
+	"github.com/wattflow/wattflow/internal/results"
+)
+
+func reportCommand(*app) *cobra.Command {
+	var format string
+	formats := slices.Concat([]string{"html"}, report.TableFormats)
+	command := &cobra.Command{
+		Use:   "report DIR",
+		Short: "Rebuild the report from a results folder alone",
+		Long: `Rebuild the report from a results folder alone.
+
+As html, it replaces report.html in the folder, and prints that path. In any other format,
+it prints the comparison of the policies as a table.`,
+		Example:           "  starter report results/solar --format latex > table.tex",
+		Args:              oneArgument("a results folder"),
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		RunE: func(_ *cobra.Command, args []string) (err error) {
+			switch folder := args[0]; {
+			case !slices.Contains(formats, format):
+				return lab.Wrong(fmt.Errorf("unknown format %q; %s", format, param.Suggest(format, formats)))
+			case format != "html":
+				err = report.WriteTable(os.Stdout, folder, format)
+			default:
+				if err = report.WritePage(folder); err == nil {
+					_, err = fmt.Println(filepath.Join(folder, results.ReportFile))
+				}
+			}
+			// A full disk is no fault of the folder's.
+			if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Op == "write" {
+				return err
+			}
+			return lab.Wrong(err)
+		},
+	}
+	command.Flags().StringVar(&format, "format", "html", "html, markdown, latex or csv")
+	cobra.CheckErr(command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)))
+	return command
+}
