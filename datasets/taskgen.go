@@ -56,7 +56,8 @@ var taskProfiles = map[string]taskProfile{
 }
 
 func (g TaskGenerator) between(seed int64, from, to time.Time, zone *time.Location) []Task {
-	var tasks []Task
+	const mostReserved = 20_000_000
+	tasks := make([]Task, 0, int(min(max(to.Sub(from).Hours()/24, 0)*float64(g.PerDay), mostReserved)))
 	year, month, day := from.In(zone).Date()
 	for day--; ; day++ { // from the day before, which may end late where clocks skip midnight
 		start := time.Date(year, month, day, 0, 0, 0, 0, zone)

@@ -31,6 +31,9 @@ type Decimals struct {
 
 // Parse reads a number with the given decimal mark, and any usual thousands separator.
 func Parse(text string, mark Mark) (float64, bool) {
+	if number, ok := short(text, mark); ok {
+		return number, true
+	}
 	if !plain(text, mark) {
 		var ok bool
 		if text, ok = tidy(text, mark); !ok {
@@ -42,6 +45,26 @@ func Parse(text string, mark Mark) (float64, bool) {
 		number = 0 // not -0
 	}
 	return number, err == nil && math.Abs(number) < largest
+}
+
+// short reads the commonest numbers, a few digits with or without a mark. Both
+// terms of its division are exact, so it rounds as strconv does.
+func short(text string, mark Mark) (float64, bool) {
+	if text == "" || len(text) > 15 || !IsDigit(text[0]) {
+		return 0, false
+	}
+	digits, decimals := int64(0), -1
+	for i := range len(text) {
+		switch b := text[i]; {
+		case IsDigit(b):
+			digits = digits*10 + int64(b-'0')
+		case b == byte(mark) && decimals < 0:
+			decimals = len(text) - 1 - i
+		default:
+			return 0, false
+		}
+	}
+	return float64(digits) / math.Pow10(max(decimals, 0)), true
 }
 
 func plain(text string, mark Mark) bool {

@@ -63,10 +63,16 @@ func notAStamp(c cell.Column, i int) error {
 func (r Reader) texts(c cell.Column, lead stamp, order string) (Stamps, error) {
 	out := Stamps{Wall: make([]int64, c.Len)}
 	var bareDates []int
+	var last pattern
 	ranges := clockRanges(c)
 	for i := range c.Len {
 		text := c.At(i)
 		if out.Wall[i] = Missing; cell.Missing(text) {
+			continue
+		}
+		if clock, ok := last.match(text); ok {
+			out.Wall[i] = last.midnight + clock
+			out.add(i, stamp{clock: clock, timed: true, offset: last.offset}, false)
 			continue
 		}
 		st, interval, ok := scanStamp(text)
@@ -90,7 +96,9 @@ func (r Reader) texts(c cell.Column, lead stamp, order string) (Stamps, error) {
 		if !st.timed {
 			bareDates = append(bareDates, i)
 		}
-		out.add(i, st, interval)
+		if out.add(i, st, interval); !interval {
+			last = patternOf(text, st, out.Wall[i])
+		}
 	}
 	out.lendOffsets(bareDates)
 	return out, nil

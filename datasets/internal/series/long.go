@@ -93,7 +93,8 @@ func (r *reader) split(column, most int) []*group {
 
 func repeatsIn(walls []int64) int {
 	if !slices.IsSorted(walls) {
-		walls = slices.Sorted(slices.Values(walls))
+		walls = slices.Clone(walls)
+		slices.Sort(walls)
 	}
 	repeats := 0
 	for i := 1; i < len(walls); i++ {

@@ -147,29 +147,27 @@ func (d dialect) plainRow(row string, b *Builder) {
 
 // quotedRow adds the cells of the row that begins a text, and returns the row's length.
 func (d dialect) quotedRow(text string, b *Builder) (int, error) {
-	stops, padding := string([]byte{d.separator, '\n'}), " "
-	if d.separator == ' ' {
-		stops, padding = " \t\n", " \t"
-	}
-	if strings.HasPrefix(text, "#") && strings.Count(upTo(text, "\n"), `"`)%2 == 1 {
-		b.Add(upTo(text, "\n")) // a comment's stray quote opens nothing
-		return len(upTo(text, "\n")), nil
+	if text[0] == '#' && strings.Count(firstLine(text), `"`)%2 == 1 {
+		b.Add(firstLine(text)) // a comment's stray quote opens nothing
+		return len(firstLine(text)), nil
 	}
 	for rest := text; ; rest = rest[1:] {
-		rest = strings.TrimLeft(rest, padding)
-		value := upTo(rest, stops)
+		for rest != "" && (rest[0] == ' ' || rest[0] == '\t' && d.separator != '\t') {
+			rest = rest[1:]
+		}
+		value := d.firstCell(rest)
 		length := len(value)
 		if strings.HasPrefix(rest, `"`) || strings.HasPrefix(rest, `="`) {
 			inside, end, ok := unquote(rest)
-			tail := upTo(rest[end:], stops)
+			tail := d.firstCell(rest[end:])
 			switch {
 			case ok && strings.TrimSpace(tail) == "":
 				value, length = inside, end+len(tail)
 			case !ok || strings.Contains(inside, "\n"):
-				return 0, fmt.Errorf("the quote that opens %s is not closed", cell.Quote(upTo(rest, "\n")))
+				return 0, fmt.Errorf("the quote that opens %s is not closed", cell.Quote(firstLine(rest)))
 			}
 		} else if d.joinTimes && strings.HasPrefix(rest[length:], " ") {
-			if both := rest[:length+1+len(upTo(rest[length+1:], stops))]; strings.Contains(both[length:], ":") && clock.IsDate(both) {
+			if both := rest[:length+1+len(d.firstCell(rest[length+1:]))]; strings.Contains(both[length:], ":") && clock.IsDate(both) {
 				value, length = both, len(both)
 			}
 		}
@@ -183,23 +181,35 @@ func (d dialect) quotedRow(text string, b *Builder) (int, error) {
 	}
 }
 
-func upTo(text, stops string) string {
-	if end := strings.IndexAny(text, stops); end >= 0 {
-		return text[:end]
+// firstCell returns a text up to its first separator or line end, whatever its quotes.
+func (d dialect) firstCell(text string) string {
+	for i := range len(text) {
+		if b := text[i]; b == d.separator || b == '\n' || b == '\t' && d.separator == ' ' {
+			return text[:i]
+		}
 	}
 	return text
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
 }
 
 // unquote returns what stands in the first quotes of a text, and where they end.
 func unquote(text string) (inside string, end int, ok bool) {
 	start := strings.IndexByte(text, '"') + 1
-	for end = start; ; end++ {
+	for end, doubled := start, false; ; end, doubled = end+1, true {
 		next := strings.IndexByte(text[end:], '"')
 		if next < 0 {
 			return "", 0, false
 		}
-		if end += next + 1; end == len(text) || text[end] != '"' {
+		if end += next + 1; end < len(text) && text[end] == '"' {
+			continue
+		}
+		if doubled {
 			return strings.ReplaceAll(text[start:end-1], `""`, `"`), end, true
 		}
+		return text[start : end-1], end, true
 	}
 }

@@ -21,11 +21,11 @@ func Words(micros int64) string {
 }
 
 // distances counts each distance between neighbours that differ.
-func distances(sorted []int64) map[int64]int {
+func distances(times []int64) map[int64]int {
 	counts, run := map[int64]int{}, 0
-	for i := 1; i < len(sorted); i++ {
-		distance := sorted[i] - sorted[i-1]
-		if run++; i+1 == len(sorted) || sorted[i+1]-sorted[i] != distance {
+	for i := 1; i < len(times); i++ {
+		distance := times[i] - times[i-1]
+		if run++; i+1 == len(times) || times[i+1]-times[i] != distance {
 			counts[distance], run = counts[distance]+run, 0
 		}
 	}
@@ -36,10 +36,16 @@ func distances(sorted []int64) map[int64]int {
 // usualStep returns the commonest distance between times, or 0 if there is
 // none. Distances within a tenth of a round one count as that.
 func usualStep(times []int64) int64 {
-	if !slices.IsSorted(times) {
-		times = slices.Sorted(slices.Values(times))
+	exact, rounded, backward := distances(times), map[int64]int{}, 0
+	for distance, count := range exact {
+		if distance < 0 {
+			backward += count
+			delete(exact, distance)
+		}
 	}
-	exact, rounded := distances(times), map[int64]int{}
+	if 1000*backward > len(times) { // more than clock changes explain
+		exact = distances(slices.Sorted(slices.Values(times)))
+	}
 	if len(exact) == 1 && len(times) > 3 {
 		return slices.Collect(maps.Keys(exact))[0]
 	}
@@ -134,7 +140,7 @@ func (l *Line) measure(usual int64) {
 		slices.Reverse(times)
 	}
 	distance := func(i int) int64 { return max(times[i+1]-times[i], times[i]-times[i+1]) }
-	lengths, latest := make([]int64, len(times)), usual
+	lengths, latest := make([]int64, len(times), len(l.Starts)), usual
 	for i := 0; i < len(times)-1; {
 		d, end := distance(i), i+1
 		for end < len(times)-1 && distance(end) == d {
@@ -150,12 +156,11 @@ func (l *Line) measure(usual int64) {
 	if lengths[len(times)-1] = latest; l.Ended {
 		slices.Reverse(lengths)
 	}
-	l.Lengths = make([]int64, len(l.Starts))
-	for i, at := 0, 0; i < len(l.Starts); i++ {
-		if i > 0 && l.Starts[i] != l.Starts[i-1] {
-			at++
+	l.Lengths = lengths[:len(l.Starts)] // and now for each record, from the back so that nothing is overwritten
+	for i, at := len(l.Starts)-1, len(times)-1; i > at; i-- {
+		if l.Lengths[i] = lengths[at]; l.Starts[i] != l.Starts[i-1] {
+			at--
 		}
-		l.Lengths[i] = lengths[at]
 	}
 	for i := 0; i < len(l.Starts) && l.Ended; i++ {
 		l.Starts[i] -= l.Lengths[i]
