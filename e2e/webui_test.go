@@ -2,11 +2,12 @@ package e2e
 
 import (
 	"flag"
-	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -27,12 +28,14 @@ func TestWebUIShowsTheExperiment(t *testing.T) {
 		s.must(chromedp.Do(tab, chromedp.Navigate(address)))
 		// Markdown is shown in frames.
 		const shown = `[document, ...[...document.querySelectorAll("iframe")].map(f => f.contentDocument)].map(d => d?.body?.innerText).join("\n")`
-		for _, text := range texts {
-			eventually(t, fmt.Sprintf("%q at %s", text, address), func() bool {
-				page, err := chromedp.Run(tab, chromedp.Evaluate[string](shown))
-				s.must(tab.Err())
-				return err == nil && strings.Contains(page, text)
-			})
+		missing, deadline := texts, time.Now().Add(time.Minute)
+		for ; len(missing) > 0 && time.Now().Before(deadline); time.Sleep(500 * time.Millisecond) {
+			// While the page is loading there is nothing to evaluate.
+			page, _ := chromedp.Run(tab, chromedp.Evaluate[string](shown))
+			missing = slices.DeleteFunc(missing, func(text string) bool { return strings.Contains(page, text) })
+		}
+		if len(missing) > 0 {
+			t.Errorf("%s does not show %q", address, missing)
 		}
 		if *screenshots != "" {
 			picture, err := chromedp.Run(tab, chromedp.CaptureScreenshot())
@@ -41,7 +44,7 @@ func TestWebUIShowsTheExperiment(t *testing.T) {
 		}
 	}
 	see("search", link[2]+`?query=WattflowStudy="solar" AND WattflowName="gated"`, link[3])
-	see("timeline", link[1], link[3], "Running", "look up every stage in the store")
+	see("timeline", link[1], link[3], "RUNNING", "look up every stage in the store")
 	page, err := chromedp.Run(tab, chromedp.Evaluate[string]("location.href.replace(/[^/]*$/, '')"))
 	s.must(err)
 	see("progress", page+"user-metadata", "4 trials of the solar study", "To compute", "forward_window: 8h")
