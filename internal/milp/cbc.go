@@ -29,7 +29,7 @@ func cbcRequest(_ *Model, o Options) ([]string, map[string][]byte) {
 		for j, x := range o.Start {
 			start = fmt.Appendf(start, "%d x%d %v\n", j, j, x)
 		}
-		// CBC 2.10 can lose a start, or crash on it, when it preprocesses.
+		// Preprocessing would remove variables that the start names.
 		args, files[startFile] = append(args, "-preprocess", "off", "-mipstart", startFile), start
 	}
 	return append(args, "-solve", "-solution", solutionFile, "-saveSolution", cbcValuesFile), files

@@ -19,6 +19,9 @@ mip_allow_restart = false
 mip_pscost_minreliable = 0
 `
 
+// highsUnknownOption is how a HiGHS that is older than those options refuses them.
+var highsUnknownOption = regexp.MustCompile(`Option "\w+" is unknown`)
+
 func highsRequest(m *Model, o Options) ([]string, map[string][]byte) {
 	const optionsFile = "options.txt"
 	options := fmt.Appendf(nil, "threads = 1\nparallel = off\nrandom_seed = 0\nmip_rel_gap = %v\nmip_abs_gap = 1e-9\n", o.Gap)

@@ -101,7 +101,7 @@ func (m *Model) hasIntegers() bool {
 }
 
 // sense turns the objective into one to minimise, and back. Solvers only ever
-// minimise, since CBC misjudges a start when it maximises.
+// minimise, since MPS has no way to say otherwise that every reader knows.
 func (m *Model) sense() float64 {
 	if m.Maximize {
 		return -1

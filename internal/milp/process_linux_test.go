@@ -72,6 +72,21 @@ func TestACrashIsExplained(t *testing.T) {
 	}
 }
 
+func TestAnOlderHighsIsSparedTheLeanOptions(t *testing.T) {
+	fakeHighs(t, `grep -q feasibility_jump options.txt && echo 'Option "mip_heuristic_run_feasibility_jump" is unknown' && exit 1
+printf 'Model status\nOptimal\n\n# Primal solution values\nFeasible\nObjective 2\n# Columns 1\nx0 2\n' > solution.txt
+printf 'Primal bound 2\nDual bound 1.5\n'`)
+	solver, err := milp.Open("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var m milp.Model
+	m.Integer(1.5, 9, 1)
+	if got := solve(t, solver, &m, milp.Options{Lean: true}); got.Objective != 2 || got.Gap() != 0.25 {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {

@@ -112,7 +112,11 @@ func (s *Solver) exchange(ctx context.Context, m *Model, options Options) (outco
 	if ctx.Err() != nil {
 		return outcome{}, ctx.Err()
 	}
-	// Some versions of HiGHS exit with 1 at a limit, so a whole answer outranks the exit code.
+	if options.Lean && runErr != nil && highsUnknownOption.MatchString(log) {
+		options.Lean = false
+		return s.exchange(ctx, m, options)
+	}
+	// A whole answer outranks the exit code, which may only warn of a limit.
 	found, err := s.answer(m, folder, log)
 	switch {
 	case err == nil || errors.Is(err, ErrInfeasible) || errors.Is(err, ErrUnbounded):
