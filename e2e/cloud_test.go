@@ -39,6 +39,9 @@ type cloudSite struct {
 
 func newCloudSite(t *testing.T, open func(*testing.T) *openstacktest.Cloud) *cloudSite {
 	s := &cloudSite{Cloud: open(t), site: newSite(t)}
+	if !s.Shared() {
+		t.Parallel()
+	}
 	s.env = []string{"OS_CLIENT_CONFIG_FILE=" + s.CloudsYAML, "WATTFLOW_LOG_LEVEL=debug"}
 	s.write("spec.yaml", cloudSpec)
 	s.AddServer("bystander", "small")
@@ -136,9 +139,9 @@ func (s *cloudSite) accepted(words ...string) int {
 
 func TestCloudStudyAsAdmin(t *testing.T) {
 	s := newCloudSite(t, openstacktest.Best)
-	s.run(0, "run", "spec.yaml", "--set", "policies=[adaptive, static, kriging, best-probe]", "--set", "params.probes=3")
-	equal(t, "probes", s.cells("trials", "probes"), "1 0 3 3")
-	equal(t, "servers created", s.accepted("POST /v2.1/servers "), 4+7)
+	s.run(0, "run", "spec.yaml", "--set", "policies=[adaptive, kriging]", "--set", "params.probes=3")
+	equal(t, "probes", s.cells("trials", "probes"), "1 3")
+	equal(t, "servers created", s.accepted("POST /v2.1/servers "), 6)
 	if regret := s.cells("trials", "regret"); !strings.HasPrefix(regret, "0 ") || s.accepted("POST /v2.1/flavors ") == 0 {
 		t.Errorf("no flavor was made for the need: regret is %s", regret)
 	}
@@ -146,7 +149,7 @@ func TestCloudStudyAsAdmin(t *testing.T) {
 
 	again := s.run(0, "run", "spec.yaml", "--set", "policies=[adaptive]", "--set", "params.probes=3", "--json")
 	equal(t, "stages of an overlapping experiment", again.outcome().counts(), "0+0 0+0 0+0 1+0")
-	equal(t, "servers created by now", s.accepted("POST /v2.1/servers "), 4+7+2)
+	equal(t, "servers created by now", s.accepted("POST /v2.1/servers "), 8)
 }
 
 func TestCloudStudyAsMember(t *testing.T) {

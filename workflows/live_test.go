@@ -2,11 +2,14 @@ package workflows_test
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
 
+	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
 
 	"github.com/wattflow/wattflow/activities"
 	"github.com/wattflow/wattflow/config"
@@ -38,12 +41,17 @@ type liveLab struct {
 }
 
 func newLiveLab(t *testing.T) *liveLab {
-	l := &liveLab{cloudEnv: newCloudEnv(0), t: t, cloud: openstacktest.Fake(t).Use(), folder: t.TempDir()}
+	l := &liveLab{t: t, cloud: openstacktest.Fake(t).Use(), folder: t.TempDir()}
 	l.cloud.AddServer("bystander", "small")
 	l.cloud.MustStayAsItIs()
 	l.runner = &runner.Runner{Studies: study.Registry{rightsize.Study}, Worker: "w", AllowCommands: true}
-	l.RegisterActivity(activities.New(l.runner, 8, 0, func(context.Context, string) int { return 1 }))
+	l.startEnv()
 	return l
+}
+
+func (l *liveLab) startEnv() {
+	l.cloudEnv = newCloudEnv(0)
+	l.RegisterActivity(activities.New(l.runner, 8, 0, func(context.Context, string) int { return 1 }))
 }
 
 func (l *liveLab) must(err error) {
@@ -53,15 +61,19 @@ func (l *liveLab) must(err error) {
 	}
 }
 
-// run runs liveSpec, and returns the workflow's error.
-func (l *liveLab) run(sets ...string) error {
+func (l *liveLab) submit(sets ...string) *runner.Job {
 	spec, err := config.Parse("spec.yaml", []byte(liveSpec), sets, &param.Disk{}, l.runner.Studies)
 	l.must(err)
 	l.runner.Store, err = store.Open(l.t.Context(), l.t.TempDir())
 	l.must(err)
 	job := runner.NewJob(spec)
 	l.must(job.Submit(l.t.Context(), l.runner.Store, spec.Files))
-	l.ExecuteWorkflow(workflows.Experiment, workflows.Request{Experiment: job.ID})
+	return job
+}
+
+// run runs liveSpec, and returns the workflow's error.
+func (l *liveLab) run(sets ...string) error {
+	l.ExecuteWorkflow(workflows.Experiment, workflows.Request{Experiment: l.submit(sets...).ID})
 	var result runner.Result
 	if err := l.GetWorkflowResult(&result); err != nil {
 		return err
@@ -170,4 +182,27 @@ func TestCancelAtEachStepLeavesNothing(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestATrialContinuesAsNewAfterAnyTurn(t *testing.T) {
+	l := newLiveLab(t)
+	job := l.submit()
+	run := runner.Run{Experiment: job.ID, ID: "run"}
+	var carried any = map[string]any{"trial": runner.LiveTrial{Run: run}}
+	for executions := 1; ; executions++ {
+		l.SetContinueAsNewSuggested(true)
+		l.ExecuteWorkflow("LiveTrial", carried)
+		next, continues := errors.AsType[*workflow.ContinueAsNewError](l.GetWorkflowError())
+		if !continues {
+			if l.must(l.GetWorkflowError()); executions != 6 {
+				t.Errorf("five turns took %d executions", executions)
+			}
+			break
+		}
+		carried = nil
+		l.must(converter.GetDefaultDataConverter().FromPayloads(next.Input, &carried))
+		l.startEnv()
+	}
+	l.must(l.runner.ExportFinished(t.Context(), run, l.folder))
+	l.wantColumn("schedule", "step", "pause probe pause probe resize run")
 }

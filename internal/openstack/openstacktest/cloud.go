@@ -78,6 +78,9 @@ func Each(t *testing.T, test func(*testing.T, *Cloud)) {
 	t.Run("devcloud", func(t *testing.T) { test(t, Real(t)) })
 }
 
+// Shared reports whether other tests use the same cloud, and so must not run at the same time.
+func (c *Cloud) Shared() bool { return c.fake == nil }
+
 func (c *Cloud) open(services ...string) {
 	c.Tap = newTap(c.t, services)
 	text := "clouds:\n"
