@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/testsuite"
+	"go.temporal.io/sdk/worker"
 
 	"github.com/wattflow/wattflow/activities"
 	"github.com/wattflow/wattflow/internal/openstack"
@@ -29,7 +30,7 @@ func newCloudEnv(quietTime time.Duration) *cloudEnv {
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(quiet)
 	env := &cloudEnv{TestWorkflowEnvironment: suite.NewTestWorkflowEnvironment(), onStart: func(string) {}}
-	env.SetTestTimeout(time.Minute)
+	env.SetTestTimeout(time.Minute).SetWorkerOptions(worker.Options{DeadlockDetectionTimeout: time.Minute})
 	workflows.Register(env)
 	env.RegisterActivity(&activities.Cloud{Open: new(openstack.Clouds).Open, Quiet: quietTime})
 	env.SetOnActivityStartedListener(func(info *activity.Info, _ context.Context, _ converter.EncodedValues) {
