@@ -23,7 +23,7 @@ type params struct {
 	EadusJ       *float64    `param:"eadus_threshold_j" unit:"J" unset:"tuned to the instance" doc:"most energy that a copy may add in eadus and ead-pro"`
 	TebusW       *float64    `param:"tebus_threshold_w" unit:"W" unset:"tuned to the instance" doc:"most energy per second saved that a copy may add in tebus"`
 	MergeNodes   int         `param:"merge_nodes" default:"2000" min:"0" doc:"nodes of branch and bound per batch of DAGs, after the greedy merging of meo and mes"`
-	SearchRounds int         `param:"search_rounds" default:"3" min:"0" max:"1000000" doc:"rounds of annealing per batch of 1,000 tasks in search; smaller batches get more"`
+	SearchRounds int         `param:"search_rounds" default:"3" min:"0" max:"1000000" doc:"rounds of annealing per batch of 1,000 tasks in search; small batches get more, and very large ones fewer"`
 }
 
 type powerParams struct {

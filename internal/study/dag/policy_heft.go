@@ -68,6 +68,7 @@ type heftState struct {
 	*graph
 	pools               []pool
 	poolOf              []int
+	shortest            []float64 // cost in each pool
 	byPool, byProcessor []*gapTree
 	priorities          *rand.PCG
 	runs                []run // by task
@@ -80,6 +81,7 @@ func newHeftState(g *graph, pools []pool) *heftState {
 		runs: make([]run, g.tasks()), ends: make([]float64, g.tasks()),
 	}
 	for i, pool := range pools {
+		h.shortest = append(h.shortest, slices.Min(pool.cost))
 		for range pool.count {
 			h.poolOf, h.byProcessor = append(h.poolOf, i), append(h.byProcessor, nil)
 			h.open(gap{0, math.Inf(1), int32(len(h.poolOf) - 1)})
@@ -88,7 +90,11 @@ func newHeftState(g *graph, pools []pool) *heftState {
 	return h
 }
 
+// open indexes a gap, unless no task could use it, as is true of most.
 func (h *heftState) open(g gap) {
+	if least := h.shortest[h.poolOf[g.processor]]; g.to < g.from+least && g.to-g.from < least {
+		return
+	}
 	pool, priority := h.poolOf[g.processor], h.priorities.Uint64()
 	h.byPool[pool] = h.byPool[pool].with(g, priority)
 	h.byProcessor[g.processor] = h.byProcessor[g.processor].with(g, priority)

@@ -118,8 +118,9 @@ func (s *searcher) plannedTimes(pace float64) []float64 {
 // refine anneals the best schedule again and again. Most rounds aim near the
 // cheapest speed; those that aim faster try the batch on fewer processors.
 func (s *searcher) refine(rounds int) {
-	const maxRepeats = 8
+	const maxRepeats, largeBatch = 8, 3 * batchTasks
 	rounds *= min(max(batchTasks/len(s.work), 1), maxRepeats)
+	rounds = min(rounds, int(math.Ceil(float64(rounds)*largeBatch/float64(len(s.work)))))
 	corners := s.Power.ladder(0).hull()
 	thrifty := corners[len(corners)-1].pace
 	packs := []float64{1, 0.3, -1}

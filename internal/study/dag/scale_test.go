@@ -3,6 +3,7 @@
 package dag
 
 import (
+	"fmt"
 	"runtime"
 	runtimemetrics "runtime/metrics"
 	"syscall"
@@ -13,7 +14,7 @@ import (
 )
 
 // usage is what one schedule cost. CPU time includes the garbage collector's.
-type usage struct{ cpuS, allocatedMB, peakMB, toBound float64 }
+type usage struct{ cpuS, allocatedMB, peakMB, wallS, toBound float64 }
 
 func cpuSeconds(tb testing.TB) float64 {
 	var r syscall.Rusage
@@ -33,7 +34,7 @@ func megabytes(metric string) float64 {
 func measure(b *testing.B, in *instance, s setting, chosen policy) usage {
 	const allocated, live = "/gc/heap/allocs:bytes", "/gc/heap/live:bytes"
 	runtime.GC()
-	u := usage{-cpuSeconds(b), -megabytes(allocated), megabytes(live), 0}
+	u, began := usage{cpuS: -cpuSeconds(b), allocatedMB: -megabytes(allocated), peakMB: megabytes(live)}, time.Now()
 	solved := make(chan *network)
 	go func() {
 		p, _ := newProblem(b.Context(), in, s)
@@ -44,6 +45,7 @@ func measure(b *testing.B, in *instance, s setting, chosen policy) usage {
 		case <-ticks:
 			u.peakMB = max(u.peakMB, megabytes(live))
 		case n := <-solved:
+			u.wallS = time.Since(began).Seconds()
 			u.cpuS, u.allocatedMB = u.cpuS+cpuSeconds(b), u.allocatedMB+megabytes(allocated)
 			m := newBench(b, in, s).score(b, n)
 			if u.toBound = m.Energy / m.Bound; chosen.punctual && m.Late > 0 {
@@ -65,18 +67,23 @@ func eachPolicy(b *testing.B, report func(*testing.B, policy)) {
 	}
 }
 
-// BenchmarkScale schedules 100 DAGs of 100 tasks, and then ten times as many.
+// BenchmarkScale schedules DAGs of 100 tasks, and compares with a tenth as many.
 func BenchmarkScale(b *testing.B) {
 	s := setting{Power: presets["server"]}
-	eachPolicy(b, func(b *testing.B, p policy) {
-		small := measure(b, generated(b, 100, 100, 0, 1), s, p)
-		large := measure(b, generated(b, 1000, 100, 0, 1), s, p)
-		b.ReportMetric(small.cpuS, "cpu-s")
-		b.ReportMetric(large.cpuS/small.cpuS, "x-time")
-		b.ReportMetric(large.allocatedMB/small.allocatedMB, "x-allocated")
-		b.ReportMetric(large.peakMB/small.peakMB, "x-peak")
-		b.ReportMetric(large.peakMB, "peak-MB")
-	})
+	for _, count := range []int{100, 1000} {
+		b.Run(fmt.Sprint(count, "-dags"), func(b *testing.B) {
+			eachPolicy(b, func(b *testing.B, p policy) {
+				small := measure(b, generated(b, count/10, 100, 0, 1), s, p)
+				large := measure(b, generated(b, count, 100, 0, 1), s, p)
+				b.ReportMetric(large.cpuS, "cpu-s")
+				b.ReportMetric(large.wallS, "wall-s")
+				b.ReportMetric(large.cpuS/small.cpuS, "x-time")
+				b.ReportMetric(large.allocatedMB/small.allocatedMB, "x-allocated")
+				b.ReportMetric(large.peakMB/small.peakMB, "x-peak")
+				b.ReportMetric(large.peakMB, "peak-MB")
+			})
+		})
+	}
 }
 
 func forkJoin(width int) *instance {
@@ -104,6 +111,7 @@ func BenchmarkShapes(b *testing.B) {
 			eachPolicy(b, func(b *testing.B, p policy) {
 				u := measure(b, shape.in, shape.setting, p)
 				b.ReportMetric(u.cpuS, "cpu-s")
+				b.ReportMetric(u.wallS, "wall-s")
 				b.ReportMetric(u.toBound, "x-bound")
 			})
 		})
