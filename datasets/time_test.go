@@ -129,7 +129,7 @@ func TestATypicalYearIsJoined(t *testing.T) {
 
 func TestARowForEachDay(t *testing.T) {
 	text := "Customer,Date,6:00,12:00,18:00,0:00\n7,2025-06-01,0,6,12,18\n7,2025-06-02,24,30,36,42\n"
-	got, _, err := loaders["load"](fileOf(text), "unit: Wh, readings: per-step, column: value")
+	got, _, err := loaders["load"](fileOf(text), "unit: Wh, readings: per-step")
 	must(t, err)
 	wantSeries(t, got, noon.Add(-12*time.Hour), 6*time.Hour, count(8)...)
 }

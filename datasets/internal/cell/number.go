@@ -24,6 +24,9 @@ const largest = 1e100
 type Decimals struct {
 	// Stated is the user's choice, which settles it.
 	Stated Mark
+	// Typed says that the container has numbers of its own. Those have a point,
+	// whatever the user states for the numbers that it holds as text.
+	Typed bool
 	// Elsewhere, which may be nil, is asked when the column's own cells fit
 	// either mark, with the separator that they hold.
 	Elsewhere func(seen Mark) Mark
@@ -172,7 +175,7 @@ func Evidence(text string) Mark {
 
 // choose returns a column's decimal mark, or an error if its numbers could be read both ways.
 func (d Decimals) choose(c Column) (Mark, error) {
-	if d.Stated != Unknown {
+	if d.Stated != Unknown && (!d.Typed || hasComma(c)) {
 		return d.Stated, nil
 	}
 	doubt := -1
@@ -194,6 +197,15 @@ func (d Decimals) choose(c Column) (Mark, error) {
 		}
 	}
 	return Unknown, c.Errorf(doubt, "could hold a decimal mark or a thousands separator; set decimal: point or decimal: comma")
+}
+
+func hasComma(c Column) bool {
+	for i := range c.Len {
+		if strings.Contains(c.At(i), ",") {
+			return true
+		}
+	}
+	return false
 }
 
 // Numbers reads a column, with NaN for Missing cells. If the cells carry a

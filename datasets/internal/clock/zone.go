@@ -21,6 +21,9 @@ func Zone(name string) (*time.Location, error) {
 	if known, ok := zones.Load(name); ok {
 		return known.(*time.Location), nil
 	}
+	if name == "utc" || name == "Z" {
+		return time.UTC, nil
+	}
 	zone, err := time.LoadLocation(name)
 	if match := offsetPattern.FindStringSubmatch(name); match != nil {
 		hours, _ := strconv.Atoi(match[2])

@@ -142,6 +142,7 @@ func (t *Table) Decimals(stated string, note Note) cell.Decimals {
 	evidence := sync.OnceValue(t.decimalEvidence)
 	return cell.Decimals{
 		Stated: map[string]cell.Mark{"point": cell.Point, "comma": cell.Comma}[stated],
+		Typed:  t.Sheet.Separator == 0,
 		Elsewhere: func(seen cell.Mark) cell.Mark {
 			separator := t.Sheet.Separator
 			switch {

@@ -54,9 +54,10 @@ func (r *reader) candidates() ([]candidate, error) {
 		if column == key || slices.Contains(r.when.Columns(), column) {
 			continue
 		}
+		sample := t.Sample(column)
 		c := candidate{
-			header: t.Name(column), columns: []int{column}, unit: r.context.unitOf(t.Header[column]), numeric: isNumeric(t.Sample(column)),
-			aside: t.IsIndex(column) || layout.IsCalendar(t.Header[column]) || slices.Contains(r.when.Rivals, column) || labelKeys[lastWord(t.Header[column])],
+			header: t.Name(column), columns: []int{column}, unit: r.context.unitOf(t.Header[column]),
+			numeric: isNumeric(sample), aside: r.onlyLabels(column, sample),
 		}
 		if columns = append(columns, c); c.numeric && !c.aside {
 			values++
@@ -88,6 +89,13 @@ var (
 	unitKeys  = cell.Set("unit units uom einheit unitofmeasurement")
 	labelKeys = cell.Set("id flag source status quality lat lon latitude longitude")
 )
+
+// onlyLabels reports whether a column numbers, dates or flags the rows, rather than measuring something.
+func (r *reader) onlyLabels(column int, sample []string) bool {
+	header := r.table.Header[column]
+	serialNumber := layout.NamesSeries(header) && len(slices.Compact(slices.Clone(sample))) == 1 && sample[0] != "0"
+	return r.table.IsIndex(column) || layout.IsCalendar(header) || slices.Contains(r.when.Rivals, column) || labelKeys[lastWord(header)] || serialNumber
+}
 
 func lastWord(header string) string {
 	words := append([]string{""}, cell.Words(header)...)
@@ -145,7 +153,7 @@ func (r *reader) narrow(all, offered []candidate, byName bool) ([]candidate, err
 	case len(offered) == 0 && len(all) == 1:
 		return all, nil // reading it says what is wrong
 	case len(offered) == 0:
-		return nil, s.Errorf("found no column of numbers beside the time; the header is %s", cell.List(r.table.Header))
+		return nil, s.Errorf("found no column of values beside the time among %s; column can name one", cell.List(r.table.Header))
 	case len(offered) == 1 && (byName || len(all) == 1):
 		return offered, nil
 	case r.Quantity == Any:

@@ -60,6 +60,9 @@ func Build(in Input) (*Line, error) {
 			return nil, in.Column.Errorf(max(in.Column.First(), 0), "is the only time of its series, and two are needed to tell the step; or set step")
 		}
 	}
+	if step > 366*clock.Day {
+		return nil, in.Column.Errorf(int(records[len(records)-1]), "is in a series whose steps are longer than a year; check the dates")
+	}
 	if in.Side == Unstated {
 		in.Side = in.sideShown(step)
 	}
