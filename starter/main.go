@@ -38,6 +38,7 @@ var commands = []func(*app) *cobra.Command{
 	reportCommand,
 	resizeCommand,
 	pruneCommand,
+	datasetsCommand,
 	serveCommand,
 }
 
