@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"math"
+	"strconv"
 	"time"
 
 	"gonum.org/v1/plot"
@@ -60,6 +61,7 @@ func (a axis) apply(to *plot.Axis, length vg.Length, vertical bool) {
 	to.Label.Text, to.Label.TextStyle.Font, to.Label.TextStyle.Color, to.Label.Padding = a.label, bodyFont, ink, 4
 	to.Tick.Label.Font, to.Tick.Label.Color, to.Tick.Length = smallFont, ink, 3
 	to.Color, to.Tick.Color = slate, slate
+	to.Label.TextStyle.Handler, to.Tick.Label.Handler = anchored{plot.DefaultTextHandler}, anchored{plot.DefaultTextHandler}
 	to.Tick.Marker = plot.ConstantTicks(a.ticks(length, vertical))
 	if a.log {
 		to.Scale = plot.LogScale{}
@@ -77,7 +79,7 @@ func (a axis) ticks(length vg.Length, vertical bool) []plot.Tick {
 	case a.names != nil:
 		return a.nameTicks(length, vertical)
 	case a.marks != nil:
-		return labelled(a.marks, func(x float64) string { return exact(roundedTo(x, 4)) })
+		return labelled(a.marks, func(x float64) string { return strconv.FormatFloat(x, 'g', 6, 64) })
 	case a.log:
 		var decades []float64
 		for e, step := math.Ceil(math.Log10(a.low)), math.Ceil(math.Log10(a.high/a.low)/6); e <= math.Log10(a.high); e += step {
@@ -88,14 +90,6 @@ func (a axis) ticks(length vg.Length, vertical bool) []plot.Tick {
 		return a.timeTicks(most)
 	}
 	return a.numberTicks(max(most, 3))
-}
-
-func roundedTo(x float64, significant int) float64 {
-	if x == 0 {
-		return 0
-	}
-	scale := math.Pow10(max(0, significant-1-int(math.Floor(math.Log10(math.Abs(x))))))
-	return math.Round(x*scale) / scale
 }
 
 func labelled(values []float64, label func(float64) string) []plot.Tick {
@@ -160,7 +154,7 @@ func (a axis) timeTicks(most int) []plot.Tick {
 
 // nameTicks labels as many of the names as have room, and shortens long ones.
 func (a axis) nameTicks(length vg.Length, vertical bool) []plot.Tick {
-	const letterWidth = 4.6
+	const letterWidth = 5
 	room, letters := vg.Length(42), 22
 	if vertical {
 		room = 8
@@ -171,7 +165,7 @@ func (a axis) nameTicks(length vg.Length, vertical bool) []plot.Tick {
 	}
 	var ticks []plot.Tick
 	for i := 0; i < len(a.names); i += every {
-		ticks = append(ticks, plot.Tick{Value: float64(i), Label: shortened(a.names[i], letters)})
+		ticks = append(ticks, plot.Tick{Value: float64(i), Label: shortened(a.names[i], max(letters, 5))})
 	}
 	return ticks
 }

@@ -28,16 +28,17 @@ func (f *fills) explain(ch *chart) {
 	switch names := f.categories.names; {
 	case len(names) > len(categoryColors):
 		ch.caption += english.Sprintf(" The colours repeat, as there are %d values of %s.", len(names), f.scale.label)
-	case len(names) > 0:
+	case len(names) > 1:
 		for i, name := range names {
 			ch.legend = append(ch.legend, swatch{label: shortened(cmp.Or(name, "none"), 30), color: categoryColor(i), mark: study.Area})
 		}
-	case f.scale.known:
+	case len(names) == 0 && f.scale.known:
 		ch.scale = &f.scale
 	}
 }
 
-// paint draws the boxes of each colour as one path, which keeps the page small.
+// paint draws the boxes of each colour as one path, which keeps the page small. Boxes
+// with no value, or all of one category, are plain.
 func (f *fills) paint(p pen, t tiling, gap vg.Length, plainColor color.Color) {
 	colors := slices.Clone(shades())
 	if len(f.categories.names) > 0 {
@@ -50,9 +51,9 @@ func (f *fills) paint(p pen, t tiling, gap vg.Length, plainColor color.Color) {
 	byColor := make([][]box, len(colors))
 	for i, b := range t.boxes {
 		level := len(colors) - 1
-		if len(f.categories.names) > 0 {
+		if categories := len(f.categories.names); categories > 1 {
 			level = int(t.values[i]) % len(categoryColors)
-		} else if !math.IsNaN(t.values[i]) {
+		} else if categories == 0 && !math.IsNaN(t.values[i]) {
 			level = f.scale.level(t.values[i])
 		}
 		if !math.IsNaN(b.left + b.right + b.bottom + b.top) {

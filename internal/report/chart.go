@@ -59,7 +59,26 @@ func (c *comparison) policySwatch(policy int, mark study.Mark) swatch {
 }
 
 func textStyle(f font.Font) text.Style {
-	return text.Style{Color: ink, Font: f, YAlign: draw.YCenter, Handler: plot.DefaultTextHandler}
+	return text.Style{Color: ink, Font: f, YAlign: draw.YCenter, Handler: anchored{plot.DefaultTextHandler}}
+}
+
+// The library's SVG has no text anchors, so these marks, which plain removes from
+// users' text, stand for them until inline puts them in.
+const anchorMiddle, anchorEnd = "\x01", "\x02"
+
+// anchored lays out text for a reader whose font may be wider than ours: it leaves
+// room to spare, and lets the viewer do the aligning.
+type anchored struct{ text.Handler }
+
+func (a anchored) Box(line string, f font.Font) (width, height, depth vg.Length) {
+	width, height, depth = a.Handler.Box(line, f)
+	return 1.15 * width, height, depth
+}
+
+func (a anchored) Draw(c vg.Canvas, line string, style text.Style, at vg.Point) {
+	line = map[text.XAlignment]string{draw.XCenter: anchorMiddle, draw.XRight: anchorEnd}[style.XAlign] + line
+	style.XAlign = draw.XLeft
+	a.Handler.Draw(c, line, style, at)
 }
 
 // svg draws the chart. Its text stays text, which the library escapes.
@@ -96,8 +115,10 @@ func (ch *chart) svg() template.HTML {
 // inline gives a picture a header fit for a page, and names its font once, with
 // fallbacks of the same widths.
 func inline(document, title string, height vg.Length) template.HTML {
-	const fontStyle = `style="font-family:Liberation Sans;font-variant:normal;font-weight:normal;font-style:normal;`
-	body := strings.ReplaceAll(document[strings.Index(document, "<g "):], fontStyle, `style="`)
+	body := strings.NewReplacer(
+		`style="font-family:Liberation Sans;font-variant:normal;font-weight:normal;font-style:normal;`, `style="`,
+		">"+anchorMiddle, ` text-anchor="middle">`, ">"+anchorEnd, ` text-anchor="end">`,
+	).Replace(document[strings.Index(document, "<g "):])
 	return template.HTML(fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%[1]gpt" height="%[2]gpt" viewBox="0 0 %[1]g %[2]g" role="img" `+
 		`aria-label="%s" font-family="Liberation Sans, Arial, Helvetica, sans-serif" stroke-linejoin="round">%s`,
 		chartWidth.Points(), height.Points(), html.EscapeString(title), body))
@@ -107,7 +128,7 @@ func (p panel) draw(c draw.Canvas) {
 	if p.title != "" || p.legend != nil {
 		middle := c.Max.Y - lineHeight/2 + 1
 		room := c.Size().X - swatchesWidth(p.legend)
-		c.FillText(textStyle(titleFont), vg.Point{X: c.Min.X, Y: middle}, shortened(p.title, max(12, int(room/4.9))))
+		c.FillText(textStyle(titleFont), vg.Point{X: c.Min.X, Y: middle}, shortened(p.title, max(12, int(room/5.4))))
 		drawSwatches(c, vg.Point{X: c.Min.X + room, Y: middle}, p.legend)
 		c.Max.Y -= lineHeight
 	}
@@ -138,7 +159,7 @@ func (p panel) Plot(c draw.Canvas, plotted *plot.Plot) {
 
 func swatchesWidth(swatches []swatch) (width vg.Length) {
 	for _, s := range swatches {
-		width += swatchWidth + 4 + textStyle(bodyFont).Width(s.label) + 12
+		width += swatchWidth + 4 + textStyle(bodyFont).Width(s.label) + 8
 	}
 	return width
 }

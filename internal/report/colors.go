@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"gonum.org/v1/plot/palette/moreland"
+	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/wattflow/wattflow/internal/study"
@@ -22,15 +23,29 @@ var (
 	grey      = rgb(0xbbbbbb)
 	faint     = rgb(0xe8e8e8)
 	white     = rgb(0xffffff)
-	sunYellow = rgb(0xf8e58c)
+	sunYellow = rgb(0xfaedb0)
 
 	// Okabe and Ito's colours, which colour-blind readers can tell apart, and then
 	// some of Paul Tol's muted ones. Markers differ too.
 	policyColors = []uint32{0x0072b2, 0xe69f00, 0x009e73, 0xd55e00, 0xcc79a7, 0x56b4e9, 0x332288, 0x999933, 0x882255, 0x44aa99, 0x661100, 0x777777}
-	policyGlyphs = []draw.GlyphDrawer{draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.RingGlyph{}, draw.SquareGlyph{}, draw.TriangleGlyph{}, draw.CrossGlyph{}}
+	policyGlyphs = []draw.GlyphDrawer{
+		draw.CircleGlyph{}, polygon{4, 45}, polygon{3, 90}, polygon{4, 0}, polygon{3, 270}, polygon{3, 0}, polygon{3, 180},
+	}
 	// Tol's light colours, for categories that are not policies.
 	categoryColors = []uint32{0x77aadd, 0xee8866, 0xeedd88, 0x44bb99, 0xffaabb, 0x99ddff, 0xaaaa00, 0xbbcc33, 0xcccccc}
 )
+
+// polygon is a filled marker, of which the library has too few.
+type polygon struct{ corners, firstDegrees float64 }
+
+func (g polygon) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, centre vg.Point) {
+	var points []vg.Point
+	for i := range int(g.corners) {
+		sin, cos := math.Sincos(2 * math.Pi * (g.firstDegrees/360 + float64(i)/g.corners))
+		points = append(points, centre.Add(vg.Point{X: tenth(1.25 * style.Radius * vg.Length(cos)), Y: tenth(1.25 * style.Radius * vg.Length(sin))}))
+	}
+	c.FillPolygon(style.Color, points)
+}
 
 func policyColor(policy int) color.NRGBA { return rgb(policyColors[policy%len(policyColors)]) }
 
@@ -62,7 +77,7 @@ func toneColor(tone study.Tone, own color.NRGBA) color.NRGBA {
 
 // shades runs from dark to light through the hues of viridis, evenly in luminance.
 var shades = sync.OnceValue(func() []color.Color {
-	scale, err := moreland.NewLuminance([]color.Color{rgb(0x46327e), rgb(0x365c8d), rgb(0x277f8e), rgb(0x1fa187), rgb(0x4ac16d), rgb(0xa0da39), rgb(0xf1e51d)})
+	scale, err := moreland.NewLuminance([]color.Color{rgb(0x46327e), rgb(0x365c8d), rgb(0x277f8e), rgb(0x1fa187), rgb(0x4ac16d), rgb(0xa0da39), rgb(0xe3dc1c)})
 	if err != nil {
 		panic(err) // the colours above rise in luminance
 	}

@@ -3,8 +3,10 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
+	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/wattflow/wattflow/internal/study"
@@ -49,14 +51,24 @@ func (c *comparison) courseOf(key sweptKey) course {
 		along.xs = append(along.xs, value[i]/unit)
 	}
 	along.axis.add(along.xs...)
-	// Values that crowd at the low end, such as 1, 10 and 100, get a log scale.
-	if a := &along.axis; len(along.xs) > 2 && a.low > 0 && a.high >= 20*a.low && along.xs[(len(along.xs)-1)/2] < a.high/4 {
-		if a.log, a.label = true, a.label+", log scale"; len(along.xs) <= 8 {
-			a.marks = along.xs
+	along.axis = along.axis.fitted(along.xs).roomy()
+	return along
+}
+
+// fitted gives values that crowd at the low end, such as 1, 10 and 100, a log
+// scale; and values that stand apart, a tick each.
+func (a axis) fitted(sorted []float64) axis {
+	place := func(x float64) float64 { return x }
+	if len(sorted) > 2 && a.low > 0 && a.high >= 20*a.low && sorted[(len(sorted)-1)/2] < a.high/4 {
+		a.log, a.label, place = true, a.label+", log scale", math.Log
+	}
+	for i := 1; i < len(sorted); i++ {
+		if place(sorted[i])-place(sorted[i-1]) < (place(a.high)-place(a.low))/9 {
+			return a
 		}
 	}
-	along.axis = along.axis.roomy()
-	return along
+	a.marks = sorted
+	return a
 }
 
 // sweepCharts shows each headline metric along each swept key, with the other
@@ -165,8 +177,8 @@ func curvePanel(along course, metric study.Column, curves []curve, bounds []floa
 	return panel{title: metricTitle(metric), legend: legend, x: along.axis, y: y.roomy(), paint: func(p pen) {
 		if along.key.numeric() {
 			p.mark(study.Dashed, along.xs, bounds, ink)
-			for _, line := range curves {
-				line.drawJoined(p, along.xs)
+			for i, line := range curves {
+				line.drawJoined(p, along.xs, 1.6*(vg.Length(i)-vg.Length(len(curves)-1)/2))
 			}
 			return
 		}
@@ -179,18 +191,27 @@ func curvePanel(along course, metric study.Column, curves []curve, bounds []floa
 	}}
 }
 
-func (line curve) drawJoined(p pen, xs []float64) {
+// drawJoined shifts a short curve by some points, so that the policies' whiskers
+// do not hide each other. A long one has a band, and only some markers.
+func (line curve) drawJoined(p pen, xs []float64, shift vg.Length) {
 	const maxMarkers = 15
-	p.band(xs, line.lows, line.highs, translucent(policyColor(line.policy), 0.13))
-	p.mark(study.Line, xs, line.means, policyColor(line.policy))
-	for i := range spaced(len(xs), maxMarkers) {
-		p.glyph(xs[i], line.means[i], policyGlyph(line.policy), policyColor(line.policy))
+	color := policyColor(line.policy)
+	if len(xs) > maxMarkers {
+		p.band(xs, line.lows, line.highs, translucent(color, 0.13))
+		p.mark(study.Line, xs, line.means, color)
+		for i := range spaced(len(xs), maxMarkers) {
+			p.glyph(xs[i], line.means[i], policyGlyph(line.policy), color)
+		}
+		return
 	}
+	shifted := pen{p.Canvas, func(x float64) vg.Length { return p.x(x) + shift }, p.y}
+	shifted.mark(study.Line, xs, line.means, color)
+	line.drawPoints(shifted, xs, 0)
 }
 
 func (line curve) drawPoints(p pen, xs []float64, shift float64) {
 	for i, x := range xs {
-		p.segment(x+shift, line.lows[i], x+shift, line.highs[i], draw.LineStyle{Color: policyColor(line.policy), Width: 1.2})
+		p.segment(x+shift, line.lows[i], x+shift, line.highs[i], draw.LineStyle{Color: policyColor(line.policy), Width: 0.8})
 		p.glyph(x+shift, line.means[i], policyGlyph(line.policy), policyColor(line.policy))
 	}
 }

@@ -48,12 +48,17 @@ func (c *comparison) boundAt(point, metric int) float64 {
 	return bounds.high
 }
 
-// charted returns the headline metrics that have values and are not themselves bounds.
+// charted returns the headline metrics that are worth a panel: the ranking one, and
+// others that vary and are not themselves bounds.
 func (c *comparison) charted() []int {
 	var metrics []int
 	for i, m := range c.headline {
 		isBound := slices.ContainsFunc(c.Metrics, func(other study.Column) bool { return other.Bound == c.Metrics[m].Name })
-		if !isBound && slices.ContainsFunc(c.survey.policies, func(r record) bool { return r.means[i].N > 0 }) {
+		var means extent
+		for _, r := range c.survey.policies {
+			means.add(r.means[i].Mean(), r.means[i].Mean()+r.means[i].SD())
+		}
+		if means.known && (i == 0 || !isBound && means.high > means.low) {
 			metrics = append(metrics, m)
 		}
 	}
@@ -86,7 +91,7 @@ func (c *comparison) sideBySide() *chart {
 		}
 		if ch.panels = append(ch.panels, p); m == c.headline[0] && c.survey.tested {
 			p = c.dotPanel(policies, 0, func(policy int) interval { return c.evidence(0, policy).diff })
-			p.title, p.x.label = "less "+c.policy(c.baseline)+"'s, seed by seed", "difference in "+axisLabel(c.ranking().Name)
+			p.title, p.x.label = "difference from "+c.policy(c.baseline)+", paired by seed", "difference in "+axisLabel(c.ranking().Name)
 			ch.panels = append(ch.panels, p)
 		}
 	}

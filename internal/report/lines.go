@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"image/color"
+	"math"
 	"slices"
 
 	"github.com/wattflow/wattflow/internal/study"
@@ -106,7 +107,7 @@ func (d *drawing) lines(ch *chart) {
 		for _, layers := range group {
 			y.add(slices.Concat(slices.Concat(layers.tops...), slices.Concat(layers.bottoms...))...)
 		}
-		if y.low > 0 && y.low < y.high/2 {
+		if y.low > 0 && y.low < y.high/3 {
 			y.low = 0
 		}
 		y.high += 0.04 * (y.high - y.low)
@@ -140,7 +141,13 @@ func (d *drawing) linePanels(group []plotted) []panel {
 		}}}
 	}
 	one := func(title string, layers plotted, own color.NRGBA) panel {
-		return panel{title: title, legend: d.layerLegend(own), paint: func(p pen) { d.paintLayers(p, layers, own) }}
+		var legend []swatch
+		for i, s := range d.layerLegend(own) {
+			if slices.ContainsFunc(layers.tops[i], func(y float64) bool { return !math.IsNaN(y) }) {
+				legend = append(legend, s)
+			}
+		}
+		return panel{title: title, legend: legend, paint: func(p pen) { d.paintLayers(p, layers, own) }}
 	}
 	if len(group) > 1 && len(group) == len(d.sample.ids) && !slices.ContainsFunc(group, func(other plotted) bool { return !other.equals(group[0]) }) {
 		return []panel{one(cmp.Or(split, "the same for every policy"), group[0], slate)}

@@ -23,6 +23,7 @@ const (
 	maxPictureBytes = 3_500_000
 	maxSpecBytes    = 100_000
 	maxPageRows     = 400
+	maxOpenRows     = 24  // more are folded away
 	maxListed       = 500 // inputs, and assumptions
 	maxFailures     = 10
 	maxErrorBytes   = 5000
@@ -36,6 +37,7 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 		"color":   func(policy int) template.CSS { return template.CSS(cssColor(policyColor(policy))) },
 		"number":  func(n any) string { return english.Sprint(n) },
 		"counted": counted,
+		"parts":   func(name string) []string { return strings.SplitAfter(name, "_") },
 		"before":  func(n int) int { return n - 1 },
 	}).Parse(pageSource))
 })
@@ -51,6 +53,7 @@ type page struct {
 
 	Comparison sheet
 	EveryPoint *sheet // of a sweep
+	FewPoints  bool
 	Failures   []failure
 
 	Curves, Drawings []illustration
@@ -113,7 +116,7 @@ func (c *comparison) page() (_ *page, err error) {
 		Comparison: c.pointSheet(1, true), Failures: c.failures(trials), Held: c.settings(held, -1), Metrics: c.metricRows(held),
 	}
 	if c.points > 1 {
-		p.Comparison, p.EveryPoint = c.overview(), c.everyPoint()
+		p.Comparison, p.EveryPoint, p.FewPoints = c.overview(), c.everyPoint(), c.points*len(c.Policies) <= maxOpenRows
 	}
 	charts := c.sweepCharts(held)
 	if c.points == 1 {

@@ -129,7 +129,7 @@ func (p pen) fill(path vg.Path, c color.Color) {
 
 func (p pen) glyph(x, y float64, shape draw.GlyphDrawer, c color.Color) {
 	if !math.IsNaN(x + y) {
-		p.DrawGlyphNoClip(draw.GlyphStyle{Color: c, Radius: 3, Shape: shape}, p.point(x, y))
+		p.DrawGlyphNoClip(draw.GlyphStyle{Color: c, Radius: 2.8, Shape: shape}, p.point(x, y))
 	}
 }
 

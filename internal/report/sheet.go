@@ -71,7 +71,7 @@ func (c *comparison) pointFields(point int, wide bool) []field {
 	}
 	ranking, d := c.meansField(c.headline[0], func(p int) float64 { return proof[p].value.mean })
 	if fields = append(fields, ranking); c.Seeds > 1 {
-		fields = append(fields, c.field("± 95%", func(p int) string { return d.format(proof[p].value.half()) }))
+		fields = append(fields, c.field("±95%", func(p int) string { return d.format(proof[p].value.half()) }))
 	}
 	if len(c.Policies) > 1 {
 		fields = append(fields, c.differenceFields(all, proof, d, wide)...)
@@ -97,7 +97,7 @@ func (c *comparison) differenceFields(all []standing, proof []evidence, d digits
 		fields = append(fields, c.versus("difference", func(p int) string { return signed(d.format(all[p].diff)) }))
 	}
 	if wide && c.Seeds > 1 {
-		fields = append(fields, c.versus("± 95%", func(p int) string { return d.format(proof[p].diff.half()) }),
+		fields = append(fields, c.versus("±95%", func(p int) string { return d.format(proof[p].diff.half()) }),
 			c.versus("W/T/L", func(p int) string {
 				return strings.Join([]string{figure(proof[p].wins), figure(proof[p].ties), figure(proof[p].losses)}, "/")
 			}))
@@ -207,7 +207,7 @@ func (c *comparison) legend(wide bool) string {
 		parts = append(parts, "Means over "+counted(c.Seeds, "seed")+".")
 	}
 	if wide && c.Seeds > 1 {
-		parts = append(parts, "± 95%: half the width of Student's t interval.")
+		parts = append(parts, "±95%: half the width of Student's t interval.")
 		if len(c.Policies) > 1 {
 			parts = append(parts, "Differences are paired by seed. W/T/L: seeds won, tied and lost against the baseline.")
 		}

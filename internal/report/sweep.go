@@ -86,10 +86,10 @@ type survey struct {
 // record is how one policy did over the sweep.
 type record struct {
 	means []stats.Sample // of the headline metrics
-	// best counts ties too. better and worse count significant differences from the baseline.
-	best, alone, better, worse int
-	change, gap                stats.Sample
-	changes                    extent
+	// These count points. best includes ties; better and worse are significant differences from the baseline.
+	best, alone, tested, better, worse int
+	change, gap                        stats.Sample
+	changes                            extent
 	// top and bottom are the points with its best and worst mean, which are scores' ends.
 	top, bottom int
 	scores      extent
@@ -131,6 +131,9 @@ func (r *record) add(c *comparison, point int, s standing, winners int) {
 		if r.best++; winners == 1 {
 			r.alone++
 		}
+	}
+	if !math.IsNaN(s.pHolm) {
+		r.tested++
 	}
 	sign := direction(c.ranking())
 	if s.pHolm < significance && sign*s.diff > 0 {

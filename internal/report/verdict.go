@@ -84,7 +84,7 @@ func (c *comparison) pointVerdict() string {
 		sentence = fmt.Sprintf("%s has the %s, %s", c.names(leaders), c.superlative(), value)
 	}
 	if near := c.justBehind(all, leaders[0]); len(near) > 0 {
-		sentence += fmt.Sprintf(" (%s within %s)", c.names(near), percent(nearTie))
+		sentence += fmt.Sprintf(" (with %s within %s of it)", c.names(near), percent(nearTie))
 	}
 	var clauses []string
 	switch {
@@ -131,13 +131,10 @@ func margin(diff, change float64, rival string) string {
 
 // certainty says how sure a policy's difference from the baseline is.
 func (c *comparison) certainty(policy int, s standing) string {
-	e := c.evidence(0, policy)
-	switch {
-	case c.Seeds == 1:
-		return " (one seed, so untested)"
-	case math.IsNaN(s.pHolm):
-		return " (no significance is claimed: " + plain(e.note) + ")"
+	if math.IsNaN(s.pHolm) {
+		return c.untested(0, policy)
 	}
+	e := c.evidence(0, policy)
 	wins, p := e.wins, "p = "+pValue(s.pHolm)
 	if !s.best {
 		wins = e.losses
@@ -180,7 +177,7 @@ func (c *comparison) sweepVerdict() string {
 	sentence := fmt.Sprintf("%s %s %s at %s", c.names(leaders), verb, c.superlative(), where)
 	var clauses []string
 	if change := lead.change.Mean(); leaders[0] != c.baseline && !math.IsNaN(change) {
-		clauses = append(clauses, margin(change, change, c.policy(c.baseline))+c.sweepCertainty(lead))
+		clauses = append(clauses, margin(change, change, c.policy(c.baseline))+c.sweepCertainty(leaders[0]))
 	}
 	if lead.gap.N > 0 {
 		clauses = append(clauses, c.fromBound(lead.gap.Mean()))
@@ -198,18 +195,26 @@ func (c *comparison) subject(leaders []int) string {
 	return c.policy(leaders[0])
 }
 
-func (c *comparison) sweepCertainty(r record) string {
-	switch {
-	case c.Seeds == 1:
-		return " (one seed, so untested)"
-	case !c.survey.tested:
-		return " (no significance is claimed)"
-	case r.worse > 0:
-		return english.Sprintf(" (significantly better at %s, worse at %d)", counted(r.better, "point"), r.worse)
-	case r.better == 0:
-		return " (significant at no point)"
+func (c *comparison) sweepCertainty(policy int) string {
+	r := c.survey.policies[policy]
+	if r.tested == 0 {
+		return c.untested(r.top, policy)
 	}
-	return " (significantly better at " + counted(r.better, "point") + ")"
+	text := english.Sprintf(" (significantly better at %d of %s", r.better, counted(r.tested, "point"))
+	if r.tested < c.points {
+		text += " that could be tested"
+	}
+	if r.worse > 0 {
+		text += english.Sprintf(", worse at %d", r.worse)
+	}
+	return text + ")"
+}
+
+func (c *comparison) untested(point, policy int) string {
+	if c.Seeds == 1 {
+		return " (one seed, so untested)"
+	}
+	return " (no significance is claimed: " + plain(c.evidence(point, policy).note) + ")"
 }
 
 // span says where in the sweep a policy does best and worst.
@@ -234,9 +239,10 @@ func (c *comparison) remarks() []string {
 	leaders := c.leaders()
 	if c.points > 1 {
 		remarks = append(remarks, c.span(leaders[0]))
-	} else if all := c.standings(0, nil); c.runnerUp(all) >= 0 {
-		next := c.runnerUp(all)
-		remarks = append(remarks, fmt.Sprintf("Next is %s, with %s.", c.policy(next), figure(all[next].means[c.headline[0]])))
+	} else if all := c.standings(0, nil); !all[c.baseline].best {
+		if next := c.runnerUp(all); next >= 0 && next != c.baseline {
+			remarks = append(remarks, fmt.Sprintf("Next is %s, with %s.", c.policy(next), figure(all[next].means[c.headline[0]])))
+		}
 	}
 	for _, p := range leaders[:min(len(leaders), 3)] {
 		if price := c.priceOf(p); price != "" {
@@ -258,5 +264,5 @@ func (c *comparison) priceOf(policy int) string {
 	if len(worse) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("On average %s is worse than %s in %s.", c.policy(policy), c.policy(c.baseline), listed(worse))
+	return fmt.Sprintf("%s does worse than %s in %s.", c.policy(policy), c.policy(c.baseline), listed(worse))
 }

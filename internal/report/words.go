@@ -40,7 +40,7 @@ func digitsFor(figures ...float64) digits {
 	largest, whole := 0.0, true
 	for _, x := range figures {
 		if !math.IsNaN(x) {
-			largest, whole = max(largest, math.Abs(x)), whole && x == math.Trunc(x)
+			largest, whole = max(largest, math.Abs(x)), whole && math.Abs(x-math.Round(x)) <= 1e-12*math.Abs(x)
 		}
 	}
 	switch {

@@ -6,7 +6,7 @@ import (
 )
 
 var pictures = []study.Picture{
-	forecasting.Fan("value (the series' unit)"),
+	forecasting.Fan("the series' unit"),
 	{
 		Kind: study.Lines, Title: "The loss curve", Table: "training", X: "batch", YLabel: "loss (nats a step)",
 		Caption: "The loss is the negative log-likelihood. A held-out loss that rises while the other falls means overfitting. " +
