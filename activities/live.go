@@ -26,7 +26,7 @@ type Ended struct {
 
 // Phase is the argument of RunPhase.
 type Phase struct {
-	guest.Task
+	cloud.Task
 	Context string `json:"context"`
 }
 

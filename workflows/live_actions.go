@@ -7,7 +7,6 @@ import (
 
 	"github.com/wattflow/wattflow/activities"
 	"github.com/wattflow/wattflow/internal/cloud"
-	"github.com/wattflow/wattflow/internal/guest"
 )
 
 // gate admits a turn's actions a few at a time.
@@ -140,7 +139,7 @@ func (t *liveTrial) work(ctx workflow.Context, action cloud.Action, server ownSe
 	var done activities.PhaseDone
 	var err error
 	if action.Work != nil {
-		task := guest.Task{Work: *action.Work, Size: server.Size, Probe: action.Verb == cloud.Probe}
+		task := cloud.Task{Work: *action.Work, Size: server.Size, Probe: action.Verb == cloud.Probe}
 		err = t.Tenant.onGuest(ctx, t.nameOf(action), calls.RunPhase, "run "+action.Label, &done, activities.Phase{Task: task, Context: t.Opened.Context})
 	}
 	if done.Context != "" {

@@ -72,6 +72,13 @@ type Work struct {
 	Limit time.Duration `json:"limit_ns"`
 }
 
+// Task is some work on a server of a known size.
+type Task struct {
+	Work
+	Size  Size `json:"size"`
+	Probe bool `json:"probe,omitempty"`
+}
+
 // Observation is what came of an action.
 type Observation struct {
 	ServerID string `json:"server_id"`

@@ -17,7 +17,7 @@ type CommandError struct{ error }
 // Perform restores a context from its blob to a new folder, and runs a task
 // there; so an attempt that was cut short leaves no trace in the next. Unless the
 // task is a probe, it returns the blob of the context afterwards.
-func Perform(ctx context.Context, s *store.Store, task Task, blob string) (usage cloud.Usage, after string, err error) {
+func Perform(ctx context.Context, s *store.Store, task cloud.Task, blob string) (usage cloud.Usage, after string, err error) {
 	scratch, err := os.MkdirTemp("", "wattflow-phase-")
 	if err != nil {
 		return usage, "", err

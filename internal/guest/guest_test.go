@@ -17,8 +17,8 @@ import (
 	"github.com/wattflow/wattflow/internal/testenv"
 )
 
-func shell(script string) Task {
-	return Task{Work: cloud.Work{Command: []string{"sh", "-c", script}, Limit: time.Minute}, Size: cloud.Size{VCPUs: 2, MemoryGB: 4}}
+func shell(script string) cloud.Task {
+	return cloud.Task{Work: cloud.Work{Command: []string{"sh", "-c", script}, Limit: time.Minute}, Size: cloud.Size{VCPUs: 2, MemoryGB: 4}}
 }
 
 func TestMeasuresAllOfACommandsProcesses(t *testing.T) {

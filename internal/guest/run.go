@@ -21,16 +21,9 @@ const (
 	tailBytes = 1000
 )
 
-// Task is some work on a server of a known size.
-type Task struct {
-	cloud.Work
-	Size  cloud.Size `json:"size"`
-	Probe bool       `json:"probe,omitempty"`
-}
-
 // Run runs a task in a folder, with no shell and without the worker's
 // credentials, and measures its process group. It needs Linux's /proc.
-func Run(ctx context.Context, task Task, folder string) (cloud.Usage, error) {
+func Run(ctx context.Context, task cloud.Task, folder string) (cloud.Usage, error) {
 	if len(task.Command) == 0 {
 		return cloud.Usage{}, errors.New("there is no command")
 	}
@@ -40,7 +33,7 @@ func Run(ctx context.Context, task Task, folder string) (cloud.Usage, error) {
 	}
 	var stderr tail
 	cmd := exec.Command(task.Command[0], task.Command[1:]...)
-	cmd.Dir, cmd.Stderr, cmd.Env = folder, &stderr, append(child.Environment(), task.variables()...)
+	cmd.Dir, cmd.Stderr, cmd.Env = folder, &stderr, append(child.Environment(), variables(task)...)
 	// A process left in the background must not keep Wait reading.
 	cmd.WaitDelay = time.Second
 	child.Bind(cmd)
@@ -62,7 +55,7 @@ func Run(ctx context.Context, task Task, folder string) (cloud.Usage, error) {
 	return usage, fmt.Errorf("%s ended with %w; the end of its standard error: %q", task.Command[0], err, said)
 }
 
-func (t Task) variables() []string {
+func variables(t cloud.Task) []string {
 	variables := []string{fmt.Sprint("WATTFLOW_VCPUS=", t.Size.VCPUs), fmt.Sprint("WATTFLOW_MEMORY_GB=", t.Size.MemoryGB)}
 	if t.Probe {
 		variables = append(variables, "WATTFLOW_PROBE=1")
