@@ -3,6 +3,7 @@ package all
 
 import (
 	"github.com/wattflow/wattflow/internal/study"
+	"github.com/wattflow/wattflow/internal/study/carbon"
 	"github.com/wattflow/wattflow/internal/study/dag"
 	"github.com/wattflow/wattflow/internal/study/forecast"
 	"github.com/wattflow/wattflow/internal/study/grid"
@@ -15,6 +16,7 @@ import (
 var Studies = study.Registry{
 	forecast.Study,
 	solar.Study,
+	carbon.Study,
 	rightsize.Study,
 	grid.Study,
 	// One line per study.

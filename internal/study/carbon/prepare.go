@@ -1,0 +1,291 @@
+package carbon
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wattflow/wattflow/datasets"
+	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/study"
+	"github.com/wattflow/wattflow/internal/study/forecasting"
+	"github.com/wattflow/wattflow/internal/tasks"
+)
+
+const (
+	// These turn a mistyped size or deadline into an error before it exhausts the memory.
+	maxSteps = 600_000
+	maxBill  = 20 * 365 * day
+
+	defaultStep = 15 * time.Minute
+	// lookBack is how much of the tasks before the period policies may learn from.
+	lookBack = 4 * week
+)
+
+type noter = func(format string, args ...any)
+
+// sources stand for the site's series. One that is not given is the zero Ref.
+type sources struct {
+	Series  [quantities]study.Ref[datasets.Series]
+	Tariffs [quantities]tariff
+}
+
+// feed is a loaded series or a tariff.
+type feed struct {
+	datasets.Series
+	tariff tariff
+	given  bool
+}
+
+func (f feed) fixed() bool { return f.Constant || len(f.tariff) > 0 }
+
+func (s sources) feeds(get func(study.Ref[datasets.Series]) datasets.Series) (feeds [quantities]feed) {
+	for q, ref := range s.Series {
+		feeds[q] = feed{datasets.Series{Constant: true, Values: []float64{0}}, s.Tariffs[q], len(s.Tariffs[q]) > 0}
+		if ref.Given() {
+			feeds[q].Series, feeds[q].given = get(ref), true
+		}
+	}
+	return feeds
+}
+
+func (s sources) load(env *study.Env) [quantities]feed {
+	return s.feeds(func(ref study.Ref[datasets.Series]) datasets.Series { return ref.Get(env) })
+}
+
+// siteZone returns the named zone, or else the first that a series has.
+func siteZone(name string, feeds [quantities]feed) (*time.Location, error) {
+	for _, f := range feeds {
+		if f.Zone != "UTC" {
+			name = cmp.Or(name, f.Zone)
+		}
+	}
+	return datasets.LoadZone(name)
+}
+
+// periodArgs hold only what the period depends on, since the forecasts' keys cover it.
+type periodArgs struct {
+	Dates   tasks.Dates
+	Zone    string
+	Sources sources
+	Tasks   study.Ref[datasets.Tasks]
+}
+
+var periodStage = study.NewStage(study.Prepare, "carbon.period", 1, func(env *study.Env, a periodArgs) (tasks.Period, error) {
+	feeds := a.Sources.load(env)
+	zone, err := siteZone(a.Zone, feeds)
+	if err != nil {
+		return tasks.Period{}, err
+	}
+	first, last := time.Date(1800, 1, 1, 0, 0, 0, 0, zone), time.Date(2250, 1, 1, 0, 0, 0, 0, zone)
+	switch list := a.Tasks.Get(env).List; {
+	case a.Dates.Start != nil:
+		return a.Dates.Period(zone, first, last)
+	case len(list) > 0:
+		start := tasks.Start(list[0].Arrival.In(zone).Format(time.DateOnly))
+		env.Note("no series has dates, so the period begins on %s, the day of the first task; params.start chooses another", start)
+		return tasks.Dates{Start: &start, Days: a.Dates.Days}.Period(zone, first, last)
+	}
+	var spans []string
+	for q, f := range feeds {
+		if !f.fixed() {
+			first, last = slices.MaxFunc([]time.Time{first, f.Start}, time.Time.Compare), slices.MinFunc([]time.Time{last, f.End()}, time.Time.Compare)
+			spans = append(spans, fmt.Sprintf("inputs.%s runs from %v", inputNames[q], tasks.Period{Start: f.Start.In(zone), End: f.End().In(zone)}))
+		}
+	}
+	switch {
+	case spans == nil:
+		return tasks.Period{}, errors.New("params.start: no input has dates, so the period needs a start")
+	case !first.Before(last):
+		return tasks.Period{}, fmt.Errorf("the series share no time: %s; an input's year option moves it to another year", strings.Join(spans, ", "))
+	}
+	period, err := a.Dates.Period(zone, first, last)
+	if err == nil {
+		env.Note("the period is %v, the last whole days that the series share; params.start chooses another", period)
+	}
+	return period, err
+})
+
+var originsStage = study.NewStage(study.Prepare, "carbon.origins", 1, func(env *study.Env, ref study.Ref[tasks.Period]) (forecasting.Period, error) {
+	period := ref.Get(env)
+	return forecasting.Period{Start: period.Start.UTC(), End: period.End.UTC()}, nil
+})
+
+// setup holds the parameters that make an instance.
+type setup struct {
+	Site                       siteParams
+	Battery                    batteryParams
+	DemandCharge               float64
+	Objective                  objective
+	Step, ForwardWindow, Slack time.Duration
+}
+
+func (p *params) setup() setup {
+	return setup{p.Site, p.Battery, p.DemandCharge, p.Objective, p.Step, p.ForwardWindow, p.Slack}
+}
+
+type instanceArgs struct {
+	Period  study.Ref[tasks.Period]
+	Sources sources
+	Tasks   study.Ref[datasets.Tasks]
+	Setup   setup
+}
+
+var instanceStage = study.NewStage(study.Prepare, "carbon.instance", 1, func(env *study.Env, a instanceArgs) (*instance, error) {
+	feeds, source := a.Sources.load(env), a.Tasks.Get(env)
+	in := a.Setup.begin(a.Period.Get(env), feeds, source, env.Note)
+	list := in.period.Arriving(source, a.Setup.Slack, env.Note)
+	if err := in.admit(list, a.Setup.ForwardWindow, env.Note); err != nil {
+		return nil, err
+	}
+	if err := in.join(feeds); err != nil {
+		return nil, err
+	}
+	return in, in.fill(feeds, env.Note)
+})
+
+// begin returns an instance that still lacks its tasks and its series.
+func (s setup) begin(period tasks.Period, feeds [quantities]feed, source datasets.Tasks, note noter) *instance {
+	in := &instance{site: newSite(s.Site, s.Battery, s.DemandCharge, s.Objective), period: period}
+	in.step, in.periodEnd = cmp.Or(s.Step, finest(feeds)), period.End.Sub(period.Start)
+	before := tasks.Period{Start: period.Start.Add(-lookBack), End: period.Start}
+	for _, t := range before.Arriving(source, s.Slack, func(string, ...any) {}).Tasks {
+		t.Arrival, t.Deadline = t.Arrival-lookBack.Seconds(), t.Deadline-lookBack.Seconds()
+		if int(t.Nodes) <= in.nodes {
+			in.earlier = append(in.earlier, newTask(t, 0))
+		}
+	}
+	if source.FromLog {
+		note("a job log has no deadlines, so each job may wait for params.slack, which is %s", param.FormatDuration(s.Slack))
+	}
+	switch w := in.weights; {
+	case w.money == 0 && !feeds[intensity].given:
+		note("params.objective is carbon and there is no inputs.carbon, so there is nothing to save; give it, or set the objective to cost")
+	case w.kg == 0 && s.DemandCharge == 0 && !feeds[importPrice].given && !feeds[exportPrice].given:
+		note("params.objective is cost and there is no inputs.price, so there is nothing to save")
+	case w.money > 0 && w.kg >= 5 && !strings.Contains(string(s.Objective), "/"):
+		note("params.objective is a price of %s per kg of CO2; for a price per tonne, write %[1]s/t", s.Objective)
+	}
+	return in
+}
+
+// finest returns the shortest step of the series, but at least a minute.
+func finest(feeds [quantities]feed) time.Duration {
+	step := forever
+	for _, f := range feeds {
+		if len(f.tariff) > 0 {
+			step = min(step, f.tariff.step())
+		} else if !f.Constant {
+			step = min(step, f.Step, day)
+		}
+	}
+	if step == forever {
+		return defaultStep
+	}
+	return max(step.Truncate(time.Second), time.Minute)
+}
+
+func newTask(t tasks.Task, forwardWindow time.Duration) task {
+	out := task{
+		arrival: fromSeconds(t.Arrival), release: fromSeconds(t.EarliestStart(forwardWindow)), work: fromSeconds(t.Work),
+		deadline: fromSeconds(min(t.Deadline, 2*maxBill.Seconds())), nodes: int(t.Nodes),
+		scheduled: t.Kind == datasets.Scheduled, interruptible: t.Interruptible,
+	}
+	if soonest := out.arrival + out.work; (out.deadline - soonest).Abs() <= time.Microsecond {
+		out.deadline = soonest // they were rounded apart
+	}
+	out.due = max(out.deadline, out.arrival+out.work)
+	return out
+}
+
+// admit takes the tasks, and gives each the first gap from its arrival on as its slot.
+func (in *instance) admit(list tasks.List, forwardWindow time.Duration, note noter) error {
+	var free calendar
+	free.reset(in.nodes)
+	var late []string
+	in.ids = list.IDs
+	for i, listed := range list.Tasks {
+		t := newTask(listed, forwardWindow)
+		if t.nodes > in.nodes {
+			return fmt.Errorf("inputs.tasks: task %q needs %d nodes, and params.site.nodes is %d", in.ids[i], t.nodes, in.nodes)
+		}
+		if free.forget(t.arrival); t.work > 0 {
+			t.slot = []span{free.firstGap(t.arrival, t.work, t.nodes)}
+			free.take(t.nodes, t.slot...)
+		}
+		if t.due = max(t.deadline, endOf(t.slot, 0)); t.due > maxBill {
+			return fmt.Errorf("inputs.tasks: task %q may end more than 20 years after the period's start, and the bill would run until then", in.ids[i])
+		}
+		if t.due > t.deadline {
+			late = append(late, in.ids[i])
+		}
+		in.tasks = append(in.tasks, t)
+	}
+	if len(late) > 0 {
+		note("immediate ends %d task(s) after their deadlines, the first being %q; no policy may end them later than it does", len(late), late[0])
+	}
+	return nil
+}
+
+// billEnd returns the later of the period's end and the last due time.
+func (in *instance) billEnd() time.Duration {
+	end := in.periodEnd
+	for i := range in.tasks {
+		end = max(end, in.tasks[i].due)
+	}
+	return end
+}
+
+// join lays the series on the instance's steps.
+func (in *instance) join(feeds [quantities]feed) error {
+	steps, margin := in.stepsTo(in.billEnd()), in.stepsTo(week+2*day)
+	if steps > maxSteps {
+		return fmt.Errorf("params.step: the bill runs to %s, which is %d steps of %s, and the limit is %d",
+			tasks.Clock(in.time(in.billEnd())), steps, param.FormatDuration(in.step), maxSteps)
+	}
+	r := record{all: make([]conditions, margin+steps+margin), origin: margin}
+	from := in.time(in.edge(-margin))
+	for q, f := range feeds {
+		if r.fixed[q] = f.fixed(); len(f.tariff) > 0 {
+			f.Series = f.tariff.series(from, in.time(in.edge(steps+margin)))
+		}
+		for k, value := range f.Resample(from, in.step, len(r.all)).Values {
+			r.all[k][q] = value / perUnit[q]
+		}
+	}
+	in.record, in.truth = r, r.all[margin:margin+steps]
+	return nil
+}
+
+// fill closes the gaps of the series within the bill.
+func (in *instance) fill(feeds [quantities]feed, note noter) error {
+	var problems []error
+	end := in.time(in.edge(len(in.truth)))
+	for q, f := range feeds {
+		if !slices.ContainsFunc(in.truth, func(c conditions) bool { return math.IsNaN(c[q]) }) {
+			continue
+		}
+		whole, filled, err := f.Fill(in.period.Start, end)
+		if over := end.Sub(f.End()); over > 0 && !f.End().Before(in.period.End) {
+			err = fmt.Errorf("the series ends at %s, and the bill runs to %s, when the last task is due; "+
+				"choose a period that ends sooner, such as params.start: %s", tasks.Clock(f.End().In(end.Location())), tasks.Clock(end),
+				in.period.Start.AddDate(0, 0, -int((over+day-1)/day)).Format(time.DateOnly))
+		}
+		if err != nil {
+			problems = append(problems, fmt.Errorf("inputs.%s: %w", inputNames[q], err))
+			continue
+		}
+		note("%d missing value(s) of inputs.%s were filled %s", filled, inputNames[q], datasets.FillRule)
+		for k, value := range whole.Resample(in.period.Start, in.step, len(in.truth)).Values {
+			in.truth[k][q] = value / perUnit[q]
+		}
+	}
+	if slices.ContainsFunc(in.truth, func(c conditions) bool { return c[solar] > 0 && in.sell(c) > max(0, in.buy(c)) }) {
+		note("at times exports earn more than imports cost; a site cannot do both at once, but the bound partly can, so it is looser there")
+	}
+	return errors.Join(problems...)
+}
