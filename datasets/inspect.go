@@ -115,7 +115,10 @@ func kindOf(ctx context.Context, file param.File) (string, error) {
 		if t, err := layout.Declared(s, wants, nil); err == nil && slices.ContainsFunc(t.Header, namesTasks) {
 			return "tasks", nil
 		}
-		if _, err := layout.Timed(ctx, s, ""); !errors.Is(err, layout.ErrNoTable) {
+		switch t, err := layout.Timed(ctx, s, ""); {
+		case err == nil && slices.ContainsFunc(t.Header, func(header string) bool { return strings.EqualFold(header, "deadline") }):
+			return "tasks", nil // reading them says what they lack
+		case !errors.Is(err, layout.ErrNoTable):
 			return "series", nil
 		}
 	}
