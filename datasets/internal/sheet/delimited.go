@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"unsafe"
 
@@ -38,12 +37,8 @@ func parseDelimited(ctx context.Context, data []byte) ([]*Sheet, error) {
 		d = sniff(ctx, text)
 	}
 	b := NewBuilder(ctx, "line")
-	rows, cells := bytes.Count(data, []byte{'\n'})+2, bytes.Count(data, []byte{d.separator})
-	if rows <= MaxRows && rows+cells <= MaxCells {
-		b.text.Grow(len(text))
-		b.sheet.ends = slices.Grow(b.sheet.ends, rows+cells)
-		b.sheet.rowEnds, b.sheet.lines = slices.Grow(b.sheet.rowEnds, rows), slices.Grow(b.sheet.lines, rows)
-	}
+	rows := bytes.Count(data, []byte{'\n'}) + 2
+	b.reserve(rows, rows+bytes.Count(data, []byte{d.separator}), len(text))
 	if err := d.split(text, line, b); err != nil {
 		return nil, err
 	}

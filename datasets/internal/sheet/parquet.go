@@ -30,6 +30,10 @@ func parseParquet(ctx context.Context, data []byte) ([]*Sheet, error) {
 		return nil, err
 	}
 	b, durations := NewBuilder(ctx, "row"), durationColumns(file)
+	const usualCellBytes = 16
+	rows := int(file.NumRows()) + 1
+	cells := rows * len(file.Schema().Columns())
+	b.reserve(rows, cells, cells*usualCellBytes)
 	var spellers []speller
 	for _, path := range file.Schema().Columns() {
 		leaf, _ := file.Schema().Lookup(path...)
@@ -146,12 +150,13 @@ func spellerOf(t parquet.Type, durationUnit string) speller {
 func logicalSpeller(logical *format.LogicalType) speller {
 	switch t := logical.Value.(type) {
 	case *format.TimestampType:
-		layout, unit := wallLayout, int64(t.Unit.Value.Duration())
-		if t.IsAdjustedToUTC {
-			layout = time.RFC3339Nano
-		}
+		unit := int64(t.Unit.Value.Duration())
 		return func(v parquet.Value) string {
-			return time.Unix(v.Int64()/(1e9/unit), v.Int64()%(1e9/unit)*unit).UTC().Format(layout)
+			text := time.Unix(v.Int64()/(1e9/unit), v.Int64()%(1e9/unit)*unit).UTC().Format(time.RFC3339Nano)
+			if t.IsAdjustedToUTC {
+				return text
+			}
+			return strings.TrimSuffix(text, "Z")
 		}
 	case *format.DateType:
 		return func(v parquet.Value) string { return time.Unix(int64(v.Int32())*86400, 0).UTC().Format(time.DateOnly) }

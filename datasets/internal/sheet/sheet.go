@@ -5,6 +5,7 @@ package sheet
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -99,6 +100,16 @@ func (s *Sheet) Rebuild(ctx context.Context) *Builder {
 	b := NewBuilder(ctx, s.noun)
 	b.sheet.File, b.sheet.Name, b.sheet.Format, b.sheet.Separator = s.File, s.Name, s.Format, s.Separator
 	return b
+}
+
+// reserve makes room for a table of a known size, unless that is beyond the limits.
+func (b *Builder) reserve(rows, cells, bytes int) {
+	if checkSize(int64(rows), int64(cells)) != nil || rows < 0 || cells < 0 {
+		return
+	}
+	b.text.Grow(min(bytes, MaxBytes))
+	b.sheet.ends = slices.Grow(b.sheet.ends, cells)
+	b.sheet.rowEnds, b.sheet.lines = slices.Grow(b.sheet.rowEnds, rows), slices.Grow(b.sheet.lines, rows)
 }
 
 // Add adds a cell to the present row.
