@@ -3,11 +3,14 @@
 package datasets_test
 
 import (
+	"bytes"
 	"fmt"
 	"strconv"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/parquet-go/parquet-go"
 
 	"github.com/wattflow/wattflow/datasets"
 	"github.com/wattflow/wattflow/internal/param"
@@ -60,5 +63,24 @@ func BenchmarkMillionTasks(b *testing.B) {
 			_, _, err := load[datasets.TaskSource](file, "")
 			must(b, err)
 		})
+	})
+}
+
+func BenchmarkReadParquet(b *testing.B) {
+	type row struct {
+		Time   int64   `parquet:"timestamp,timestamp(microsecond)"`
+		PowerW float64 `parquet:"power_w"`
+	}
+	all := make([]row, 10_000_000)
+	for i := range all {
+		all[i] = row{noon.Add(time.Duration(i) * time.Minute).UnixMicro(), float64(i%500_000) / 100}
+	}
+	var out bytes.Buffer
+	must(b, parquet.Write(&out, all, parquet.Compression(&parquet.Snappy)))
+	file := param.File{Name: "data", Bytes: func() ([]byte, error) { return out.Bytes(), nil }}
+	cpuPerRun(b, func() {
+		if s, _, err := loaders["solar"](file, ""); err != nil || s.Len() != len(all) || s.Step != time.Minute {
+			b.Fatal(s.Len(), s.Step, err)
+		}
 	})
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 )
 
+// speller writes a value as a cell. The text is good until the next call.
 type speller func(parquet.Value) string
 
 func parseParquet(ctx context.Context, data []byte) ([]*Sheet, error) {
@@ -136,7 +137,11 @@ func spellerOf(t parquet.Type, durationUnit string) speller {
 	case parquet.Float:
 		return func(v parquet.Value) string { return strconv.FormatFloat(float64(v.Float()), 'g', -1, 32) }
 	case parquet.Double:
-		return func(v parquet.Value) string { return strconv.FormatFloat(v.Double(), 'g', -1, 64) }
+		var text []byte
+		return func(v parquet.Value) string {
+			text = strconv.AppendFloat(text[:0], v.Double(), 'g', -1, 64)
+			return view(text)
+		}
 	case parquet.Int96: // Spark's time stamp: nanoseconds of a Julian day
 		return func(v parquet.Value) string {
 			const julianDayOf1970 = 2440588
@@ -150,14 +155,7 @@ func spellerOf(t parquet.Type, durationUnit string) speller {
 func logicalSpeller(logical *format.LogicalType) speller {
 	switch t := logical.Value.(type) {
 	case *format.TimestampType:
-		unit := int64(t.Unit.Value.Duration())
-		return func(v parquet.Value) string {
-			text := time.Unix(v.Int64()/(1e9/unit), v.Int64()%(1e9/unit)*unit).UTC().Format(time.RFC3339Nano)
-			if t.IsAdjustedToUTC {
-				return text
-			}
-			return strings.TrimSuffix(text, "Z")
-		}
+		return stampSpeller(t)
 	case *format.DateType:
 		return func(v parquet.Value) string { return time.Unix(int64(v.Int32())*86400, 0).UTC().Format(time.DateOnly) }
 	case *format.TimeType:
@@ -176,6 +174,29 @@ func logicalSpeller(logical *format.LogicalType) speller {
 		return func(v parquet.Value) string { return fmt.Sprintf("%x", v.ByteArray()) }
 	}
 	return nil
+}
+
+// stampSpeller formats a date only when it changes, since a long series has many stamps a day.
+func stampSpeller(t *format.TimestampType) speller {
+	unit, zone := t.Unit.Value.Duration(), map[bool]string{true: "Z"}[t.IsAdjustedToUTC]
+	perSecond, lastDay := int64(time.Second/unit), int64(-1)
+	var text []byte
+	return func(v parquet.Value) string {
+		seconds, rest := v.Int64()/perSecond, v.Int64()%perSecond
+		day, clock := seconds/86400, seconds%86400
+		if day != lastDay || rest != 0 || seconds < 0 {
+			text = append(time.Unix(seconds, rest*int64(unit)).UTC().AppendFormat(text[:0], wallLayout), zone...)
+			if lastDay = day; rest != 0 || seconds < 0 {
+				lastDay = -1
+			}
+			return view(text)
+		}
+		digits := text[len(text)-len(zone)-len("hh:mm:ss"):]
+		for i, part := range [3]int64{clock / 3600, clock / 60 % 60, clock % 60} {
+			digits[3*i], digits[3*i+1] = '0'+byte(part/10), '0'+byte(part%10)
+		}
+		return view(text)
+	}
 }
 
 // unscaled returns a decimal's digits, which a long one keeps in two's complement.

@@ -42,7 +42,7 @@ var (
 	currencies = cell.Set("$ € £ ¥ ₹ eur euro euros usd gbp chf aud cad nzd sek nok dkk pln czk huf ron bgn jpy cny inr brl zar mxn try kr")
 	priceWords = cell.Set("price prices tariff preis prix precio")
 	shares     = map[string]float64{"%": 0.01, "percent": 0.01, "percentage": 0.01, "pct": 0.01, "share": 1, "fraction": 1, "pu": 1}
-	others     = cell.Set("v kv a ma hz c f k degc °c celsius deg degree degrees pa hpa mbar lx kva va var kvar kvarh mm cm m km s min kg t tco2 kgco2 gco2")
+	others     = cell.Set("v kv a ma hz c f k degc °c celsius deg degree degrees pa hpa mbar lx kva va var kvar kvarh kb mb gb gib mib mm cm m km s min kg t tco2 kgco2 gco2")
 	fillers    = cell.Set("per co2 co2e co2eq eq e 2 of in")
 )
 
