@@ -146,9 +146,9 @@ func TestAFaultyPictureLeavesTheRest(t *testing.T) {
 // BenchmarkPage builds the page of a small run, and of 100,000 trials.
 func BenchmarkPage(b *testing.B) {
 	for _, c := range []struct{ name, spec string }{
-		{"small", pair + "seeds: 10"},
-		{"points", pair + "sweep: {params.load: {from: 1, to: 50000, step: 1}}"},
-		{"grid", pair + "seeds: 5\ndetail: first-seed\nsweep: {params.load: {from: 1, to: 100, step: 1}, params.wait: {from: 1h, to: 100h, step: 1h}}"},
+		{"small", "study: rightsize\npolicies: [static, kriging, best-probe, adaptive]\nseeds: 10\nsweep: {params.preset: [case-1, case-2]}"},
+		{"large", "study: grid\npolicies: [matrix, mct]\ninputs: {resources: 'builtin:paper-grid', jobs: {generate: {count: 6}}}\n" +
+			"sweep: {inputs.jobs.generate.work_s: {from: 1, to: 50000, step: 1}}"},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			folder := run(b, c.spec)

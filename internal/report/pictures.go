@@ -78,7 +78,6 @@ func (d *drawing) choose(trial part, budget int) {
 	xs, splits := d.table.column(d.X), d.table.column(d.Split)
 	var frames [maxSplits]*frame
 	end := min(trial.to, trial.from+maxRowsSeen)
-	d.pastBudget = d.pastBudget || end < trial.to
 	for row := trial.from; row < end && budget > 0; row++ {
 		i, x := d.splitOf(splits, row), xs.number(row)
 		if i < 0 || xs.cell(row).IsNull() {
@@ -99,6 +98,7 @@ func (d *drawing) choose(trial part, budget int) {
 		f.xs, f.rows, budget = append(f.xs, x), append(f.rows, row), budget-1
 		d.pastBudget = d.pastBudget || budget == 0 && row+1 < end
 	}
+	d.pastBudget = d.pastBudget || end < trial.to && !d.pastSpan
 }
 
 // splitOf returns the position of a row's value among the first few, or -1.

@@ -88,8 +88,9 @@ type record struct {
 	means []stats.Sample // of the headline metrics
 	// These count points. best includes ties; better and worse are significant differences from the baseline.
 	best, alone, tested, better, worse int
-	change, gap                        stats.Sample
-	changes                            extent
+	// reverse is the baseline's change from this policy.
+	change, reverse, gap stats.Sample
+	changes              extent
 	// top and bottom are the points with its best and worst mean, which are scores' ends.
 	top, bottom int
 	scores      extent
@@ -125,6 +126,7 @@ func (r *record) add(c *comparison, point int, s standing, winners int) {
 		r.means[i].Add(s.means[m])
 	}
 	r.change.Add(s.change)
+	r.reverse.Add(share(-s.diff, s.means[c.headline[0]]))
 	r.changes.add(s.change)
 	r.gap.Add(s.gap)
 	if s.best {

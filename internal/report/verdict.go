@@ -34,9 +34,8 @@ func (c *comparison) leaders() []int {
 			leaders = append(leaders, p)
 		}
 	}
-	gain := func(p int) float64 { return direction(c.ranking()) * c.survey.policies[p].change.Mean() }
 	if c.points > 1 {
-		slices.SortStableFunc(leaders, func(a, b int) int { return cmp.Compare(gain(b), gain(a)) })
+		slices.SortStableFunc(leaders, func(a, b int) int { return cmp.Compare(c.gain(b), c.gain(a)) })
 	}
 	if c.survey.policies[c.baseline].best == most {
 		leaders = append(leaders, c.baseline)
@@ -123,6 +122,9 @@ func margin(diff, change float64, rival string) string {
 	if math.IsNaN(change) {
 		amount = figure(math.Abs(diff))
 	}
+	if diff == 0 {
+		return "level with " + rival
+	}
 	if diff < 0 {
 		return amount + " below " + rival
 	}
@@ -177,7 +179,10 @@ func (c *comparison) sweepVerdict() string {
 	sentence := fmt.Sprintf("%s %s %s at %s", c.names(leaders), verb, c.superlative(), where)
 	var clauses []string
 	if change := lead.change.Mean(); leaders[0] != c.baseline && !math.IsNaN(change) {
-		clauses = append(clauses, margin(change, change, c.policy(c.baseline))+c.sweepCertainty(leaders[0]))
+		clauses = append(clauses, margin(change, change, c.policy(c.baseline))+c.sweepCertainty(leaders[0], lead.better, lead.worse))
+	} else if rival := c.challenger(); leaders[0] == c.baseline && rival >= 0 {
+		r := c.survey.policies[rival]
+		clauses = append(clauses, margin(r.reverse.Mean(), r.reverse.Mean(), c.policy(rival))+c.sweepCertainty(rival, r.worse, r.better))
 	}
 	if lead.gap.N > 0 {
 		clauses = append(clauses, c.fromBound(lead.gap.Mean()))
@@ -195,17 +200,34 @@ func (c *comparison) subject(leaders []int) string {
 	return c.policy(leaders[0])
 }
 
-func (c *comparison) sweepCertainty(policy int) string {
+// challenger returns the policy that does best against the baseline over the sweep, or -1.
+func (c *comparison) challenger() int {
+	best := -1
+	for p, r := range c.survey.policies {
+		if p != c.baseline && r.reverse.N > 0 && (best < 0 || c.gain(p) > c.gain(best)) {
+			best = p
+		}
+	}
+	return best
+}
+
+// gain is a policy's mean change from the baseline, in the good direction.
+func (c *comparison) gain(policy int) float64 {
+	return direction(c.ranking()) * c.survey.policies[policy].change.Mean()
+}
+
+// sweepCertainty counts the leader's significant wins and losses, in the tests of a policy against the baseline.
+func (c *comparison) sweepCertainty(policy, better, worse int) string {
 	r := c.survey.policies[policy]
 	if r.tested == 0 {
 		return c.untested(r.top, policy)
 	}
-	text := english.Sprintf(" (significantly better at %d of %s", r.better, counted(r.tested, "point"))
+	text := english.Sprintf(" (significantly better at %d of %s", better, counted(r.tested, "point"))
 	if r.tested < c.points {
 		text += " that could be tested"
 	}
-	if r.worse > 0 {
-		text += english.Sprintf(", worse at %d", r.worse)
+	if worse > 0 {
+		text += english.Sprintf(", worse at %d", worse)
 	}
 	return text + ")"
 }
