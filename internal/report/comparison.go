@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -41,6 +42,9 @@ type comparison struct {
 
 // compare opens a results folder for use, and reports any error in reading it.
 func compare(folder string, use func(*comparison) error) (err error) {
+	if info, err := os.Stat(folder); err == nil && !info.IsDir() {
+		return fmt.Errorf("%s is a file, and a report is built from a results folder", folder)
+	}
 	c := &comparison{folder: folder}
 	if c.Manifest, err = results.ReadManifest(folder); err != nil {
 		return err

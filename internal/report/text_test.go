@@ -50,7 +50,7 @@ func TestVerdicts(t *testing.T) {
 		{"a sweep", pair + "seeds: 3\nsweep: {params.load: [0, 40]}", "at all 2 points; on average it is 50.0% below plain (significantly better at 2 of 2 points), and 75.0% from the bound."},
 		{"a sweep that the baseline wins", pair + "baseline: half\nseeds: 3\nsweep: {params.load: [0, 40]}", "on average it is 50.0% below plain (significantly better at 2 of 2 points)"},
 		{"a split sweep", "policies: [plain, {name: fixed, use: plain, params: {load: 5}}]\nsweep: {params.load: [0, 10, 20]}", "fixed has the lowest energy_j at 2 of 3 points"},
-		{"a sweep of one policy", "policies: [plain]\nsweep: {params.wait: [8h, 30m, 4h]}", "plain has its lowest energy_j, 110.5, at wait = 30m; its worst is 118.0, at wait = 8h."},
+		{"a sweep of one policy", "policies: [plain]\nsweep: {params.wait: [8h, 30m, 4h]}", "plain has its lowest energy_j, 110.5, at wait = 30m; its worst is 118, at wait = 8h."},
 		{"many policies", "policies: [plain" + variants(20) + "]", "v19 has the lowest energy_j, 90"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

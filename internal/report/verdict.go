@@ -242,8 +242,7 @@ func (c *comparison) untested(point, policy int) string {
 // span says where in the sweep a policy does best and worst.
 func (c *comparison) span(policy int) string {
 	r, sign := c.survey.policies[policy], direction(c.ranking())
-	d := digitsFor(r.scores.low, r.scores.high)
-	best, worst := d.format(sign*r.scores.high), d.format(sign*r.scores.low)
+	best, worst := figure(sign*r.scores.high), figure(sign*r.scores.low)
 	if r.scores.high-r.scores.low <= tieTolerance*math.Abs(r.scores.high) {
 		return fmt.Sprintf("%s reaches %s %s at every point that gives a value.", c.policy(policy), c.ranking().Name, best)
 	}
