@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"gonum.org/v1/plot/vg/draw"
+
 	"github.com/wattflow/wattflow/internal/study"
 )
 
@@ -118,6 +120,7 @@ func (d *drawing) barPanels(x axis, group []totals) []panel {
 			for l, layer := range d.Layers {
 				p.boxes(boxes[l], 0.6, toneColor(layer.Tone, own))
 			}
+			p.segment(x.low, 0, x.high, 0, draw.LineStyle{Color: slate, Width: 0.5})
 		})
 		panels = append(panels, panel{title: d.title(t.frame), legend: d.layerLegend(own), paint: painters[i]})
 	}

@@ -94,7 +94,7 @@ func (ch *chart) svg() template.HTML {
 	picture := vgsvg.New(chartWidth, height)
 	whole := draw.New(picture)
 	whole.SetColor(white)
-	whole.Fill(whole.Rectangle.Path())
+	whole.Fill(whole.Path())
 	at := vg.Point{X: 2, Y: height - lineHeight/2}
 	for _, row := range legend {
 		drawSwatches(whole, at, row)

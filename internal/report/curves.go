@@ -59,7 +59,7 @@ func (c *comparison) courseOf(key sweptKey) course {
 // scale; and values that stand apart, a tick each.
 func (a axis) fitted(sorted []float64) axis {
 	place := func(x float64) float64 { return x }
-	if len(sorted) > 2 && a.low > 0 && a.high >= 20*a.low && sorted[(len(sorted)-1)/2] < a.high/4 {
+	if len(sorted) > 2 && a.low > 0 && a.high >= 100*a.low && sorted[(len(sorted)-1)/2] < a.high/4 {
 		a.log, a.label, place = true, a.label+", log scale", math.Log
 	}
 	for i := 1; i < len(sorted); i++ {
