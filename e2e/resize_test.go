@@ -60,6 +60,8 @@ func TestCloudResizeOutlivesItsToken(t *testing.T) {
 	s := newCloudSite(t, openstacktest.Best)
 	id := s.AddServer("db", "small")
 	address, _ := s.serve()
+	// On its own queue, the serve's worker would take over.
+	s.env = append(s.env, "WATTFLOW_TASK_QUEUE=cloud")
 	resize := s.start("resize", "db", "--vcpus", "2", "--cloud", "member", "--address", address)
 	worker := s.until(func() *process { return s.launch("worker", "--address", address) }, true, []string{`"resize"`},
 		func(p *process) { p.signal(syscall.SIGSTOP) })
@@ -85,4 +87,16 @@ func TestCloudResizeSurvivesARestartOfNovaAPI(t *testing.T) {
 	s.RestartAPI()
 	resize.wait(0).says("the cloud cannot be reached.*trying again")
 	s.wantServer(id, "ACTIVE", 2, "create resize confirmResize")
+}
+
+func TestRecordCloudHistories(t *testing.T) {
+	if *record == "" {
+		t.Skip("it runs only with -record NAME")
+	}
+	s := newCloudSite(t, openstacktest.Fake)
+	s.AddServer("db", "small")
+	address, _ := s.serve()
+	s.run(0, "run", "spec.yaml", "--set", "params.probes=1")
+	s.run(1, "resize", "db", "--vcpus", "18", "--cloud", "admin")
+	s.saveHistories(address, *record+"-cloud")
 }
