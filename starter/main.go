@@ -29,6 +29,7 @@ var commands = []func(*app) *cobra.Command{
 	studiesCommand,
 	schemaCommand,
 	trialCommand,
+	planCommand,
 	listCommand,
 	statusCommand,
 	watchCommand,

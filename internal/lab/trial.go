@@ -4,12 +4,9 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/wattflow/wattflow/config"
 	"github.com/wattflow/wattflow/internal/outside"
-	"github.com/wattflow/wattflow/internal/param"
 	"github.com/wattflow/wattflow/internal/store"
 	"github.com/wattflow/wattflow/internal/study"
 )
@@ -27,16 +24,9 @@ type Trial struct {
 // Trial runs a policy, or else the first, with the spec's first seed at its first
 // point, in this process. Only models and forecasts come from the store, or go there.
 func (l *Lab) Trial(ctx context.Context, spec *config.Spec, policy string, launcher outside.Launcher) (Trial, error) {
-	var names []string
-	for _, p := range spec.Policies {
-		names = append(names, p.Name)
-	}
-	number := slices.Index(names, policy)
-	switch {
-	case policy == "":
-		number = 0
-	case number < 0:
-		return Trial{}, Wrong(fmt.Errorf("the spec has no policy %q; %s", policy, param.Suggest(policy, names)))
+	number, err := policyNumber(spec, policy)
+	if err != nil {
+		return Trial{}, err
 	}
 	if spec.Policies[number].IsProgram() && !l.Settings.AllowCommands {
 		return Trial{}, errNoCommands
@@ -53,7 +43,7 @@ func (l *Lab) Trial(ctx context.Context, spec *config.Spec, policy string, launc
 	if planned.Last.Live != nil {
 		return Trial{}, Wrong(errors.New("a trial on a real cloud needs a workflow to clean up after it: use `starter run`"))
 	}
-	trial := Trial{ID: cursor.ID(planned), Policy: names[number], Seed: planned.Seed, Status: study.StatusOK}
+	trial := Trial{ID: cursor.ID(planned), Policy: spec.Policies[number].Name, Seed: planned.Seed, Status: study.StatusOK}
 	trial.Verdict, err = l.foreground(ctx, planned.Last, launcher)
 	if failure := study.AsFailure(err); failure != nil {
 		trial.Status, trial.Error, err = failure.Status, failure.Message, nil

@@ -27,6 +27,8 @@ type Definition[I, P, M any] struct {
 	// Plan builds a trial's graph. It runs several times for every trial, so it
 	// must be quick and read no input. Its error is a mistake in the spec.
 	Plan func(Trial[I, P]) (Ref[Verdict], error)
+	// Advise, which is optional, says what to do in the next day, for `starter plan`.
+	Advise func(Trial[I, P], *Desk) (Advice, error)
 }
 
 // Trial is one policy with one seed at one point of the sweep.
@@ -74,6 +76,7 @@ type Study struct {
 	Pictures               []Picture
 
 	plan    func(Request) (Ref[Verdict], error)
+	advise  func(Request, *Desk) (Advice, error)
 	columns []byte
 }
 
@@ -96,6 +99,7 @@ func Define[I, P, M any](d Definition[I, P, M]) *Study {
 			return d.Plan(Trial[I, P]{r.Inputs.(*I), r.Params.(*P), r.Policy, r.Seed, r.Tools})
 		},
 	}
+	s.advise = adviserOf(d.Advise)
 	named := slices.Clone(d.Headline)
 	for _, metric := range s.Metrics {
 		if metric.Bound != "" {
@@ -141,7 +145,7 @@ func (s *Study) Plan(r Request) (*Node, error) {
 	}
 	last := *ref.node
 	last.Key = hash(codec.Append(slices.Concat(last.Key[:], s.columns), &r.Detail, nil))
-	last.detail = r.Detail
+	last.detail, last.Advise = r.Detail, s.adviserFor(r)
 	return &last, nil
 }
 

@@ -43,7 +43,7 @@ func (d Dates) Period(zone *time.Location, first, last time.Time) (Period, error
 		}
 		return p, nil
 	}
-	start := d.Start.in(zone)
+	start := d.Start.In(zone)
 	p := Period{start, addDays(start, d.Days)}
 	if p.Start.Before(first) || p.End.After(last) {
 		return p, fmt.Errorf("params.start, params.days: the period %v is not within the series, which runs from %v", p, data)
@@ -86,7 +86,7 @@ var startLayouts = []string{
 
 // UnmarshalText accepts a date, or a date and a time.
 func (s *Start) UnmarshalText(text []byte) error {
-	if *s = Start(text); s.in(time.UTC).IsZero() {
+	if *s = Start(text); s.In(time.UTC).IsZero() {
 		return fmt.Errorf("%q is not a date such as 2025-06-01, or a time such as 2025-06-01T06:00", text)
 	}
 	return nil
@@ -95,7 +95,8 @@ func (s *Start) UnmarshalText(text []byte) error {
 // MarshalText returns the text that was given.
 func (s Start) MarshalText() ([]byte, error) { return []byte(s), nil }
 
-func (s Start) in(zone *time.Location) time.Time {
+// In returns the instant in a zone, or the zero time if the text is not valid.
+func (s Start) In(zone *time.Location) time.Time {
 	for _, layout := range startLayouts {
 		t, err := time.ParseInLocation(layout, string(s), zone)
 		if err != nil {

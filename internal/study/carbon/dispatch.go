@@ -32,6 +32,7 @@ type dispatcher struct {
 	room    *room
 	version int    // of the room, when the windows were set
 	jobs    []*job // by due time
+	wishing []*job
 	byIndex map[int32]*job
 	free    calendar
 
@@ -165,11 +166,17 @@ func (d *dispatcher) tryWishes() {
 			held += j.nodes
 		}
 	}
+	d.wishing = d.wishing[:0]
 	for _, j := range d.jobs {
+		if j.wish > 0 && len(j.trial) == 0 {
+			d.wishing = append(d.wishing, j)
+		}
+	}
+	// The longest go first, and the short ones then fit one after another.
+	slices.SortStableFunc(d.wishing, func(a, b *job) int { return cmp.Compare(min(b.wish, d.step), min(a.wish, d.step)) })
+	for _, j := range d.wishing {
 		from := max(d.now, j.wishFrom, j.window.Start)
 		switch {
-		case j.wish == 0 || len(j.trial) > 0:
-			continue
 		case j.interruptible:
 			j.trial = d.free.appendGaps(j.trial, span{from, d.stepEnd}, min(j.wish, j.left), j.nodes)
 		case float64(held+j.nodes)+d.room.atOnce(j.work) <= float64(d.nodes):
@@ -235,68 +242,4 @@ func (d *dispatcher) crowdedUntil() time.Duration {
 		}
 	}
 	return d.stepEnd
-}
-
-// lateness sums how far the trial passes the due times that are certain.
-func (d *dispatcher) lateness() (seconds float64) {
-	for _, j := range d.jobs {
-		if j.arrived {
-			seconds += max(0, endOf(j.trial, 0)-j.due).Seconds()
-		}
-	}
-	return seconds
-}
-
-// rescue sets the wishes aside, and keeps the first way of packing the jobs that is
-// on time, or else the least late.
-func (d *dispatcher) rescue() {
-	slots, lastBooked := func(j *job) []span { return j.slot }, func(j *job) []span { return j.booked }
-	byDue, byLatestStart := func(j *job) time.Duration { return j.due }, func(j *job) time.Duration { return j.due - j.left }
-	byArrival := func(j *job) time.Duration { return j.arrival }
-	rigidFirst := func(j *job) time.Duration {
-		if j.interruptible && j.due-j.left > d.stepEnd {
-			return j.due
-		}
-		return j.due - j.left - maxBill
-	}
-	ways := []func(){
-		func() { d.pack(slots, byDue) }, func() { d.pack(nil, byDue) }, func() { d.pack(nil, byLatestStart) },
-		func() { d.pack(lastBooked, byDue) }, func() { d.pack(nil, rigidFirst) }, func() { d.pack(nil, byArrival) }, d.tryWishes,
-	}
-	best, least := d.tryWishes, d.lateness()
-	for _, way := range ways {
-		way()
-		late := d.lateness()
-		if late == 0 {
-			return
-		}
-		if late < least {
-			best, least = way, late
-		}
-	}
-	best()
-}
-
-// pack lets jobs keep some spans, and books the others as soon as it can, in some
-// order, with those that have not arrived last.
-func (d *dispatcher) pack(keep func(*job) []span, rank func(*job) time.Duration) {
-	d.clear()
-	order := slices.SortedStableFunc(slices.Values(d.jobs), func(a, b *job) int { return cmp.Compare(rank(a), rank(b)) })
-	for _, j := range order {
-		if keep != nil && j.arrived {
-			d.follow(j, keep(j))
-		}
-	}
-	for _, j := range order {
-		if j.arrived {
-			d.complete(j, d.now)
-		}
-	}
-	for _, j := range order {
-		if j.interruptible {
-			d.complete(j, d.now)
-		} else {
-			d.complete(j, max(d.now, j.arrival)) // begun early, it could block a task that must go first
-		}
-	}
 }

@@ -133,13 +133,15 @@ var (
 // conditions are the means of the series over a step.
 type conditions [quantities]float64
 
-// record is the joined series: a week before the bill, the bill, and more than a
-// week after it. Outside the bill, what is unknown is NaN.
+// record is the joined series: some weeks before the bill, the bill, and as many
+// after it. Outside the bill, what is unknown is NaN.
 type record struct {
 	all    []conditions
 	origin int              // where the period begins
 	fixed  [quantities]bool // a constant or a tariff, and so known for all time
 }
+
+func (r *record) past() []conditions { return r.all[:r.origin:r.origin] }
 
 func (r *record) at(k int, q quantity) float64 {
 	if i := r.origin + k; i >= 0 && i < len(r.all) {
@@ -159,6 +161,7 @@ type instance struct {
 	truth   []conditions // the part of the record that is billed
 	// foreseen says that all tasks and slots are known at the start, as in a day's plan.
 	foreseen bool
+	paidPeak float64 // the highest import before the period that is on the same bill
 }
 
 func (in *instance) time(t time.Duration) time.Time { return in.period.Start.Add(t) }

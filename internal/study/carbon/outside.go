@@ -3,6 +3,7 @@ package carbon
 import (
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/wattflow/wattflow/internal/study"
@@ -11,17 +12,18 @@ import (
 // The messages of an outside policy. Times are seconds from the period's start.
 type (
 	startQuestion struct {
-		PeriodStart  string         `json:"period_start"`
-		Period       float64        `json:"period_s"`
-		Step         float64        `json:"step_s"`
-		Nodes        int            `json:"nodes"`
-		IdleW        float64        `json:"site_idle_w"`
-		NodeW        float64        `json:"busy_node_w"`
-		Battery      batteryMessage `json:"battery"`
-		DemandCharge float64        `json:"demand_charge"`
-		PerKg        float64        `json:"objective_per_kg"`
-		PerCost      float64        `json:"objective_per_cost"`
-		Earlier      []taskMessage  `json:"earlier_tasks"`
+		PeriodStart  string                `json:"period_start"`
+		Period       float64               `json:"period_s"`
+		Step         float64               `json:"step_s"`
+		Nodes        int                   `json:"nodes"`
+		IdleW        float64               `json:"site_idle_w"`
+		NodeW        float64               `json:"busy_node_w"`
+		Battery      batteryMessage        `json:"battery"`
+		DemandCharge float64               `json:"demand_charge"`
+		PerKg        float64               `json:"objective_per_kg"`
+		PerCost      float64               `json:"objective_per_cost"`
+		Earlier      []taskMessage         `json:"earlier_tasks"`
+		Past         map[string][]*float64 `json:"past"`
 	}
 	startAnswer struct {
 		Outlook int `json:"outlook_steps"`
@@ -95,7 +97,7 @@ func startOutside(env *study.Env, program *study.Program, in *instance) (policy,
 	b := in.battery
 	question := startQuestion{
 		in.period.Start.Format(time.RFC3339), in.periodEnd.Seconds(), in.step.Seconds(), in.nodes, 1000 * in.idleKW, 1000 * in.nodeKW,
-		batteryMessage{b.kwh, 1000 * b.kw, b.oneWay, b.initial}, in.demandCharge, in.weights.kg, in.weights.money, []taskMessage{},
+		batteryMessage{b.kwh, 1000 * b.kw, b.oneWay, b.initial}, in.demandCharge, in.weights.kg, in.weights.money, []taskMessage{}, describePast(in),
 	}
 	for _, t := range in.earlier {
 		question.Earlier = append(question.Earlier, describeTask("", t))
@@ -122,6 +124,20 @@ func describeTask(id string, t task) taskMessage {
 
 func describeStep(c conditions) stepMessage {
 	return stepMessage{1000 * c[solar], 1000 * c[baseLoad], c[intensity], c[importPrice], c[exportPrice]}
+}
+
+// describePast lists each series up to the period's start, with null for what is unknown.
+func describePast(in *instance) map[string][]*float64 {
+	past := map[string][]*float64{}
+	for q, name := range [quantities]string{"solar_w", "base_load_w", "carbon_g_per_kwh", "price", "export_price"} {
+		past[name] = make([]*float64, in.record.origin)
+		for k, c := range in.record.past() {
+			if !math.IsNaN(c[q]) {
+				past[name][k] = new(c[q] * perUnit[q])
+			}
+		}
+	}
+	return past
 }
 
 func describeState(m *moment) stateMessage {

@@ -34,6 +34,7 @@ type params struct {
 	Refresh       time.Duration      `param:"refresh" default:"24h" min:"1m" doc:"time between forecasts"`
 	Forecast      forecasting.Params `param:"forecast" default:"{horizon: 48h}" doc:"the forecasts of solar power and carbon intensity"`
 	Knobs         knobs              `param:",inline"`
+	PeakKW        float64            `param:"peak_so_far_kw" default:"0" min:"0" max:"1e12" unit:"kW" doc:"for starter plan: the highest import of the billing period so far, which costs nothing more"`
 	MaxAge        time.Duration      `param:"max_age" default:"36h" above:"0s" max:"8760h" doc:"oldest that a series' last value may be for starter plan"`
 }
 

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// nowcast corrects a forecast by how wrong it is now.
+// nowcast corrects the sun and the base load by how wrong their forecasts are now.
 type nowcast struct {
 	sun, sunExpected float64 // sums over the last hour or so
 	brightest        float64
@@ -17,7 +17,6 @@ const (
 	sunMemory   = 1.0
 	sunFade     = 5.0
 	loadFade    = 2.0
-	carbonFade  = 24.0
 	duskOfPeak  = 0.03 // below this share of the brightest step, the sun says little of the day
 	mostSunGain = 4.0
 )
@@ -31,13 +30,13 @@ func (n *nowcast) correct(ahead []conditions, present conditions, hours float64)
 	if dusk := duskOfPeak * n.brightest; dusk > 0 {
 		gain = min(mostSunGain, (n.sun-n.sunExpected)/(n.sunExpected+dusk))
 	}
-	load, carbon := present[baseLoad]-ahead[0][baseLoad], present[intensity]-ahead[0][intensity]
-	sunKept, loadKept, carbonKept := math.Exp(-hours/sunFade), math.Exp(-hours/loadFade), math.Exp(-hours/carbonFade)
+	load := present[baseLoad] - ahead[0][baseLoad]
+	sunKept, loadKept := math.Exp(-hours/sunFade), math.Exp(-hours/loadFade)
 	for i := range ahead {
 		c := &ahead[i]
 		c[solar] = min(c[solar]*(1+gain), max(c[solar], n.brightest))
-		c[baseLoad], c[intensity] = max(0, c[baseLoad]+load), max(0, c[intensity]+carbon)
-		gain, load, carbon = gain*sunKept, load*loadKept, carbon*carbonKept
+		c[baseLoad] = max(0, c[baseLoad]+load)
+		gain, load = gain*sunKept, load*loadKept
 	}
 	ahead[0] = present
 }

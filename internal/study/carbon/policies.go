@@ -51,9 +51,14 @@ type setting struct {
 	knobs
 	ctx      context.Context
 	earlier  []task
+	past     []conditions // the steps before the period; NaN is unknown
 	foreseen bool
 	refresh  time.Duration
 	solver   *milp.Solver
+}
+
+func (in *instance) setting(ctx context.Context, k knobs, refresh time.Duration) setting {
+	return setting{site: new(in.site), knobs: k, ctx: ctx, earlier: in.earlier, past: in.record.past(), foreseen: in.foreseen, refresh: refresh}
 }
 
 // builtin is a policy, and what it needs.

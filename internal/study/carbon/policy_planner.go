@@ -24,6 +24,7 @@ type planner struct {
 	board   board
 	battery batteryPlanner
 	nowcast nowcast
+	guide   *carbonGuide // nil if carbon does not count
 
 	placed   map[*job]*placement
 	ghosts   []*ghost
@@ -42,6 +43,9 @@ type placement struct {
 
 func newPlanner(s setting) policy {
 	p := &planner{setting: s, tasks: newDispatcher(s), board: board{site: s.site}, placed: map[*job]*placement{}}
+	if s.weights.kg > 0 && !s.foreseen {
+		p.guide = newCarbonGuide(s)
+	}
 	for _, t := range s.earlier {
 		if p.since = min(p.since, t.arrival); !t.scheduled && !s.foreseen {
 			p.arrivals = append(p.arrivals, t)
@@ -101,6 +105,9 @@ func (p *planner) beginStep(m *moment) bool {
 	}
 	b.first, b.peak = m.step, max(b.peak, m.peak)
 	ahead := m.expect(len(b.cells))
+	if p.guide != nil {
+		p.guide.correct(m.step, ahead, m.present[intensity])
+	}
 	p.nowcast.correct(ahead, m.present, p.hours())
 	b.expect(ahead)
 	return replans

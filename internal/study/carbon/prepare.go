@@ -22,7 +22,7 @@ const (
 	maxBill  = 20 * 365 * day
 
 	defaultStep = 15 * time.Minute
-	// lookBack is how much of the tasks before the period policies may learn from.
+	// lookBack is how much of the tasks and series before the period policies may learn from.
 	lookBack = 4 * week
 )
 
@@ -242,7 +242,7 @@ func (in *instance) billEnd() time.Duration {
 
 // join lays the series on the instance's steps.
 func (in *instance) join(feeds [quantities]feed) error {
-	steps, margin := in.stepsTo(in.billEnd()), in.stepsTo(week+2*day)
+	steps, margin := in.stepsTo(in.billEnd()), in.stepsTo(lookBack)
 	if steps > maxSteps {
 		return fmt.Errorf("params.step: the bill runs to %s, which is %d steps of %s, and the limit is %d",
 			tasks.Clock(in.time(in.billEnd())), steps, param.FormatDuration(in.step), maxSteps)

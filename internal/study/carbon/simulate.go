@@ -26,8 +26,8 @@ type simulator struct {
 }
 
 func simulate(ctx context.Context, in *instance, l *lookout, p policy, progress func(done, total int)) (schedule, error) {
-	s := &simulator{in: in, policy: p, lookout: l, meter: meter{site: &in.site}, lastRun: map[int32]int{}}
-	s.moment = moment{end: in.periodEnd, stored: in.battery.initial}
+	s := &simulator{in: in, policy: p, lookout: l, meter: meter{&in.site, in.paidPeak}, lastRun: map[int32]int{}}
+	s.moment = moment{end: in.periodEnd, stored: in.battery.initial, peak: in.paidPeak}
 	for k := range in.truth {
 		if err := cmp.Or(ctx.Err(), s.step(k)); err != nil {
 			return schedule{}, err

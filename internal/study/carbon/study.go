@@ -32,6 +32,7 @@ var Study = study.Define(study.Definition[inputs, params, metrics]{
 	Tables:   []study.Schema{scheduleTable.Schema, powerTable.Schema, monthlyTable.Schema},
 	Pictures: pictures,
 	Plan:     plan,
+	Advise:   advise,
 })
 
 type trial = study.Trial[inputs, params]
@@ -147,7 +148,7 @@ func (a scheduleArgs) start(env *study.Env, in *instance) (_ policy, err error) 
 	if a.Policy.Program != nil {
 		return startOutside(env, a.Policy.Program, in)
 	}
-	s := setting{site: new(in.site), knobs: a.Knobs, ctx: env.Context(), earlier: in.earlier, refresh: a.Refresh}
+	s := in.setting(env.Context(), a.Knobs, a.Refresh)
 	if a.Solver != "" {
 		s.solver, err = milp.Open(a.Solver)
 	}

@@ -1,0 +1,141 @@
+package carbon
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/wattflow/wattflow/datasets"
+	"github.com/wattflow/wattflow/internal/forecast"
+	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/study"
+	"github.com/wattflow/wattflow/internal/study/forecasting"
+	"github.com/wattflow/wattflow/internal/tasks"
+)
+
+// modelDays is for how many days a stored model serves.
+const modelDays = 7
+
+// cutAtPresent drops the values that cannot be known yet, and refuses a series that is too old.
+func (a *adviser) cutAtPresent() error {
+	var problems []error
+	zone, oldest := a.now.Location(), a.trial.Params.MaxAge
+	for q := range quantities {
+		f, name := &a.feeds[q], "inputs."+inputNames[q]
+		if f.fixed() {
+			continue
+		}
+		isPrice := q == importPrice || q == exportPrice
+		if !isPrice {
+			f.Values = f.Values[:max(0, min(f.Len(), f.Index(a.now)))]
+		}
+		for f.Len() > 0 && math.IsNaN(f.Values[f.Len()-1]) {
+			f.Values = f.Values[:f.Len()-1]
+		}
+		end := f.End().In(zone)
+		switch age := a.now.Sub(end); {
+		case f.Len() == 0 || f.Start.After(a.now.Add(day)):
+			problems = append(problems, fmt.Errorf("%s begins at %s, and has no value before the present, %s", name, tasks.Clock(f.Start.In(zone)), tasks.Clock(a.now)))
+		case age > oldest:
+			problems = append(problems, fmt.Errorf("%s is too old to plan on: it ends at %s, which is %s ago, and params.max_age is %s; "+
+				"export it again, or use --now to plan a past day", name, tasks.Clock(end), inWords(age), param.FormatDuration(oldest)))
+		case isPrice && age > -day:
+			a.Note("%s ends at %s; later prices are taken as the mean of their time of day over its last week", name, tasks.Clock(end))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func inWords(d time.Duration) string {
+	if d >= 2*day {
+		return fmt.Sprintf("%d days and %d hours", d/day, d%day/time.Hour)
+	}
+	return param.FormatDuration(d.Round(time.Second))
+}
+
+// givenTargets keys what follows by the values themselves, and not by the file that held them.
+var givenTargets = study.NewStage(study.Prepare, "carbon.targets", 1, func(_ *study.Env, t forecast.Target) ([]forecast.Target, error) {
+	return []forecast.Target{t}, nil
+})
+
+// forecasts returns each forecast series' one forecast, from the plan's start.
+func (a *adviser) forecasts(start time.Time) (all [quantities]forecast.Rolling, uses []study.ModelUse, err error) {
+	uses = []study.ModelUse{}
+	for _, q := range forecastOf {
+		if a.feeds[q].fixed() {
+			continue
+		}
+		use := study.ModelUse{Input: inputNames[q], Model: a.trial.Params.Forecast.Model}
+		if all[q], err = a.forecast(q, start, &use); err != nil {
+			if err = fmt.Errorf("inputs.%s: %w", inputNames[q], err); study.AsFailure(err) != nil {
+				err = study.Refusal{Cause: err}
+			}
+			return all, nil, err
+		}
+		uses = append(uses, use)
+	}
+	return all, uses, nil
+}
+
+func (a *adviser) forecast(q quantity, start time.Time, use *study.ModelUse) (forecast.Rolling, error) {
+	settings := a.trial.Params.Forecast.Settings
+	if use.Model == "oracle" {
+		return nil, study.Refusal{Cause: errors.New("a plan has no future values for the oracle to read; choose another params.forecast.model")}
+	}
+	target := forecasting.NewTarget(a.feeds[q].Series, forecasting.Period{Start: start.UTC(), End: start.UTC()}, settings.History)
+	refs, err := a.stages(target)
+	if err != nil {
+		return nil, err
+	}
+	if !refs.Model.Given() {
+		made, err := study.Fetch(a.Desk, refs.Forecasts)
+		if err != nil {
+			return nil, err
+		}
+		return made[0], nil
+	}
+	model, err := study.Fetch(a.Desk, a.chooseModel(q, use))
+	if err != nil {
+		return nil, err
+	}
+	forecaster, err := model.Forecaster(target, settings.Samples, a.Session.Threads)
+	if err != nil {
+		return nil, err
+	}
+	return forecast.Roll(a.Context, target, forecaster, []time.Time{target.Split}, settings.Horizon, func() {})
+}
+
+func (a *adviser) stages(target forecast.Target) (forecasting.Refs, error) {
+	return forecasting.Job{Targets: givenTargets.Of(target), Refresh: day, Params: a.trial.Params.Forecast, Seed: a.trial.Seed}.Plan()
+}
+
+// chooseModel returns the newest stored model of the series as it stood at one of its
+// last midnights, or else that of a run of the spec, or else one to train now.
+func (a *adviser) chooseModel(q quantity, use *study.ModelUse) study.Ref[forecast.Model] {
+	series, zone := a.feeds[q].Series, a.now.Location()
+	year, month, date := series.End().In(zone).Date()
+	midnight := func(daysAgo int) time.Time { return time.Date(year, month, date-daysAgo, 0, 0, 0, 0, zone) }
+	use.Reused = true
+	for daysAgo := range modelDays {
+		if model := a.modelUntil(series, midnight(daysAgo)); study.Stored(a.Desk, model) {
+			use.TrainedUntil = midnight(daysAgo)
+			return model
+		}
+	}
+	if refs, err := a.given.forecast(a.trial, q); err == nil && study.Stored(a.Desk, refs.Model) {
+		if period, err := study.Fetch(a.Desk, a.given.period(a.trial.Params.Dates)); err == nil && !period.Start.After(a.now) {
+			use.TrainedUntil = period.Start
+			return refs.Model
+		}
+	}
+	use.Reused, use.TrainedUntil = false, midnight(0)
+	return a.modelUntil(series, midnight(0))
+}
+
+func (a *adviser) modelUntil(series datasets.Series, cut time.Time) study.Ref[forecast.Model] {
+	series.Values = series.Values[:max(0, min(series.Len(), series.Index(cut)))]
+	period := forecasting.Period{Start: cut.UTC(), End: cut.UTC()}
+	refs, _ := a.stages(forecasting.NewTarget(series, period, a.trial.Params.Forecast.Settings.History)) // it has passed once
+	return refs.Model
+}
