@@ -72,7 +72,7 @@ type dotReader struct {
 func parseDOT(text []byte, flops float64) ([]*draft, error) {
 	file, err := dot.ParseBytes(append(text[:len(text):len(text)], '\n'))
 	if err != nil {
-		return nil, fmt.Errorf("this is not valid DOT: %.300s", err)
+		return nil, fmt.Errorf("this is not valid DOT: %.300s", err.Error())
 	}
 	var drafts []*draft
 	for _, graph := range file.Graphs {
@@ -105,9 +105,11 @@ func (r *dotReader) statements(list []ast.Stmt, scope dotScope) ([]string, error
 		var err error
 		switch s := statement.(type) {
 		case *ast.AttrStmt:
-			if s.Kind == ast.NodeKind {
+			switch s.Kind {
+			case ast.GraphKind:
+			case ast.NodeKind:
 				scope.node = scope.node.with(s.Attrs)
-			} else if s.Kind == ast.EdgeKind {
+			case ast.EdgeKind:
 				scope.edge = scope.edge.with(s.Attrs)
 			}
 		case *ast.NodeStmt:
