@@ -147,6 +147,9 @@ func (f *File) Forecaster(t Target, origins []time.Time, alone bool) (Forecaster
 		for k := range ahead {
 			var err error
 			if ahead[k], err = f.latest(rows, t.Time(len(past)+k).UTC(), now); err != nil {
+				if len(names) > 1 {
+					err = fmt.Errorf("%w in this series, which is one of %d that it names", err, len(names))
+				}
 				return nil, err
 			}
 		}
@@ -165,7 +168,7 @@ func (f *File) latest(rows map[time.Time][]fileRow, timestamp, now time.Time) (D
 	case best != nil:
 		return best.Distribution, nil
 	case len(rows[timestamp]) > 0:
-		return Distribution{}, fmt.Errorf("%s forecasts %s only from later origins, which have seen the future", f.name, stamp(timestamp))
+		return Distribution{}, fmt.Errorf("%s forecasts %s only from origins that have seen the future", f.name, stamp(timestamp))
 	}
 	return Distribution{}, fmt.Errorf("%s has no row for %s", f.name, stamp(timestamp))
 }
