@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -64,9 +65,16 @@ func (a *Activities) attempt(ctx context.Context, work func(*task) error) error 
 	}
 	var beating sync.WaitGroup
 	beating.Go(func() { t.keepBeating(ctx, a.drain, cancel) })
-	err := func() error {
+	err := func() (err error) {
 		defer beating.Wait()
 		defer cancel(nil)
+		// The SDK would retry a panic without end.
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("%s panicked: %v", info.ActivityType.Name, cause)
+				activity.GetLogger(ctx).Error(err.Error(), "stack", string(debug.Stack()))
+			}
+		}()
 		select {
 		case a.cores <- struct{}{}:
 			defer func() { <-a.cores }()

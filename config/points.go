@@ -69,8 +69,8 @@ func (s *Spec) decode(d *param.Decoder, part string, v *param.Value) any {
 
 // samplePoints returns every point if there are at most limit. Otherwise it
 // varies one axis at a time, over at most limit values of each; but over all the
-// values of an axis that may name files, since those must be found.
-func (s *Spec) samplePoints(limit int) []int {
+// values of a written list that whole picks.
+func (s *Spec) samplePoints(limit int, whole func(Axis) bool) []int {
 	total := s.Points()
 	points := map[int]bool{0: true, total - 1: true}
 	if total <= limit {
@@ -82,7 +82,7 @@ func (s *Spec) samplePoints(limit int) []int {
 	for _, axis := range s.Axes {
 		stride /= axis.size
 		count := min(axis.size, limit)
-		if axis.shape == param.ShapeString && axis.written.Kind == param.List {
+		if axis.written.Kind == param.List && whole(axis) {
 			count = axis.size
 		}
 		for i := 1; i < count; i++ {
@@ -97,7 +97,8 @@ func (s *Spec) samplePoints(limit int) []int {
 func (s *Spec) SampleTrials() []int {
 	const limit = 24
 	var trials []int
-	for _, point := range s.samplePoints(limit) {
+	mayNameFiles := func(axis Axis) bool { return axis.shape == param.ShapeString }
+	for _, point := range s.samplePoints(limit, mayNameFiles) {
 		for policy := range s.Policies {
 			trials = append(trials, point*len(s.Seeds)*len(s.Policies)+policy)
 		}
@@ -110,7 +111,7 @@ func AnyTools(*study.Tool) (string, error) { return "", nil }
 
 func (s *Spec) checkPoints(d *param.Decoder) {
 	const limit = 500
-	for _, point := range s.samplePoints(limit) {
+	for _, point := range s.samplePoints(limit, func(Axis) bool { return true }) {
 		settings := s.settingsAt(d, point)
 		if len(d.Problems) > 0 {
 			continue

@@ -93,6 +93,7 @@ func (s *Spec) choose(entry policyEntry) (study.Choice, error) {
 		if !s.Study.Outside {
 			return study.Choice{}, fmt.Errorf("the %s study takes no program as a policy", s.Study.Name)
 		}
+		entry.Command[0] = s.outsideVirtualEnvironment(entry.Command[0])
 		program, err := s.program(entry)
 		return study.Choice{Program: program}, err
 	}
@@ -101,6 +102,20 @@ func (s *Spec) choose(entry policyEntry) (study.Choice, error) {
 		return study.Choice{}, fmt.Errorf("unknown policy %q; %s", name, param.Suggest(name, s.builtinNames()))
 	}
 	return study.Choice{Builtin: name}, nil
+}
+
+// outsideVirtualEnvironment makes the path of a virtual environment's interpreter
+// absolute, so that it runs in place: a copy would not find its packages.
+func (s *Spec) outsideVirtualEnvironment(command string) string {
+	disk, submitting := s.binder.(*param.Disk)
+	if !submitting || !strings.ContainsAny(command, `/\`) {
+		return command
+	}
+	located := disk.Locate(command)
+	if located == "" || !disk.IsFile(filepath.Join(located, "..", "..", "pyvenv.cfg")) {
+		return command
+	}
+	return located
 }
 
 // scriptSuffixes mark an argument that is surely meant as a file.
@@ -116,6 +131,13 @@ func (s *Spec) program(entry policyEntry) (*study.Program, error) {
 	program := &study.Program{
 		Study: s.Study.Name, Command: slices.Clone(entry.Command), Options: string(options),
 		Timeout: cmp.Or(entry.Timeout, defaultProgramTimeout),
+	}
+	if first := entry.Command[0]; filepath.IsAbs(first) && s.binder.IsFile(first) {
+		found, err := s.binder.Bind(first)
+		if err != nil {
+			return nil, err
+		}
+		program.Installed = found[0]
 	}
 	files := slices.Clone(entry.Files.Items)
 	for i, word := range entry.Command {

@@ -98,7 +98,15 @@ func LoadSettings(flags *pflag.FlagSet) (Settings, error) {
 	if err := v.Unmarshal(&s); err != nil {
 		return s, fmt.Errorf("a WATTFLOW_ variable or a setting in %s is wrong: %w", path, errors.Unwrap(err))
 	}
-	s.Home, s.Store = home, cmp.Or(s.Store, filepath.Join(home, "store"))
+	s.Home = home
+	for key, path := range map[string]*string{"store": &s.Store, "tls-ca": &s.TLSCA, "tls-cert": &s.TLSCert, "tls-key": &s.TLSKey} {
+		given := flags.Changed(key) || os.Getenv("WATTFLOW_"+strings.ToUpper(strings.ReplaceAll(key, "-", "_"))) != ""
+		// A path in the file must not move with the working folder.
+		if *path = expandTilde(*path); !given && *path != "" && !filepath.IsAbs(*path) && !strings.Contains(*path, "://") {
+			*path = filepath.Join(home, *path)
+		}
+	}
+	s.Store = cmp.Or(s.Store, filepath.Join(home, "store"))
 	s.Threads = cmp.Or(s.Threads, runtime.GOMAXPROCS(0))
 	if !v.IsSet("tls") {
 		s.TLS = s.TLSCA+s.TLSCert+s.TLSServerName+s.APIKey != ""
@@ -151,6 +159,15 @@ func (s Settings) check() error {
 	return errors.Join(problems...)
 }
 
+func expandTilde(path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	return path
+}
+
 func makeHome(home string) (string, error) {
 	if home == "" {
 		base, err := stateBase()
@@ -159,7 +176,7 @@ func makeHome(home string) (string, error) {
 		}
 		home = filepath.Join(base, "wattflow")
 	}
-	home, err := filepath.Abs(home)
+	home, err := filepath.Abs(expandTilde(home))
 	if err == nil {
 		err = os.MkdirAll(home, 0o700)
 	}

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -60,10 +59,12 @@ func Load(path string, sets []string, studies study.Registry) (*Spec, error) {
 	if err != nil {
 		return nil, err
 	}
-	disk := &param.Disk{Folders: []string{filepath.Dir(path)}}
-	if len(sets) > 0 {
-		// A path typed in a shell is completed from the working folder.
-		disk.Folders = append(disk.Folders, ".")
+	disk := &param.Disk{Folders: []string{filepath.Dir(path)}, Typed: map[string]bool{}}
+	for _, set := range sets {
+		_, text, _ := strings.Cut(set, "=")
+		if value, err := param.ParseFlag("", text); err == nil {
+			collectScalars(value, disk.Typed)
+		}
 	}
 	return Parse(path, data, sets, disk, studies)
 }
@@ -150,28 +151,6 @@ func checkName(name string) error {
 		return fmt.Errorf("a name is one line of 1 to %d bytes, found %q", maxNameLength, name)
 	}
 	return nil
-}
-
-func applySet(d *param.Decoder, root *param.Value, set string) *param.Value {
-	source := "--set " + set
-	key, text, ok := strings.Cut(set, "=")
-	path := strings.Split(strings.TrimSpace(key), ".")
-	if !ok || slices.Contains(path, "") {
-		d.Problems.Add(param.Pos{Source: source}, "", "expected key=value, such as params.quantile=0.3")
-		return root
-	}
-	value, err := param.ParseFlag(source, text)
-	if err != nil {
-		var problems param.Problems
-		errors.As(err, &problems)
-		d.Problems = append(d.Problems, problems...)
-		return root
-	}
-	if path[0] == "sweep" && len(path) > 1 {
-		return root.With([]string{"sweep", strings.Join(path[1:], ".")}, value)
-	}
-	// Setting a swept key pins it; the sweep would otherwise undo the flag in silence.
-	return root.Without([]string{"sweep", strings.Join(path, ".")}).With(path, value)
 }
 
 func (s *Spec) checkSize(d *param.Decoder, seeds int) bool {

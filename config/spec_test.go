@@ -87,6 +87,48 @@ func TestSweepsGiveTypedColumnsAndExactValues(t *testing.T) {
 	if pinned := mustParse(t, head+"sweep: {params.offset: [1, 2]}", "params.offset=5"); pinned.Points() != 1 {
 		t.Error("--set did not pin a swept key")
 	}
+	for set, points := range map[string]int{"params={offset: 5}": 1, "params={digits: 5}": 2} {
+		if got := mustParse(t, head+"sweep: {params.offset: [1, 2]}", set).Points(); got != points {
+			t.Errorf("--set %s leaves %d points", set, got)
+		}
+	}
+	if _, err := parse(head+"sweep: {inputs.target: [{}]}", "inputs.target.path=x"); err == nil || !strings.Contains(err.Error(), "no effect") {
+		t.Errorf("a --set that the sweep would undo gave %v", err)
+	}
+}
+
+func writeFiles(t *testing.T, files map[string]string) {
+	t.Helper()
+	for name, content := range files {
+		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil || os.WriteFile(name, []byte(content), 0o755) != nil {
+			t.Fatal(name, err)
+		}
+	}
+}
+
+func TestOnlyAPathFromAFlagMayBeInTheWorkingFolder(t *testing.T) {
+	t.Chdir(t.TempDir())
+	writeFiles(t, map[string]string{"sub/spec.yaml": head + "inputs: {target: number.txt}", "number.txt": "1"})
+	for set, found := range map[string]bool{"seeds=2": false, "inputs.target=number.txt": true} {
+		if _, err := config.Load(filepath.Join("sub", "spec.yaml"), []string{set}, studies); (err == nil) != found {
+			t.Errorf("with --set %s the error is %v", set, err)
+		}
+	}
+}
+
+func TestAProgramThatRunsInPlaceStillCountsByItsContent(t *testing.T) {
+	t.Chdir(t.TempDir())
+	key := func(interpreter string) study.Key {
+		writeFiles(t, map[string]string{".venv/pyvenv.cfg": "", ".venv/bin/python": interpreter})
+		spec := mustParse(t, "study: toy\npolicies: [{name: mine, command: [.venv/bin/python]}]")
+		if absolute, _ := filepath.Abs(".venv/bin/python"); !strings.Contains(string(spec.Resolved), absolute) {
+			t.Errorf("a virtual environment's interpreter would be copied:\n%s", spec.Resolved)
+		}
+		return spec.Cursor(config.AnyTools).At(0).Last.Key
+	}
+	if before, after := key("one"), key("two"); before == after {
+		t.Error("an edited program has the same key")
+	}
 }
 
 func trialIDs(spec *config.Spec) (ids []string) {
@@ -108,6 +150,13 @@ func TestTrialIDsSurviveAWiderSweep(t *testing.T) {
 	if slices.Sort(wide); len(slices.Compact(wide)) != 54 {
 		t.Error("trials share an ID")
 	}
+}
+
+func numbers(from, to int) (list string) {
+	for n := from; n < to; n++ {
+		list += fmt.Sprint(n, ", ")
+	}
+	return list
 }
 
 var wrongSpecs = []struct {
@@ -132,6 +181,8 @@ var wrongSpecs = []struct {
 	{head + "sweep: {offset: [1]}", `did you mean "params.offset"?`, true},
 	{head + "sweep:\n  params.ofset: [1]", `line 4: params: unknown key "ofset"`, true},
 	{head + "sweep: {params.digits: [1, 2.5]}", "expected a whole number", false},
+	{head + "sweep: {params.digits: {from: 1, to: 9000, step: 0.5}}", "line 3: sweep.params.digits: expected a whole number", false},
+	{head + "sweep: {params.offset: [" + numbers(0, 6) + "0.1O5, " + numbers(7, 1500) + "]}", "expected a number", false},
 	{head + "sweep: {params.offset: [1, 1.0]}", "given twice", false},
 	{head + "sweep: {params.offset: 1}", "expected a list", true},
 	{head + "sweep: {params.offset: {from: 0, to: 1, step: 0}}", "never leads", false},
@@ -197,6 +248,9 @@ func TestSettingsComeFromFlagsThenVariablesThenTheFile(t *testing.T) {
 	s, err := load("namespace: file\ntask_queue: file\nthreads: 7\napi-key: k", "--namespace", "flag")
 	if err != nil || s.Namespace != "flag" || s.TaskQueue != "variable" || s.Threads != 7 || !s.TLS || s.Store != filepath.Join(home, "store") {
 		t.Errorf("got %+v (%v)", s, err)
+	}
+	if s, err := load("store: shelf\ntls-ca: ~/ca.pem"); err != nil || s.Store != filepath.Join(home, "shelf") || !filepath.IsAbs(s.TLSCA) || strings.Contains(s.TLSCA, "~") {
+		t.Errorf("paths in the file gave %+v (%v)", s, err)
 	}
 	for file, want := range map[string]string{"\nthread: 1": `line 2: unknown setting "thread"; did you mean "threads"?`, "threads: many": "threads"} {
 		if _, err := load(file); err == nil || !strings.Contains(err.Error(), want) {

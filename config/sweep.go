@@ -164,6 +164,10 @@ func (a *Axis) exact(v *param.Value) (*big.Rat, error) {
 		duration, err := v.Duration()
 		return big.NewRat(int64(duration), 1), err
 	}
+	if a.shape == param.ShapeInt {
+		whole, err := v.Int()
+		return big.NewRat(whole, 1), err
+	}
 	number, err := v.Float()
 	if err != nil {
 		return nil, err

@@ -58,6 +58,25 @@ func TestDetachedRunWaitsForAServer(t *testing.T) {
 	s.run(0, "watch", "quick")
 	serve.signal(syscall.SIGTERM).wait(0)
 	s.run(0, "run", "quick.yaml", "--set", "seeds=3").says("stored result")
+
+	again := s.run(0, "run", "quick.yaml", "--set", "seeds=3", "--fresh", "--detach", "--json").outcome()
+	equal(t, "a finished experiment, detached afresh", s.run(0, "status", again.ID, "--json").outcome().Status, "interrupted")
+	s.run(2, "results", again.ID).says("say where with --out")
+	s.run(0, "prune", "--all")
+	equal(t, "experiments left", len(s.run(0, "list", "--json").outcome().Experiments), 1)
+}
+
+func TestAServeRunsProgramsOnlyIfAllowed(t *testing.T) {
+	s := newSite(t)
+	s.writeGated()
+	s.openGate()
+	s.env = nil
+	s.serve()
+	s.run(2, "run", "gated.yaml").says("--allow-commands")
+	s.run(0, "run", "gated.yaml", "--detach").says("no server is running to carry it.*--allow-commands")
+	s.run(130, "watch", "gated")
+	s.start("serve", "--allow-commands").await("Web UI")
+	s.run(0, "run", "gated.yaml")
 }
 
 func TestTwoStartersShareARun(t *testing.T) {

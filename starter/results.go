@@ -1,9 +1,7 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -21,20 +19,16 @@ func resultsCommand(a *app) *cobra.Command {
 			if !slices.Contains(results.Formats, format) {
 				return lab.Wrong(fmt.Errorf("unknown format %q; %s", format, param.Suggest(format, results.Formats)))
 			}
-			folder, err := filepath.Abs(cmp.Or(out, job.Out))
+			status, err := l.Results(command.Context(), job, out, format)
 			if err != nil {
 				return err
 			}
-			status, err := l.Results(command.Context(), job, folder, format)
-			if err != nil {
-				return err
-			}
-			manifest, err := results.ReadManifest(folder)
+			manifest, err := results.ReadManifest(status.Out)
 			if err != nil {
 				return err
 			}
 			a.sayNotes(manifest.Notes)
-			if a.console.Say("results: %s", shortPath(folder)); !a.json {
+			if a.console.Say("results: %s", shortPath(status.Out)); !a.json {
 				return nil
 			}
 			status.Failed, status.Infeasible = manifest.Failed, manifest.Infeasible
@@ -43,7 +37,7 @@ func resultsCommand(a *app) *cobra.Command {
 				Finished int `json:"finished"`
 			}{status, manifest.Finished})
 		})
-	command.Flags().StringVar(&out, "out", "", "the results `folder` (default: that of the run)")
+	command.Flags().StringVar(&out, "out", "", "the results `folder` (default, once it is completed: that of the run)")
 	command.Flags().StringVar(&format, "format", "parquet", "the tables' format: parquet, arrow or csv")
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(results.Formats, cobra.ShellCompDirectiveNoFileComp)))
 	return command

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync"
 
 	"github.com/gofrs/flock"
 	"go.temporal.io/api/enums/v1"
@@ -12,6 +13,8 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/wattflow/wattflow/activities"
+	"github.com/wattflow/wattflow/internal/runner"
+	"github.com/wattflow/wattflow/internal/store"
 )
 
 // On the embedded server each workflow has a task queue of its own, and only the
@@ -20,8 +23,20 @@ import (
 // can still be running.
 const (
 	ownQueuePrefix = "wattflow:"
-	servingLock    = "serving"
+	// A serve holds the first lock, and with --allow-commands the second too.
+	servingLock         = "serving"
+	servingCommandsLock = "serving-commands"
 )
+
+func (l *Lab) mayCarry(job *runner.Job) bool { return !job.Programs || l.Settings.AllowCommands }
+
+// served reports whether a serve is up that would adopt a job.
+func (l *Lab) served(job *runner.Job) bool {
+	if job.Programs {
+		return l.held(servingCommandsLock)
+	}
+	return l.held(servingLock)
+}
 
 func carryLock(id string) string { return "carry-" + id }
 
@@ -126,19 +141,27 @@ func ignoreNotFound(err error) error {
 
 // adopt carries every running workflow that no other process does, until ctx ends.
 func (l *Lab) adopt(ctx context.Context, link *Link, ready func(*Link)) error {
-	serving := l.lock(servingLock)
-	defer serving.Close()
+	locks := []*flock.Flock{l.lock(servingLock)}
+	if l.Settings.AllowCommands {
+		locks = append(locks, l.lock(servingCommandsLock))
+	}
 	carriers := map[string]*Carrier{}
 	defer func() {
 		for _, carrier := range carriers {
 			carrier.Stop()
 		}
-	}()
-	for ready(link); ; {
-		// Another serve may have the lock now, and end later.
-		if _, err := serving.TryLock(); err != nil {
-			return err
+		for _, lock := range locks {
+			_ = lock.Close() // exiting frees it too
 		}
+	}()
+	for announce := sync.OnceFunc(func() { ready(link) }); ; {
+		// Another serve may have a lock now, and end later.
+		for _, lock := range locks {
+			if _, err := lock.TryLock(); err != nil {
+				return err
+			}
+		}
+		announce()
 		if err := l.adoptRunning(ctx, link, carriers); err != nil && ctx.Err() == nil {
 			l.Logger.Warn("looking for experiments to carry", "error", err)
 		}
@@ -157,7 +180,8 @@ func (l *Lab) adoptRunning(ctx context.Context, link *Link, carriers map[string]
 	for _, execution := range listed.GetExecutions() {
 		if id, own := strings.CutPrefix(execution.GetTaskQueue(), ownQueuePrefix); own && !strings.ContainsAny(id, `/\`) {
 			running[id] = true
-			if carriers[id] == nil {
+			// A workflow that is no experiment has no job, and runs no program.
+			if job := new(runner.Job); carriers[id] == nil && (l.store.Record(ctx, store.Experiments, id, job) != nil || l.mayCarry(job)) {
 				carriers[id] = l.Carrier(link, id)
 			}
 		}

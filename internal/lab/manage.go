@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -69,17 +70,21 @@ func (l *Lab) Cancel(ctx context.Context, job *runner.Job) (status Status, err e
 }
 
 // Results writes an experiment's results folder, or the finished part of it, in
-// one of results.Formats.
-func (l *Lab) Results(ctx context.Context, job *runner.Job, out, format string) (Status, error) {
-	job.Out = out
-	if err := results.CheckDestination(out); err != nil {
+// one of results.Formats. With no out, a whole result goes where its run wanted it.
+func (l *Lab) Results(ctx context.Context, job *runner.Job, out, format string) (status Status, err error) {
+	if job.Out, err = filepath.Abs(cmp.Or(out, job.Out)); err == nil {
+		err = results.CheckDestination(job.Out)
+	}
+	if err != nil {
 		return statusOf(job), Wrong(err)
 	}
 	statuses, err := l.Statuses(ctx, job)
 	if err != nil {
 		return statusOf(job), err
 	}
-	status := statuses[0]
+	if status = statuses[0]; out == "" && status.State != Completed {
+		return status, Wrong(fmt.Errorf("%s is %s, so only a part of it can be written; say where with --out", job.ID, status.State))
+	}
 	fromStages := func(folder string) error {
 		run := status.Progress.Run
 		if run.Experiment = job.ID; status.result != nil {
@@ -88,7 +93,7 @@ func (l *Lab) Results(ctx context.Context, job *runner.Job, out, format string) 
 		return l.runner.ExportFinished(ctx, run, folder)
 	}
 	install := func(fill func(string) error) error {
-		return l.install(ctx, out, func(folder string) error {
+		return l.install(ctx, job.Out, func(folder string) error {
 			if err := fill(folder); err != nil {
 				return err
 			}
@@ -107,15 +112,19 @@ func (l *Lab) Results(ctx context.Context, job *runner.Job, out, format string) 
 
 // collect installs a completed run's results, and notes that its workflow has ended.
 func (l *Lab) collect(ctx context.Context, status Status) error {
-	record, err := l.record(ctx, status.ID)
-	if record != nil && err == nil && !record.Closed && record.Run == status.result.Run {
-		record.Closed = true
-		err = l.store.PutRecord(ctx, store.Results, status.ID, record)
-	}
-	if err != nil {
+	if err := l.markClosed(ctx, status.ID, func(record *runner.Record) bool { return record.Run == status.result.Run }); err != nil {
 		return err
 	}
 	return l.install(ctx, status.Out, func(folder string) error { return status.result.Download(ctx, l.store, folder) })
+}
+
+func (l *Lab) markClosed(ctx context.Context, id string, closed func(*runner.Record) bool) error {
+	record, err := l.record(ctx, id)
+	if record == nil || err != nil || record.Closed == closed(record) {
+		return err
+	}
+	record.Closed = !record.Closed
+	return l.store.PutRecord(ctx, store.Results, id, record)
 }
 
 func (l *Lab) install(ctx context.Context, out string, fill func(folder string) error) error {

@@ -8,6 +8,9 @@ import (
 	"github.com/wattflow/wattflow/internal/store"
 )
 
+// uploadTime is ample for a run to name, in its record, a file that it has begun to store.
+const uploadTime = 30 * time.Minute
+
 // Pruned is what a prune removed, or would remove.
 type Pruned struct {
 	Experiments []string `json:"experiments"`
@@ -21,7 +24,8 @@ type Pruned struct {
 func (l *Lab) Prune(ctx context.Context, age time.Duration, dryRun bool) (Pruned, error) {
 	now := time.Now()
 	keep := store.Keep{
-		Experiments: map[string]bool{}, Blobs: map[string]bool{}, Packs: map[string]bool{}, Since: now, CheckpointsSince: now.Add(-age),
+		Experiments: map[string]bool{}, Blobs: map[string]bool{}, Packs: map[string]bool{},
+		Since: now, UnnamedSince: now, CheckpointsSince: now.Add(-age),
 	}
 	pruned := Pruned{Experiments: []string{}, DryRun: dryRun}
 	jobs, err := l.jobs(ctx)
@@ -39,8 +43,8 @@ func (l *Lab) Prune(ctx context.Context, age time.Duration, dryRun bool) (Pruned
 		}
 		if open[job.ID] {
 			keep.CheckpointsSince = time.Time{}
-			if job.Submitted.Before(keep.Since) {
-				keep.Since = job.Submitted
+			if !l.embedded() || l.held(carryLock(job.ID)) {
+				keep.UnnamedSince = now.Add(-uploadTime)
 			}
 		}
 		if err := l.mark(ctx, job, keep); err != nil {

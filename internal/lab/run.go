@@ -77,7 +77,7 @@ func (l *Lab) Run(ctx context.Context, spec *config.Spec, options RunOptions) (S
 	if status, err := l.storedResult(ctx, job, options, spec); status.Stored || err != nil {
 		return status, err
 	}
-	if job.Programs && l.embedded() && !l.Settings.AllowCommands && !options.Detach {
+	if l.embedded() && !options.Detach && !l.mayCarry(job) && !l.served(job) {
 		return statusOf(job), errNoCommands
 	}
 	var err error
@@ -100,7 +100,7 @@ func (l *Lab) Resume(ctx context.Context, job *runner.Job, options RunOptions) (
 	if status, err := l.storedResult(ctx, job, options, nil); status.Stored || err != nil {
 		return status, err
 	}
-	if job.Programs && l.embedded() && !l.Settings.AllowCommands {
+	if l.embedded() && !l.mayCarry(job) && !l.served(job) {
 		return statusOf(job), errNoCommands
 	}
 	return l.see(ctx, job, options)
@@ -151,10 +151,15 @@ func (l *Lab) touch(ctx context.Context, job *runner.Job, spec *config.Spec) (as
 
 func (l *Lab) see(ctx context.Context, job *runner.Job, options RunOptions) (Status, error) {
 	status, started := statusOf(job), false
+	// From here on, only the server knows whether an earlier result still stands.
+	if err := l.markClosed(ctx, job.ID, func(*runner.Record) bool { return false }); err != nil {
+		return status, err
+	}
+	carries := !options.Detach && l.mayCarry(job)
 	err := l.WithServer(ctx, func(ctx context.Context, link *Link) (err error) {
 		carrier := l.Carrier(link, job.ID)
 		defer carrier.Stop()
-		if !options.Detach {
+		if carries {
 			// Before the start, so that this process's flags apply, and not a serve's.
 			if _, err := carrier.Claim(); err != nil {
 				return err
@@ -165,14 +170,18 @@ func (l *Lab) see(ctx context.Context, job *runner.Job, options RunOptions) (Sta
 			if started = err == nil; err != nil {
 				return err
 			}
-			l.announce(ctx, link, job, joined, options.Detach)
+			if l.announce(ctx, link, job, joined, options.Detach); joined && options.Fresh {
+				l.Say("--fresh joins the run that is under way, as it was started; to begin again, `starter cancel %s` first", job.ID)
+			}
 		}
 		if options.Detach {
 			status, err = l.describe(ctx, link, job)
 			return err
 		}
 		return l.follow(ctx, link, job, &status, func() error {
-			options.Show(status)
+			if options.Show(status); !carries {
+				return nil
+			}
 			return carrier.Carry(ctx)
 		})
 	})
@@ -192,8 +201,9 @@ func (l *Lab) announce(ctx context.Context, link *Link, job *runner.Job, joined,
 		l.Say("Web UI: %s", url)
 	}
 	switch {
-	case l.embedded() && detached && !l.held(servingLock) && !l.held(carryLock(job.ID)):
-		l.Say("no server is running to carry it, so it waits: keep `starter serve` running, or use `starter resume %s`", job.ID)
+	case l.embedded() && detached && !l.served(job) && !l.held(carryLock(job.ID)):
+		l.Say("no server is running to carry it, so it waits: keep `starter serve` running, or use `starter resume %s`%s",
+			job.ID, map[bool]string{true: ", with --allow-commands"}[job.Programs])
 	case !l.embedded() && countPollers(ctx, link.Client, l.Settings.TaskQueue) == 0:
 		l.Say("no worker is polling the task queue %q, so it waits until one does", l.Settings.TaskQueue)
 	}

@@ -110,7 +110,7 @@ func (l *Lab) describe(ctx context.Context, link *Link, job *runner.Job) (Status
 	info := described.GetWorkflowExecutionInfo()
 	switch info.GetStatus() {
 	case enums.WORKFLOW_EXECUTION_STATUS_RUNNING, enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW, enums.WORKFLOW_EXECUTION_STATUS_PAUSED:
-		if status.State = Running; l.embedded() && strings.HasPrefix(info.GetTaskQueue(), ownQueuePrefix) && !l.held(carryLock(job.ID)) && !l.held(servingLock) {
+		if status.State = Running; l.embedded() && strings.HasPrefix(info.GetTaskQueue(), ownQueuePrefix) && !l.held(carryLock(job.ID)) && !l.served(job) {
 			status.State = Interrupted
 		}
 	case enums.WORKFLOW_EXECUTION_STATUS_CANCELED, enums.WORKFLOW_EXECUTION_STATUS_TERMINATED:

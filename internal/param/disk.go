@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -16,6 +17,9 @@ import (
 type Disk struct {
 	// Folders are tried in order for a relative pattern.
 	Folders []string
+	// Typed patterns come from the command line, where a shell completes a path from
+	// the working folder; so that is tried last.
+	Typed map[string]bool
 	// Bound holds every pattern that was found, with its files.
 	Bound Bound
 }
@@ -44,18 +48,25 @@ func (d *Disk) Bind(pattern string) ([]File, error) {
 }
 
 // IsFile reports whether a path names one regular file.
-func (d *Disk) IsFile(path string) bool {
+func (d *Disk) IsFile(path string) bool { return d.Locate(path) != "" }
+
+// Locate returns the absolute path of a regular file, or nothing.
+func (d *Disk) Locate(path string) string {
 	for _, folder := range d.foldersFor(path) {
-		if info, err := os.Stat(filepath.Join(folder, path)); err == nil {
-			return info.Mode().IsRegular()
+		if info, err := os.Stat(filepath.Join(folder, path)); err == nil && info.Mode().IsRegular() {
+			located, _ := filepath.Abs(filepath.Join(folder, path))
+			return located
 		}
 	}
-	return false
+	return ""
 }
 
 func (d *Disk) foldersFor(pattern string) []string {
 	if filepath.IsAbs(pattern) || len(d.Folders) == 0 {
 		return []string{""}
+	}
+	if d.Typed[pattern] {
+		return slices.Concat(d.Folders, []string{"."})
 	}
 	return d.Folders
 }

@@ -95,6 +95,7 @@ func TestMistakesNameTheirLineAndCause(t *testing.T) {
 		"count: 0x10":                    "expected a whole number",
 		"count: 99999999999999999999":    "too large",
 		"\nwindow: 6":                    "line 2: window: expected a duration with its unit",
+		"window: 1 2h":                   "expected a duration",
 		"window: -1h":                    "must be at least 0",
 		"rate: .nan":                     "expected a number",
 		"rate: 1e999":                    "too large",

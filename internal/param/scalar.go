@@ -57,11 +57,15 @@ func (v *Value) Duration() (time.Duration, error) {
 
 var (
 	daysPattern  = regexp.MustCompile(`^([0-9]+(?:\.[0-9]+)?)d([0-9].*)?$`)
+	splitNumber  = regexp.MustCompile(`[0-9.] +[0-9.]`)
 	clockPattern = regexp.MustCompile(`^([0-9]+):([0-5][0-9]):([0-5][0-9](?:\.[0-9]+)?)$`)
 )
 
 // ParseDuration reads 90s, 1h30m, 10min, 14d (of 24 hours) or 01:30:00.
 func ParseDuration(text string) (time.Duration, bool) {
+	if splitNumber.MatchString(text) {
+		return 0, false
+	}
 	text = strings.Replace(strings.ReplaceAll(text, " ", ""), "min", "m", 1)
 	if match := daysPattern.FindStringSubmatch(text); match != nil {
 		days, _ := strconv.ParseFloat(match[1], 64)

@@ -69,7 +69,7 @@ func NewJob(spec *config.Spec) *Job {
 	return job
 }
 
-var unsafeInName = regexp.MustCompile(`[^\pL\pN._-]+`)
+var unsafeInName = regexp.MustCompile(`[^\pL\pM\pN._-]+`)
 
 // SafeName returns an experiment's name as it can stand in an ID, a URL or a file name.
 func SafeName(name string) string {

@@ -143,7 +143,7 @@ func TestSweepTakesOnlyWhatIsOursAndUnused(t *testing.T) {
 	if err := os.WriteFile(foreign, nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	keep := Keep{Packs: map[string]bool{used.Pack: true}, Since: time.Now().Add(time.Hour)}
+	keep := Keep{Packs: map[string]bool{used.Pack: true}, Since: time.Now().Add(time.Hour), UnnamedSince: time.Now().Add(time.Hour)}
 	if freed := must(v.store.Sweep(t.Context(), keep, false)); freed.Files != 1 {
 		t.Errorf("it freed %+v", freed)
 	}

@@ -14,8 +14,10 @@ type Keep struct {
 	Experiments map[string]bool // their records, and the packs that they wrote
 	Blobs       map[string]bool
 	Packs       map[string]bool
-	// Since protects what runs that are under way may be writing.
+	// Since protects all that is written once the sweep has begun.
 	Since time.Time
+	// UnnamedSince protects the blobs and scratch files that a run under way may have yet to name.
+	UnnamedSince time.Time
 	// Checkpoints older than this go.
 	CheckpointsSince time.Time
 }
@@ -70,14 +72,14 @@ func (s *Store) Sweep(ctx context.Context, keep Keep, dryRun bool) (Freed, error
 func (s *Store) keeps(ctx context.Context, keep Keep, folder string, o object) (bool, error) {
 	switch folder {
 	case "blobs":
-		return keep.Blobs[path.Base(o.name)], nil
+		return keep.Blobs[path.Base(o.name)] || o.modified.After(keep.UnnamedSince), nil
 	case "checkpoints":
 		return o.modified.After(keep.CheckpointsSince), nil
 	case "packs":
 		listed, err := s.readContents(ctx, o)
 		return err == nil && (keep.Packs[o.name] || keep.Experiments[listed.Origin.Experiment]), ignoreAbsent(err)
 	case scratch:
-		return false, nil
+		return o.modified.After(keep.UnnamedSince), nil
 	}
 	return keep.Experiments[path.Base(o.name)], nil
 }

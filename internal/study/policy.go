@@ -55,6 +55,9 @@ type Choice struct {
 type Program struct {
 	Study   string
 	Command []string
+	// Installed is the program itself, where Command names it by an absolute path.
+	// It runs in place, and is here so that its content joins the key.
+	Installed param.File
 	// Files are copied to the program's folder, each under its Label.
 	Files   param.Files
 	Options string // JSON, handed to the program as it is
