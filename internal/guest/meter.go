@@ -42,9 +42,8 @@ func (m *meter) sample(group int) {
 			continue
 		}
 		cpuS += stat.CPUTime() + float64(stat.CUTime+stat.CSTime)/ticksPerSecond
-		// The proportional set size counts a page that processes share only once.
-		if memory, err := process.ProcSMapsRollup(); err == nil {
-			bytes += memory.Pss
+		if size, known := proportionalSize(process); known {
+			bytes += size
 		} else {
 			bytes += uint64(stat.ResidentMemory())
 		}
