@@ -1,0 +1,22 @@
+# Dang, Wang and Xue, second half: three quantiles and a forward window, for ML and
+# edge tasks. For a real plant, add: --set inputs.solar=plant.csv
+name: papers-solar
+study: solar
+inputs:
+  solar: builtin:greensboro
+  tasks: {generate: {profile: ml, per_day: 1374}}
+policies:
+  - reactive
+  - predictive
+  - forward # with no window, this is predictive
+  - {name: conservative, use: forward, params: {quantile: 0.1}}
+  - {name: optimistic, use: forward, params: {quantile: 0.9}}
+  - {name: adaptive, use: adaptive, params: {forecast: {model: deepar}}}
+seeds: 5
+params:
+  days: 5
+  forecast: {model: deepar-paper, history: 14d}
+sweep:
+  inputs.tasks.generate.profile: [ml, edge]
+  params.forward_window: {from: 0h, to: 16h, step: 2h}
+detail: first-seed
