@@ -1,0 +1,63 @@
+"""The carbon study's `immediate` policy as an outside program: a start for your own.
+
+policies: [immediate, {name: mine, command: [python3, policies/carbon.py]}]
+
+The messages are described in docs/studies/carbon.md. Times are seconds from the
+period's start. Standard output carries the answers, so print to standard error.
+"""
+
+import json
+import math
+import sys
+from typing import Any
+
+Message = dict[str, Any]
+
+
+class Immediate:
+    """Runs tasks on arrival. The battery stores surplus and covers load."""
+
+    def __init__(self, site: Message) -> None:
+        self.site = site
+        self.saw_surplus = False
+
+    def book(self, news: Message) -> list[Message]:
+        runs = []
+        for task in news["tasks"]:
+            start = task.get("immediate_start_s")  # absent until the task arrives
+            if start is not None:
+                end = start + task["work_s"]
+                runs.append({"id": task["id"], "start_s": start, "end_s": end})
+        return runs
+
+    def charge_w(self, step: Message) -> float:
+        battery, hours = self.site["battery"], self.site["step_s"] / 3600
+        one_way, floor = battery["one_way_efficiency"], battery["initial_kwh"]
+        surplus = step["present"]["solar_w"] - step["load_w"]
+        self.saw_surplus = self.saw_surplus or surplus > 0
+        if self.saw_surplus:  # borrow the initial charge, and put it back by the end
+            steps = math.ceil(step["bill_end_s"] / self.site["step_s"])
+            refill_kw = min(floor / 24, battery["max_w"] / 1000 * one_way)
+            floor = max(0, floor - (steps - step["step"] - 1) * hours * refill_kw)
+        lack_w = 1000 * (floor - step["battery_kwh"]) / hours
+        return float(max(surplus, lack_w / one_way if lack_w > 0 else lack_w * one_way))
+
+
+def main() -> None:
+    for line in sys.stdin:
+        message = json.loads(line)
+        answer: Message
+        if message["type"] == "hello":
+            answer = {"protocol": 1}
+        elif message["type"] == "start":
+            policy = Immediate(message["data"])
+            answer = {"outlook_steps": 0}  # more brings forecasts and prices
+        elif message["type"] == "tasks":
+            answer = {"runs": policy.book(message["data"])}
+        else:
+            answer = {"charge_w": policy.charge_w(message["data"])}
+        print(json.dumps(answer), flush=True)
+
+
+if __name__ == "__main__":
+    main()
