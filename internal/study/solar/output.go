@@ -74,6 +74,7 @@ var (
 )
 
 // scheduleRows lists the green stretches by time, and then the grid's by arrival.
+// An admitted task that took no time is among the latter, so that every task has a row.
 func scheduleRows(s *site, load *workload, plan *schedule, a *account) []scheduleRow {
 	rows := make([]scheduleRow, 0, len(plan.Green)+a.rejected+a.handovers+load.late)
 	for _, g := range plan.Green {
@@ -81,9 +82,13 @@ func scheduleRows(s *site, load *workload, plan *schedule, a *account) []schedul
 		rows = append(rows, scheduleRow{load.ids[g.Task], "green", s.period.Time(g.Start), s.period.Time(g.End), work})
 	}
 	for i, start := range plan.Grid {
-		if !math.IsNaN(start) {
+		switch {
+		case !math.IsNaN(start):
 			work := max(0, load.tasks[i].Work-a.green[i])
 			rows = append(rows, scheduleRow{load.ids[i], "grid", s.period.Time(start), s.period.Time(start + work), work})
+		case a.green[i] == 0:
+			arrival := s.period.Time(load.tasks[i].Arrival)
+			rows = append(rows, scheduleRow{load.ids[i], "green", arrival, arrival, 0})
 		}
 	}
 	return rows

@@ -199,6 +199,19 @@ after,2025-06-06T00:00:00Z,2025-06-06T12:00:00Z,60,scheduled
 	}
 }
 
+func TestATaskWithNoWorkIsInTheSchedule(t *testing.T) {
+	outcome := try(t, "inputs.solar="+sunFile(t, epoch, 5, time.Hour, hourlySun), "inputs.tasks="+write(t, `id,arrival,deadline,work_s
+night,2025-06-05T01:00:00Z,2025-06-05T02:00:00Z,0
+noon,2025-06-05T12:00:00Z,2025-06-05T12:00:00Z,0
+`))
+	for _, trial := range outcome.Trials {
+		rows := trial.Tables["schedule"]
+		if ids := rows["task_id"].Texts; !slices.Equal(ids, []string{"night", "noon"}) || !slices.Equal(rows["start"].Ints, rows["end"].Ints) {
+			t.Errorf("%s: the tasks %q run from %v to %v", trial.Policy, ids, rows["start"].Ints, rows["end"].Ints)
+		}
+	}
+}
+
 func TestTomorrowsSunChangesNothingToday(t *testing.T) {
 	cut := epoch.AddDate(0, 0, 4).Add(11 * time.Hour)
 	var first []studytest.Trial
