@@ -45,10 +45,12 @@ type Batch struct {
 // Computed is the result of a Batch.
 type Computed struct {
 	// Done counts the batch's first trials that are finished; the rest are handed back.
-	Done    int     `json:"done"`
-	Seconds float64 `json:"seconds"`
-	Worker  string  `json:"worker"`
-	Cores   int     `json:"cores"`
+	Done int `json:"done"`
+	// Evaluated says that scheduled trials need no Evaluate.
+	Evaluated bool    `json:"evaluated,omitempty"`
+	Seconds   float64 `json:"seconds"`
+	Worker    string  `json:"worker"`
+	Cores     int     `json:"cores"`
 }
 
 // Plan finds the stages that the store lacks. It also checks, before any work, that
@@ -72,9 +74,16 @@ func (a *Activities) Forecast(ctx context.Context, batch Batch) (Computed, error
 	return a.compute(ctx, study.Forecast, batch)
 }
 
-// Schedule runs the policies of a batch of trials.
+// Schedule runs the policies of a batch of trials. Trials so small that a batch
+// holds many are evaluated at once, while their instances are in memory.
 func (a *Activities) Schedule(ctx context.Context, batch Batch) (Computed, error) {
-	return a.compute(ctx, study.Schedule, batch)
+	const many = 100
+	if batch.Trials.Count() < many {
+		return a.compute(ctx, study.Schedule, batch)
+	}
+	computed, err := a.compute(ctx, study.Evaluate, batch)
+	computed.Evaluated = true
+	return computed, err
 }
 
 // Evaluate has the referee score a batch of trials.

@@ -16,12 +16,21 @@ import (
 	"github.com/wattflow/wattflow/internal/study/all"
 )
 
-// smallTrials take about a millisecond each.
+// smallTrials and smallGridTrials take about a millisecond each, for each of four policies.
+const smallGridTrials = `name: small
+study: grid
+inputs:
+  resources: {generate: {count: 16}}
+  jobs: {generate: {count: 500, gap_s: 2}}
+policies: [matrix, matrix-sum, round-robin, mct]
+detail: none
+`
+
 const smallTrials = `name: small
 study: solar
 inputs:
-  solar: {generate: {days: 10, step: 1h}}
-  tasks: {generate: {per_day: 600}}
+  solar: builtin:greensboro
+  tasks: {generate: {per_day: 1000}}
 policies: [reactive, predictive, forward, lazy]
 params:
   forecast: {model: empirical}
@@ -56,9 +65,14 @@ func bareLoop(s *site, path string, sets ...string) time.Duration {
 // BenchmarkSweep sets `starter run`, from its start to its exit, against a bare loop.
 func BenchmarkSweep(b *testing.B) {
 	program(b, "starter")
+	b.Run("grid", func(b *testing.B) { benchmarkSweep(b, smallGridTrials) })
+	b.Run("solar", func(b *testing.B) { benchmarkSweep(b, smallTrials) })
+}
+
+func benchmarkSweep(b *testing.B, spec string) {
 	sweep := func(trials int) (s *site, wall time.Duration, peakMemory float64) {
 		s = newSite(b)
-		s.write("spec.yaml", smallTrials+fmt.Sprintf("seeds: %d\n", trials/4))
+		s.write("spec.yaml", spec+fmt.Sprintf("seeds: %d\n", trials/4))
 		started := time.Now()
 		p := s.run(0, "run", "spec.yaml", "--json")
 		wall = time.Since(started)

@@ -133,7 +133,11 @@ func (s *state) settle(stage int, trials runner.Spans, computed activities.Compu
 	case evaluate:
 		s.Scheduled = slices.Concat(left, s.Scheduled)
 	case schedule:
-		s.Scheduled = slices.Concat(s.Scheduled, done)
+		if computed.Evaluated {
+			s.Stages[evaluate].Done += computed.Done
+		} else {
+			s.Scheduled = slices.Concat(s.Scheduled, done)
+		}
 		fallthrough
 	default:
 		s.Waiting[stage] = slices.Concat(left, s.Waiting[stage])

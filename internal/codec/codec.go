@@ -15,6 +15,7 @@ import (
 	"fmt"
 	"reflect"
 	"sync"
+	"unsafe"
 )
 
 // Keyer is a value that stands in a key for something else, as a file does for
@@ -26,22 +27,22 @@ type Keyer interface {
 // Append appends the encoding of *pointer to data. It hands each Keyer that it
 // meets to visit, which may be nil. It panics on a type that has no encoding.
 func Append(data []byte, pointer any, visit func(Keyer)) []byte {
-	value := reflect.ValueOf(pointer).Elem()
+	value := reflect.ValueOf(pointer)
 	e := encoder{data, visit}
-	coderOf(value.Type()).encode(&e, value)
+	coderOf(value.Type().Elem()).encode(&e, value.UnsafePointer())
 	return e.data
 }
 
 // Decode fills *pointer, which must be zero, from all of data.
 func Decode(data []byte, pointer any) error {
-	value := reflect.ValueOf(pointer).Elem()
+	value := reflect.ValueOf(pointer)
 	d := decoder{data: data}
-	coderOf(value.Type()).decode(&d, value)
+	coderOf(value.Type().Elem()).decode(&d, value.UnsafePointer())
 	if d.err == nil && len(d.data) > 0 {
 		d.err = errDamaged
 	}
 	if d.err != nil {
-		return fmt.Errorf("decoding %s: %w", value.Type(), d.err)
+		return fmt.Errorf("decoding %s: %w", value.Type().Elem(), d.err)
 	}
 	return nil
 }
@@ -51,10 +52,12 @@ func Shape(t reflect.Type) string { return coderOf(t).shape }
 
 var errDamaged = errors.New("the bytes do not fit the type")
 
+// A coder takes the address of a value of its type: going through reflect.Value
+// for every field took a tenth of a small trial's time.
 type coder struct {
 	shape  string
-	encode func(*encoder, reflect.Value)
-	decode func(*decoder, reflect.Value)
+	encode func(*encoder, unsafe.Pointer)
+	decode func(*decoder, unsafe.Pointer)
 }
 
 var (

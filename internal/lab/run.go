@@ -42,7 +42,7 @@ func (l *Lab) Validate(ctx context.Context, spec *config.Spec) (Checked, error) 
 	if err != nil {
 		return checked, err
 	}
-	plan, err := runner.PlanSpec(ctx, spec, view, l.tools())
+	plan, err := runner.PlanSpec(ctx, spec, view, l.tools(), l.Settings.Threads)
 	checked.Stages = plan.Stages.ByName()
 	return checked, err
 }

@@ -116,27 +116,29 @@ func (e *exporter) createTables(folder string) ([]*results.Writer, error) {
 }
 
 func (e *exporter) writeRows(ctx context.Context, writers []*results.Writer, progress func(done, total int)) error {
-	byPolicy, number := make([][]float64, len(e.spec.Policies)), 0
-	for point := range e.spec.Points() {
-		cells := e.spec.Cells(point)
-		for range e.spec.Seeds {
-			for policy := range byPolicy {
-				var err error
-				if byPolicy[policy], err = e.writeTrial(ctx, e.cursor.At(number), cells); err != nil {
-					return err
-				}
-				number++
-			}
-			e.summarizer.AddSeed(byPolicy)
-			if progress != nil {
-				progress(number, e.manifest.Trials)
-			}
+	byPolicy, perPoint := make([][]float64, len(e.spec.Policies)), len(e.spec.Policies)*len(e.spec.Seeds)
+	var cells []any
+	for number, trial := range trialsInOrder(e.spec, e.tools, e.threads) {
+		if number%perPoint == 0 {
+			cells = e.spec.Cells(trial.Point)
 		}
-		e.summarizer.EndPoint(cells)
+		var err error
+		if byPolicy[trial.Policy], err = e.writeTrial(ctx, trial, cells); err != nil {
+			return err
+		}
+		if trial.Policy == len(byPolicy)-1 {
+			e.summarizer.AddSeed(byPolicy)
+		}
+		if (number+1)%perPoint == 0 {
+			e.summarizer.EndPoint(cells)
+		}
 		for _, writer := range writers {
 			if err := writer.Err(); err != nil {
 				return err
 			}
+		}
+		if progress != nil {
+			progress(number+1, e.manifest.Trials)
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/wattflow/wattflow/config"
 	"github.com/wattflow/wattflow/internal/store"
@@ -56,28 +57,31 @@ func (r *Runner) Plan(ctx context.Context, run Run, attempt Attempt) (Plan, erro
 	}
 	found, local := map[string]string{}, study.FindTools()
 	var missing error
+	var mu sync.Mutex
 	plan, err := PlanSpec(ctx, w.spec, w.view, func(tool *study.Tool) (string, error) {
 		identity, err := local(tool)
+		mu.Lock()
+		defer mu.Unlock()
 		if found[tool.Name] = identity; err != nil {
 			missing = refuse("on worker %s: %v", r.Worker, err)
 		}
 		return identity, err
-	})
-	if plan.Tools = found; err != nil {
+	}, w.threads)
+	if err != nil {
 		return plan, err
 	}
+	plan.Tools = found
 	return plan, missing
 }
 
 // PlanSpec is Plan for a spec that need not have been submitted.
-func PlanSpec(ctx context.Context, spec *config.Spec, view *store.View, tools study.Tools) (Plan, error) {
+func PlanSpec(ctx context.Context, spec *config.Spec, view *store.View, tools study.Tools, threads int) (Plan, error) {
 	p := planner{view: view, computed: map[study.Key]bool{}}
-	cursor := spec.Cursor(tools)
-	for number := range spec.Trials() {
+	for number, trial := range trialsInOrder(spec, tools, threads) {
 		if err := ctx.Err(); err != nil {
 			return Plan{}, err
 		}
-		if trial := cursor.At(number); trial.Err == nil {
+		if trial.Err == nil {
 			p.addTrial(number, trial.Last)
 		}
 	}

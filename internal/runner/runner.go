@@ -49,7 +49,9 @@ type work struct {
 	run     Run
 	view    *store.View
 	session *study.Session
+	tools   study.Tools
 	cursor  *config.Cursor
+	threads int
 }
 
 func (r *Runner) begin(ctx context.Context, run Run, attempt Attempt) (*work, error) {
@@ -69,12 +71,15 @@ func (r *Runner) begin(ctx context.Context, run Run, attempt Attempt) (*work, er
 		w.session.Start = func(context.Context, *study.Program) (study.Conversation, error) { return nil, r.refuseCommands() }
 	}
 	local := study.FindTools()
-	w.cursor = spec.Cursor(func(tool *study.Tool) (string, error) {
+	w.tools = func(tool *study.Tool) (string, error) {
 		if found, ok := run.Tools[tool.Name]; ok {
 			return found, nil
 		}
 		return local(tool)
-	})
+	}
+	if w.cursor = spec.Cursor(w.tools); attempt.Threads != nil {
+		w.threads = attempt.Threads()
+	}
 	return w, nil
 }
 

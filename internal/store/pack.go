@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"encoding/binary"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/wattflow/wattflow/internal/codec"
@@ -42,12 +41,13 @@ const trailerSize = 8
 
 // writePack names a pack by its time, so that of two outputs under one key the
 // first stands.
-func (s *Store) writePack(ctx context.Context, data []byte, listed contents) (string, error) {
+func (s *Store) writePack(ctx context.Context, outputs [][]byte, listed contents) (string, error) {
 	name := fmt.Sprintf("packs/%016x-%.8s", time.Now().UnixNano(), rand.Text())
 	tail := seal(format, codec.Append(nil, &listed, nil))
 	tail = binary.LittleEndian.AppendUint64(tail, uint64(len(tail)))
-	whole := io.MultiReader(bytes.NewReader(data), bytes.NewReader(tail))
-	return name, s.wrap("write", s.backend.put(ctx, name, whole, int64(len(data)+len(tail))))
+	// One slice is one write to a file, and lets an upload to S3 be tried again.
+	whole := bytes.Join(append(outputs[:len(outputs):len(outputs)], tail), nil)
+	return name, s.wrap("write", s.backend.put(ctx, name, bytes.NewReader(whole), int64(len(whole))))
 }
 
 func (s *Store) readContents(ctx context.Context, o object) (contents, error) {

@@ -11,7 +11,7 @@ import (
 
 const (
 	// maxPending bounds the outputs that wait in memory for their pack.
-	maxPending = 16 << 20
+	maxPending = 8 << 20
 	// Outputs are mostly read in the order that they were written, so one read
 	// fetches many; on S3 that is the difference between one request and thousands.
 	readAhead   = 256 << 10
@@ -28,9 +28,10 @@ type View struct {
 	fresh  bool
 
 	mu          sync.Mutex
-	data        []byte
+	outputs     [][]byte
 	entries     []entry
-	pending     map[Key]location
+	pendingSize int
+	pending     map[Key]int // positions in outputs and entries
 	windows     []window
 	checkpoints map[Key]bool
 }
@@ -44,7 +45,7 @@ type window struct {
 // View returns the outputs stored by now. A fresh view has only its own run's.
 // Call Flush to store what was Put.
 func (s *Store) View(ctx context.Context, origin Origin, fresh bool) (*View, error) {
-	v := &View{ctx: ctx, store: s, origin: origin, fresh: fresh, pending: map[Key]location{}, checkpoints: map[Key]bool{}}
+	v := &View{ctx: ctx, store: s, origin: origin, fresh: fresh, pending: map[Key]int{}, checkpoints: map[Key]bool{}}
 	return v, s.refresh(ctx)
 }
 
@@ -63,8 +64,8 @@ type Provenance struct {
 func (v *View) Provenance(key Key) (Provenance, bool) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if at, ok := v.pending[key]; ok {
-		return Provenance{v.origin, "", float64(at.seconds)}, true
+	if i, ok := v.pending[key]; ok {
+		return Provenance{v.origin, "", float64(v.entries[i].Seconds)}, true
 	}
 	at, ok := v.store.index.find(key, v.accepts)
 	if !ok {
@@ -83,8 +84,8 @@ func (v *View) Has(key Key) bool {
 func (v *View) Get(key Key) ([]byte, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if at, ok := v.pending[key]; ok {
-		return v.data[at.offset : at.offset+at.size], nil
+	if i, ok := v.pending[key]; ok {
+		return v.outputs[i], nil
 	}
 	for {
 		at, ok := v.store.index.find(key, v.accepts)
@@ -121,13 +122,13 @@ func (v *View) read(at location) ([]byte, error) {
 	return data[:at.size], nil
 }
 
-// Put adds an output to the next pack.
+// Put adds an output, which it keeps, to the next pack.
 func (v *View) Put(key Key, data []byte, seconds float64, reusable bool) error {
 	v.mu.Lock()
-	e := entry{key, int64(len(data)), checksum(data), float32(seconds), reusable}
-	v.pending[key] = location{offset: int64(len(v.data)), size: e.Size, seconds: e.Seconds}
-	v.data, v.entries = append(v.data, data...), append(v.entries, e)
-	full := len(v.data) >= maxPending
+	v.pending[key], v.pendingSize = len(v.outputs), v.pendingSize+len(data)
+	v.outputs = append(v.outputs, data)
+	v.entries = append(v.entries, entry{key, int64(len(data)), checksum(data), float32(seconds), reusable})
+	full := v.pendingSize >= maxPending
 	v.mu.Unlock()
 	if full {
 		return v.Flush()
@@ -146,7 +147,7 @@ func (v *View) Flush() error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(v.ctx), lastWrite)
 	defer cancel()
 	listed := contents{v.origin, v.entries}
-	name, err := v.store.writePack(ctx, v.data, listed)
+	name, err := v.store.writePack(ctx, v.outputs, listed)
 	if err != nil {
 		return err
 	}
@@ -157,8 +158,7 @@ func (v *View) Flush() error {
 			_ = v.store.backend.remove(ctx, v.checkpointName(key)) // a leftover is pruned later
 		}
 	}
-	// Slices that Get gave out may still be in use, so the buffer is not reused.
-	v.data, v.entries = nil, nil
+	v.outputs, v.entries, v.pendingSize = nil, nil, 0
 	clear(v.pending)
 	return nil
 }

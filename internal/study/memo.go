@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	memoBytes = 48 << 20
+	memoBytes = 24 << 20
 	// memoFloor entries stay whatever their size, so that one trial's large
 	// inputs are read once.
 	memoFloor = 12

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -43,6 +44,9 @@ func hash(data []byte) Key {
 	return Key(sum[:len(Key{})])
 }
 
+// buffers spare encoding the growing of a new slice each time.
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
 // StageInfo is the part of a Stage that does not depend on its types.
 type StageInfo struct {
 	Kind    Kind
@@ -70,7 +74,10 @@ func NewStage[A, T any](kind Kind, name string, version int, run func(*Env, A) (
 	info := StageInfo{Kind: kind, Name: name, Version: version}
 	info.encode = func(output any) []byte {
 		typed := output.(T)
-		return codec.Append([]byte{tagOK}, &typed, nil)
+		buffer := buffers.Get().(*[]byte)
+		defer buffers.Put(buffer)
+		*buffer = codec.Append(append((*buffer)[:0], tagOK), &typed, nil)
+		return slices.Clone(*buffer)
 	}
 	info.decode = func(data []byte) (any, error) {
 		var typed T
@@ -89,12 +96,14 @@ func NewStage[A, T any](kind Kind, name string, version int, run func(*Env, A) (
 // Of returns a reference to the stage's output for some arguments. It runs nothing.
 func (s *Stage[A, T]) Of(args A) Ref[T] {
 	node := &Node{Stage: &s.info, run: func(env *Env) (any, error) { return s.run(env, args) }}
-	prefix := s.prefix()
-	node.Key = hash(codec.Append(append(make([]byte, 0, 256), prefix[:]...), &args, func(part codec.Keyer) {
+	prefix, buffer := s.prefix(), buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	*buffer = codec.Append(append((*buffer)[:0], prefix[:]...), &args, func(part codec.Keyer) {
 		if ref, ok := part.(interface{ target() *Node }); ok && ref.target() != nil {
 			node.Needs = append(node.Needs, ref.target())
 		}
-	}))
+	})
+	node.Key = hash(*buffer)
 	return Ref[T]{node}
 }
 

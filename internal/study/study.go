@@ -138,7 +138,12 @@ func (s *Study) Metric(name string) int {
 }
 
 // Plan returns the last node of a trial's graph, whose output is a Verdict.
-func (s *Study) Plan(r Request) (*Node, error) {
+func (s *Study) Plan(r Request) (_ *Node, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("planning a trial of the %s study panicked: %v", s.Name, cause)
+		}
+	}()
 	ref, err := s.plan(r)
 	if err != nil {
 		return nil, err
