@@ -51,6 +51,21 @@ func BenchmarkReadSeries(b *testing.B) {
 	}
 }
 
+func BenchmarkReadJSONLines(b *testing.B) {
+	const n = 10_000_000
+	data := make([]byte, 0, 56*n)
+	for i := range n {
+		data = noon.Add(time.Duration(i)*time.Minute).AppendFormat(append(data, `{"timestamp":"`...), time.RFC3339)
+		data = fmt.Appendf(data, `","power_w":%d.%d}`+"\n", i%5000, i%97)
+	}
+	file := param.File{Name: "data", Bytes: func() ([]byte, error) { return data, nil }}
+	cpuPerRun(b, func() {
+		if s, _, err := loaders["solar"](file, ""); err != nil || s.Len() != n {
+			b.Fatal(s.Len(), err)
+		}
+	})
+}
+
 func BenchmarkMillionTasks(b *testing.B) {
 	tasks := generate[datasets.TaskSource](b, "generate: {per_day: 100000}", 1)
 	from := noon.Truncate(24 * time.Hour)

@@ -95,6 +95,9 @@ func readSeries(ctx context.Context, file param.File, q series.Quantity, columns
 	all := make([]Series, len(result.Series))
 	for i, s := range result.Series {
 		all[i] = Series{Name: s.Name, Unit: s.Unit, Start: s.Start, Step: s.Step, Values: s.Values, Zone: zone.String(), MaxGap: o.MaxGap}
+		if o.AbsentRows == "zero" {
+			all[i].zeroNights(say)
+		}
 		if all[i], err = o.reshape(all[i], s.Solar, say); err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", file.Name, err)
 		}
@@ -173,23 +176,50 @@ func (s Series) gaps() (runs [][2]int) {
 	return runs
 }
 
+// nights returns the gaps that are as long as a night, or a part of one at an
+// end of the series, if most days have one.
+func (s Series) nights() (runs [][2]int) {
+	whole := 0
+	for _, gap := range s.gaps() {
+		switch length := time.Duration(gap[1]-gap[0]) * s.Step; {
+		case length > 20*time.Hour:
+		case length >= 5*time.Hour:
+			runs, whole = append(runs, gap), whole+1
+		case gap[0] == 0 || gap[1] == s.Len():
+			runs = append(runs, gap)
+		}
+	}
+	if float64(whole) <= s.End().Sub(s.Start).Hours()/24/2 {
+		return nil
+	}
+	return runs
+}
+
+// zeroNights serves loggers that write a row with an empty cell while the inverter sleeps.
+func (s Series) zeroNights(say func(string, ...any)) {
+	nights := s.nights()
+	for _, night := range nights {
+		clear(s.Values[night[0]:night[1]])
+	}
+	if nights != nil {
+		say("%s has %s of empty cells, read as zero", cell.Quote(s.Name), cell.Count(len(nights), "night"))
+	}
+}
+
 func (s Series) noteGaps(solar bool, say func(string, ...any)) {
 	gaps := s.gaps()
 	if gaps == nil {
 		return
 	}
-	longest, nights := gaps[0], 0
+	longest := gaps[0]
 	for _, gap := range gaps {
 		if gap[1]-gap[0] > longest[1]-longest[0] {
 			longest = gap
 		}
-		if time.Duration(gap[1]-gap[0])*s.Step >= 5*time.Hour {
-			nights++
-		}
 	}
 	advice := ""
-	if days := s.End().Sub(s.Start).Hours() / 24; solar && nights > 0 && float64(nights) > days/2 {
-		advice = "; if the file has no rows at night, set absent_rows: zero"
+	if solar && s.nights() != nil {
+		advice = "; if the file has no rows or only empty cells at night, set absent_rows: zero"
 	}
 	say("%s has %s of %d, in %s, the longest %s%s", cell.Quote(s.Name), cell.Count(s.Missing(), "missing value"), s.Len(),
 		cell.Count(len(gaps), "gap"), s.stretch(s.Time(longest[0]), s.Time(longest[1])), advice)

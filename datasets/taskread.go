@@ -23,7 +23,7 @@ var taskColumns = []Column{
 	{Name: "deadline", Type: Time, Synonyms: []string{"due", "due_date", "due_time", "due_at", "due_by", "deadline_time", "finish_by", "latest_end"}},
 	{Name: "work_s", Type: Duration, Required: true, Synonyms: []string{"work", "duration", "runtime", "run_time", "length", "elapsed"}},
 	{Name: "kind", Synonyms: []string{"task_kind", "type", "task_type", "class"}},
-	{Name: "nodes", Type: Number, Synonyms: []string{"node_count", "num_nodes", "nnodes"}},
+	{Name: "nodes", Type: Number, Synonyms: []string{"node_count", "num_nodes", "number_of_nodes", "nnodes"}},
 	{Name: "interruptible", Type: Bool, Synonyms: []string{"interruptable", "preemptible", "preemptable", "pausable"}},
 }
 

@@ -28,8 +28,9 @@ type Decimals struct {
 	// whatever the user states for the numbers that it holds as text.
 	Typed bool
 	// Elsewhere, which may be nil, is asked when the column's own cells fit
-	// either mark, with the separator that they hold.
-	Elsewhere func(seen Mark) Mark
+	// either mark, with the separator that they hold. grouped says that they
+	// stand among whole hundreds, as 1.200 does after 800 and 950.
+	Elsewhere func(seen Mark, grouped bool) Mark
 }
 
 // Parse reads a number with the given decimal mark, and any usual thousands separator.
@@ -178,21 +179,25 @@ func (d Decimals) choose(c Column) (Mark, error) {
 	if d.Stated != Unknown && (!d.Typed || hasComma(c)) {
 		return d.Stated, nil
 	}
-	doubt := -1
+	doubt, marked, hundreds := -1, 0, 0
 	for i := range c.Len {
 		text := c.At(i)
 		if mark := Evidence(text); mark != Unknown {
 			return mark, nil
 		}
-		if doubt < 0 && strings.ContainsAny(text, ".,") && IsAmount(text) {
-			doubt = i
+		if strings.ContainsAny(text, ".,") {
+			if marked++; doubt < 0 && IsAmount(text) {
+				doubt = i
+			}
+		} else if len(text) == 3 && IsDigit(text[0]) && IsDigit(text[2]) {
+			hundreds++
 		}
 	}
 	if doubt < 0 {
 		return Point, nil
 	}
 	if text := c.At(doubt); d.Elsewhere != nil {
-		if mark := d.Elsewhere(Mark(text[strings.IndexAny(text, ".,")])); mark != Unknown {
+		if mark := d.Elsewhere(Mark(text[strings.IndexAny(text, ".,")]), min(marked, hundreds) >= 3); mark != Unknown {
 			return mark, nil
 		}
 	}

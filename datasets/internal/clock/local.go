@@ -42,7 +42,8 @@ func namedOffset(name string, wall int64, usersZone string) (int32, bool) {
 	}
 	if zone, err := Zone(usersZone); err == nil {
 		for _, near := range []int64{wall - Day, wall + Day} {
-			if own, offset := time.UnixMicro(near).In(zone).Zone(); own == name {
+			t := time.UnixMicro(near).In(zone)
+			if own, offset := t.Zone(); own == name || name == "DST" && t.IsDST() {
 				return int32(offset), true
 			}
 		}
@@ -78,6 +79,17 @@ func ZoneIn(text string) (zone *time.Location, firm bool) {
 		}
 	}
 	return nil, false
+}
+
+// ZoneOfPair returns the zone that has two abbreviations, such as EST and EDT, or nil.
+func ZoneOfPair(a, b string) *time.Location {
+	for _, pair := range pairs {
+		if strings.EqualFold(pair[0], a+" "+b) || strings.EqualFold(pair[0], b+" "+a) {
+			zone, _ := Zone(pair[1])
+			return zone
+		}
+	}
+	return nil
 }
 
 // Standard returns the zone's winter time in a year, as a fixed zone.

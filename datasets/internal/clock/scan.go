@@ -265,6 +265,8 @@ func (s *scanner) zone(st *stamp) {
 		} else if name := zoneName.FindString(next.rest); name != "" {
 			next.take(name)
 			st.zone = name
+		} else if st.offset != NoOffset && strings.HasPrefix(s.rest, " (") && strings.HasSuffix(s.rest, ")") {
+			next.rest = "" // JavaScript spells out the zone after its offset
 		} else {
 			return
 		}
@@ -308,12 +310,19 @@ func IsDate(text string) bool {
 	return ok && (st.separator != 0 || !cell.IsNumber(text))
 }
 
-// TimeOfDay reads "05:30" or "5:30 PM", or the start of "05:30 - 05:45".
+// TimeOfDay reads "05:30" or "5:30 PM", or the start of "05:30 - 05:45" or "05 - 06".
 func TimeOfDay(text string) (clock int64, interval, ok bool) {
 	var st stamp
 	s := scanner{text}
 	if !s.time(&st, false) {
-		return 0, false, false
+		s = scanner{text}
+		from, digits := s.number(2)
+		s.skip(spaces)
+		dashed := s.take("-") || s.take("–")
+		s.skip(spaces)
+		to, _ := s.number(2)
+		ok = digits > 0 && dashed && s.rest == "" && from < 24 && to%24 == (from+1)%24
+		return int64(from) * Hour, ok, ok
 	}
 	if s.rest == "" {
 		return st.clock, false, true

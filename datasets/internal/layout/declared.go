@@ -70,8 +70,12 @@ func (w Want) factor(h heading, name string) (float64, bool) {
 	}
 	// A number that has no units to choose from, such as a speed, may name its own.
 	unitless := w.Units == nil && name == cell.Key(w.Names[0]) && !strings.Contains(h.key, "%")
-	return 1, (w.Text || w.Time || unitless) && h.remark == name
+	neutral := neutralRemarks[strings.TrimPrefix(h.key, name)]
+	return 1, (w.Text || w.Time || unitless || neutral) && h.remark == name
 }
+
+// neutralRemarks say in brackets that a number is plain.
+var neutralRemarks = cell.Set("count number int integer float fraction share ratio probability 01 0to1 eur usd gbp chf")
 
 func (w Want) match(headings []heading, taken []bool) Match {
 	for rank, name := range w.Names {
@@ -134,6 +138,8 @@ func Declared(s *sheet.Sheet, wants []Want, mapping map[string]string) (*Table, 
 	typed := slices.ContainsFunc(wants, func(w Want) bool { return !w.Text })
 	if typed && !s.Headed && t.start < s.Rows() && isUnitRow(s.Row(t.start)) {
 		t.joinSecondHeader()
+	} else if typed {
+		t.joinUnitsAbove()
 	}
 	for row := t.start; row < min(s.Rows(), t.start+200); row++ {
 		t.Rows = append(t.Rows, int32(row))
@@ -198,6 +204,9 @@ func (t *Table) Match(wants []Want, mapping map[string]string) ([]Match, error) 
 		}
 		if m.Column < 0 && w.Required {
 			absent = append(absent, name)
+		} else if column := t.inOtherUnit(w, matches); m.Column < 0 && column >= 0 {
+			return nil, t.Sheet.Errorf("column %s seems to be %s, but in an unknown unit; convert or rename it, or set columns: {%s: %s} to take its numbers as they are",
+				cell.Quote(t.Name(column)), name, name, cell.Quote(t.Name(column)))
 		}
 	}
 	if absent != nil {
@@ -205,6 +214,17 @@ func (t *Table) Match(wants []Want, mapping map[string]string) ([]Match, error) 
 			t.Sheet.Place(t.headerRow), ErrNoTable, strings.Join(absent, ", "), cell.List(t.Header), absent[0])
 	}
 	return matches, nil
+}
+
+// inOtherUnit returns a free column that has a wanted name, but something else in brackets, or -1.
+func (t *Table) inOtherUnit(w Want, matches []Match) int {
+	for column, header := range t.Header {
+		if strings.ContainsAny(header, "([") && !Takes(matches, column) &&
+			slices.ContainsFunc(w.Names, func(name string) bool { return cell.Key(name) == partKey(header) }) {
+			return column
+		}
+	}
+	return -1
 }
 
 // isRecord reports whether a row has a time or, in a table without times, a value and no sign of being a total.

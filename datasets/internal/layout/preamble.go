@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/wattflow/wattflow/datasets/internal/cell"
 	"github.com/wattflow/wattflow/datasets/internal/clock"
 )
 
@@ -23,7 +24,7 @@ func (t *Table) FromPVGIS() bool {
 	return slices.ContainsFunc(t.Around, func(line string) bool { return strings.Contains(line, "PVGIS") })
 }
 
-// Zone returns the zone that the text around the table gives its stamps, or nil.
+// Zone returns the zone that the text around the table, or a column of zones, gives its stamps, or nil.
 func (t *Table) Zone() *time.Location {
 	switch {
 	case t.FromTMY3():
@@ -33,6 +34,9 @@ func (t *Table) Zone() *time.Location {
 	case len(t.Above) == 2: // NSRDB and SAM put names over values
 		if at := slices.Index(t.Above[0], "Time Zone"); at > 0 && at < len(t.Above[1]) {
 			return offsetIn(t.Above[1][at], time.Hour)
+		}
+		if at := slices.Index(t.Above[0], "utc_offset_seconds"); at > 0 && at < len(t.Above[1]) { // as does Open-Meteo
+			return offsetIn(t.Above[1][at], time.Second)
 		}
 	}
 	for _, line := range t.Around {
@@ -45,6 +49,28 @@ func (t *Table) Zone() *time.Location {
 			}
 			return offsetIn(match[1], time.Hour)
 		}
+	}
+	return t.zoneInRows()
+}
+
+var zoneKeys = cell.Set("timezone tz zeitzone")
+
+// zoneInRows returns the one zone that a column of zones names, perhaps by its winter and summer names.
+func (t *Table) zoneInRows() *time.Location {
+	column := slices.IndexFunc(t.Header, func(header string) bool { return zoneKeys[cell.Key(header)] })
+	if column < 0 {
+		return nil
+	}
+	names := slices.Compact(slices.Sorted(slices.Values(t.Sample(column))))
+	switch len(names) {
+	case 1:
+		zone, _ := clock.ZoneIn(names[0])
+		if zone == nil {
+			return offsetIn(names[0], time.Hour)
+		}
+		return zone
+	case 2:
+		return clock.ZoneOfPair(names[0], names[1])
 	}
 	return nil
 }

@@ -143,12 +143,14 @@ func (t *Table) Decimals(stated string, note Note) cell.Decimals {
 	return cell.Decimals{
 		Stated: map[string]cell.Mark{"point": cell.Point, "comma": cell.Comma}[stated],
 		Typed:  t.Sheet.Separator == 0,
-		Elsewhere: func(seen cell.Mark) cell.Mark {
+		Elsewhere: func(seen cell.Mark, grouped bool) cell.Mark {
 			separator := t.Sheet.Separator
 			switch {
 			case separator != 0 && evidence() != cell.Unknown:
 				return evidence()
-			case seen == cell.Comma || separator == ';':
+			case seen == cell.Comma && separator == ',' && grouped:
+				note("the comma in numbers such as 1,234 is read as a thousands separator; decimal: comma changes that")
+			case seen == cell.Comma || separator == ';' || separator != 0 && grouped:
 				return cell.Unknown
 			case separator != 0 && separator != ',':
 				note("the point in numbers such as 1.234 is read as a decimal mark; decimal: comma changes that")

@@ -112,7 +112,10 @@ func kindOfRow(s *sheet.Sheet, row int) rowKind {
 			named = named || timeKeys[cell.Key(text)]
 		}
 	}
-	overDates := s.Cell(row, 0) == "" && row+1 < s.Rows() && clock.IsDate(s.Cell(row+1, 0)) && (row == 0 || !clock.IsDate(s.Cell(row-1, 0)))
+	dated := func(row int) bool {
+		return clock.IsDate(s.Cell(row, 0)) || numbers == 0 && clock.IsCount(s.Cell(row, 0))
+	}
+	overDates := s.Cell(row, 0) == "" && row+1 < s.Rows() && dated(row+1) && (row == 0 || !dated(row-1))
 	switch {
 	case dates > 0 && (numbers > 0 || texts == 0):
 		return valueRow
@@ -167,19 +170,39 @@ func (b block) table(s *sheet.Sheet) *Table {
 	t.Rows = b.rows
 	if !s.Headed && continuesHeader(s, t.start) {
 		t.joinSecondHeader()
+	} else {
+		t.joinUnitsAbove()
 	}
 	return t
 }
 
-// joinSecondHeader puts the row under the header into it, in brackets.
+// joinSecondHeader puts the row under the header into it.
 func (t *Table) joinSecondHeader() {
-	cells := t.Sheet.Row(t.start)
+	t.annotate(t.Sheet.Row(t.start))
+	t.start++
+}
+
+// joinUnitsAbove puts a row of units that stands right over the header into it.
+func (t *Table) joinUnitsAbove() {
+	s, row := t.Sheet, t.headerRow-1
+	if row < 0 || s.Line(row) != s.Line(t.headerRow)-1 || s.Width(row) < 2 || s.Width(row) > len(t.Header) {
+		return
+	}
+	isUnit := func(text string) bool {
+		return units.Bare(text).Kind != units.Unknown || cell.TimeUnits[cell.Key(text)] > 0
+	}
+	if cells := s.Row(row); isUnitRow(cells) && slices.ContainsFunc(cells, isUnit) {
+		t.annotate(cells)
+	}
+}
+
+// annotate adds cells to the headers, in brackets.
+func (t *Table) annotate(cells []string) {
 	for column, text := range cells[:min(len(cells), len(t.Header))] {
 		if text = strings.Trim(text, "[]()"); !cell.Missing(text) {
 			t.Header[column] = strings.TrimSpace(t.Header[column] + " (" + text + ")")
 		}
 	}
-	t.start++
 }
 
 // unfoldDays rewrites a meter's table, with a row per day and a column per

@@ -224,10 +224,14 @@ func (t *Table) Stamps(w When, reader clock.Reader) (stamps clock.Stamps, err er
 		if column < 0 || err != nil {
 			continue
 		}
-		if sample := t.Sample(column); i == 0 && !partKeys[hour][partKey(t.Header[column])] && isDayFractions(sample) {
+		times := t.Column(column, nil)
+		if i == 0 && !partKeys[hour][partKey(t.Header[column])] && isDayFractions(t.Sample(column)) {
 			scale = clock.Day
+		} else if i == 0 {
+			times = withColons(times)
+			carryDates(stamps.Wall, times, reader.Note)
 		}
-		err = stamps.AddTimes(t.Column(column, nil), scale)
+		err = stamps.AddTimes(times, scale)
 	}
 	return stamps, err
 }

@@ -87,7 +87,7 @@ func (r *reader) candidates() ([]candidate, error) {
 
 var (
 	unitKeys  = cell.Set("unit units uom einheit unitofmeasurement")
-	labelKeys = cell.Set("id flag source status quality lat lon latitude longitude")
+	labelKeys = cell.Set("id table flag source status quality lat lon latitude longitude")
 )
 
 // onlyLabels reports whether a column numbers, dates or flags the rows, rather than measuring something.

@@ -17,6 +17,9 @@ type surroundings struct {
 
 var (
 	unitLine = regexp.MustCompile(`(?i)(?:^[#/ ]*(?:units?|einheit)\b[:= ]*|\b(?:values|werte) (?:are )?in )([^,;)]+)`)
+	// Legends: "GHI. Global irradiation (Wh/m2)", and "Units: time in UTC, electricity in kW".
+	legendLine = regexp.MustCompile(`^[#/ ]*(?:\d+\. )?(.+?)(?:\. |  | - | = ).*[(\[]([^()\[\]]+)[)\]]$`)
+	namedUnit  = regexp.MustCompile(`(\w+) in ([^\s,;]+)`)
 
 	// The providers' own names, which carry no unit.
 	irradianceKeys = cell.Set("ghi dni dhi ebh gti poa poaglobal gh gi gbi gdi gri gbn gdh clearskyghi clearskydni clearskydhi shortwaveradiation")
@@ -37,6 +40,11 @@ func surroundingsOf(t *layout.Table) surroundings {
 func (s *surroundings) takeLine(line string) {
 	if match := unitLine.FindStringSubmatch(line); match != nil && s.unit.Kind == units.Unknown {
 		s.unit = units.Bare(match[1])
+	}
+	for _, match := range append(namedUnit.FindAllStringSubmatch(line, 100), legendLine.FindStringSubmatch(line)) {
+		if match != nil && units.Bare(match[2]).Kind != units.Unknown {
+			s.units[cell.Key(match[1])] = units.Bare(match[2])
+		}
 	}
 	name, meaning, _ := strings.Cut(line, ": ")
 	if at := strings.LastIndexByte(meaning, '('); at >= 0 {

@@ -64,6 +64,10 @@ func (r *reader) unitOf(c candidate, v readings) (units.Unit, error) {
 	return unit, nil
 }
 
+// pvlibPower is the names that pvlib and NREL's PVDAQ give to watts. Under any
+// other, one plant's watts cannot be told from another's kilowatts.
+var pvlibPower = cell.Set("ac_power dc_power")
+
 // guessUnit takes the project's own unit, and says so, where the values would be odd in any other.
 func (r *reader) guessUnit(c candidate, v readings) (units.Unit, error) {
 	peak, words, name := peakOf(v.values), cell.Words(c.name+" "+c.header), ""
@@ -76,7 +80,7 @@ func (r *reader) guessUnit(c candidate, v readings) (units.Unit, error) {
 	case q == Any:
 		r.Note("values that state no unit are left as they are; unit converts them")
 		return units.Unit{Factor: 1, Name: v.unit}, nil
-	case (q == Solar || q == Load) && (peak >= 200 || peak == 0) && !cell.HasAny(words, energyWords) && !cell.HasAny(words, levelWords):
+	case (q == Solar || q == Load) && (peak == 0 || peak >= 200 && pvlibPower[c.header]):
 		name = "W"
 	case q == Carbon && (peak >= 5 || peak == 0) && peak <= 1300 && !slices.Contains(words, "moer") && !slices.Contains(words, "aoer"):
 		name = "g/kWh"

@@ -59,7 +59,7 @@ var (
 	loadWords   = cell.Set("load consumption consumed demand usage verbrauch last consumo consommation")
 	// Flows that are neither what the panels make nor what the site uses, and values that were not measured.
 	otherFlows  = cell.Set("grid feed feedin import imported export exported battery charge discharge net reactive apparent self wind einspeisung netzbezug bezug")
-	unmeasured  = cell.Set("clearsky forecast predicted expected capacity limit max min peak nominal rated")
+	unmeasured  = cell.Set("clearsky clear forecast predicted expected capacity limit max min peak nominal rated")
 	carbonWords = cell.Set("carbon co2 co2e co2eq intensity emission emissions ci moer aoer")
 	priceWords  = cell.Set("price prices tariff preis prix precio rate cost lmp rrp spot")
 	planeKeys   = cell.Set("gi gti poa poaglobal")

@@ -28,6 +28,35 @@ var (
 func view(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
 
 func parseDelimited(ctx context.Context, data []byte) ([]*Sheet, error) {
+	s, err := splitText(ctx, data)
+	if err != nil {
+		return nil, err
+	}
+	if lines := unwrapped(s); lines != nil {
+		if inner, err := splitText(ctx, lines); err == nil && inner.Rows() > 0 && inner.Separator != ' ' && inner.Width(0) > 1 {
+			s = inner
+		}
+	}
+	return []*Sheet{s}, nil
+}
+
+// unwrapped returns the text of a sheet with one cell in each row, as a
+// spreadsheet saves a file that it opened with the wrong separator; or nil.
+func unwrapped(s *Sheet) []byte {
+	if s.Rows() < 2 || len(s.ends)-1 != s.Rows() || !strings.ContainsAny(s.Cell(0, 0), ",;\t") {
+		return nil
+	}
+	var text []byte
+	for row, line := 0, 1; row < s.Rows(); row++ {
+		for ; line < s.Line(row); line++ {
+			text = append(text, '\n')
+		}
+		text = append(text, s.Cell(row, 0)...)
+	}
+	return text
+}
+
+func splitText(ctx context.Context, data []byte) (*Sheet, error) {
 	text, line := view(data), 1
 	first, rest, _ := strings.Cut(text, "\n")
 	var d dialect
@@ -44,7 +73,7 @@ func parseDelimited(ctx context.Context, data []byte) ([]*Sheet, error) {
 	}
 	s := b.Sheet()
 	s.Separator, s.Format = d.separator, d.name+" text"
-	return []*Sheet{s}, nil
+	return s, nil
 }
 
 // sniff returns the dialect that makes the most numbers and dates of a text's start.

@@ -16,6 +16,11 @@ import (
 var jsonStart = regexp.MustCompile(`^(\{\s*("|\}|$)|\[\s*([\[{"\]]|-?\d[\d.]*\s*[,\]]|$))`)
 
 func parseJSON(ctx context.Context, data []byte) ([]*Sheet, error) {
+	if s, err := parseUniform(ctx, view(data)); err != nil {
+		return nil, err
+	} else if s != nil {
+		return []*Sheet{s}, nil
+	}
 	values, lines, err := topValues(ctx, data)
 	if err != nil {
 		return nil, err

@@ -121,7 +121,19 @@ func decode(data []byte) (text []byte, encoding string, err error) {
 	if bytes.IndexByte(text, '\r') >= 0 {
 		text = unixLines(text)
 	}
-	return text, encoding, nil
+	return withoutFences(text), encoding, nil
+}
+
+// withoutFences takes off the Markdown fences around a pasted text, and keeps the lines' numbers.
+func withoutFences(text []byte) []byte {
+	fence := []byte("```")
+	if end := bytes.IndexByte(text, '\n'); end >= 0 && bytes.HasPrefix(text, fence) {
+		text = text[end:]
+	}
+	if body := bytes.TrimRight(text, " \t\n"); bytes.HasSuffix(body, []byte("\n```")) {
+		text = body[:len(body)-len(fence)]
+	}
+	return text
 }
 
 func unixLines(text []byte) []byte {

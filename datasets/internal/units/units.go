@@ -2,6 +2,7 @@
 package units
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -38,7 +39,7 @@ var (
 	grams = map[string]float64{
 		"g": 1, "gram": 1, "grams": 1, "kg": 1e3, "t": 1e6, "tonne": 1e6, "tonnes": 1e6, "lb": 453.59237, "lbs": 453.59237, "pounds": 453.59237,
 	}
-	cents      = cell.Set("c ct cts cent cents ¢ p pence rp rappen öre øre ore")
+	cents      = cell.Set("c ct cts cent cents ¢ p pence rp rappen öre øre ore eurocent eurocents ect ceur snt centime centimes centavos paise")
 	currencies = cell.Set("$ € £ ¥ ₹ eur euro euros usd gbp chf aud cad nzd sek nok dkk pln czk huf ron bgn jpy cny inr brl zar mxn try kr")
 	priceWords = cell.Set("price prices tariff preis prix precio")
 	shares     = map[string]float64{"%": 0.01, "percent": 0.01, "percentage": 0.01, "pct": 0.01, "share": 1, "fraction": 1, "pu": 1}
@@ -48,9 +49,19 @@ var (
 
 // Parse finds the unit in a header such as "Yield (kWh)" or "carbon_g_per_kwh".
 func Parse(header string) Unit {
+	if !numbered.MatchString(header) {
+		header = rating.ReplaceAllString(header, "$1")
+	}
 	unit, _ := parse(header)
 	return unit
 }
+
+var (
+	// "Roof 9.8 kW" gives the plant's size, and not the unit of its readings.
+	rating = regexp.MustCompile(`(?i)(^|[\s(\[])\d+(?:[.,]\d+)? ?[km]?w(?:ac|dc)?\b`)
+	// "Inverter 2 kW" does give their unit.
+	numbered = regexp.MustCompile(`(?i)^[^(\[]*\b(?:inverter|string|phase|meter|mppt|channel) \d [km]?w$`)
+)
 
 // Bare reads a text that is nothing but a unit, such as "kW" or "EUR/MWh".
 func Bare(text string) Unit {
@@ -147,6 +158,9 @@ func around(header string, words []string, at int) (Unit, int) {
 		return Unit{Kind: Carbon, Factor: grams[before] * perKWh, Name: before + "/" + unit.Name}, 2
 	case cents[before] && (divided || priced || len(before) > 1):
 		return Unit{Kind: Price, Factor: perKWh / 100, Name: before + "/" + unit.Name}, 2
+	case currencies[before] && at > 1 && divided && slices.Contains([]string{"c", "ct", "cts", "cent", "cents"}, words[at-2]) &&
+		centsOf.MatchString(header):
+		return Unit{Kind: Price, Factor: perKWh / 100, Name: "ct/" + unit.Name}, 3
 	case currencies[before]:
 		return Unit{Kind: Price, Factor: perKWh, Name: strings.ToUpper(before) + "/" + unit.Name}, 2
 	case priced || at == 0 && divided && len(after) == 0:
@@ -154,6 +168,9 @@ func around(header string, words []string, at int) (Unit, int) {
 	}
 	return unit, 1
 }
+
+// centsOf tells "c€/kWh" from "Zone C (€/kWh)".
+var centsOf = regexp.MustCompile(`\b(?:c|(?i:cts?|cents?) ?)(?:\p{Sc}|EUR|USD)`)
 
 func spell(word string) string {
 	if len(word) > 3 {
