@@ -5,7 +5,7 @@ study: forecast
 inputs:
   series: builtin:greensboro
 policies: [deepar-paper, deepar, empirical, seasonal-naive]
-seeds: 5
+seeds: 4
 params:
   history: 14d
   horizon: 24h

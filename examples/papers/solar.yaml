@@ -12,7 +12,7 @@ policies:
   - {name: conservative, use: forward, params: {quantile: 0.1}}
   - {name: optimistic, use: forward, params: {quantile: 0.9}}
   - {name: adaptive, use: adaptive, params: {forecast: {model: deepar}}}
-seeds: 5
+seeds: 4
 params:
   days: 5
   forecast: {model: deepar-paper, history: 14d}
