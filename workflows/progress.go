@@ -32,7 +32,8 @@ func show(ctx workflow.Context, progress Progress) error {
 	var table strings.Builder
 	table.WriteString("| Stage | Done | To compute | Cached |\n|---|---|---|---|\n")
 	for i, stage := range progress.Stages {
-		table.WriteString(fmt.Sprintf("| %s | %d | %d | %d |\n", study.StoredKinds[i], stage.Done, stage.Total, stage.Cached))
+		row := fmt.Sprintf("| %s | %d | %d | %d |\n", study.StoredKinds[i], stage.Done, stage.Total, stage.Cached)
+		table.WriteString(row)
 	}
 	workflow.SetCurrentDetails(ctx, table.String())
 	return workflow.UpsertMemo(ctx, map[string]any{ProgressMemo: progress})
