@@ -1,6 +1,10 @@
 package dag
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/wattflow/wattflow/internal/stats"
+)
 
 // Merging and searching take more than linear time, so many DAGs are solved in
 // batches that share no processor. A batch has enough work to fill many
@@ -32,7 +36,7 @@ func (p *problem) batches() split {
 		count = min(count, max(int(busy/p.deadline), len(p.work)/maxBatchTasks))
 	}
 	groups := make([][]int32, max(count, 1))
-	for i, dag := range indices(len(works), func(dag int32) float64 { return -works[dag] }) {
+	for i, dag := range stats.Order(len(works), func(dag int32) float64 { return -works[dag] }) {
 		groups[i%len(groups)] = append(groups[i%len(groups)], dag)
 	}
 	return p.cut(groups)

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/wattflow/wattflow/internal/stats"
 )
 
 // floors are lower bounds on energy.
@@ -71,7 +73,7 @@ func newBounder(p *problem) *bounder {
 		}
 		b.paths = append(b.paths, w)
 	}
-	b.byTail = indices(len(p.work), func(v int32) float64 { return -b.tails[v] })
+	b.byTail = stats.Order(len(p.work), func(v int32) float64 { return -b.tails[v] })
 	b.sampleHeads = thin(slices.Compact(slices.Sorted(slices.Values(b.heads))), 32)
 	return b
 }
@@ -155,7 +157,7 @@ func (b *bounder) transfers(makespan float64) float64 {
 		workPerSecond := func(i int32) float64 {
 			return b.work[parents[i].node] / max(parents[i].transfer, math.SmallestNonzeroFloat64)
 		}
-		for _, i := range indices(len(parents), workPerSecond) {
+		for _, i := range stats.Order(len(parents), workPerSecond) {
 			work := b.work[parents[i].node]
 			if work > room {
 				total += parents[i].transfer * (1 - room/work)

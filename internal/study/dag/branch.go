@@ -3,6 +3,8 @@ package dag
 import (
 	"math"
 	"slices"
+
+	"github.com/wattflow/wattflow/internal/stats"
 )
 
 // branchAndBound searches the partitions of a network's processors into groups,
@@ -17,7 +19,7 @@ func branchAndBound(n, known *network, nodes int) *network {
 	_, loads := n.sequences()
 	b := brancher{
 		network: n, nodes: nodes, loads: loads,
-		clusters: indices(n.processors, func(i int32) float64 { return -loads[i] }),
+		clusters: stats.Order(n.processors, func(i int32) float64 { return -loads[i] }),
 		group:    filled[int32](n.processors, none), guide: make([]int32, n.processors),
 		ends: make([]float64, n.size()), free: make([]float64, 2*n.processors), opens: make([]float64, 2*n.processors),
 	}

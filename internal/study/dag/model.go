@@ -153,29 +153,3 @@ func meets(time, limit float64) bool { return time <= limit*(1+1e-11) }
 func filled[T any](n int, value T) []T {
 	return slices.Repeat([]T{value}, n)
 }
-
-// indices returns 0 to n - 1 by rising key, with ties in rising order.
-func indices(n int, key func(int32) float64) []int32 {
-	type keyed struct {
-		key   float64
-		index int32
-	}
-	pairs := make([]keyed, n)
-	for i := range int32(n) {
-		pairs[i] = keyed{key(i), i}
-	}
-	slices.SortFunc(pairs, func(a, b keyed) int {
-		switch {
-		case a.key < b.key:
-			return -1
-		case a.key > b.key:
-			return 1
-		}
-		return int(a.index - b.index)
-	})
-	sorted := make([]int32, n)
-	for i, pair := range pairs {
-		sorted[i] = pair.index
-	}
-	return sorted
-}

@@ -3,6 +3,8 @@ package dag
 import (
 	"math"
 	"slices"
+
+	"github.com/wattflow/wattflow/internal/stats"
 )
 
 // network is a schedule with the reasons for its times. Its nodes are the runs,
@@ -254,7 +256,7 @@ func (n *network) reordered(share, horizon float64) *network {
 		previous[r.Processor] = keys[v]
 	}
 	runs := make([]run, n.size())
-	for i, v := range indices(len(keys), func(v int32) float64 { return keys[v] }) {
+	for i, v := range stats.Order(len(keys), func(v int32) float64 { return keys[v] }) {
 		runs[i] = n.runs[v]
 	}
 	return n.wire(runs)

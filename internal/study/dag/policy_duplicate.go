@@ -3,6 +3,8 @@ package dag
 import (
 	"math"
 	"slices"
+
+	"github.com/wattflow/wattflow/internal/stats"
 )
 
 // copyAllowance caps the copies and their edges at a multiple of a DAG's size.
@@ -64,7 +66,7 @@ func newDuplicator(p *problem) *duplicator {
 		}
 		d.latestStarts[v], levels[v] = end-p.work[v], levels[v]+p.work[v]
 	}
-	for _, i := range indices(n, func(i int32) float64 { return levels[backwards[i]] }) {
+	for _, i := range stats.Order(n, func(i int32) float64 { return levels[backwards[i]] }) {
 		d.byLevel = append(d.byLevel, backwards[i])
 	}
 	return d

@@ -3,6 +3,8 @@ package dag
 import (
 	"math"
 	"slices"
+
+	"github.com/wattflow/wattflow/internal/stats"
 )
 
 // eadPro is our reading of Li and others (2012): eadus, and then each DAG on
@@ -29,7 +31,7 @@ func (n *network) reduced() *network {
 			break
 		}
 		r := reducer{board: newBoard(n.reordered(share, n.deadline), n.deadline), ties: newTies(n.processors)}
-		for _, processor := range indices(r.processors, func(i int32) float64 { return r.loads[i] }) {
+		for _, processor := range stats.Order(r.processors, func(i int32) float64 { return r.loads[i] }) {
 			if !r.exhausted() {
 				r.attempt(processor, func() bool { return r.empty(processor) })
 			}

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/wattflow/wattflow/internal/stats"
 )
 
 func heft(p *problem, k knobs) *network {
@@ -27,7 +29,7 @@ type pool struct {
 func earliestFinish(g *graph, pools []pool) []run {
 	h := newHeftState(g, pools)
 	ranks := upwardRanks(g, pools)
-	for _, position := range indices(len(ranks), func(i int32) float64 { return -ranks[g.order[i]] }) {
+	for _, position := range stats.Order(len(ranks), func(i int32) float64 { return -ranks[g.order[i]] }) {
 		h.place(g.order[position])
 	}
 	middles := make([]float64, g.tasks())
@@ -38,7 +40,7 @@ func earliestFinish(g *graph, pools []pool) []run {
 		}
 	}
 	runs := make([]run, g.tasks())
-	for i, position := range indices(len(runs), func(i int32) float64 { return middles[g.order[i]] }) {
+	for i, position := range stats.Order(len(runs), func(i int32) float64 { return middles[g.order[i]] }) {
 		runs[i] = h.runs[g.order[position]]
 	}
 	return runs

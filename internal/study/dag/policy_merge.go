@@ -3,6 +3,8 @@ package dag
 import (
 	"cmp"
 	"slices"
+
+	"github.com/wattflow/wattflow/internal/stats"
 )
 
 // meo and mes are the policies of Xue and Shao (2017). Both merge traditional's
@@ -66,7 +68,7 @@ func (n *network) mergedGreedily(tiedFirst bool) *network {
 		if tiedFirst && pass < 2 {
 			changed, m.untied = true, 0
 		}
-		for _, processor := range indices(n.processors, func(i int32) float64 { return -m.loads[i] }) {
+		for _, processor := range stats.Order(n.processors, func(i int32) float64 { return -m.loads[i] }) {
 			if len(m.queues[processor]) > 0 && !m.exhausted() && m.offer(processor) {
 				changed = true
 			}

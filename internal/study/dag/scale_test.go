@@ -6,23 +6,15 @@ import (
 	"fmt"
 	"runtime"
 	runtimemetrics "runtime/metrics"
-	"syscall"
 	"testing"
 	"time"
 
 	"github.com/wattflow/wattflow/datasets/dags"
+	"github.com/wattflow/wattflow/internal/testenv"
 )
 
 // usage is what one schedule cost. CPU time includes the garbage collector's.
 type usage struct{ cpuS, allocatedMB, peakMB, wallS, toBound float64 }
-
-func cpuSeconds(tb testing.TB) float64 {
-	var r syscall.Rusage
-	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &r); err != nil {
-		tb.Fatal(err)
-	}
-	return time.Duration(r.Utime.Nano() + r.Stime.Nano()).Seconds()
-}
 
 func megabytes(metric string) float64 {
 	sample := []runtimemetrics.Sample{{Name: metric}}
@@ -34,7 +26,7 @@ func megabytes(metric string) float64 {
 func measure(b *testing.B, in *instance, s setting, chosen policy) usage {
 	const allocated, live = "/gc/heap/allocs:bytes", "/gc/heap/live:bytes"
 	runtime.GC()
-	u, began := usage{cpuS: -cpuSeconds(b), allocatedMB: -megabytes(allocated), peakMB: megabytes(live)}, time.Now()
+	u, began := usage{cpuS: -testenv.CPUSeconds(b), allocatedMB: -megabytes(allocated), peakMB: megabytes(live)}, time.Now()
 	solved := make(chan *network)
 	go func() {
 		p, _ := newProblem(b.Context(), in, s)
@@ -46,7 +38,7 @@ func measure(b *testing.B, in *instance, s setting, chosen policy) usage {
 			u.peakMB = max(u.peakMB, megabytes(live))
 		case n := <-solved:
 			u.wallS = time.Since(began).Seconds()
-			u.cpuS, u.allocatedMB = u.cpuS+cpuSeconds(b), u.allocatedMB+megabytes(allocated)
+			u.cpuS, u.allocatedMB = u.cpuS+testenv.CPUSeconds(b), u.allocatedMB+megabytes(allocated)
 			m := newBench(b, in, s).score(b, n)
 			if u.toBound = m.Energy / m.Bound; chosen.punctual && m.Late > 0 {
 				b.Errorf("late by %g s", m.Late)

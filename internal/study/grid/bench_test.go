@@ -9,28 +9,21 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
 
 	griddata "github.com/wattflow/wattflow/datasets/grid"
 	"github.com/wattflow/wattflow/internal/study/studytest"
+	"github.com/wattflow/wattflow/internal/testenv"
 )
 
 // cpuSeconds returns the CPU time that some work takes, on all threads.
 func cpuSeconds(b *testing.B, work func()) float64 {
-	now := func() float64 {
-		var usage syscall.Rusage
-		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-			b.Fatal(err)
-		}
-		return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e9
-	}
 	runtime.GC()
-	before := now()
+	before := testenv.CPUSeconds(b)
 	work()
-	return now() - before
+	return testenv.CPUSeconds(b) - before
 }
 
 func generatedResources(b *testing.B, n int, churn float64) []griddata.Resource {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+
+	"github.com/wattflow/wattflow/internal/stats"
 )
 
 // bounds holds lower bounds on the makespan. Where resources leave, a schedule
@@ -56,7 +58,7 @@ func rounding(n int) float64 { return float64(n+4) * 0x1p-52 }
 
 // slowestJob raises a bound to the soonest that each job could end.
 func slowestJob(ctx context.Context, in *instance, jobs []*job, bound float64) float64 {
-	fastestFirst := rowsBy(len(in.resources), func(row int32) float64 { return -in.resources[row].speed })
+	fastestFirst := stats.Order(len(in.resources), func(row int32) float64 { return -in.resources[row].speed })
 	for i, j := range slices.Backward(jobs) {
 		if i%instantsPerLook == 0 && ctx.Err() != nil {
 			break

@@ -7,6 +7,7 @@ import (
 
 	griddata "github.com/wattflow/wattflow/datasets/grid"
 	"github.com/wattflow/wattflow/internal/rng"
+	"github.com/wattflow/wattflow/internal/stats"
 )
 
 // never is the run time of an ineligible pair, and the time of an event that does not come.
@@ -99,7 +100,7 @@ func fromTables(jobs []griddata.Job, resources []griddata.Resource, failures boo
 			in.stays[i] = stay{never, never}
 		}
 	}
-	in.arrivals = rowsBy(len(jobs), func(row int32) float64 { return jobs[row].ArrivalS })
+	in.arrivals = stats.Order(len(jobs), func(row int32) float64 { return jobs[row].ArrivalS })
 	return in
 }
 
@@ -133,7 +134,7 @@ func fromMatrix(m griddata.Matrix) *instance {
 // of those fits one of these. They are few, unless memory and trust are opposed.
 func (in *instance) lasting() []*resource {
 	var kept []*resource
-	for _, row := range rowsBy(len(in.resources), func(row int32) float64 { return -in.resources[row].memoryGB }) {
+	for _, row := range stats.Order(len(in.resources), func(row int32) float64 { return -in.resources[row].memoryGB }) {
 		r := &in.resources[row]
 		if in.stays[row].lasts() && (in.matrix || len(kept) == 0 || r.trust > kept[len(kept)-1].trust) {
 			kept = append(kept, r)
@@ -186,28 +187,6 @@ func idOr(id string, row int32) string {
 		return strconv.Itoa(int(row) + 1)
 	}
 	return id
-}
-
-// rowsBy returns the rows 0 to n−1 by rising key, and the earlier row first on a tie.
-func rowsBy(n int, key func(row int32) float64) []int32 {
-	type keyed struct {
-		key float64
-		row int32
-	}
-	all, rows := make([]keyed, n), make([]int32, n)
-	for i := range all {
-		all[i] = keyed{key(int32(i)), int32(i)}
-	}
-	slices.SortFunc(all, func(a, b keyed) int {
-		if a.key == b.key {
-			return int(a.row - b.row)
-		}
-		return 2*count(a.key > b.key) - 1
-	})
-	for i := range all {
-		rows[i] = all[i].row
-	}
-	return rows
 }
 
 func count(yes bool) int {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+
+	"github.com/wattflow/wattflow/internal/stats"
 )
 
 // The batch rules of Braun and others (JPDC 61(6), 2001) and of Maheswaran and
@@ -34,11 +36,11 @@ func minMin(b *board, jobs []*job, _ int) {
 		completion float64
 	}
 	offers := make([]offer, len(b.lanes))
-	shortestFirst := rowsBy(len(jobs), func(i int32) float64 { return jobs[i].work })
+	shortestFirst := stats.Order(len(jobs), func(i int32) float64 { return jobs[i].work })
 	for i := range offers {
 		if offers[i].order = shortestFirst; jobs[0].runS != nil {
 			row := b.lanes[i].row
-			offers[i].order = rowsBy(len(jobs), func(i int32) float64 { return jobs[i].runS[row] })
+			offers[i].order = stats.Order(len(jobs), func(i int32) float64 { return jobs[i].runS[row] })
 		}
 	}
 	taken := make([]bool, len(jobs))

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/wattflow/wattflow/internal/rng"
+	"github.com/wattflow/wattflow/internal/stats"
 )
 
 const (
@@ -49,7 +50,7 @@ func (s *search) mapJobs(b *board, jobs []*job, fresh int) {
 	} else {
 		d.descend(s.random, steps)
 	}
-	order := rowsBy(len(jobs), func(i int32) float64 { return d.run(i, d.laneOf[i]) })
+	order := stats.Order(len(jobs), func(i int32) float64 { return d.run(i, d.laneOf[i]) })
 	for _, i := range order {
 		b.assign(jobs[i], int(d.laneOf[i]))
 	}

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/wattflow/wattflow/internal/stats"
 )
 
 const (
@@ -150,7 +152,7 @@ func (r *record) apply(c change) {
 // waterLevel returns when some work would end, if it could be split among the lanes at will.
 func (d *draft) waterLevel(y []float64, work float64) float64 {
 	level, weight := never, 0.0
-	for _, lane := range rowsBy(len(y), func(lane int32) float64 { return d.lanes[lane].readyS }) {
+	for _, lane := range stats.Order(len(y), func(lane int32) float64 { return d.lanes[lane].readyS }) {
 		if ready := d.lanes[lane].readyS; ready < level {
 			work, weight = work+y[lane]*ready, weight+y[lane]
 			level = work / weight
@@ -185,7 +187,7 @@ func (d *draft) relax() (y []float64, work float64, plausible []placing) {
 	least := max(fewestPlacings, 64*len(y)/len(runS))
 	for i, row := range runS {
 		cost := func(lane int32) float64 { return y[lane] * row[lane] }
-		cheapest := rowsBy(len(y), cost)
+		cheapest := stats.Order(len(y), cost)
 		for rank, lane := range cheapest {
 			if rank >= least && (rank >= mostPlacings || cost(lane)-cost(cheapest[0]) > plausibleLoss*work/float64(len(runS))) {
 				break

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/wattflow/wattflow/internal/stats"
 	"github.com/wattflow/wattflow/internal/study"
 )
 
@@ -55,8 +56,8 @@ type simulation struct {
 func simulate(ctx context.Context, in *instance, l luck, p policy, progress func(done, total int)) ([]attempt, error) {
 	s := &simulation{
 		in: in, luck: l, arrivals: in.arrivals,
-		joins:   rowsBy(len(in.stays), func(row int32) float64 { return in.stays[row].joinS }),
-		leaves:  rowsBy(len(in.stays), func(row int32) float64 { return in.stays[row].leaveS }),
+		joins:   stats.Order(len(in.stays), func(row int32) float64 { return in.stays[row].joinS }),
+		leaves:  stats.Order(len(in.stays), func(row int32) float64 { return in.stays[row].leaveS }),
 		running: endHeap{attempts: make([]attempt, 0, len(in.jobs))},
 		waiting: make([]bool, len(in.jobs)), tries: make([]int32, len(in.jobs)), idle: make([]bool, len(in.resources)),
 	}

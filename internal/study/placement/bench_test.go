@@ -4,7 +4,6 @@ package placement
 
 import (
 	"fmt"
-	"syscall"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
@@ -13,30 +12,17 @@ import (
 	"github.com/wattflow/wattflow/internal/testenv"
 )
 
-// cpuSeconds returns the CPU time of this process and of the solvers that it ran.
-func cpuSeconds(b *testing.B) float64 {
-	total := int64(0)
-	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
-		var usage syscall.Rusage
-		if err := syscall.Getrusage(who, &usage); err != nil {
-			b.Fatal(err)
-		}
-		total += usage.Utime.Nano() + usage.Stime.Nano()
-	}
-	return float64(total) / 1e9
-}
-
 // measure runs one policy from the spec to the verdict, and reports its means over the seeds.
 func measure(b *testing.B, load, policy, params string, seeds int) {
 	if policy == "milp" {
 		testenv.Program(b, "highs", "cbc")
 	}
 	var trials []studytest.Trial
-	before := cpuSeconds(b)
+	before := testenv.CPUSeconds(b)
 	for b.Loop() {
 		trials = run(b, load, "["+policy+"]", params, "detail: none", fmt.Sprint("seeds: ", seeds))
 	}
-	b.ReportMetric((cpuSeconds(b)-before)/float64(b.N*seeds), "cpu-s/trial")
+	b.ReportMetric((testenv.CPUSeconds(b)-before)/float64(b.N*seeds), "cpu-s/trial")
 	b.ReportMetric(0, "ns/op")
 	for _, metric := range []string{"profit", "profit_bound", "mean_sla", "energy_kwh", "host_hours", "cpu_hours", "migrations", "cpu_model_rmse", "rt_model_rmse", "mip_gap"} {
 		var values []float64

@@ -1,7 +1,6 @@
 package placement
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/wattflow/wattflow/datasets/vms"
 	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/stats"
 	"github.com/wattflow/wattflow/internal/study"
 )
 
@@ -151,10 +151,5 @@ func (in instance) noteLimits(env *study.Env) {
 
 // descending returns 0 to count − 1 by falling size, and in order where sizes are equal.
 func descending(count int, size func(int) float64) []int {
-	order := make([]int, count)
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(size(b), size(a)), a-b) })
-	return order
+	return stats.Order(count, func(i int) float64 { return -size(i) })
 }
