@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
+	"github.com/wattflow/wattflow/internal/stats"
 	"github.com/wattflow/wattflow/internal/study"
 )
 
@@ -81,9 +83,12 @@ func (ref *referee) faultAtEnd(a attempt) string {
 	return ""
 }
 
-// findLost accepts an undone job only if every resource that it fits goes away.
+// findLost accepts an undone job only if every resource that it fits goes away,
+// and the last of those to go did not stand idle beside it.
 func (ref *referee) findLost(ctx context.Context) error {
 	lasting := ref.in.lasting()
+	leaving := stats.Order(len(ref.in.stays), func(row int32) float64 { return -ref.in.stays[row].leaveS })
+	leaving = slices.DeleteFunc(leaving, func(row int32) bool { return ref.in.stays[row].leaveS == never })
 	for row, record := range ref.jobs {
 		if record.done {
 			continue
@@ -95,6 +100,29 @@ func (ref *referee) findLost(ctx context.Context) error {
 			return study.Infeasible("job %q is never done, though it fits resource %q, which never leaves",
 				ref.in.jobID(int32(row)), ref.in.resourceID(r.row))
 		}
+		if r := ref.leftIdle(&ref.in.jobs[row], leaving); r >= 0 {
+			return study.Infeasible("job %q is never done, though it was waiting when resource %q, the last that it fits, left idle at %g s",
+				ref.in.jobID(int32(row)), ref.in.resourceID(r), ref.in.stays[r].leaveS)
+		}
 	}
 	return nil
+}
+
+// leftIdle looks at the last resources to leave that a job fits, among some rows by
+// falling time of leave. If the job was waiting and all were idle, it returns one; or else -1.
+func (ref *referee) leftIdle(j *job, leaving []int32) int32 {
+	idle, waitingS := int32(-1), max(j.arrivalS, ref.jobs[j.row].backS)
+	for _, row := range leaving {
+		leaveS := ref.in.stays[row].leaveS
+		if leaveS <= waitingS || idle >= 0 && leaveS < ref.in.stays[idle].leaveS {
+			break
+		}
+		if j.fits(&ref.in.resources[row]) {
+			if ref.freeS[row] == leaveS {
+				return -1
+			}
+			idle = row
+		}
+	}
+	return idle
 }

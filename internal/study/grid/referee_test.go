@@ -73,6 +73,18 @@ func TestRefereeCatchesEachBrokenRule(t *testing.T) {
 	wantInfeasible(t, judge(t.Context(), in, luck{}, nil), `job "a" is never done`)
 }
 
+func TestRefereeRejectsLeavingJobsUndoneBesideAnIdleResource(t *testing.T) {
+	early, late := griddata.NewResource("early", 1), griddata.NewResource("late", 1)
+	early.LeaveS, late.LeaveS = 3, 10
+	jobs := []griddata.Job{{ID: "a", WorkS: 8}, {ID: "b", WorkS: 4}, {ID: "too late", ArrivalS: 10, WorkS: 1}}
+	in := fromTables(jobs, []griddata.Resource{early, late}, false)
+	wantInfeasible(t, judge(t.Context(), in, luck{}, nil), `job "a" is never done, though it was waiting when resource "late"`)
+	wantInfeasible(t, judge(t.Context(), in, luck{}, []attempt{{0, 1, 0, 8, done}}), `job "b" is never done`)
+	if m := judged(t, in, luck{}, []attempt{{0, 1, 0, 8, done}, {1, 1, 8, 10, evicted}}); m.Unserved != 2 {
+		t.Errorf("%d jobs are unserved, want 2", m.Unserved)
+	}
+}
+
 func TestRefereeHoldsFailuresToTheSeed(t *testing.T) {
 	r := griddata.NewResource("", 1)
 	r.Reliability = 0.5

@@ -107,7 +107,7 @@ type evaluateArgs struct {
 	Bounds   study.Ref[bounds]
 }
 
-var evaluateStage = study.NewStage(study.Evaluate, "grid.evaluate", 1, func(env *study.Env, args evaluateArgs) (study.Verdict, error) {
+var evaluateStage = study.NewStage(study.Evaluate, "grid.evaluate", 2, func(env *study.Env, args evaluateArgs) (study.Verdict, error) {
 	in, schedule := args.Instance.Get(env), args.Schedule.Get(env)
 	if err := judge(env.Context(), in, args.Luck, schedule); err != nil {
 		return study.Verdict{}, err
