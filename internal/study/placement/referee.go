@@ -51,18 +51,32 @@ func (ref referee) check(round int, p placement) ([]hostUse, error) {
 	return uses, ref.checkMinimums(round, p, uses)
 }
 
-// checkMinimums lets a VM go short only if its host is full, and no other host could give it the minimum.
+// checkMinimums lets a VM go short only if its host is full, and no host could give
+// it the minimum. What other VMs get beyond their own minimums counts as room, or a
+// policy could fill the hosts with its favourites and starve the rest.
 func (ref referee) checkMinimums(round int, p placement, uses []hostUse) error {
+	owed := func(i int) float64 {
+		return min(ref.minGrant*ref.predicted.Rounds[round-ref.first][i].Need, ref.fleet.largest)
+	}
+	claimed := make([]float64, len(uses))
+	for i, host := range p.Hosts {
+		claimed[host] += min(p.Grants[i], owed(i))
+	}
 	for i, vm := range ref.running(round) {
-		owed := min(ref.minGrant*ref.predicted.Rounds[round-ref.first][i].Need, ref.fleet.largest)
-		if p.Grants[i] >= owed-slack {
+		if p.Grants[i] >= owed(i)-slack {
 			continue
 		}
 		for host, use := range uses {
 			g := ref.fleet.hosts[host]
-			free := g.cpus - use.given
-			if host == p.Hosts[i] && free > slack || free >= owed && use.memory+ref.memory(round, vm) <= g.memory {
-				return fmt.Errorf("%q is granted %.6g CPUs, below the %.6g of min_grant, while host %d has %.6g free", ref.Names[vm], p.Grants[i], owed, host, free)
+			room := g.cpus - claimed[host]
+			enough := room >= owed(i) && use.memory+ref.memory(round, vm) <= g.memory
+			if host == p.Hosts[i] {
+				room += p.Grants[i]
+				enough = room >= owed(i) || g.cpus-use.given > slack
+			}
+			if enough {
+				return fmt.Errorf("%q is granted %.6g CPUs, below the %.6g of min_grant, while host %d has %.6g beyond other VMs' minimums",
+					ref.Names[vm], p.Grants[i], owed(i), host, room)
 			}
 		}
 	}

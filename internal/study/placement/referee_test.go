@@ -33,14 +33,34 @@ func TestRefereeCatchesBrokenSchedules(t *testing.T) {
 		{one([]int{0, 1, 1}, 3, 5, -1), `"vm2" is granted -1`},
 		{one([]int{0, 1, 1}, 3, 2, 2.00001), "host 1 grants 4.00001 CPUs"},
 		{one([]int{0, 0, 0}, 2, 1, 1), "take 9 GB of memory"},
-		{one([]int{0, 1, 1}, 1.4, 2, 2), "below the 1.5 of min_grant, while host 0 has 2.6 free"},
-		{one([]int{0, 1, 1}, 3, 3.5, 0.5), "below the 1 of min_grant, while host 0 has 1 free"},
-		{one([]int{0, 1, 1}, 3.5, 3.5, 0.5), ""},
+		{one([]int{0, 1, 1}, 1.4, 2, 2), "below the 1.5 of min_grant, while host 0 has 4 beyond"},
+		{one([]int{0, 1, 1}, 3, 3.5, 0.5), "below the 1 of min_grant, while host 0 has 2.5 beyond"},
+		{one([]int{0, 1, 1}, 4, 4, 0), `"vm2" is granted 0 CPUs, below the 1 of min_grant`},
 	} {
 		err := refereeOf(r, 0.5).judge(schedule{Rounds: c.rounds}, &ledger{bounds: []float64{0}}, t.Context().Err)
 		if failure := study.AsFailure(err); c.want == "" && err != nil ||
 			c.want != "" && (failure == nil || failure.Status != study.StatusInfeasible || !strings.Contains(failure.Message, c.want)) {
 			t.Errorf("%v gave %v, want %q", c.rounds, err, c.want)
+		}
+	}
+}
+
+func TestRefereeWaivesMinGrantOnlyForWantOfRoom(t *testing.T) {
+	for _, c := range []struct {
+		minGrant float64
+		grants   []float64
+		sound    bool
+	}{
+		{1, []float64{3, 1}, true},
+		{1, []float64{2, 2}, true},
+		{1, []float64{3, 0.5}, false},
+		{0.5, []float64{2.5, 1.5}, true},
+		{0.5, []float64{3, 1}, false},
+	} {
+		s := schedule{Rounds: []placement{{[]int{0, 0}, c.grants}}}
+		err := refereeOf(paperRound(1, 0.09, 3, 3), c.minGrant).judge(s, &ledger{bounds: []float64{0}}, t.Context().Err)
+		if (err == nil) != c.sound {
+			t.Errorf("%+v gave %v", c, err)
 		}
 	}
 }

@@ -35,7 +35,7 @@ var (
 	forecastStage = study.NewStage(study.Forecast, "placement.forecast", 1, predict)
 	scheduleStage = study.NewStage(study.Schedule, "placement.schedule", 1, runPolicy)
 	boundStage    = study.NewStage(study.Derive, "placement.bound", 1, bounds)
-	evaluateStage = study.NewStage(study.Evaluate, "placement.evaluate", 1, evaluate)
+	evaluateStage = study.NewStage(study.Evaluate, "placement.evaluate", 2, evaluate)
 )
 
 func plan(t trial) (study.Ref[study.Verdict], error) {
