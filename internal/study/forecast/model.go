@@ -101,8 +101,12 @@ func withholdFutures(env *study.Env, targets []forecast.Target) {
 			t.Withheld = t.Split.Sub(splits[first])
 			env.Note("a network trains on series %q only up to %s, where another's windows begin", t.Name, stamp(splits[first]))
 		}
-		if first > 0 {
-			env.Note("series %q begins after another's first window, and is taken to say nothing of it", t.Name)
+		switch {
+		case slices.ContainsFunc(targets, func(o forecast.Target) bool { return !t.Start.Before(o.Split) && t.Start.Before(o.Until) }):
+			t.Withheld = t.Split.Sub(t.Start)
+			env.Note("a network does not train on series %q, which begins during another's windows", t.Name)
+		case first > 0:
+			env.Note("series %q begins after another's windows, and is taken to say nothing of them", t.Name)
 		}
 	}
 }

@@ -193,3 +193,22 @@ func TestValidationReportsWhatCannotRun(t *testing.T) {
 		}
 	}
 }
+
+func TestASeriesThatBeginsInAnothersWindowsTeachesNothing(t *testing.T) {
+	const day = 24
+	early := plant(t, 16*day, sun)
+	losses := func(scale func(hour int) float64) []float64 {
+		late := writeSeries(t, 30*day, map[string]func(int) float64{"shed": func(hour int) float64 {
+			if hour < 13*day {
+				return math.NaN()
+			}
+			return sun(hour) * scale(hour)
+		}})
+		trials := studytest.Run(t, Study, spec("series: ["+early+", "+late+"]", "deepar-paper", "windows: 4, batches: 5"))
+		return trials[0].Tables["training"]["loss"].Floats
+	}
+	same, other := losses(func(int) float64 { return 1 }), losses(func(hour int) float64 { return float64(1 + hour/day%3) })
+	if len(same) == 0 || !slices.Equal(same, other) {
+		t.Errorf("the later series changed the losses from %v to %v", same, other)
+	}
+}
