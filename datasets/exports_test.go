@@ -126,3 +126,12 @@ func TestAFenceIsNoRow(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestGapErrorsNameTheFile(t *testing.T) {
+	s, _, err := loaders["solar"](fileOf(valued("W", "1", "", "2")), "max_gap: 0s")
+	must(t, err)
+	for _, end := range []time.Time{s.End(), s.End().Add(time.Hour)} {
+		_, _, err = s.Fill(s.Start, end)
+		wantError(t, err, `data: the series "W"`)
+	}
+}

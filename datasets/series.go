@@ -14,6 +14,7 @@ import (
 // [Start + i Step, Start + (i+1) Step), or NaN where that is unknown.
 type Series struct {
 	Name   string
+	File   string // that it was read from, for messages only
 	Unit   string // "W", "g/kWh", "/kWh", or what the file says, which may be nothing
 	Start  time.Time
 	Step   time.Duration
@@ -130,8 +131,8 @@ func (s Series) Fill(from, to time.Time) (Series, int, error) {
 		return s, 0, nil
 	}
 	if from.Before(s.Start) || to.After(s.End()) {
-		return Series{}, 0, fmt.Errorf("the series %q runs %s, but is needed %s; the input's year option moves a series to another year",
-			s.Name, s.stretch(s.Start, s.End()), s.stretch(from, to))
+		return Series{}, 0, fmt.Errorf("%s runs %s, but is needed %s; the input's year option moves a series to another year",
+			s.subject(), s.stretch(s.Start, s.End()), s.stretch(from, to))
 	}
 	out, filled := s.Slice(from, to), 0
 	out.Values = slices.Clone(out.Values)
@@ -142,8 +143,8 @@ func (s Series) Fill(from, to time.Time) (Series, int, error) {
 		}
 		first, end := s.gapAround(offset + i)
 		if length := time.Duration(end-first) * s.Step; length > s.MaxGap || end-first == s.Len() {
-			return Series{}, 0, fmt.Errorf("the series %q has no values %s (%s); gaps are filled up to the input's max_gap, which is %s",
-				s.Name, s.stretch(s.Time(first), s.Time(end)), param.FormatDuration(length), param.FormatDuration(s.MaxGap))
+			return Series{}, 0, fmt.Errorf("%s has no values %s (%s); gaps are filled up to the input's max_gap, which is %s",
+				s.subject(), s.stretch(s.Time(first), s.Time(end)), param.FormatDuration(length), param.FormatDuration(s.MaxGap))
 		}
 		for ; i < min(end-offset, out.Len()); i++ {
 			out.Values[i] = s.guess(offset+i, first, end)
@@ -151,6 +152,13 @@ func (s Series) Fill(from, to time.Time) (Series, int, error) {
 		}
 	}
 	return out, filled, nil
+}
+
+func (s Series) subject() string {
+	if s.File == "" {
+		return fmt.Sprintf("the series %q", s.Name)
+	}
+	return fmt.Sprintf("%s: the series %q", s.File, s.Name)
 }
 
 // gapAround returns the run of unknown values that holds step i.

@@ -1,0 +1,71 @@
+package e2e
+
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+func TestEveryListedSampleCanBeInspected(t *testing.T) {
+	s := newSite(t)
+	text := s.run(0, "datasets", "list").says("builtin:greensboro", "Credit: ", "Defaults: ")
+	var list struct {
+		Datasets []struct{ Kind, Name, Description string }
+	}
+	s.must(json.Unmarshal([]byte(s.run(0, "datasets", "list", "--json").stdout.String()), &list))
+	samples := 0
+	for _, entry := range list.Datasets {
+		text.says(regexp.QuoteMeta(entry.Description))
+		if strings.HasPrefix(entry.Name, "builtin:") {
+			s.run(0, "datasets", "inspect", entry.Name, "--as", entry.Kind).says(regexp.QuoteMeta(entry.Name))
+			samples++
+		}
+	}
+	if samples < 3 {
+		t.Errorf("got %d samples in %+v", samples, list)
+	}
+}
+
+func TestInspectShowsHowAnExportIsRead(t *testing.T) {
+	s := newSite(t)
+	s.write("roof.csv", "Anlage S\xfcd\r\n\r\nZeit;Leistung [kW]\r\n13.06.2025 12:00;1,5\r\n13.06.2025 12:30;\r\n13.06.2025 13:00;2,5\r\nSumme;4\r\n")
+	s.run(0, "datasets", "inspect", "roof.csv").says("Windows-1252", `Leistung \[kW\]`, "read as UTC", "1 missing value")
+
+	var found struct {
+		Kind, Zone string
+		Series     []struct {
+			Start     string
+			Missing   int
+			StepS     float64 `json:"step_s"`
+			EnergyKWh float64 `json:"energy_kwh"`
+		}
+	}
+	inspected := s.run(0, "datasets", "inspect", "roof.csv", "--as", "solar", "--set", "timezone=Europe/Berlin", "--json")
+	s.must(json.Unmarshal([]byte(inspected.stdout.String()), &found))
+	equal(t, "kind", found.Kind, "solar")
+	equal(t, "zone", found.Zone, "Europe/Berlin")
+	if len(found.Series) != 1 {
+		t.Fatalf("got %+v, want one series", found)
+	}
+	equal(t, "start", found.Series[0].Start, "2025-06-13T10:00:00Z")
+	equal(t, "step", found.Series[0].StepS, 1800)
+	equal(t, "missing values", found.Series[0].Missing, 1)
+	equal(t, "energy", found.Series[0].EnergyKWh, 2)
+}
+
+func TestInspectTellsTasksByTheirContent(t *testing.T) {
+	s := newSite(t)
+	s.write("queue.csv", "Job,Submit,Due,Duration (min)\na,2025-06-01 08:00,2025-06-01 12:00,90\n")
+	s.run(0, "datasets", "inspect", "queue.csv", "--json").says(`"kind": ?"tasks"`, `"work_s": ?5400`)
+}
+
+func TestInspectNamesTheOptionThatSettlesADoubt(t *testing.T) {
+	s := newSite(t)
+	s.write("plant.csv", "time,power_w\n01/02/2025 12:00,1\n01/02/2025 13:00,2\n")
+	s.run(2, "datasets", "inspect", "plant.csv").says("plant.csv, line 2", "date_order")
+	s.run(0, "datasets", "inspect", "plant.csv", "--set", "date_order=dmy").says("2025-02-01")
+	s.run(2, "datasets", "inspect", "plant.csv", "--set", "date_ordr=dmy").says(`did you mean "date_order"`)
+	s.run(2, "datasets", "inspect", "plant.csv", "--as", "solr").says(`did you mean "solar"`)
+	s.run(2, "datasets", "inspect", "absent.csv").says("absent.csv")
+}
