@@ -135,6 +135,21 @@ func (b *board) appendOffers(offers []offer, step int, nodes float64, most time.
 	return offers
 }
 
+// costOf returns the sum of price × hours over some pieces that are not on the board.
+func (b *board) costOf(pieces []piece, nodes float64) (cost float64) {
+	for i := 0; i < len(pieces); {
+		step, work := pieces[i].step, time.Duration(0)
+		for ; i < len(pieces) && pieces[i].step == step; i++ {
+			work += pieces[i].work
+		}
+		b.offers = b.appendOffers(b.offers[:0], step, nodes, work)
+		for _, o := range b.offers {
+			cost += o.price * o.work.Hours()
+		}
+	}
+	return cost
+}
+
 // cheapestPieces returns where a claim that may be paused costs least, by step.
 func (b *board) cheapestPieces(pieces []piece, c claim) []piece {
 	offers := b.offers[:0]

@@ -186,13 +186,27 @@ func (p *planner) place(j *job, now time.Duration) {
 	b, place, c := &p.board, p.placed[j], p.jobClaim(j, now)
 	b.add(place.pieces, -c.nodes)
 	if place.left = j.left; j.interruptible {
-		place.pieces = b.cheapestPieces(place.pieces[:0], c)
+		place.start, place.pieces = 0, b.cheapestPieces(place.pieces[:0], c)
+		if p.foreseen {
+			p.avoidPauses(place, c)
+		}
 	} else {
 		c.work = j.left
 		place.start = b.cheapestStart(c, nil)
 		place.pieces = b.appendPieces(place.pieces[:0], span{place.start, place.start + j.left})
 	}
 	b.add(place.pieces, c.nodes)
+}
+
+// avoidPauses runs a claim unbroken where that costs little more, since someone must carry out a day's plan.
+func (p *planner) avoidPauses(place *placement, c claim) {
+	const worth = 0.05 // of a typical price
+	b := &p.board
+	start := b.cheapestStart(c, nil)
+	unbroken := b.appendPieces(nil, span{start, start + c.work})
+	if b.costOf(unbroken, c.nodes) <= b.costOf(place.pieces, c.nodes)+worth*b.scale*c.work.Hours() {
+		place.start, place.pieces = start, unbroken
+	}
 }
 
 // plan replaces all placements by the program's optimum.
