@@ -32,6 +32,8 @@ type attempts struct {
 	Faults   int `json:"faults"`
 	// Answered is the last attempt whose requests are known to have ended.
 	Answered int32 `json:"answered"`
+	// Unanswered says that some attempt before that one died or got no answer.
+	Unanswered bool `json:"unanswered,omitempty"`
 }
 
 func earlierAttempts(ctx context.Context) (past attempts) {
@@ -39,6 +41,12 @@ func earlierAttempts(ctx context.Context) (past attempts) {
 		_ = activity.GetHeartbeatDetails(ctx, &past) // nothing is then known, which is safe
 	}
 	return past
+}
+
+// mayBeSent reports whether an earlier attempt may have changed the cloud without hearing of it.
+func mayBeSent(ctx context.Context) bool {
+	past := earlierAttempts(ctx)
+	return past.Unanswered || past.Answered != activity.GetInfo(ctx).Attempt-1
 }
 
 // try makes one attempt at a call, and tells Temporal whether and when to make another.
@@ -49,6 +57,7 @@ func try[T any](ctx context.Context, limit patience, call func() (T, error)) (T,
 		return result, err
 	}
 	kind, past := string(failure.Cause), earlierAttempts(ctx)
+	past.Unanswered = mayBeSent(ctx)
 	if past.Failures++; failure.Cause == cloud.Faulted {
 		past.Faults++
 	}

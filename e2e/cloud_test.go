@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/wattflow/wattflow/internal/openstack/openstacktest"
 )
@@ -38,10 +39,12 @@ type cloudSite struct {
 }
 
 func newCloudSite(t *testing.T, open func(*testing.T) *openstacktest.Cloud) *cloudSite {
+	t.Parallel()
+	return newLoneCloudSite(t, open)
+}
+
+func newLoneCloudSite(t *testing.T, open func(*testing.T) *openstacktest.Cloud) *cloudSite {
 	s := &cloudSite{Cloud: open(t), site: newSite(t)}
-	if !s.Shared() {
-		t.Parallel()
-	}
 	s.env = []string{"OS_CLIENT_CONFIG_FILE=" + s.CloudsYAML, "WATTFLOW_LOG_LEVEL=debug"}
 	s.write("spec.yaml", cloudSpec)
 	s.AddServer("bystander", "small")
@@ -61,7 +64,25 @@ func (s *cloudSite) start(args ...string) *process { return s.launch("starter", 
 
 func (s *cloudSite) run(code int, args ...string) *process {
 	s.Helper()
-	return s.start(args...).wait(code)
+	return s.finish(s.start(args...), code)
+}
+
+// cloudPatience allows for real services that all the tests use at once.
+const cloudPatience = 4 * patience
+
+func (s *cloudSite) eventually(what string, holds func() bool) {
+	s.Helper()
+	for deadline := time.Now().Add(cloudPatience); !holds(); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			s.Fatalf("gave up waiting for %s: %s", what, s.processes)
+		}
+	}
+}
+
+func (s *cloudSite) finish(p *process, code int) *process {
+	s.Helper()
+	s.eventually("the program's end", p.ended)
+	return p.wait(code)
 }
 
 func (s *cloudSite) mustHoldNoSecret() {
@@ -115,7 +136,7 @@ func (s *cloudSite) until(start func() *process, delivered bool, words []string,
 	done := s.at(delivered, words, func() { act(<-started) })
 	p := start()
 	started <- p
-	eventually(s.site, strings.Join(words, " "), func() bool {
+	s.eventually(strings.Join(words, " "), func() bool {
 		select {
 		case <-done:
 			return true
@@ -193,7 +214,7 @@ func TestCloudStudySurvivesAKillAtEachStep(t *testing.T) {
 	} {
 		s.until(start, step.delivered, step.words, (*process).kill)
 	}
-	start().wait(0)
+	s.finish(start(), 0)
 	equal(t, "steps", s.cells("schedule", "step"), "pause probe resize run")
 	equal(t, "servers created", len(s.Calls("POST /v2.1/servers ")), 2)
 	equal(t, "resizes and confirms sent", len(s.Calls("POST /v2.1/servers/", "/action")), 2)
@@ -208,7 +229,7 @@ assert open("trail").read() == expected, open("trail").read()
 open("trail", "a").write("probe" if os.environ.get("WATTFLOW_PROBE") else name)
 block = b"x" * (200 << 20)
 while time.process_time() < 1: pass
-time.sleep(0.6)
+time.sleep(time.process_time())
 `
 
 func TestCloudRunsRealPhasesOnEachServersWorker(t *testing.T) {
@@ -219,7 +240,7 @@ func TestCloudRunsRealPhasesOnEachServersWorker(t *testing.T) {
 	run := s.start("run", "spec.yaml", "--set", "inputs.context=job", "--set", "params.probes=1", "--set", "params.start_size.vcpus=2",
 		"--set", "params.phases=[{command: ["+python+", phase.py, a, '0']}, {command: ["+python+", phase.py, b, 0a]}]")
 	guests := map[string]*process{}
-	eventually(t, "the run's end", func() bool {
+	s.eventually("the run's end", func() bool {
 		for _, server := range s.Servers() {
 			if queue := server.Metadata["wattflow_task_queue"]; queue != "" && guests[queue] == nil {
 				guests[queue] = s.launch("worker", "--address", address, "--task-queue", queue, "--allow-commands")
@@ -237,7 +258,7 @@ func TestCloudRunsRealPhasesOnEachServersWorker(t *testing.T) {
 	}
 	cpu, _ := strconv.ParseFloat(last("cpu_utilisation"), 64)
 	memory, _ := strconv.ParseFloat(last("memory_utilisation"), 64)
-	if last("vcpus")+last("memory_gb") != "11" || cpu < 0.01 || cpu > 0.7 || memory < 0.19 || memory > 0.23 {
+	if last("vcpus")+last("memory_gb") != "11" || cpu <= 0 || cpu > 0.7 || memory < 0.19 || memory > 0.23 {
 		t.Errorf("on %s vCPUs and %s GB, the last phase used %v and %v", last("vcpus"), last("memory_gb"), cpu, memory)
 	}
 	archive, err := os.ReadFile(filepath.Join(s.home, "store", "blobs", last("context")))

@@ -7,6 +7,10 @@ import (
 	"syscall"
 	"testing"
 
+	"go.temporal.io/api/common/v1"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+
 	"github.com/wattflow/wattflow/internal/openstack/openstacktest"
 )
 
@@ -39,13 +43,42 @@ func TestCloudResizeNamesEachCause(t *testing.T) {
 	s.wantServer(id, "SHUTOFF", 4, "create resize stop resize confirmResize")
 }
 
+func TestCloudResizeTellsOfAGrowingDisk(t *testing.T) {
+	s := newCloudSite(t, openstacktest.Fake)
+	s.AddFlavor("big-disk", 6, 6, 40)
+	s.AddServer("db", "small")
+	const growth = `\(big-disk\), growing the root disk from 10 to 40 GB, which cannot be undone`
+	s.env = append(s.env, "OS_CLOUD=member")
+	s.run(0, "resize", "db", "--vcpus", "5", "--dry-run").says("would resize .*" + growth)
+	s.run(0, "resize", "db", "--vcpus", "5").says("resized .*" + growth)
+	s.run(0, "resize", "db", "--vcpus", "5", "--dry-run").says("it would do nothing")
+}
+
+func TestCloudResizeKeepsItsMarkAfterAReset(t *testing.T) {
+	s := newCloudSite(t, openstacktest.Fake)
+	s.AddServer("db", "small")
+	address, _ := s.serve()
+	id := s.run(1, "resize", "db", "--vcpus", "22", "--cloud", "admin", "--address", address, "--json").outcome().ID
+	temporal, err := client.Dial(client.Options{HostPort: address, Logger: quiet})
+	s.must(err)
+	defer temporal.Close()
+	const firstTaskCompleted = 4
+	_, err = temporal.ResetWorkflowExecution(t.Context(), &workflowservice.ResetWorkflowExecutionRequest{
+		Namespace: client.DefaultNamespace, WorkflowExecution: &common.WorkflowExecution{WorkflowId: id},
+		WorkflowTaskFinishEventId: firstTaskCompleted, RequestId: "reset",
+	})
+	s.must(err)
+	s.eventually("the second run's clean-up", func() bool { return s.accepted("DELETE /v2.1/flavors/") == 2 })
+	created := s.Calls("POST /v2.1/flavors ")
+	equal(t, "the second run's flavor", created[1].Line, created[0].Line)
+}
+
 func TestCloudResizeIsAloneAndRevertedOnCancel(t *testing.T) {
 	s := newCloudSite(t, openstacktest.Best)
-	id := s.AddServer("db", "small", `"devcloud_delay": "3"`)
+	id := s.AddServer("db", "small", `"devcloud_delay": "30"`)
 	start := func() *process { return s.start("resize", "db", "--vcpus", "3", "--cloud", "admin") }
-	s.until(start, true, []string{`"resize"`}, func(p *process) {
-		p.signal(syscall.SIGINT).await("cancelling")
-	}).wait(130).says("has its old size")
+	interrupted := s.until(start, true, []string{`"resize"`}, func(p *process) { p.signal(syscall.SIGINT).await("cancelling") })
+	s.finish(interrupted, 130).says("has its old size")
 	s.wantServer(id, "ACTIVE", 1, "create resize revertResize")
 
 	s.until(start, true, []string{"POST /v2.1/flavors "}, (*process).kill)
@@ -68,7 +101,7 @@ func TestCloudResizeOutlivesItsToken(t *testing.T) {
 	s.AutoConfirm(id)
 	s.ExpireTokens()
 	worker.signal(syscall.SIGCONT)
-	resize.wait(0).says("resized db from 1 vCPU, 1 GB .* to 2 vCPUs, 2 GB")
+	s.finish(resize, 0).says("resized db from 1 vCPU, 1 GB .* to 2 vCPUs, 2 GB")
 	s.wantServer(id, "ACTIVE", 2, "create resize confirmResize")
 	equal(t, "confirms sent", len(s.Calls("confirmResize")), 0)
 	if !slices.ContainsFunc(s.Calls(), func(call openstacktest.Call) bool { return call.Status == 401 }) {
@@ -77,15 +110,16 @@ func TestCloudResizeOutlivesItsToken(t *testing.T) {
 }
 
 func TestCloudResizeSurvivesARestartOfNovaAPI(t *testing.T) {
-	s := newCloudSite(t, openstacktest.Real)
-	id := s.AddServer("db", "small", `"devcloud_delay": "10"`)
+	s := newLoneCloudSite(t, openstacktest.Real)
+	id := s.AddServer("db", "small", `"devcloud_delay": "20"`)
 	resize := s.start("resize", "db", "--vcpus", "2", "--cloud", "direct")
-	eventually(t, "the resize to reach the host", func() bool {
+	s.eventually("the resize to reach the host", func() bool {
 		s.Pause()
-		return s.Server(id).Task == "resize_migrating"
+		server := s.Server(id)
+		return server.Task == "resize_migrating" || server.Status == "VERIFY_RESIZE" || resize.ended()
 	})
 	s.RestartAPI()
-	resize.wait(0).says("the cloud cannot be reached.*trying again")
+	s.finish(resize, 0).says("the cloud cannot be reached.*trying again")
 	s.wantServer(id, "ACTIVE", 2, "create resize confirmResize")
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wattflow/wattflow/internal/cloud"
 	"github.com/wattflow/wattflow/internal/console"
 	"github.com/wattflow/wattflow/internal/lab"
 	"github.com/wattflow/wattflow/workflows"
@@ -95,12 +96,33 @@ func describeResize(r lab.Resize) string {
 	case !r.Changed:
 		return fmt.Sprintf("%s already has %s, and no flavor fits better: nothing to do", r.Name, from)
 	case !r.DryRun:
-		return fmt.Sprintf("resized %s from %s to %v (%s); it is %s", r.Name, from, r.To.Size, r.To.Name, r.Status)
+		return fmt.Sprintf("resized %s from %s to %s; it is %s", r.Name, from, describeFlavor(r.From, r.To), r.Status)
 	case r.To.ID != "":
-		return fmt.Sprintf("would resize %s from %s to %v (%s)", r.Name, from, r.To.Size, r.To.Name)
+		return fmt.Sprintf("would resize %s from %s to %s", r.Name, from, describeFlavor(r.From, r.To))
 	}
-	return fmt.Sprintf("would resize %s from %s to a new flavor with %v; without the right to create one, to the smallest that fits: %s",
-		r.Name, from, r.To.Size, cmp.Or(r.To.Name, "there is none"))
+	otherwise := "it would fail, as no flavor fits"
+	if standIn := r.To.StandIn; standIn != nil && cloud.WorthResizing(r.From.Size, r.To.Size, standIn.Size) {
+		otherwise = "to the smallest that fits: " + describeFlavor(r.From, *standIn)
+	} else if standIn != nil {
+		otherwise = "it would do nothing, as no flavor fits better"
+	}
+	return fmt.Sprintf("would resize %s from %s to a new flavor with %v; without the right to create one, %s", r.Name, from, r.To.Size, otherwise)
+}
+
+// describeFlavor also names the disks that grow, since no later resize can shrink them.
+func describeFlavor(from, to cloud.Flavor) string {
+	var grown []string
+	if to.DiskGB > from.DiskGB {
+		grown = append(grown, fmt.Sprintf("the root disk from %d to %d GB", from.DiskGB, to.DiskGB))
+	}
+	if to.EphemeralGB > from.EphemeralGB {
+		grown = append(grown, fmt.Sprintf("the ephemeral disk from %d to %d GB", from.EphemeralGB, to.EphemeralGB))
+	}
+	text := fmt.Sprintf("%v (%s)", to.Size, to.Name)
+	if len(grown) > 0 {
+		text += ", growing " + strings.Join(grown, " and ") + ", which cannot be undone"
+	}
+	return text
 }
 
 // orResize lets the cancel command take a resize's ID too.

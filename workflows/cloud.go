@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -33,10 +34,19 @@ type tenant struct {
 
 // newTenant makes the present run the owner of what it creates.
 func newTenant(ctx workflow.Context, cloudName, experiment string, timeout time.Duration) tenant {
-	// The end of a run's ID is random.
-	id := workflow.GetInfo(ctx).WorkflowExecution.RunID
+	// The end of a run's ID is random. A reset keeps the original ID, and so what the run owns.
+	info := workflow.GetInfo(ctx)
+	id := cmp.Or(info.OriginalRunID, info.WorkflowExecution.RunID)
 	owner := cloud.Owner{ID: id[max(0, len(id)-12):], Experiment: experiment}
 	return tenant{activities.Account{Cloud: cloudName, Owner: owner}, timeout}
+}
+
+// signIn ties the tenant to the project that the worker's credentials are for.
+func (t *tenant) signIn(ctx workflow.Context, summary string, boot cloud.Boot) (cloud.Boot, error) {
+	var in cloud.SignedIn
+	err := ask(ctx, cloudCalls.SignIn, summary, activities.BootRequest{Account: t.Account, Boot: boot}, &in)
+	t.Project = in.Project
+	return in.Boot, err
 }
 
 // ask runs a Cloud activity.

@@ -21,7 +21,8 @@ import (
 // cloudEnv is the SDK's test environment, with the real activities on a fake OpenStack.
 type cloudEnv struct {
 	*testsuite.TestWorkflowEnvironment
-	started []string
+	activities *activities.Cloud
+	started    []string
 	// onStart hears of each activity.
 	onStart func(name string)
 }
@@ -32,7 +33,8 @@ func newCloudEnv(quietTime time.Duration) *cloudEnv {
 	env := &cloudEnv{TestWorkflowEnvironment: suite.NewTestWorkflowEnvironment(), onStart: func(string) {}}
 	env.SetTestTimeout(time.Minute).SetWorkerOptions(worker.Options{DeadlockDetectionTimeout: time.Minute})
 	workflows.Register(env)
-	env.RegisterActivity(&activities.Cloud{Open: new(openstack.Clouds).Open, Quiet: quietTime})
+	env.activities = &activities.Cloud{Open: new(openstack.Clouds).Open, Quiet: quietTime}
+	env.RegisterActivity(env.activities)
 	env.SetOnActivityStartedListener(func(info *activity.Info, _ context.Context, _ converter.EncodedValues) {
 		env.started = append(env.started, info.ActivityType.Name)
 		env.onStart(info.ActivityType.Name)
@@ -53,4 +55,30 @@ func wantReason(t *testing.T, got string, words ...string) {
 	if slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(got, word) }) {
 		t.Errorf("the reason is %q, and should have %q", got, words)
 	}
+}
+
+// A new worker, whose credentials are for another cloud, takes over after the sign-in.
+func TestOtherCredentialsDoNotPassForAnEmptyCloud(t *testing.T) {
+	takeOver := func(env *cloudEnv) {
+		other := openstacktest.Fake(t)
+		env.onStart = func(name string) {
+			if name == "FindFlavor" {
+				other.Use()
+				env.activities.Open = new(openstack.Clouds).Open
+			}
+		}
+	}
+	l := newLiveLab(t)
+	takeOver(l.cloudEnv)
+	l.must(l.run())
+	wantReason(t, l.column("trials", "error")[0], "this run began in project demo", "may be left")
+
+	env := newCloudEnv(0)
+	takeOver(env)
+	openstacktest.Fake(t).Use().AddServer("db", "small")
+	_, err := env.resize("admin", 3)
+	if err == nil {
+		t.Fatal("the resize went on")
+	}
+	wantReason(t, workflows.Reason(err), "this run began in project demo")
 }

@@ -79,12 +79,12 @@ func LiveTrial(ctx workflow.Context, t liveTrial) error {
 	return t.judge(ctx, both(failure, left))
 }
 
-func (t *liveTrial) signIn(ctx workflow.Context) error {
+func (t *liveTrial) signIn(ctx workflow.Context) (err error) {
 	site := t.Opened.Site
 	t.Started, t.Turn.Next = workflow.Now(ctx), "Start the job"
 	t.Tenant = newTenant(ctx, site.Cloud, t.Trial.Run.Experiment, site.Timeout)
-	request := activities.BootRequest{Account: t.Tenant.Account, Boot: cloud.Boot{Image: site.Image, Network: site.Network}}
-	return ask(ctx, cloudCalls.SignIn, "get a token; find the image and the network", request, &t.Boot)
+	t.Boot, err = t.Tenant.signIn(ctx, "get a token; find the image and the network", cloud.Boot{Image: site.Image, Network: site.Network})
+	return err
 }
 
 func (t *liveTrial) drive(ctx workflow.Context) (finished bool, err error) {

@@ -39,7 +39,7 @@ func unchanged(s cloud.Server) Resized {
 // Resize resizes a server that wattflow did not create, and removes any flavor that it made for that.
 func Resize(ctx workflow.Context, request ResizeRequest) (Resized, error) {
 	t := newTenant(ctx, request.Cloud, workflow.GetInfo(ctx).WorkflowExecution.ID, request.Timeout)
-	if err := ask(ctx, cloudCalls.SignIn, "get a token", activities.BootRequest{Account: t.Account}, nil); err != nil {
+	if _, err := t.signIn(ctx, "get a token", cloud.Boot{}); err != nil {
 		return Resized{}, err
 	}
 	var server cloud.Server
@@ -89,7 +89,7 @@ func (o resizeOrder) plan(ctx workflow.Context, server cloud.Server) (plan Resiz
 	want := server.Flavor
 	want.Size = o.Size
 	flavor, err := o.Tenant.flavor(ctx, want)
-	if err == nil && flavor.Size != server.Flavor.Size {
+	if err == nil && flavor.Size != server.Flavor.Size && cloud.WorthResizing(server.Flavor.Size, o.Size, flavor.Size) {
 		plan.To, plan.Changed = flavor, true
 	}
 	return plan, err

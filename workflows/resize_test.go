@@ -2,6 +2,7 @@ package workflows_test
 
 import (
 	"net/http"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -18,6 +19,8 @@ func (env *cloudEnv) resize(user string, vcpus int) (resized workflows.Resized, 
 	return resized, err
 }
 
+const toMedium = `{"resize": {"flavorRef": "medium"}}`
+
 func TestResizeEndsInTheRightState(t *testing.T) {
 	type setUp = func(c *openstacktest.Cloud, env *cloudEnv, id string)
 	before := func(activity string, act func(c *openstacktest.Cloud, id string)) setUp {
@@ -30,6 +33,17 @@ func TestResizeEndsInTheRightState(t *testing.T) {
 				}
 			}
 		}
+	}
+	// rival resizes to our size just as our first request is on its way, which then gets a reaction.
+	rival := func(reaction openstacktest.Reaction, words ...string) setUp {
+		return before("StartResize", func(c *openstacktest.Cloud, id string) {
+			c.Intercept(func(call openstacktest.Call) openstacktest.Reaction {
+				if !call.Has(words...) || c.Act(id, toMedium) != http.StatusAccepted {
+					return openstacktest.Reaction{}
+				}
+				return reaction
+			})
+		})
 	}
 	const resized = "create resize confirmResize"
 	for name, test := range map[string]struct {
@@ -69,6 +83,38 @@ func TestResizeEndsInTheRightState(t *testing.T) {
 		"someone else resizes": {
 			user: "member", vcpus: 2, status: "VERIFY_RESIZE", has: 4, actions: "create resize", reason: "someone else",
 			setUp: before("StartResize", func(c *openstacktest.Cloud, id string) { c.Act(id, `{"resize": {"flavorRef": "large"}}`) }),
+		},
+		"someone else resizes to our size": {
+			user: "member", vcpus: 2, status: "VERIFY_RESIZE", has: 2, actions: "create resize", reason: "someone else",
+			setUp: before("StartResize", func(c *openstacktest.Cloud, id string) { c.Act(id, toMedium) }),
+		},
+		"someone else wins with 409": {
+			user: "member", vcpus: 2, status: "VERIFY_RESIZE", has: 2, actions: "create resize", reason: "someone else",
+			setUp: rival(openstacktest.Reaction{}, `"resize"`),
+		},
+		"someone else wins with 500": {
+			user: "member", vcpus: 2, status: "VERIFY_RESIZE", has: 2, actions: "create resize", reason: "someone else",
+			setUp: rival(openstacktest.Reaction{Status: http.StatusInternalServerError}, `"resize"`),
+		},
+		"someone else resizes while ours is not delivered": {
+			user: "member", vcpus: 2, status: "VERIFY_RESIZE", has: 2, actions: "create resize", reason: "someone else",
+			setUp: rival(openstacktest.Reaction{Status: http.StatusServiceUnavailable}, `"resize"`),
+		},
+		"someone else resizes while our read is lost": {
+			user: "member", vcpus: 2, status: "VERIFY_RESIZE", has: 2, actions: "create resize", reason: "someone else",
+			setUp: rival(openstacktest.Reaction{Status: http.StatusGatewayTimeout}, "GET /v2.1/servers/"),
+		},
+		"our answer is lost, and then the API is away": {
+			user: "member", vcpus: 2, status: "ACTIVE", has: 2, actions: resized,
+			setUp: before("StartResize", func(c *openstacktest.Cloud, _ string) {
+				var away atomic.Bool
+				c.Intercept(func(call openstacktest.Call) (reaction openstacktest.Reaction) {
+					if reaction.Drop = call.Has(`"resize"`) && call.Status != 0; away.Swap(reaction.Drop) {
+						reaction.Status = http.StatusServiceUnavailable
+					}
+					return reaction
+				})
+			}),
 		},
 		"a lasting 500": {
 			user: "admin", vcpus: 3, status: "ACTIVE", has: 1, actions: "create", reason: "(HTTP 500) (tried 7 times)",
@@ -138,5 +184,16 @@ func TestARetryWaitsForARequestInFlight(t *testing.T) {
 	}
 	if time.Sleep(200 * time.Millisecond); len(late) != 1 {
 		t.Errorf("%d confirms were sent", len(late))
+	}
+}
+
+func TestAShrinkNeverEnlarges(t *testing.T) {
+	c, env := openstacktest.Fake(t).Use(), newCloudEnv(0)
+	c.AddFlavor("unlisted", 3, 6, 10)
+	c.AddFlavor("larger", 4, 8, 10)
+	id := c.AddServer("db", "unlisted")
+	c.Nova("admin", "DELETE", "/flavors/unlisted", "")
+	if resized, err := env.resize("member", 2); err != nil || resized.Changed || c.Actions(id) != "create" {
+		t.Errorf("got %+v, %v after: %s", resized, err, c.Actions(id))
 	}
 }

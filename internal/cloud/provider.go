@@ -10,11 +10,11 @@ import (
 // type *Error, and hold no credential.
 type Provider interface {
 	// SignIn gets a token, and replaces the names of the image and the network, if given, by their IDs.
-	SignIn(ctx context.Context, boot Boot) (Boot, error)
+	SignIn(ctx context.Context, boot Boot) (SignedIn, error)
 	// Flavor returns a flavor with the size, disks and properties of want. If
 	// there is none it creates one for the owner, and if it may not, it returns
 	// the smallest that is at least as large. With no owner it creates nothing,
-	// and instead returns want with no ID, and with that smallest one's name.
+	// and instead returns want with no ID, and with that smallest one as its StandIn.
 	Flavor(ctx context.Context, owner Owner, want Flavor) (Flavor, error)
 	// Create starts a server, unless the owner has one of that name, and returns its ID.
 	Create(ctx context.Context, owner Owner, request NewServer) (string, error)
@@ -22,8 +22,9 @@ type Provider interface {
 	Find(ctx context.Context, nameOrID string) (Server, error)
 	// Server reads a server. One that does not exist has the status Gone.
 	Server(ctx context.Context, id string) (Server, error)
-	// Resize starts a resize, unless one has started since Find returned before.
-	Resize(ctx context.Context, before Server, to Flavor) error
+	// Resize starts a resize. One that has started since Find returned before is someone
+	// else's, and an error, unless mayBeSent says that an earlier call may have delivered it.
+	Resize(ctx context.Context, before Server, to Flavor, mayBeSent bool) error
 	// Confirm and Revert end a resize, unless someone has done either.
 	Confirm(ctx context.Context, id string) error
 	Revert(ctx context.Context, id string) error
@@ -49,6 +50,27 @@ type Boot struct {
 	Network string `json:"network,omitempty"`
 }
 
+// Project is where some credentials act. Anywhere else, a run's servers seem to be gone.
+type Project struct {
+	ID      string `json:"id"`
+	AuthURL string `json:"auth_url"`
+	Region  string `json:"region,omitempty"`
+}
+
+func (p Project) String() string {
+	text := "project " + p.ID + " at " + p.AuthURL
+	if p.Region != "" {
+		text += " in region " + p.Region
+	}
+	return text
+}
+
+// SignedIn is what a sign-in finds.
+type SignedIn struct {
+	Boot
+	Project Project `json:"project,omitzero"`
+}
+
 // NewServer describes a server to create.
 type NewServer struct {
 	Name           string            `json:"name"`
@@ -70,6 +92,21 @@ type Flavor struct {
 	EphemeralGB int               `json:"ephemeral_gb,omitempty"`
 	SwapMB      int               `json:"swap_mb,omitempty"`
 	Properties  map[string]string `json:"properties,omitempty"`
+	// StandIn is what would be used if this flavor, which does not exist yet, may not be created.
+	StandIn *Flavor `json:"stand_in,omitempty"`
+}
+
+// Covers reports whether s has at least as much of each resource as want.
+func (s Size) Covers(want Size) bool { return s.VCPUs >= want.VCPUs && s.MemoryGB >= want.MemoryGB }
+
+// Excess orders the sizes that cover want, from the smallest.
+func (s Size) Excess(want Size) float64 {
+	return float64(s.VCPUs)/float64(want.VCPUs) + s.MemoryGB/want.MemoryGB
+}
+
+// WorthResizing reports whether the size on offer serves want better than the one that a server has.
+func WorthResizing(has, want, offered Size) bool {
+	return !has.Covers(want) || offered.Excess(want) < has.Excess(want)
 }
 
 // Status is a server's status, in Nova's words.
@@ -120,6 +157,11 @@ func (s Server) Resizable() error {
 		return Errorf(Refused, "server %s is locked", s.Name)
 	}
 	return nil
+}
+
+// Overtaken is the error for a server that someone else has begun to resize.
+func (s Server) Overtaken() error {
+	return Errorf(Refused, "someone else began to resize server %s meanwhile; that resize is left to them", s.Name)
 }
 
 // Cause sorts errors by what a caller can do about them.

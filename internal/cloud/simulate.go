@@ -72,7 +72,7 @@ func resize(ctx context.Context, provider Provider, action Action) error {
 	if err != nil {
 		return err
 	}
-	if err := provider.Resize(ctx, before, flavor); err != nil {
+	if err := provider.Resize(ctx, before, flavor, false); err != nil {
 		return err
 	}
 	return provider.Confirm(ctx, before.ID)

@@ -21,7 +21,9 @@ type simulatedServer struct {
 }
 
 // SignIn implements Provider.
-func (*Simulated) SignIn(_ context.Context, boot Boot) (Boot, error) { return boot, nil }
+func (*Simulated) SignIn(_ context.Context, boot Boot) (SignedIn, error) {
+	return SignedIn{Boot: boot}, nil
+}
 
 // Flavor implements Provider.
 func (s *Simulated) Flavor(_ context.Context, _ Owner, want Flavor) (Flavor, error) {
@@ -63,10 +65,13 @@ func (s *Simulated) Server(_ context.Context, id string) (Server, error) {
 }
 
 // Resize implements Provider.
-func (s *Simulated) Resize(ctx context.Context, before Server, to Flavor) error {
+func (s *Simulated) Resize(ctx context.Context, before Server, to Flavor, mayBeSent bool) error {
 	now, err := s.Find(ctx, before.ID)
-	if err != nil || now.LastResize != before.LastResize {
+	if err != nil || now.LastResize != before.LastResize && mayBeSent {
 		return err
+	}
+	if now.LastResize != before.LastResize {
+		return before.Overtaken()
 	}
 	if err := now.Resizable(); err != nil {
 		return err

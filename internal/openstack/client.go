@@ -7,6 +7,7 @@ package openstack
 import (
 	"context"
 	"net/http"
+	"net/url"
 	"sync"
 	"time"
 
@@ -29,25 +30,36 @@ const (
 	prefix = "wattflow-"
 )
 
-// Clouds keeps a client for each entry of clouds.yaml. The zero value is ready to use.
-type Clouds struct{ clients sync.Map }
+// Clouds keeps a sign-in for each entry of clouds.yaml. The zero value is ready to use.
+type Clouds struct{ entries sync.Map }
 
 // Open returns the client for an entry of clouds.yaml or, if name is empty, for
 // OS_CLOUD or the other OS_* variables. It connects when it is first used.
-func (c *Clouds) Open(name string) cloud.Provider {
-	known, _ := c.clients.LoadOrStore(name, &client{name: name})
-	return known.(*client)
+// Given a project, it acts in no other.
+func (c *Clouds) Open(name string, project cloud.Project) cloud.Provider {
+	known, _ := c.entries.LoadOrStore(name, &entry{name: name})
+	return &client{known.(*entry), project}
 }
 
-type client struct {
+type entry struct {
 	name    string
 	mutex   sync.Mutex
 	current *session
 }
 
+type client struct {
+	*entry
+	project cloud.Project
+}
+
+func (c *client) mayUse(s *session) bool {
+	return c.project == cloud.Project{} || c.project == s.project
+}
+
 // session is a sign-in. It renews its token when Nova refuses that.
 type session struct {
 	credentials
+	project  cloud.Project
 	provider *gophercloud.ProviderClient
 	compute  *gophercloud.ServiceClient
 }
@@ -57,7 +69,7 @@ func call[T any](ctx context.Context, c *client, doing string, f func(*session) 
 	c.mutex.Lock()
 	s := c.current
 	c.mutex.Unlock()
-	if s == nil {
+	if s == nil || !c.mayUse(s) {
 		credentials, err := readCredentials(c.name)
 		if err != nil {
 			// Work that has begun must wait for a worker with credentials, not be abandoned.
@@ -65,6 +77,9 @@ func call[T any](ctx context.Context, c *client, doing string, f func(*session) 
 		}
 		if s, err = c.connect(ctx, credentials); err != nil {
 			return result, err
+		}
+		if !c.mayUse(s) {
+			return result, cloud.Errorf(cloud.Unreachable, "%s: this run began in %v, but the worker's credentials are for %v; give it those of the first", doing, c.project, s.project)
 		}
 	}
 	if result, err = f(s); err != nil {
@@ -87,6 +102,9 @@ func (c *client) connect(ctx context.Context, credentials credentials) (s *sessi
 	if s.compute, err = openstack.NewComputeV2(s.provider, s.endpoint); err != nil {
 		return nil, s.describe("finding Nova", err)
 	}
+	if s.project, err = s.readProject(); err != nil {
+		return nil, s.describe("signing in to OpenStack", err)
+	}
 	s.compute.Microversion = microversion
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -95,35 +113,41 @@ func (c *client) connect(ctx context.Context, credentials credentials) (s *sessi
 }
 
 // SignIn reads the credentials again, so that a worker sees edits without a restart.
-func (c *client) SignIn(ctx context.Context, boot cloud.Boot) (cloud.Boot, error) {
+func (c *client) SignIn(ctx context.Context, boot cloud.Boot) (in cloud.SignedIn, err error) {
 	credentials, err := readCredentials(c.name)
 	if err != nil {
-		return boot, err
+		return in, err
 	}
 	s, err := c.connect(ctx, credentials)
 	if err != nil {
-		return boot, err
+		return in, err
 	}
 	if boot.Image != "" {
 		if boot.Image, err = s.imageID(ctx, boot.Image); err != nil {
-			return boot, s.describe("finding the image", err)
+			return in, s.describe("finding the image", err)
 		}
 	}
 	if boot.Network != "" && !isNetworkKeyword(boot.Network) {
 		if boot.Network, err = s.networkID(ctx, boot.Network); err != nil {
-			return boot, s.describe("finding the network", err)
+			return in, s.describe("finding the network", err)
 		}
 	}
-	return boot, nil
+	return cloud.SignedIn{Boot: boot, Project: s.project}, nil
 }
 
-func (s *session) projectID() (string, error) {
+func (s *session) readProject() (cloud.Project, error) {
+	// The base is the same with or without /v3.
+	address, err := url.Parse(s.provider.IdentityBase)
+	if err != nil {
+		return cloud.Project{}, err
+	}
+	address.User = nil
 	if token, ok := s.provider.GetAuthResult().(interface {
 		ExtractProject() (*tokens.Project, error)
 	}); ok {
 		if project, err := token.ExtractProject(); err == nil && project != nil {
-			return project.ID, nil
+			return cloud.Project{ID: project.ID, AuthURL: address.String(), Region: s.endpoint.Region}, nil
 		}
 	}
-	return "", cloud.Errorf(cloud.Refused, "the credentials name no project")
+	return cloud.Project{}, cloud.Errorf(cloud.Refused, "the credentials name no project")
 }

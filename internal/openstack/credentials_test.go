@@ -18,7 +18,7 @@ func signIn(t *testing.T, c *openstacktest.Cloud, name string, variables ...stri
 		key, value, _ := strings.Cut(variable, "=")
 		t.Setenv("OS_"+key, value)
 	}
-	provider := new(openstack.Clouds).Open(name)
+	provider := new(openstack.Clouds).Open(name, cloud.Project{})
 	_, err := provider.SignIn(t.Context(), cloud.Boot{})
 	return provider, err
 }
@@ -32,7 +32,7 @@ func write(t *testing.T, path, text string) string {
 
 func TestCredentialsAsUsersKeepThem(t *testing.T) {
 	openstacktest.Each(t, func(t *testing.T, c *openstacktest.Cloud) {
-		entry := "\ufeffclouds:\r\n  lab:\r\n    auth: {auth_url: " + c.AuthURL + ", username: member, project_name: demo}\r\n"
+		entry := "\ufeffclouds:\r\n  lab:\r\n    auth: {auth_url: " + c.AuthURL + ", username: member, project_name: " + c.Project + "}\r\n"
 		bare, withSecure := write(t, filepath.Join(t.TempDir(), "clouds.yaml"), entry), write(t, filepath.Join(t.TempDir(), "clouds.yaml"), entry)
 		write(t, filepath.Join(filepath.Dir(withSecure), "secure.yaml"), "clouds: {lab: {auth: {password: "+c.Password+"}}}")
 		for name, variables := range map[string][]string{
@@ -40,7 +40,7 @@ func TestCredentialsAsUsersKeepThem(t *testing.T) {
 			"secure.yaml":                {"CLOUD=lab", "CLIENT_CONFIG_FILE=" + withSecure},
 			"the password in a variable": {"CLOUD=lab", "CLIENT_CONFIG_FILE=" + bare, "PASSWORD=" + c.Password},
 			"an openrc file": {
-				"AUTH_URL=" + c.AuthURL, "USERNAME=member", "PASSWORD=" + c.Password, "PROJECT_NAME=demo", "INTERFACE=public",
+				"AUTH_URL=" + c.AuthURL, "USERNAME=member", "PASSWORD=" + c.Password, "PROJECT_NAME=" + c.Project, "INTERFACE=public",
 				"USER_DOMAIN_NAME=Default", "PROJECT_DOMAIN_ID=default", "PROJECT_DOMAIN_NAME=Default",
 			},
 		} {
@@ -78,7 +78,7 @@ func TestExpiredToken(t *testing.T) {
 	openstacktest.Each(t, func(t *testing.T, c *openstacktest.Cloud) {
 		withPassword := as(t, c, "member")
 		withPassword.flavor(1, 1, 10)
-		token := []string{"AUTH_URL=" + c.AuthURL, "TOKEN=" + c.Tokens()[0], "PROJECT_NAME=demo", "USER_DOMAIN_NAME=Default"}
+		token := []string{"AUTH_URL=" + c.AuthURL, "TOKEN=" + c.Tokens()[0], "PROJECT_NAME=" + c.Project, "USER_DOMAIN_NAME=Default"}
 		withToken, err := signIn(t, c, "", token...)
 		withPassword.must(err)
 		c.ExpireTokens()
@@ -91,4 +91,33 @@ func TestExpiredToken(t *testing.T) {
 		_, err = signIn(t, c, "", token...)
 		wantError(t, err, cloud.Refused, "the token has expired")
 	})
+}
+
+func TestARunStaysInItsProject(t *testing.T) {
+	c, elsewhere, clouds := openstacktest.Fake(t).Use(), openstacktest.Fake(t), new(openstack.Clouds)
+	for key, value := range map[string]string{"AUTH_URL": c.AuthURL, "USERNAME": "member", "PASSWORD": c.Password, "PROJECT_NAME": c.Project} {
+		t.Setenv("OS_"+key, value)
+	}
+	signInAnew := func(t *testing.T) cloud.Project {
+		in, err := clouds.Open("", cloud.Project{}).SignIn(t.Context(), cloud.Boot{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return in.Project
+	}
+	run, id := clouds.Open("", signInAnew(t)), c.AddServer("db", "small")
+	for key, value := range map[string]string{"PROJECT_NAME": "other", "AUTH_URL": elsewhere.AuthURL} {
+		t.Run(key, func(t *testing.T) {
+			t.Setenv("OS_"+key, value)
+			other := signInAnew(t)
+			_, err := run.Owned(t.Context(), owner)
+			wantError(t, err, cloud.Unreachable, "this run began in project demo at "+strings.TrimSuffix(c.AuthURL, "v3"))
+			_, err = run.Delete(t.Context(), owner, id)
+			wantError(t, err, cloud.Unreachable, "credentials are for "+other.String())
+		})
+	}
+	t.Setenv("OS_AUTH_URL", c.AuthURL+"/")
+	if server, err := run.Server(t.Context(), id); err != nil || server.Status != cloud.Active {
+		t.Errorf("with the first credentials again, got %+v, %v", server, err)
+	}
 }

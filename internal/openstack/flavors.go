@@ -30,7 +30,7 @@ func (c *client) Flavor(ctx context.Context, owner cloud.Owner, want cloud.Flavo
 		}
 		if owner.ID == "" {
 			if len(fitting) > 0 {
-				want.Name = fitting[0].Name
+				want.StandIn = &fitting[0]
 			}
 			return want, nil
 		}
@@ -59,9 +59,7 @@ func (s *session) fitting(ctx context.Context, want cloud.Flavor) ([]cloud.Flavo
 			fitting = append(fitting, f)
 		}
 	}
-	excess := func(f cloud.Flavor) float64 {
-		return float64(f.Size.VCPUs)/float64(want.Size.VCPUs) + f.Size.MemoryGB/want.Size.MemoryGB
-	}
+	excess := func(f cloud.Flavor) float64 { return f.Size.Excess(want.Size) }
 	slices.SortFunc(fitting, func(a, b cloud.Flavor) int {
 		return cmp.Or(cmp.Compare(excess(a), excess(b)), a.DiskGB+a.EphemeralGB-b.DiskGB-b.EphemeralGB, cmp.Compare(a.ID, b.ID))
 	})
@@ -70,8 +68,7 @@ func (s *session) fitting(ctx context.Context, want cloud.Flavor) ([]cloud.Flavo
 
 // fits holds if f is at least as large as want, and neither adds nor drops a device such as a GPU.
 func fits(f, want cloud.Flavor) bool {
-	return f.Size.VCPUs >= want.Size.VCPUs && f.Size.MemoryGB >= want.Size.MemoryGB &&
-		f.DiskGB >= want.DiskGB && f.EphemeralGB >= want.EphemeralGB && maps.Equal(devices(f), devices(want))
+	return f.Size.Covers(want.Size) && f.DiskGB >= want.DiskGB && f.EphemeralGB >= want.EphemeralGB && maps.Equal(devices(f), devices(want))
 }
 
 func devices(f cloud.Flavor) map[string]string {
@@ -93,14 +90,10 @@ func flavorPrefix(owner cloud.Owner) string { return prefix + owner.ID + "-" }
 // createFlavor makes a private flavor, which other projects never see. Its ID
 // follows from the owner and the size, so a conflict means that it is there.
 func (s *session) createFlavor(ctx context.Context, owner cloud.Owner, f cloud.Flavor) (cloud.Flavor, error) {
-	project, err := s.projectID()
-	if err != nil {
-		return f, err
-	}
 	ram := int(f.Size.MemoryGB * mbPerGB)
 	f.ID = fmt.Sprintf("%s%dc-%dm-%dd", flavorPrefix(owner), f.Size.VCPUs, ram, f.DiskGB)
 	f.Name = f.ID
-	err = unless(http.StatusConflict, flavors.Create(ctx, s.compute, flavors.CreateOpts{
+	err := unless(http.StatusConflict, flavors.Create(ctx, s.compute, flavors.CreateOpts{
 		ID: f.ID, Name: f.Name, VCPUs: f.Size.VCPUs, RAM: ram, Disk: &f.DiskGB, Ephemeral: &f.EphemeralGB, Swap: &f.SwapMB,
 		IsPublic: new(false), Description: "Temporary; created by wattflow for " + owner.Experiment,
 	}).Err)
@@ -108,7 +101,7 @@ func (s *session) createFlavor(ctx context.Context, owner cloud.Owner, f cloud.F
 		err = flavors.CreateExtraSpecs(ctx, s.compute, f.ID, flavors.ExtraSpecsOpts(f.Properties)).Err
 	}
 	if err == nil {
-		err = unless(http.StatusConflict, flavors.AddAccess(ctx, s.compute, f.ID, flavors.AddAccessOpts{Tenant: project}).Err)
+		err = unless(http.StatusConflict, flavors.AddAccess(ctx, s.compute, f.ID, flavors.AddAccessOpts{Tenant: s.project.ID}).Err)
 	}
 	return f, err
 }

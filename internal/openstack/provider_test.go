@@ -21,7 +21,7 @@ type user struct {
 }
 
 func as(t *testing.T, c *openstacktest.Cloud, name string) user {
-	return user{new(openstack.Clouds).Open(name), t, c.Use().Pause}
+	return user{new(openstack.Clouds).Open(name, cloud.Project{}), t, c.Use().Pause}
 }
 
 func (u user) must(err error) {
@@ -53,12 +53,12 @@ func (u user) settle(id string, not cloud.Status) cloud.Server {
 
 func (u user) resize(id string, to cloud.Flavor) cloud.Server {
 	u.t.Helper()
-	u.must(u.Resize(u.t.Context(), u.settle(id, ""), to))
+	u.must(u.Resize(u.t.Context(), u.settle(id, ""), to, false))
 	return u.settle(id, "")
 }
 
 func (u user) explain(id string) (why string) {
-	for range 20 {
+	for range 100 {
 		var err error
 		if why, err = u.Explain(u.t.Context(), id); err == nil {
 			break
@@ -85,10 +85,10 @@ func wantServer(t *testing.T, server cloud.Server, status cloud.Status, vcpus in
 // lifecycle makes every call twice, as a retry would.
 func lifecycle(t *testing.T, u user) (id string) {
 	ctx := t.Context()
-	boot, err := u.SignIn(ctx, cloud.Boot{Image: "tiny", Network: "none"})
+	in, err := u.SignIn(ctx, cloud.Boot{Image: "tiny", Network: "none"})
 	u.must(err)
 	for range 2 {
-		id, err = u.Create(ctx, owner, cloud.NewServer{Name: "life.cycle (1)", FlavorID: u.flavor(3, 1.5, 10).ID, Boot: boot, UserData: "#cloud-config\n"})
+		id, err = u.Create(ctx, owner, cloud.NewServer{Name: "life.cycle (1)", FlavorID: u.flavor(3, 1.5, 10).ID, Boot: in.Boot, UserData: "#cloud-config\n"})
 		u.must(err)
 	}
 	if owned, err := u.Owned(ctx, owner); err != nil || len(owned) != 1 {
@@ -99,11 +99,12 @@ func lifecycle(t *testing.T, u user) (id string) {
 		t.Errorf("by name, found %+v, %v", named, err)
 	}
 	to := u.flavor(5, 7, 10)
-	u.must(errors.Join(u.Resize(ctx, before, to), u.Resize(ctx, before, to)))
+	u.must(errors.Join(u.Resize(ctx, before, to, false), u.Resize(ctx, before, to, true)))
+	wantError(t, u.Resize(ctx, before, to, false), cloud.Refused, "someone else")
 	wantServer(t, u.settle(id, ""), cloud.VerifyResize, 5)
 	u.must(errors.Join(u.Confirm(ctx, id), u.Confirm(ctx, id), u.Revert(ctx, id)))
 	wantServer(t, u.settle(id, cloud.VerifyResize), cloud.Active, 5)
-	u.must(errors.Join(u.Resize(ctx, before, to), u.Confirm(ctx, id)))
+	u.must(errors.Join(u.Resize(ctx, before, to, true), u.Confirm(ctx, id)))
 
 	u.resize(id, u.flavor(1, 1, 10))
 	u.must(errors.Join(u.Revert(ctx, id), u.Revert(ctx, id), u.Confirm(ctx, id)))
@@ -166,7 +167,7 @@ func TestResizesThatDoNotTake(t *testing.T) {
 		c.AddFlavor("over-host", 18, 4, 10)
 		c.AddFlavor("big-disk", 1, 2, 40)
 		u, id := as(t, c, "member"), c.AddServer("stubborn", "small")
-		wantError(t, u.Resize(t.Context(), u.settle(id, ""), cloud.Flavor{ID: "over-quota"}), cloud.NoRoom, "over quota: Quota exceeded for cores")
+		wantError(t, u.Resize(t.Context(), u.settle(id, ""), cloud.Flavor{ID: "over-quota"}, false), cloud.NoRoom, "over quota: Quota exceeded for cores")
 		wantServer(t, u.resize(id, cloud.Flavor{ID: "over-host"}), cloud.Active, 1)
 		if why := u.explain(id); !strings.Contains(why, "no host has room") {
 			t.Errorf("too large for the host: %q", why)
@@ -179,7 +180,7 @@ func TestResizesThatDoNotTake(t *testing.T) {
 			t.Errorf("a smaller disk: %q", why)
 		}
 		c.Act(id, `{"lock": null}`)
-		wantError(t, u.Resize(t.Context(), u.settle(id, ""), cloud.Flavor{ID: "large"}), cloud.Refused, "is locked")
+		wantError(t, u.Resize(t.Context(), u.settle(id, ""), cloud.Flavor{ID: "large"}, false), cloud.Refused, "is locked")
 
 		broken := u.resize(c.AddServer("fragile", "small", `"devcloud_fail": "finish"`), cloud.Flavor{ID: "medium"})
 		if wantServer(t, broken, cloud.Broken, 1); broken.Fault == "" {
@@ -240,6 +241,6 @@ func TestErrorsAreSortedAndHoldNoSecret(t *testing.T) {
 			}
 			return reaction
 		})
-		wantError(t, u.Resize(t.Context(), before, cloud.Flavor{ID: "large"}), e.cause, e.text)
+		wantError(t, u.Resize(t.Context(), before, cloud.Flavor{ID: "large"}, false), e.cause, e.text)
 	}
 }

@@ -2,6 +2,7 @@ package openstack
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"slices"
 
@@ -47,23 +48,45 @@ func (s *session) inspect(ctx context.Context, id string) (cloud.Server, error) 
 	return server, err
 }
 
-func (c *client) Resize(ctx context.Context, before cloud.Server, to cloud.Flavor) error {
-	return do(ctx, c, "resizing server "+before.Name, func(s *session) error {
+func (c *client) Resize(ctx context.Context, before cloud.Server, to cloud.Flavor, mayBeSent bool) error {
+	sent := false
+	err := do(ctx, c, "resizing server "+before.Name, func(s *session) error {
 		now, err := s.inspect(ctx, before.ID)
-		if err != nil || now.LastResize != before.LastResize {
+		if err != nil || now.LastResize != before.LastResize && mayBeSent {
 			return err
+		}
+		if now.LastResize != before.LastResize {
+			return before.Overtaken()
 		}
 		if err := now.Resizable(); err != nil {
 			return err
 		}
-		err = servers.Resize(ctx, s.compute, before.ID, servers.ResizeOpts{FlavorRef: to.ID}).Err
-		if gophercloud.ResponseCodeIs(err, http.StatusConflict) || gophercloud.ResponseCodeIs(err, http.StatusInternalServerError) {
-			if last, _ := s.lastResize(ctx, before.ID); last.request != "" && last.request != before.LastResize {
-				return nil
-			}
-		}
-		return err
+		sent = true
+		return s.resize(ctx, before, to, mayBeSent)
 	})
+	if failure, ok := errors.AsType[*cloud.Error](err); ok && failure.Cause == cloud.InDoubt && !sent {
+		failure.Cause = cloud.Unreachable // only a read went unanswered
+	}
+	return err
+}
+
+// resize sends the request. Of two at once, Nova refuses one with 409 or 500.
+func (s *session) resize(ctx context.Context, before cloud.Server, to cloud.Flavor, mayBeSent bool) error {
+	refusal := servers.Resize(ctx, s.compute, before.ID, servers.ResizeOpts{FlavorRef: to.ID}).Err
+	response, ok := errors.AsType[gophercloud.ErrUnexpectedResponseCode](refusal)
+	if !ok || response.Actual != http.StatusConflict && response.Actual != http.StatusInternalServerError {
+		return refusal
+	}
+	switch last, err := s.lastResize(ctx, before.ID); {
+	case err != nil && response.Actual == http.StatusInternalServerError:
+		_, message := s.classify(refusal)
+		return cloud.Errorf(cloud.InDoubt, "%s", message)
+	case err != nil || last.request == before.LastResize:
+		return refusal
+	case mayBeSent || last.request == response.ResponseHeader.Get("X-Openstack-Request-Id"):
+		return nil
+	}
+	return before.Overtaken()
 }
 
 func (c *client) Confirm(ctx context.Context, id string) error {

@@ -3,7 +3,7 @@
 //
 // Either has the users admin and member, the image tiny, and the flavors small,
 // medium and large (1, 2 and 4 vCPUs, with 1 GB each). The quota is 20 vCPUs,
-// and the one host has 16.
+// and the one host has 16. Each test has a project of its own, so tests can overlap.
 package openstacktest
 
 import (
@@ -31,17 +31,18 @@ type Cloud struct {
 	*Tap
 	Password   string
 	CloudsYAML string
+	Project    string
 
-	t              *testing.T
-	fake           *fake
-	folder         string
-	keystone, nova string
-	own            sync.Map // the tokens of the test itself, by user
+	t                 *testing.T
+	fake              *fake
+	folder, projectID string
+	keystone, nova    string
+	own               sync.Map // the tokens of the test itself, by user
 }
 
 // Fake starts the fake.
 func Fake(t *testing.T) *Cloud {
-	c := &Cloud{t: t, Password: "fake-cloud-password"}
+	c := &Cloud{t: t, Password: "fake-cloud-password", Project: "demo", projectID: "demo"}
 	c.fake = newFake(c.Password)
 	server := httptest.NewServer(c.fake)
 	t.Cleanup(server.Close)
@@ -60,6 +61,7 @@ func Real(t *testing.T) *Cloud {
 	port := c.number("settings", "BASE_PORT")
 	service := func(offset int) string { return fmt.Sprint("http://127.0.0.1:", port+offset) }
 	c.keystone, c.nova = service(0), service(1)
+	c.moveToNewProject()
 	c.open(c.keystone, c.nova, service(3), service(4))
 	return c
 }
@@ -78,16 +80,13 @@ func Each(t *testing.T, test func(*testing.T, *Cloud)) {
 	t.Run("devcloud", func(t *testing.T) { test(t, Real(t)) })
 }
 
-// Shared reports whether other tests use the same cloud, and so must not run at the same time.
-func (c *Cloud) Shared() bool { return c.fake == nil }
-
 func (c *Cloud) open(services ...string) {
 	c.Tap = newTap(c.t, services)
 	text := "clouds:\n"
 	for _, entry := range [][3]string{{"admin", "admin", c.AuthURL}, {"member", "member", c.AuthURL}, {"direct", "member", c.keystone + "/v3"}} {
 		text += fmt.Sprintf(`  %s:
-    auth: {username: %s, auth_url: %q, password: %q, project_name: demo, user_domain_name: Default, project_domain_name: Default}
-`, entry[0], entry[1], entry[2], c.Password)
+    auth: {username: %s, auth_url: %q, password: %q, project_name: %s, user_domain_name: Default, project_domain_name: Default}
+`, entry[0], entry[1], entry[2], c.Password, c.Project)
 	}
 	c.CloudsYAML = filepath.Join(c.t.TempDir(), "clouds.yaml")
 	c.must(os.WriteFile(c.CloudsYAML, []byte(text), 0o600))
@@ -157,9 +156,10 @@ func (c *Cloud) AutoConfirm(id string) {
 	c.Await(id, "ACTIVE")
 }
 
-// RestartAPI kills the devcloud's nova-api, and returns when it is back.
+// RestartAPI kills the devcloud's nova-api, and returns when it is back. No other test may be running.
+// It stays away for longer than a workflow's slowest poll.
 func (c *Cloud) RestartAPI() {
-	output, err := exec.Command(filepath.Join(testenv.Root(), "scripts", "devcloud"), "restart-api", c.folder, "5").CombinedOutput()
+	output, err := exec.Command(filepath.Join(testenv.Root(), "scripts", "devcloud"), "restart-api", c.folder, "15").CombinedOutput()
 	if err != nil {
 		c.t.Fatalf("restarting nova-api: %v: %s", err, output)
 	}

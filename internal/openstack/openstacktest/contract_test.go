@@ -20,7 +20,8 @@ func want[T comparable](t *testing.T, what string, got, want T) {
 
 func TestConfirmAndRevert(t *testing.T) {
 	Each(t, func(t *testing.T, c *Cloud) {
-		id := c.AddServer("contract", "small", `"devcloud_delay": "6"`)
+		// Each passing state lasts long enough for a busy machine to see it.
+		id := c.AddServer("contract", "small", `"devcloud_delay": "45"`)
 		want(t, "resize to the same flavor", c.Act(id, resizeTo("small")), 400)
 		want(t, "resize to a flavor's name", c.Act(id, resizeTo("dev.large")), 400)
 		want(t, "confirm with nothing pending", c.Act(id, confirm), 409)
@@ -48,11 +49,11 @@ func TestConfirmAndRevert(t *testing.T) {
 
 func TestQuotaAndRoom(t *testing.T) {
 	Each(t, func(t *testing.T, c *Cloud) {
-		c.AddFlavor("over-quota", 22, 4, 10)
-		c.AddFlavor("over-host", 18, 4, 10)
+		c.AddFlavor("beyond-quota", 22, 4, 10)
+		c.AddFlavor("beyond-host", 18, 4, 10)
 		id := c.AddServer("twin", "small")
-		want(t, "resize over quota", c.Act(id, resizeTo("over-quota")), 403)
-		want(t, "resize beyond the host", c.Act(id, resizeTo("over-host")), 202)
+		want(t, "resize over quota", c.Act(id, resizeTo("beyond-quota")), 403)
+		want(t, "resize beyond the host", c.Act(id, resizeTo("beyond-host")), 202)
 		want(t, "vCPUs after the silent return", c.Await(id, "ACTIVE").Flavor.VCPUs, 1)
 		c.AddServer("twin", "small")
 		want(t, "servers whose name matches a pattern", len(c.Nova("member", "GET", "/servers?name=t.i", "").Servers), 2)

@@ -118,6 +118,7 @@ func (f *fake) signIn(w http.ResponseWriter, r *http.Request) {
 				}
 				Token struct{ ID string }
 			}
+			Scope struct{ Project struct{ Name string } }
 		}
 	}
 	request{Request: r}.decode(&body)
@@ -139,7 +140,7 @@ func (f *fake) signIn(w http.ResponseWriter, r *http.Request) {
 		catalog = append(catalog, object{"type": kind, "endpoints": []object{{"interface": "public", "url": "http://" + r.Host + path}}})
 	}
 	w.Header().Set("X-Subject-Token", token)
-	reply(w, http.StatusCreated, object{"token": object{"catalog": catalog, "project": object{"id": "demo"}}})
+	reply(w, http.StatusCreated, object{"token": object{"catalog": catalog, "project": object{"id": body.Auth.Scope.Project.Name}}})
 }
 
 func (f *fakeFlavor) visible() bool { return f.Public == nil || *f.Public || f.granted }

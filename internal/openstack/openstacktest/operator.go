@@ -1,6 +1,7 @@
 package openstacktest
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -40,12 +41,35 @@ func (c *Cloud) send(method, url, token, body string) *http.Response {
 	return response
 }
 
-func (c *Cloud) signIn(user string) string {
+func (c *Cloud) signIn(user, project string) string {
 	response := c.send("POST", c.keystone+"/v3/auth/tokens", "", fmt.Sprintf(`{"auth": {
 		"identity": {"methods": ["password"], "password": {"user": {"name": %q, "password": %q, "domain": {"id": "default"}}}},
-		"scope": {"project": {"name": "demo", "domain": {"id": "default"}}}}}`, user, c.Password))
+		"scope": {"project": {"name": %q, "domain": {"id": "default"}}}}}`, user, c.Password, project))
 	c.must(response.Body.Close())
 	return response.Header.Get("X-Subject-Token")
+}
+
+// moveToNewProject gives the test its own quota, servers and private flavors.
+func (c *Cloud) moveToNewProject() {
+	c.t.Helper()
+	token := c.signIn("admin", "demo")
+	keystone := func(method, path, body string) (answer struct {
+		Project      struct{ ID string }
+		Users, Roles []struct{ ID string }
+	}) {
+		response := c.send(method, c.keystone+"/v3"+path, token, body)
+		_ = json.NewDecoder(response.Body).Decode(&answer) // a grant's answer is empty
+		if c.must(response.Body.Close()); response.StatusCode >= http.StatusMultipleChoices {
+			c.t.Fatalf("%s %s gave %s", method, path, response.Status)
+		}
+		return answer
+	}
+	c.Project = "test-" + rand.Text()
+	c.projectID = keystone("POST", "/projects", fmt.Sprintf(`{"project": {"name": %q, "domain_id": "default"}}`, c.Project)).Project.ID
+	for _, name := range []string{"admin", "member"} {
+		user, role := keystone("GET", "/users?name="+name, "").Users[0], keystone("GET", "/roles?name="+name, "").Roles[0]
+		keystone("PUT", "/projects/"+c.projectID+"/users/"+user.ID+"/roles/"+role.ID, "")
+	}
 }
 
 // Nova sends a request as a user, with none of wattflow's code and past the Tap.
@@ -59,7 +83,7 @@ func (c *Cloud) Nova(user, method, path, body string) (answer Answer) {
 		if answer.Status = response.StatusCode; answer.Status != http.StatusUnauthorized {
 			break
 		}
-		c.own.Store(user, c.signIn(user))
+		c.own.Store(user, c.signIn(user, c.Project))
 	}
 	return answer
 }
@@ -69,14 +93,18 @@ func (c *Cloud) Act(id, body string) int {
 	return c.Nova("member", "POST", "/servers/"+id+"/action", body).Status
 }
 
-// AddFlavor creates a public flavor until the test ends.
+// AddFlavor gives the project a flavor until the test ends. Tests that overlap need different IDs.
 func (c *Cloud) AddFlavor(id string, vcpus, memoryGB, diskGB int) {
 	c.t.Helper()
-	body := fmt.Sprintf(`{"flavor": {"id": %q, "name": %[1]q, "vcpus": %d, "ram": %d, "disk": %d}}`, id, vcpus, memoryGB*1024, diskGB)
+	body := fmt.Sprintf(`{"flavor": {"id": %q, "name": %[1]q, "vcpus": %d, "ram": %d, "disk": %d, "os-flavor-access:is_public": false}}`,
+		id, vcpus, memoryGB*1024, diskGB)
 	if status := c.Nova("admin", "POST", "/flavors", body).Status; status != http.StatusOK {
 		c.t.Fatalf("creating flavor %s gave %d", id, status)
 	}
 	c.t.Cleanup(func() { c.Nova("admin", "DELETE", "/flavors/"+id, "") })
+	if status := c.Nova("admin", "POST", "/flavors/"+id+"/action", fmt.Sprintf(`{"addTenantAccess": {"tenant": %q}}`, c.projectID)).Status; status != http.StatusOK {
+		c.t.Fatalf("granting flavor %s gave %d", id, status)
+	}
 }
 
 // AddServer runs a server that is not wattflow's until the test ends. Its metadata is JSON's key-value pairs.
@@ -118,7 +146,7 @@ func (c *Cloud) Await(id, status string) Server {
 // Pause is the time between two looks at the cloud.
 func (c *Cloud) Pause() {
 	if c.fake == nil {
-		time.Sleep(500 * time.Millisecond)
+		time.Sleep(2 * time.Second)
 	}
 }
 
@@ -131,11 +159,15 @@ func (c *Cloud) Actions(id string) string {
 	return strings.Join(actions, " ")
 }
 
-// Inventory describes every flavor, and every server with its actions.
+// Inventory describes the project's servers with their actions, and each flavor
+// that the project sees or that a call through the Tap has named.
 func (c *Cloud) Inventory() string {
 	var lines []string
+	seen := c.Nova("member", "GET", "/flavors/detail", "").Flavors
 	for _, flavor := range c.Nova("admin", "GET", "/flavors/detail?is_public=None", "").Flavors {
-		lines = append(lines, "flavor "+flavor.ID)
+		if slices.Contains(seen, flavor) || len(c.Calls("POST /v2.1/flavors ", flavor.ID)) > 0 {
+			lines = append(lines, "flavor "+flavor.ID)
+		}
 	}
 	for _, server := range c.Servers() {
 		lines = append(lines, fmt.Sprintf("server %+v: %s", server, c.Actions(server.ID)))
