@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/datasets"
+	"github.com/wattflow/wattflow/internal/codec"
 )
 
 func fenced(text string) string { return "```csv\n" + text + "```\n" }
@@ -133,5 +134,9 @@ func TestGapErrorsNameTheFile(t *testing.T) {
 	for _, end := range []time.Time{s.End(), s.End().Add(time.Hour)} {
 		_, _, err = s.Fill(s.Start, end)
 		wantError(t, err, `data: the series "W"`)
+	}
+	renamed := s
+	if renamed.File = "other"; !slices.Equal(codec.Append(nil, &s, nil), codec.Append(nil, &renamed, nil)) {
+		t.Error("the file's name is part of the series' key")
 	}
 }

@@ -94,7 +94,7 @@ func readSeries(ctx context.Context, file param.File, q series.Quantity, columns
 	}
 	all := make([]Series, len(result.Series))
 	for i, s := range result.Series {
-		all[i] = Series{Name: s.Name, File: file.Name, Unit: s.Unit, Start: s.Start, Step: s.Step, Values: s.Values, Zone: zone.String(), MaxGap: o.MaxGap}
+		all[i] = Series{Name: s.Name, File: FileName(file.Name), Unit: s.Unit, Start: s.Start, Step: s.Step, Values: s.Values, Zone: zone.String(), MaxGap: o.MaxGap}
 		if o.AbsentRows == "zero" {
 			all[i].zeroNights(say)
 		}

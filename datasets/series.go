@@ -14,8 +14,8 @@ import (
 // [Start + i Step, Start + (i+1) Step), or NaN where that is unknown.
 type Series struct {
 	Name   string
-	File   string // that it was read from, for messages only
-	Unit   string // "W", "g/kWh", "/kWh", or what the file says, which may be nothing
+	File   FileName // that it was read from, if any
+	Unit   string   // "W", "g/kWh", "/kWh", or what the file says, which may be nothing
 	Start  time.Time
 	Step   time.Duration
 	Values []float64
@@ -25,6 +25,15 @@ type Series struct {
 	// zero, and only At, Slice, Fill and Resample have a meaning.
 	Constant bool
 }
+
+// FileName is a path as the user wrote it, for messages.
+type FileName string
+
+// MarshalBinary keeps nothing, so that no key or stored output depends on a file's name.
+func (FileName) MarshalBinary() ([]byte, error) { return nil, nil }
+
+// UnmarshalBinary is the inverse of MarshalBinary.
+func (*FileName) UnmarshalBinary([]byte) error { return nil }
 
 // LoadZone returns the zone of an IANA name, or of an offset such as
 // "UTC-05:00". The empty name is UTC, and the machine's own zone is refused.
