@@ -35,7 +35,7 @@ var compression = &zstd.Codec{Level: zstd.SpeedFastest}
 type Writer struct {
 	table   Table
 	file    *os.File
-	parquet *parquet.Writer
+	parquet *parquet.GenericWriter[any]
 	batch   *array.RecordBuilder
 	column  int
 	hashes  []hash.Hash
@@ -59,7 +59,7 @@ func NewWriter(folder string, schema study.Schema) (*Writer, error) {
 	if w.file, err = os.Create(filepath.Join(folder, w.table.File)); err != nil {
 		return nil, err
 	}
-	w.parquet = parquet.NewWriter(w.file, parquetSchema(schema), parquet.Compression(compression),
+	w.parquet = parquet.NewGenericWriter[any](w.file, parquetSchema(schema), parquet.Compression(compression),
 		parquet.KeyValueMetadata("wattflow.format_version", fmt.Sprint(Format)),
 		parquet.KeyValueMetadata("wattflow.description", schema.Doc),
 		parquet.KeyValueMetadata("wattflow.columns", string(described)))
