@@ -37,12 +37,22 @@ func BenchmarkYear(b *testing.B) {
   {name: naive, use: planner, params: {forecast: {model: seasonal-naive}}}`
 	sun, prices := testenv.Data(b, "solar/plain/aargau_a_2019.csv"), testenv.Data(b, "carbon/providers/entsoe_day_ahead_DE-LU_2020.csv")
 	exports := fmt.Sprintf("export_price: {path: %q, max_gap: 26h}", prices)
-	for _, c := range []struct{ grid, objective, exports, variants string }{
-		{"ger", "carbon", exports, models}, {"fr", "carbon", exports, ""}, {"gb", "carbon", exports, ""}, {"ger", "cost", "", ""},
+	march := []string{
+		"params.start=2020-03-01", "params.days=21", "inputs.tasks.generate.per_day=29", "params.forecast.samples=100", "params.forecast.history=672h",
+	}
+	for _, c := range []struct {
+		name, grid, objective, exports, variants string
+		sets                                     []string
+	}{
+		{"germany", "ger", "carbon", exports, models, nil},
+		{"france", "fr", "carbon", exports, "", nil},
+		{"britain", "gb", "carbon", exports, "", nil},
+		{"prices", "ger", "cost", "", "", nil},
+		{"march", "ger", "carbon", exports, models, march},
 	} {
-		b.Run(c.grid+"-"+c.objective, func(b *testing.B) {
+		b.Run(c.name, func(b *testing.B) {
 			carbon := testenv.Data(b, "carbon/intensity/"+c.grid+"_ci.csv")
-			for _, trial := range studytest.Run(b, Study, fmt.Sprintf(yearSpec, sun, carbon, prices, c.exports, c.variants, c.objective)) {
+			for _, trial := range studytest.Run(b, Study, fmt.Sprintf(yearSpec, sun, carbon, prices, c.exports, c.variants, c.objective), c.sets...) {
 				m := trial.Metrics
 				b.ReportMetric(100*m["share_of_bound"], trial.Policy+"-%-of-bound")
 				b.ReportMetric(m["shifting_saving"], trial.Policy+"-shifting")
