@@ -20,14 +20,14 @@ func placementSection(heuristics, solved trials) section {
 	}
 	cheap, dear := heuristics.where(priceKey, 0.09), heuristics.where(priceKey, 0.45)
 	falls := func(what, metric string) claim {
-		return claim{text: "From 0.09 to 0.45 €/kWh, `best-fit`'s " + what + " falls", unit: percent, target: above(0),
+		return claim{text: "From 0.09 to 0.45 €/kWh, `best-fit`'s " + what + " falls", unit: percent, target: someEffect,
 			ours: dear.of("best-fit", metric).saving(cheap.of("best-fit", metric)),
 			own:  dear.of("search", metric).saving(cheap.of("search", metric))}
 	}
 	energy, sla := falls("energy", "energy_kwh"), falls("SLA", "mean_sla")
 	energy.paper, sla.paper = "203.4 to 139.8 kWh", "0.866 to 0.818"
-	energy.target, energy.weaker = atLeast(1-139.8/203.4), above(0)
-	sla.target, sla.weaker = atLeast(1-0.818/0.866), above(0)
+	energy.target, energy.weaker = atLeast(1-139.8/203.4), someEffect
+	sla.target, sla.weaker = atLeast(1-0.818/0.866), someEffect
 	tables := []string{priceTable(heuristics)}
 	if gaps := solved.where("policy", "milp").column("mip_gap"); len(gaps) > 0 {
 		tables = append(tables, fmt.Sprintf("`milp` proved a mean gap of at most %.2f%% in each trial.\n", 100*slices.Max(gaps)))
@@ -41,7 +41,7 @@ func (p profits) claims(heuristics, solved trials) []claim {
 	earns := func(t trials, policy, than string, more, less float64) claim {
 		base := t.of(than, "profit")
 		return claim{text: prefix + code(policy) + " earns more than " + code(than),
-			paper: fmt.Sprintf("%.0f against %.0f €", more, less), unit: percent, target: atLeast(more/less - 1), weaker: above(0),
+			paper: fmt.Sprintf("%.0f against %.0f €", more, less), unit: percent, target: atLeast(more/less - 1), weaker: someEffect,
 			ours: t.of(policy, "profit").gain(base), bound: t.of(than, "profit_bound").gain(base), own: t.of("search", "profit").gain(base)}
 	}
 	best := solved.of("milp", "profit")

@@ -10,7 +10,7 @@ func rightsizeSection(all trials) section {
 		saves := func(text, metric string, dynamic, static float64) claim {
 			base, share := t.of("static", metric), 1-dynamic/static
 			c := claim{text: prefix + text, paper: fmt.Sprintf("%g against %g", dynamic, static), unit: percent,
-				target: atLeast(share), weaker: above(0),
+				target: atLeast(share), weaker: someEffect,
 				ours: t.of("kriging", metric).saving(base), own: t.of("adaptive", metric).saving(base)}
 			if metric == "run_s" || metric == "duration_s" {
 				c.bound = t.of("static", "run_bound_s").saving(base)

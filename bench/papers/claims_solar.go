@@ -28,7 +28,7 @@ const (
 	nearly = 0.995
 )
 
-// A workload is the trials of one profile of tasks.
+// A workload is the trials of one profile and size of tasks.
 type workload struct {
 	name string
 	trials
@@ -42,12 +42,16 @@ func mostUtilisation(t trials) values {
 }
 
 func solarSection(t trials) section {
-	const profile = "inputs.tasks.generate.profile"
-	ml, edge := workload{"ML", t.where(profile, "ml")}, workload{"Edge", t.where(profile, "edge")}
+	pick := func(name, profile string, workS float64) workload {
+		return workload{name, t.where("inputs.tasks.generate.profile", profile).where("inputs.tasks.generate.work_s", workS)}
+	}
+	// As in the paper, ML tasks ask for more than the sun gives, and edge tasks for less.
+	ml, edge := pick("ML", "ml", 30), pick("Edge", "edge", 15)
+	all := []workload{ml, edge, pick("Light ML", "ml", 15), pick("Heavy edge", "edge", 30)}
 	mlGain, edgeGain := ml.forecastGain("24.0%, 26.4%", 0.24), edge.forecastGain("3.6%, 5.3%", 0.036)
 	early := ml.window(8)
 	claims := []claim{mlGain, edgeGain,
-		{text: "ML tasks gain more than edge tasks", paper: "20.4, 21.1 points", unit: points, target: above(0),
+		{text: "ML tasks gain more than edge tasks", paper: "20.4, 21.1 points", unit: points, target: someEffect,
 			ours: mlGain.ours.minus(edgeGain.ours), own: mlGain.own.minus(edgeGain.own)}}
 	claims = slices.Concat(claims, ml.quantileClaims(), edge.quantileClaims(), []claim{
 		{text: "ML, 8 h: quantile 0.9 hands over more tasks than 0.5", unit: count, target: above(0),
@@ -56,14 +60,14 @@ func solarSection(t trials) section {
 		{text: "ML, 8 h: all the sun is used", paper: "100%", unit: percent, target: atLeast(nearly), weaker: atLeast(0.9),
 			ours: early.of("forward", utilisation), bound: mostUtilisation(early), own: early.of("adaptive", utilisation)},
 	})
-	return section{"solar", "Solar scheduling", claims, []string{quantileTable(ml, edge), windowTable(ml, edge)}}
+	return section{"solar", "Solar scheduling", claims, []string{quantileTable(all), windowTable(all)}}
 }
 
 func (w workload) forecastGain(paper string, least float64) claim {
 	t := w.window(0)
 	base := t.of("reactive", utilisation)
 	return claim{text: w.name + ": `predictive` uses more sun than `reactive`", paper: paper, unit: percent,
-		target: atLeast(least), weaker: above(0), ours: t.of("predictive", utilisation).gain(base),
+		target: atLeast(least), weaker: someEffect, ours: t.of("predictive", utilisation).gain(base),
 		bound: mostUtilisation(t).gain(base), own: t.of("adaptive", utilisation).gain(base)}
 }
 
@@ -71,7 +75,7 @@ func (w workload) quantileClaims() []claim {
 	t := w.window(0)
 	more := func(text, policy, than string) claim {
 		base := t.of(than, utilisation)
-		return claim{text: w.name + ": " + text, unit: percent, target: above(0), ours: t.of(policy, utilisation).gain(base),
+		return claim{text: w.name + ": " + text, unit: percent, target: someEffect, ours: t.of(policy, utilisation).gain(base),
 			bound: mostUtilisation(t).gain(base), own: t.of("adaptive", utilisation).gain(base)}
 	}
 	return []claim{
@@ -84,7 +88,7 @@ func (w workload) windowClaims() []claim {
 	t := w.window(8)
 	base := t.of("predictive", utilisation)
 	return []claim{
-		{text: w.name + ": an 8 h window uses more sun than none", unit: percent, target: above(0),
+		{text: w.name + ": an 8 h window uses more sun than none", unit: percent, target: someEffect,
 			ours: t.of("forward", utilisation).gain(base), bound: mostUtilisation(t).gain(base), own: t.of("adaptive", utilisation).gain(base)},
 		{text: w.name + ": the best window", paper: "8 h", unit: unit{1 / hour, 1, " h"},
 			target: between(7*hour, 9*hour), weaker: between(4*hour, 12*hour),
@@ -108,7 +112,7 @@ func (w workload) bestWindow(policy string) values {
 	}, used...)
 }
 
-func quantileTable(workloads ...workload) string {
+func quantileTable(workloads []workload) string {
 	rows := [][]string{{"Tasks, window", "`reactive`", "Quantile 0.1", "Quantile 0.5", "Quantile 0.9", "`adaptive`"}}
 	for _, w := range workloads {
 		for _, hours := range []float64{0, 8} {
@@ -122,7 +126,7 @@ func quantileTable(workloads ...workload) string {
 	return table("Solar utilisation, and then handovers:", rows)
 }
 
-func windowTable(workloads ...workload) string {
+func windowTable(workloads []workload) string {
 	windows := workloads[0].levels(windowKey)
 	rows := [][]string{{"Window"}}
 	for _, window := range windows {

@@ -124,7 +124,7 @@ func (u unit) interval(v values) string {
 }
 
 func (u unit) span(s span) string {
-	limit := func(x float64) string { return strconv.FormatFloat(x*u.scale, 'g', 4, 64) }
+	limit := func(x float64) string { return strconv.FormatFloat(x*u.scale, 'g', 3, 64) }
 	over, under := ">", "<"
 	if s.closed {
 		over, under = "≥", "≤"

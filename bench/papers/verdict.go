@@ -42,6 +42,10 @@ type span struct {
 	closed    bool
 }
 
+// someEffect is a share that is more than nothing. Paired trials can be sure of a
+// difference that is too small to print.
+var someEffect = above(0.001)
+
 func atLeast(x float64) span         { return span{x, math.Inf(1), true} }
 func atMost(x float64) span          { return span{math.Inf(-1), x, true} }
 func between(low, high float64) span { return span{low, high, true} }

@@ -18,5 +18,6 @@ params:
   forecast: {model: deepar-paper, history: 14d}
 sweep:
   inputs.tasks.generate.profile: [ml, edge]
+  inputs.tasks.generate.work_s: [15, 30] # less work than the sun allows, and more
   params.forward_window: {from: 0h, to: 16h, step: 2h}
 detail: first-seed
