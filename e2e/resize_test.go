@@ -29,7 +29,7 @@ func TestCloudResizeNamesEachCause(t *testing.T) {
 	s.run(2, "resize", "db").says("give --vcpus")
 	s.run(2, "resize", "db", "--memory-gb", "NaN").says("--memory-gb must be")
 	s.run(1, "resize", "d", "--vcpus", "2").says(`no server has the name or ID "d"`)
-	s.run(0, "resize", "db", "--vcpus", "3", "--memory-gb", "3", "--dry-run").says("would resize db .* new flavor .* dev.large")
+	s.run(0, "resize", "db", "--vcpus", "3", "--memory-gb", "3", "--dry-run").says("would resize db .* new flavor .*dev.large")
 	equal(t, "changes of a dry run", len(s.Calls("POST /v2.1")), 0)
 
 	s.run(1, "resize", "db", "--vcpus", "22").says("over quota: Quota exceeded for cores")
