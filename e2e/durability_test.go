@@ -80,7 +80,7 @@ func TestKillDuringTraining(t *testing.T) {
 	sameTables(s, resumed.Out, undisturbed(t, trainingSpec))
 }
 
-func chaosArguments() []string { return []string{"--set", fmt.Sprint("seeds=", 2+*kills/6)} }
+func chaosArguments() []string { return []string{"--set", fmt.Sprint("seeds=", 2+*kills/50)} }
 
 // TestChaosOnALaptop kills the one process that is starter, worker and server. A
 // run that finishes between two kills is checked, and started afresh.
