@@ -237,7 +237,9 @@ func TestCloudRunsRealPhasesOnEachServersWorker(t *testing.T) {
 	s.write("job/phase.py", phaseScript)
 	s.write("job/trail", "0")
 	address, _ := s.serve()
-	run := s.start("run", "spec.yaml", "--set", "inputs.context=job", "--set", "params.probes=1", "--set", "params.start_size.vcpus=2",
+	// Only memory is to be chosen, since a command's share of the CPU depends on the machine's load.
+	run := s.start("run", "spec.yaml", "--set", "inputs.context=job", "--set", "params.probes=1",
+		"--set", "params.max_size.vcpus=1", "--set", "params.start_size.memory_gb=2",
 		"--set", "params.phases=[{command: ["+python+", phase.py, a, '0']}, {command: ["+python+", phase.py, b, 0a]}]")
 	guests := map[string]*process{}
 	s.eventually("the run's end", func() bool {
