@@ -22,6 +22,8 @@ type adviser struct {
 	given given
 	feeds [quantities]feed
 	now   time.Time // in the site's zone
+	// running marks the instance's tasks that began before the present.
+	running map[int32]bool
 }
 
 func advise(t trial, desk *study.Desk) (study.Advice, error) {
@@ -53,7 +55,7 @@ func advise(t trial, desk *study.Desk) (study.Advice, error) {
 	if err != nil {
 		return advice, err
 	}
-	advice.Runs, advice.Later = advisedRuns(in, found.runs)
+	advice.Runs, advice.Later = a.advisedRuns(in, found.runs)
 	advice.Battery, advice.Models = setPoints(in, found), models
 	advice.Expected, advice.BadDay = outturn(in, found, expected), outturn(in, found, bad)
 	return advice, nil
@@ -137,12 +139,15 @@ func (a *adviser) follow(in *instance) (*findings, error) {
 	return judge(in, &made)
 }
 
-func advisedRuns(in *instance, runs []run) (soon, later []study.AdvisedRun) {
+func (a *adviser) advisedRuns(in *instance, runs []run) (soon, later []study.AdvisedRun) {
 	soon, later = []study.AdvisedRun{}, []study.AdvisedRun{}
 	begun := map[int32]bool{}
 	for _, r := range runs {
 		advised := study.AdvisedRun{Task: in.ids[r.Task], Action: "start", Start: in.time(r.Start), End: in.time(r.End), Nodes: in.tasks[r.Task].nodes}
-		if begun[r.Task] {
+		switch running := a.running[r.Task]; {
+		case running && r.Start == in.tasks[r.Task].release:
+			advised.Action = "continue"
+		case running || begun[r.Task]:
 			advised.Action = "resume"
 		}
 		if begun[r.Task] = true; r.Start < in.periodEnd {

@@ -111,7 +111,7 @@ func (a *adviser) stages(target forecast.Target) (forecasting.Refs, error) {
 }
 
 // chooseModel returns the newest stored model of the series as it stood at one of its
-// last midnights, or else that of a run of the spec, or else one to train now.
+// last midnights, or else that of a run of the spec that is no older, or else one to train now.
 func (a *adviser) chooseModel(q quantity, use *study.ModelUse) study.Ref[forecast.Model] {
 	series, zone := a.feeds[q].Series, a.now.Location()
 	year, month, date := series.End().In(zone).Date()
@@ -124,7 +124,8 @@ func (a *adviser) chooseModel(q quantity, use *study.ModelUse) study.Ref[forecas
 		}
 	}
 	if refs, err := a.given.forecast(a.trial, q); err == nil && study.Stored(a.Desk, refs.Model) {
-		if period, err := study.Fetch(a.Desk, a.given.period(a.trial.Params.Dates)); err == nil && !period.Start.After(a.now) {
+		if period, err := study.Fetch(a.Desk, a.given.period(a.trial.Params.Dates)); err == nil &&
+			!period.Start.After(a.now) && !period.Start.Before(midnight(modelDays-1)) {
 			use.TrainedUntil = period.Start
 			return refs.Model
 		}

@@ -12,7 +12,7 @@ import (
 )
 
 // takeTasks gives an instance the tasks that arrive before its end and are not yet due,
-// none of which is taken to have begun. It returns those that it cannot end in time.
+// of which only the sensitive ones can have begun. It returns those that it cannot end in time.
 // They still run, after the others, unless the site is too small for them.
 func (a *adviser) takeTasks(in *instance, source datasets.Tasks) []study.UnfitTask {
 	p, unfit, overdue := a.trial.Params, []study.UnfitTask{}, 0
@@ -21,10 +21,14 @@ func (a *adviser) takeTasks(in *instance, source datasets.Tasks) []study.UnfitTa
 		all.Start = source.List[0].Arrival.Truncate(time.Second).In(a.now.Location())
 	}
 	list, origin, present := all.Arriving(source, p.Slack, a.Note), all.Seconds(in.period.Start), a.now.Sub(in.period.Start)
+	var waiting []string
+	a.running = map[int32]bool{}
 	for i, listed := range list.Tasks {
 		listed.Arrival, listed.Deadline = listed.Arrival-origin, listed.Deadline-origin
 		t := newTask(listed, p.ForwardWindow)
-		if listed.Kind == datasets.Sensitive && t.arrival < present {
+		past := t.arrival < present
+		running := past && listed.Kind == datasets.Sensitive
+		if running {
 			t.work = max(0, t.deadline-present) // it cannot have waited
 		}
 		t.arrival, t.release = max(present, t.arrival), max(present, t.release)
@@ -34,11 +38,18 @@ func (a *adviser) takeTasks(in *instance, source datasets.Tasks) []study.UnfitTa
 		case t.nodes > in.nodes:
 			unfit = append(unfit, study.UnfitTask{Task: list.IDs[i], Reason: fmt.Sprintf("it needs %d nodes, and the site has %d; it is left out", t.nodes, in.nodes)})
 		case t.work > 0:
+			if a.running[int32(len(in.tasks))] = running; past && !running {
+				waiting = append(waiting, list.IDs[i])
+			}
 			in.tasks, in.ids = append(in.tasks, t), append(in.ids, list.IDs[i])
 		}
 	}
 	if overdue > 0 && source.Generator == nil {
 		a.Note("%d task(s) were due before the present, and are taken as done", overdue)
+	}
+	if len(waiting) > 0 && source.Generator == nil {
+		a.Note("%d task(s) arrived before the present, and are taken as not begun: %s; "+
+			"remove the rows of finished tasks, or each plan starts them again", len(waiting), firstFew(waiting))
 	}
 	for i, slot := range fitMost(in.tasks, in.nodes) {
 		t := &in.tasks[i]
@@ -49,6 +60,18 @@ func (a *adviser) takeTasks(in *instance, source datasets.Tasks) []study.UnfitTa
 		}
 	}
 	return unfit
+}
+
+func firstFew(ids []string) string {
+	const most = 10
+	named := fmt.Sprintf("%q", ids[0])
+	for _, id := range ids[1:min(len(ids), most)] {
+		named += fmt.Sprintf(", %q", id)
+	}
+	if len(ids) > most {
+		named += fmt.Sprintf(" and %d more", len(ids)-most)
+	}
+	return named
 }
 
 func whyUnfit(in *instance, t *task) string {

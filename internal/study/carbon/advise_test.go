@@ -2,6 +2,7 @@ package carbon
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -14,16 +15,77 @@ import (
 
 func adviceAt(t *testing.T, text string, now time.Time, sets ...string) study.Advice {
 	t.Helper()
+	return adviceIn(t, &study.Session{Memo: new(study.Memo)}, firstTrial(t, text, sets...), now)
+}
+
+func firstTrial(t *testing.T, text string, sets ...string) config.Trial {
+	t.Helper()
 	spec, err := config.Parse("spec.yaml", []byte(text), sets, &param.Disk{}, study.Registry{Study})
 	must(t, err)
 	planned := spec.Cursor(study.FindTools()).At(0)
 	must(t, planned.Err)
+	return planned
+}
+
+func adviceIn(t *testing.T, session *study.Session, planned config.Trial, now time.Time) study.Advice {
+	t.Helper()
 	advice, err := planned.Last.Advise(&study.Desk{
-		Context: t.Context(), Session: &study.Session{Memo: new(study.Memo)},
+		Context: t.Context(), Session: session,
 		Now: func(zone *time.Location) (time.Time, error) { return now.In(zone), nil },
 	})
 	must(t, err)
 	return advice
+}
+
+func TestAdviceTellsRunningTasksFromWaitingOnes(t *testing.T) {
+	spec := handSpec(t, `backup,2025-06-01 08:00,2025-06-03 20:00,3600,tolerant,1,true
+live,2025-06-01 22:00,,21600,sensitive,1,false
+next,2025-06-02 09:00,,3600,sensitive,1,false
+`)
+	var notes strings.Builder
+	session := &study.Session{Memo: new(study.Memo), Note: func(note string) { notes.WriteString(note) }}
+	advice, actions := adviceIn(t, session, firstTrial(t, spec), june), map[string]string{}
+	for _, r := range advice.Runs {
+		actions[r.Task] += r.Action
+	}
+	if want := map[string]string{"backup": "start", "live": "continue", "next": "start"}; !maps.Equal(actions, want) {
+		t.Errorf("the actions are %v, want %v", actions, want)
+	}
+	if !strings.Contains(notes.String(), `taken as not begun: "backup"; remove the rows of finished tasks`) {
+		t.Errorf("the notes are %q", &notes)
+	}
+}
+
+// runsModels is a store that claims the models of a run, and nothing else.
+type runsModels struct {
+	keys map[study.Key]bool
+}
+
+func (runsModels) Get(study.Key) ([]byte, error)              { return nil, nil }
+func (runsModels) Put(study.Key, []byte, float64, bool) error { return nil }
+func (runsModels) Checkpoint(study.Key) ([]byte, error)       { return nil, nil }
+func (runsModels) SaveCheckpoint(study.Key, []byte) error     { return nil }
+func (s runsModels) Has(key study.Key) bool                   { return s.keys[key] }
+
+func TestARunsModelServesForAWeek(t *testing.T) {
+	needSolver(t)
+	planned := firstTrial(t, fmt.Sprintf(`
+study: carbon
+inputs: {tasks: %s, solar: {generate: {start: 2025-05-20, days: 30, step: 1h}}, price: 0.2}
+policies: planner
+params: {start: 2025-06-02, objective: cost, forecast: {hidden: 4, batch_size: 4, batches: 2, samples: 5}}
+`, write(t, taskHeader+onRecord)))
+	store := runsModels{keys: map[study.Key]bool{}}
+	planned.Last.Walk(func(node *study.Node) bool {
+		store.keys[node.Key] = node.Stage.Kind == study.Train
+		return true
+	})
+	for days, want := range map[int]bool{6: true, 7: false} {
+		session := &study.Session{Memo: new(study.Memo), Store: store, Threads: func() int { return 1 }}
+		if use := adviceIn(t, session, planned, june.AddDate(0, 0, days)).Models[0]; use.Reused != want {
+			t.Errorf("after %d days, the model is %+v", days, use)
+		}
+	}
 }
 
 func TestAdviceFitsWorkThatNeedsPauses(t *testing.T) {

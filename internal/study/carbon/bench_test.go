@@ -18,7 +18,7 @@ inputs:
   base_load: 3000
   tasks: {generate: {per_day: 30, work_s: 7200, work_spread: 0.6, max_nodes: 8, slack: 24h, scheduled: 0.3, sensitive: 0.1}}
   %s
-policies: [best-window, planner%s]
+policies: [%s]
 params:
   timezone: Europe/Zurich
   start: 2020-01-22
@@ -33,26 +33,23 @@ detail: none
 // BenchmarkYear reports each policy's share of the saving that the bound allows.
 func BenchmarkYear(b *testing.B) {
 	needSolver(b)
-	const models = `, {name: oracle, use: planner, params: {forecast: {model: oracle}}},
+	const (
+		shifting = "best-window, planner"
+		models   = `{name: oracle, use: planner, params: {forecast: {model: oracle}}},
   {name: naive, use: planner, params: {forecast: {model: seasonal-naive}}}`
+	)
 	sun, prices := testenv.Data(b, "solar/plain/aargau_a_2019.csv"), testenv.Data(b, "carbon/providers/entsoe_day_ahead_DE-LU_2020.csv")
 	exports := fmt.Sprintf("export_price: {path: %q, max_gap: 26h}", prices)
-	march := []string{
-		"params.start=2020-03-01", "params.days=21", "inputs.tasks.generate.per_day=29", "params.forecast.samples=100", "params.forecast.history=672h",
-	}
-	for _, c := range []struct {
-		name, grid, objective, exports, variants string
-		sets                                     []string
-	}{
-		{"germany", "ger", "carbon", exports, models, nil},
-		{"france", "fr", "carbon", exports, "", nil},
-		{"britain", "gb", "carbon", exports, "", nil},
-		{"prices", "ger", "cost", "", "", nil},
-		{"march", "ger", "carbon", exports, models, march},
+	for _, c := range []struct{ name, grid, objective, exports, policies string }{
+		{"germany", "ger", "carbon", exports, shifting},
+		{"prices", "ger", "cost", "", shifting},
+		{"france", "fr", "carbon", exports, shifting},
+		{"britain", "gb", "carbon", exports, shifting},
+		{"germany-models", "ger", "carbon", exports, models},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			carbon := testenv.Data(b, "carbon/intensity/"+c.grid+"_ci.csv")
-			for _, trial := range studytest.Run(b, Study, fmt.Sprintf(yearSpec, sun, carbon, prices, c.exports, c.variants, c.objective), c.sets...) {
+			for _, trial := range studytest.Run(b, Study, fmt.Sprintf(yearSpec, sun, carbon, prices, c.exports, c.policies, c.objective)) {
 				m := trial.Metrics
 				b.ReportMetric(100*m["share_of_bound"], trial.Policy+"-%-of-bound")
 				b.ReportMetric(m["shifting_saving"], trial.Policy+"-shifting")

@@ -88,6 +88,9 @@ func (d *dispatcher) setWindow(j *job) {
 		usual = span{j.slot[0].Start, endOf(j.slot, 0)}
 	}
 	j.window = span{j.release, max(usual.End, j.due-max(d.Margin, d.room.margin(&j.task)))}
+	if !d.foreseen && d.room.tooNew(&j.task) {
+		j.window.End = usual.End
+	}
 	if !j.interruptible && float64(j.nodes)+d.room.atOnce(j.work) > float64(d.nodes) {
 		j.window = usual
 	}

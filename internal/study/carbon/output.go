@@ -49,15 +49,13 @@ func compare(in *instance, f *findings) comparison {
 	}
 }
 
-// selfConsuming settles some busy nodes with the battery of immediate, which learns of
-// the bill's end as the simulator tells it.
+// selfConsuming settles some busy nodes with the battery of immediate.
 func selfConsuming(in *instance, busy []float64) *account {
 	rule, powers := selfConsumer{site: &in.site}, make([]float64, len(busy))
-	s := simulator{in: in, moment: moment{end: in.periodEnd, stored: in.battery.initial}}
+	m := &moment{stored: in.battery.initial}
 	for k, c := range in.truth {
-		m, load := &s.moment, in.load(c, busy[k])
-		m.step, m.now, m.present = k, in.edge(k+1)-1, c
-		s.gatherNews()
+		load := in.load(c, busy[k])
+		m.present = c
 		kw, _ := rule.charge(m, load)
 		powers[k] = in.battery.limit(kw, m.stored, load, in.hours())
 		m.stored = in.battery.after(m.stored, powers[k], in.hours())

@@ -16,18 +16,10 @@ func (*immediate) decide(m *moment) (orders, error) {
 }
 
 // selfConsumer is a battery that stores surplus and covers load.
-type selfConsumer struct {
-	*site
-	sawSurplus bool
-}
+type selfConsumer struct{ *site }
 
-// charge draws on the initial charge only once there has been a surplus: with no sun
-// to refill it, that would only lose energy. It is put back evenly over the last day.
+// charge never draws on the initial charge: putting that back from the grid would
+// cost the baseline money, and so credit the other policies with a false saving.
 func (b *selfConsumer) charge(m *moment, load float64) (float64, error) {
-	surplus, floor := m.present[solar]-load, b.battery.initial
-	if b.sawSurplus = b.sawSurplus || surplus > 0; b.sawSurplus {
-		hoursLeft := float64(b.stepsTo(m.end)-m.step-1) * b.hours()
-		floor = max(0, floor-hoursLeft*min(b.battery.initial/24, b.battery.kw*b.battery.oneWay))
-	}
-	return max(surplus, b.battery.powerFor(floor-m.stored, b.hours())), nil
+	return max(m.present[solar]-load, b.battery.powerFor(b.battery.initial-m.stored, b.hours())), nil
 }

@@ -145,6 +145,10 @@ var instanceStage = study.NewStage(study.Prepare, "carbon.instance", 1, func(env
 	if err := in.join(feeds); err != nil {
 		return nil, err
 	}
+	if over := in.edge(len(in.truth)) - in.periodEnd; in.periodEnd%in.step != 0 && len(in.truth) == in.stepsTo(in.periodEnd) {
+		env.Note("steps of %s do not divide the period, so the bill runs %s past its end; a params.step that divides it avoids that",
+			param.FormatDuration(in.step), param.FormatDuration(over))
+	}
 	return in, in.fill(feeds, env.Note)
 })
 

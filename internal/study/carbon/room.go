@@ -20,6 +20,7 @@ type room struct {
 	widest       byLength // the most nodes of a task with less slack than the length
 	first        time.Duration
 	largest      task
+	since        time.Duration // the first arrival of any kind
 
 	kept    byLength
 	version int // rises when kept changes
@@ -32,7 +33,7 @@ type stretch struct {
 }
 
 func newRoom(s setting) *room {
-	r := &room{nodes: s.nodes, headroom: s.Headroom}
+	r := &room{nodes: s.nodes, headroom: s.Headroom, since: forever}
 	for i := range s.earlier {
 		r.see(&s.earlier[i])
 	}
@@ -42,6 +43,7 @@ func newRoom(s setting) *room {
 // see takes the tasks in the order of their arrivals.
 func (r *room) see(t *task) {
 	const spacing = 30 * time.Minute
+	r.since = min(r.since, t.arrival)
 	if t.scheduled || t.work == 0 {
 		return
 	}
@@ -89,6 +91,10 @@ func (r *room) update(now time.Duration) {
 		r.version++
 	}
 }
+
+// tooNew reports whether a task arrives with under a day on record, which says
+// nothing of the room to keep.
+func (r *room) tooNew(t *task) bool { return t.arrival-day < r.since }
 
 // within returns the node-hours to keep free within some hours.
 func (r *room) within(hours float64) float64 {

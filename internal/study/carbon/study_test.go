@@ -65,13 +65,17 @@ func TestPoliciesRankAndMonthsAddUp(t *testing.T) {
 func TestTheProgramCopiesImmediate(t *testing.T) {
 	needSolver(t)
 	testenv.Program(t, "python3")
-	trials := studytest.Run(t, Study, smallSpec+"policies: [immediate, {name: copy, command: [python3, ../../../examples/policies/carbon.py]}]")
+	trials := studytest.Run(t, Study, smallSpec+"policies: [immediate, {name: copy, command: [python3, ../../../examples/policies/carbon.py]}]",
+		"params.battery.initial=0")
 	for name, want := range trials[0].Metrics {
 		near(t, name, trials[1].Metrics[name], want)
 	}
 }
 
 const taskHeader = "id,arrival,deadline,work_s,kind,nodes,interruptible\n"
+
+// onRecord is a task of the day before, without which the first day's tasks would not be put off.
+const onRecord = "old,2025-06-01 00:00,2025-06-01 00:00,0,tolerant,1,true\n"
 
 // handSpec is a site of nodes of 1 kW, whose power costs 0.1 from 02:00 to 06:00, and else 0.3.
 func handSpec(t *testing.T, tasks string) string {
@@ -103,7 +107,7 @@ func TestBillsWorkedByHand(t *testing.T) {
 		"a surplus is exported":   {"", []string{"inputs.base_load=1000", "inputs.solar=2000", "inputs.export_price=0.05"}, [3]float64{-1.2, -1.2, -1.2}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			spec := handSpec(t, c.tasks+"z,2025-06-02 00:00,2025-06-02 00:00,0,tolerant,1,true\n")
+			spec := handSpec(t, onRecord+c.tasks+"z,2025-06-02 00:00,2025-06-02 00:00,0,tolerant,1,true\n")
 			if slices.Contains(c.sets, "inputs.price=-0.1") {
 				spec = strings.Replace(spec, "price: [", "carbon: 1 # [", 1)
 			}
@@ -116,14 +120,14 @@ func TestBillsWorkedByHand(t *testing.T) {
 }
 
 func TestThePlannerSpreadsLoadUnderADemandCharge(t *testing.T) {
-	spec := handSpec(t, "a,2025-06-02 00:00,2025-06-03 00:00,21600,scheduled,2,true\n")
+	spec := handSpec(t, onRecord+"a,2025-06-02 00:00,2025-06-03 00:00,21600,scheduled,2,true\n")
 	trials := studytest.Run(t, Study, spec, "params.demand_charge=10")
 	near(t, "immediate's cost", trials[0].Metrics["cost"], 4*0.3+8*0.1+2*10)
 	near(t, "the planner's peak", trials[2].Metrics["peak_import_kw"], 0.5)
 }
 
 func TestLateTasksGetImmediatesEnd(t *testing.T) {
-	spec := handSpec(t, "a,2025-06-02 00:00,2025-06-02 01:00,3600,tolerant,2,true\nb,2025-06-02 00:00,2025-06-02 01:30,3600,tolerant,2,true\n")
+	spec := handSpec(t, onRecord+"a,2025-06-02 00:00,2025-06-02 01:00,3600,tolerant,2,true\nb,2025-06-02 00:00,2025-06-02 01:30,3600,tolerant,2,true\n")
 	for _, trial := range studytest.Run(t, Study, spec) {
 		near(t, "late_tasks", trial.Metrics["late_tasks"], 1)
 		near(t, "cost", trial.Metrics["cost"], 1.2) // b may not wait for the cheap hours
@@ -138,6 +142,40 @@ func TestRoomIsKeptForArrivals(t *testing.T) {
 	}
 	for _, trial := range studytest.Run(t, Study, handSpec(t, list.String()), "params.days=3") {
 		near(t, "late_tasks", trial.Metrics["late_tasks"], 0)
+	}
+}
+
+func TestNothingIsPutOffUntilADayIsOnRecord(t *testing.T) {
+	spec := handSpec(t, "a,2025-06-02 00:00,2025-06-02 12:00,7200,tolerant,2,true\nb,2025-06-02 02:00,,36000,sensitive,1,true\n")
+	for _, trial := range studytest.Run(t, Study, spec) {
+		near(t, trial.Policy+"'s late_tasks", trial.Metrics["late_tasks"], 0)
+		near(t, trial.Policy+"'s mean_delay_s", trial.Metrics["mean_delay_s"], 0)
+	}
+}
+
+func TestTheBaselineDoesNotRefillItsBatteryFromTheGrid(t *testing.T) {
+	needSolver(t)
+	cost := func(battery string) float64 {
+		return studytest.Run(t, Study, fmt.Sprintf(`
+study: carbon
+inputs: {tasks: %s, solar: {generate: {start: 2025-05-25, days: 12, step: 1h, capacity_w: 2000}}, price: 0.2, base_load: 600}
+policies: immediate
+params: {start: 2025-06-02, days: 2, objective: cost, demand_charge: 10, battery: %s}
+`, write(t, taskHeader+onRecord), battery))[0].Metrics["cost"]
+	}
+	if with, without := cost("{kwh: 20, initial: 1}"), cost("{kwh: 0}"); with > without+1e-9 {
+		t.Errorf("a full battery raises the cost from %v to %v", without, with)
+	}
+}
+
+func TestAStepThatPassesThePeriodsEndIsNoted(t *testing.T) {
+	for step, want := range map[string]bool{"1h": false, "2h": true} {
+		outcome, err := studytest.Try(t.Context(), Study, handSpec(t, onRecord), 1,
+			"params.timezone=Europe/Berlin", "params.start=2025-10-26", "params.step="+step)
+		must(t, err)
+		if notes := fmt.Sprint(outcome.Notes); strings.Contains(notes, "the bill runs 1h past its end") != want {
+			t.Errorf("in steps of %s, the notes are %s", step, notes)
+		}
 	}
 }
 
