@@ -13,18 +13,25 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 )
 
+var portsTaken atomic.Int64
+
+// freePort stays below the ports that the system gives to outgoing connections.
 func freePort(tb testing.TB) string {
 	tb.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		tb.Fatal(err)
+	const first, count = 10000, 7000
+	for range count {
+		port := strconv.Itoa(first + (100*os.Getpid()+int(portsTaken.Add(1)))%count)
+		if listener, err := net.Listen("tcp", "127.0.0.1:"+port); err == nil && listener.Close() == nil {
+			return port
+		}
 	}
-	defer listener.Close()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+	tb.Fatal("no port is free")
+	return ""
 }
 
 // serve starts the embedded server, and returns its address and its Web UI's.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"os"
@@ -76,13 +77,20 @@ func (s *server) Endpoint() lab.Endpoint { return s.endpoint }
 
 func (s *server) Stop() error { return errors.Join(s.ui.Close(), s.temporal.Stop()) }
 
-// listen takes the preferred port, or else a free one.
-func listen(preferred int) (net.Listener, error) {
-	listener, err := net.Listen("tcp", net.JoinHostPort(loopback, strconv.Itoa(preferred)))
-	if err != nil {
-		return net.Listen("tcp", net.JoinHostPort(loopback, "0"))
+// listen takes the preferred port, or else a free one. It does not leave the choice
+// to the system, whose ports also go to outgoing connections: one of those could
+// take a reserved port before the server binds it.
+func listen(port int) (listener net.Listener, err error) {
+	const first, count, tries = 20000, 12000, 100
+	for range tries {
+		if port != 0 {
+			if listener, err = net.Listen("tcp", net.JoinHostPort(loopback, strconv.Itoa(port))); err == nil {
+				break
+			}
+		}
+		port = first + rand.IntN(count)
 	}
-	return listener, nil
+	return listener, err
 }
 
 func startTemporal(persistence config.Persistence, port int, logFile io.Writer) (temporal.Server, string, error) {
