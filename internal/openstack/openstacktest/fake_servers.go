@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"time"
 )
 
 const quotaVCPUs, hostVCPUs = 20, 16
@@ -21,16 +22,19 @@ type fakeServer struct {
 	stopped, locked, deleted bool
 	decided                  bool // of the pending resize
 	actions                  []object
-	// next happens after some more reads.
+	// next happens after some more reads, or at the first one past due.
 	next  func()
 	reads int
+	due   time.Time
 }
 
-// begin starts an action, which ends after as many reads as devcloud's would take seconds.
+// begin starts an action, which ends after as many reads as devcloud's would take seconds;
+// or after ten seconds, since a client that backs off would need minutes for those reads.
 func (s *fakeServer) begin(action, status, task string, end func()) {
 	s.actions = append(s.actions, object{"action": action, "request_id": fmt.Sprint("req-", len(s.actions))})
 	delay, _ := strconv.Atoi(s.Metadata["devcloud_delay"])
 	s.status, s.task, s.next, s.reads = status, task, end, max(1, delay)
+	s.due = time.Now().Add(10 * time.Second)
 }
 
 func (s *fakeServer) rest() {
@@ -103,8 +107,8 @@ func (f *fake) createServer(r request) (int, any) {
 
 func (f *fake) readServer(_ request, s *fakeServer) (int, any) {
 	view := s.view()
-	if s.reads--; s.reads == 0 {
-		s.task = ""
+	if s.reads--; s.reads == 0 || s.reads > 0 && time.Now().After(s.due) {
+		s.task, s.reads = "", 0
 		s.next()
 	}
 	return http.StatusOK, object{"server": view}
