@@ -2,12 +2,11 @@
 
 policies: [immediate, {name: mine, command: [python3, policies/carbon.py]}]
 
-The messages are described in docs/studies/carbon.md. Times are seconds from the
+The messages are described in docs/own-policies.md. Times are seconds from the
 period's start. Standard output carries the answers, so print to standard error.
 """
 
 import json
-import math
 import sys
 from typing import Any
 
@@ -19,7 +18,6 @@ class Immediate:
 
     def __init__(self, site: Message) -> None:
         self.site = site
-        self.saw_surplus = False
 
     def book(self, news: Message) -> list[Message]:
         runs = []
@@ -34,11 +32,6 @@ class Immediate:
         battery, hours = self.site["battery"], self.site["step_s"] / 3600
         one_way, floor = battery["one_way_efficiency"], battery["initial_kwh"]
         surplus = step["present"]["solar_w"] - step["load_w"]
-        self.saw_surplus = self.saw_surplus or surplus > 0
-        if self.saw_surplus:  # borrow the initial charge, and put it back by the end
-            steps = math.ceil(step["bill_end_s"] / self.site["step_s"])
-            refill_kw = min(floor / 24, battery["max_w"] / 1000 * one_way)
-            floor = max(0, floor - (steps - step["step"] - 1) * hours * refill_kw)
         lack_w = 1000 * (floor - step["battery_kwh"]) / hours
         return float(max(surplus, lack_w / one_way if lack_w > 0 else lack_w * one_way))
 

@@ -71,6 +71,7 @@ type Advice struct {
 type AdvisedRun struct {
 	Task string `json:"task_id"`
 	// Action is "start" for a task's first stretch, and then "resume".
+	// It is "continue" for a task that is already running.
 	Action string    `json:"action"`
 	Start  time.Time `json:"start"`
 	End    time.Time `json:"end"`

@@ -65,8 +65,7 @@ func TestPoliciesRankAndMonthsAddUp(t *testing.T) {
 func TestTheProgramCopiesImmediate(t *testing.T) {
 	needSolver(t)
 	testenv.Program(t, "python3")
-	trials := studytest.Run(t, Study, smallSpec+"policies: [immediate, {name: copy, command: [python3, ../../../examples/policies/carbon.py]}]",
-		"params.battery.initial=0")
+	trials := studytest.Run(t, Study, smallSpec+"policies: [immediate, {name: copy, command: [python3, ../../../examples/policies/carbon.py]}]")
 	for name, want := range trials[0].Metrics {
 		near(t, name, trials[1].Metrics[name], want)
 	}
