@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"time"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
@@ -89,13 +88,8 @@ func (l *Lab) seeResize(interrupt context.Context, resize *Resize, begin func(co
 }
 
 func (l *Lab) startResize(ctx context.Context, link *Link, id string, request workflows.ResizeRequest) error {
-	options := client.StartWorkflowOptions{
-		ID: id, TaskQueue: l.Queue(id), WorkflowExecutionErrorWhenAlreadyStarted: true,
-		StaticSummary: "resize one server", Memo: map[string]any{resizeMemo: request},
-	}
-	if l.embedded() {
-		options.WorkflowTaskTimeout = 3 * time.Second
-	}
+	options := l.startOptions(id, "resize one server")
+	options.Memo = map[string]any{resizeMemo: request}
 	verb := "started"
 	_, err := link.Client.ExecuteWorkflow(ctx, options, workflows.Resize, request)
 	if _, running := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); running {
@@ -108,9 +102,7 @@ func (l *Lab) startResize(ctx context.Context, link *Link, id string, request wo
 	if url := link.URL(id); url != "" {
 		l.Say("Web UI: %s", url)
 	}
-	if !l.embedded() && countPollers(ctx, link.Client, l.Settings.TaskQueue) == 0 {
-		l.Say("no worker is polling the task queue %q, so it waits until one does", l.Settings.TaskQueue)
-	}
+	l.sayIfNoWorkerPolls(ctx, link)
 	return nil
 }
 

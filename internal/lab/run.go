@@ -200,13 +200,11 @@ func (l *Lab) announce(ctx context.Context, link *Link, job *runner.Job, joined,
 	if url := link.URL(job.ID); url != "" && (!detached || link.closers == nil) {
 		l.Say("Web UI: %s", url)
 	}
-	switch {
-	case l.embedded() && detached && !l.served(job) && !l.held(carryLock(job.ID)):
+	if l.embedded() && detached && !l.served(job) && !l.held(carryLock(job.ID)) {
 		l.Say("no server is running to carry it, so it waits: keep `starter serve` running, or use `starter resume %s`%s",
 			job.ID, map[bool]string{true: ", with --allow-commands"}[job.Programs])
-	case !l.embedded() && countPollers(ctx, link.Client, l.Settings.TaskQueue) == 0:
-		l.Say("no worker is polling the task queue %q, so it waits until one does", l.Settings.TaskQueue)
 	}
+	l.sayIfNoWorkerPolls(ctx, link)
 }
 
 // follow keeps *status current, and calls each, until the workflow has ended.

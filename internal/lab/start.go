@@ -22,19 +22,27 @@ var (
 	nameAttribute  = temporal.NewSearchAttributeKeyKeyword("WattflowName")
 )
 
-// start starts a run of a job, and reports whether it joined one under way instead.
-func (l *Lab) start(ctx context.Context, link *Link, job *runner.Job, fresh bool) (joined bool, err error) {
-	options := client.StartWorkflowOptions{
-		ID: job.ID, TaskQueue: l.Queue(job.ID),
-		WorkflowExecutionErrorWhenAlreadyStarted: true,
-		StaticSummary:                            fmt.Sprintf("%s: %d trials of the %s study", runner.SafeName(job.Name), job.Trials, job.Study),
-		StaticDetails:                            specAsMarkdown(job.Spec),
-		TypedSearchAttributes:                    temporal.NewSearchAttributes(studyAttribute.ValueSet(job.Study), nameAttribute.ValueSet(job.Name)),
-	}
+// startOptions are those of every workflow that the lab starts.
+func (l *Lab) startOptions(id, summary string) client.StartWorkflowOptions {
+	options := client.StartWorkflowOptions{ID: id, TaskQueue: l.Queue(id), StaticSummary: summary, WorkflowExecutionErrorWhenAlreadyStarted: true}
 	if l.embedded() {
 		// A kill during a workflow task stalls the run this long.
 		options.WorkflowTaskTimeout = 3 * time.Second
 	}
+	return options
+}
+
+func (l *Lab) sayIfNoWorkerPolls(ctx context.Context, link *Link) {
+	if !l.embedded() && countPollers(ctx, link.Client, l.Settings.TaskQueue) == 0 {
+		l.Say("no worker is polling the task queue %q, so it waits until one does", l.Settings.TaskQueue)
+	}
+}
+
+// start starts a run of a job, and reports whether it joined one under way instead.
+func (l *Lab) start(ctx context.Context, link *Link, job *runner.Job, fresh bool) (joined bool, err error) {
+	options := l.startOptions(job.ID, fmt.Sprintf("%s: %d trials of the %s study", runner.SafeName(job.Name), job.Trials, job.Study))
+	options.StaticDetails = specAsMarkdown(job.Spec)
+	options.TypedSearchAttributes = temporal.NewSearchAttributes(studyAttribute.ValueSet(job.Study), nameAttribute.ValueSet(job.Name))
 	execute := func() error {
 		_, err := link.Client.ExecuteWorkflow(ctx, options, workflows.Experiment, workflows.Request{Experiment: job.ID, Fresh: fresh})
 		return err
