@@ -111,6 +111,20 @@ func (s *site) gateway(temporal, apiKey string) string {
 	plain.Protocols.SetUnencryptedHTTP2(true)
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: temporal})
 	proxy.Transport, proxy.FlushInterval = plain, -1
+	// gRPC sends an error as headers that end the stream, which a proxy that flushes
+	// them early turns into a reply with no status. As trailers it always arrives.
+	proxy.ModifyResponse = func(response *http.Response) error {
+		if response.Header.Get("Grpc-Status") != "" {
+			response.Trailer = http.Header{}
+			for _, name := range []string{"Grpc-Status", "Grpc-Message", "Grpc-Status-Details-Bin"} {
+				if values := response.Header.Values(name); values != nil {
+					response.Trailer[name] = values
+					response.Header.Del(name)
+				}
+			}
+		}
+		return nil
+	}
 	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer "+apiKey {

@@ -50,9 +50,13 @@ func (l *Lab) dialCluster(ctx context.Context) (*Link, error) {
 	_, err = c.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: s.Namespace})
 	if serviceerror.ToStatus(err).Code() == codes.NotFound {
 		c.Close()
-		return nil, Wrong(fmt.Errorf("the server at %s has no namespace %q; create it, or choose another with --namespace", s.Address, s.Namespace))
+		return nil, l.missingNamespace()
 	}
 	return &Link{Client: c, Namespace: s.Namespace, Endpoint: Endpoint{Address: s.Address, UI: s.UIURL}}, nil
+}
+
+func (l *Lab) missingNamespace() error {
+	return Wrong(fmt.Errorf("the server at %s has no namespace %q; create it, or choose another with --namespace", l.Settings.Address, l.Settings.Namespace))
 }
 
 func tlsConfig(s config.Settings) (*tls.Config, error) {

@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
 	"github.com/wattflow/wattflow/internal/disk"
@@ -98,6 +99,8 @@ func (l *Lab) WithServer(ctx context.Context, use func(context.Context, *Link) e
 			err = context.Cause(linked)
 		} else if err != nil && l.embedded() && l.lost(link) {
 			err = errServerLost
+		} else if _, missing := errors.AsType[*serviceerror.NamespaceNotFound](err); missing && !l.embedded() {
+			err = l.missingNamespace() // the check at dialling may have been refused or cut off
 		}
 		cancel(nil)
 		if closeErr := link.close(); closeErr != nil {
