@@ -151,7 +151,8 @@ func (c *client) Delete(ctx context.Context, owner cloud.Owner, id string) (bool
 		case err != nil:
 			return false, err
 		case server.Status == cloud.Gone:
-			return true, nil
+			// Nova lists a server as DELETED for some seconds, in which it still takes up quota.
+			return n.Status != "DELETED", nil
 		case server.Task == "deleting" || server.Task == "soft-deleting":
 			return false, nil
 		case !slices.Contains(n.Tags, ownerTag(owner)):

@@ -115,7 +115,9 @@ func (f *fake) readServer(_ request, s *fakeServer) (int, any) {
 }
 
 func (f *fake) deleteServer(_ request, s *fakeServer) (int, any) {
-	s.begin("delete", s.status, "deleting", func() { s.deleted = true })
+	s.begin("delete", s.status, "deleting", func() {
+		s.status, s.reads, s.next = "DELETED", 2, func() { s.deleted = true }
+	})
 	return http.StatusNoContent, nil
 }
 
