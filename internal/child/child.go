@@ -4,9 +4,16 @@ package child
 
 import (
 	"os"
+	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
+	"time"
 )
+
+// pipeGrace is how long a program's leftover children may hold its output open.
+const pipeGrace = 500 * time.Millisecond
 
 var secretPrefixes = []string{"WATTFLOW_API_KEY=", "AWS_", "MINIO_", "OS_"}
 
@@ -16,4 +23,49 @@ func Environment() []string {
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return slices.ContainsFunc(secretPrefixes, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
 	})
+}
+
+// Process is a started program.
+type Process struct {
+	kill  func()
+	ended chan struct{}
+	err   error
+}
+
+// Start starts a command by Bind's rules, with Environment and some more variables.
+// When the program ends, so does whatever it left running.
+func Start(cmd *exec.Cmd, variables ...string) (*Process, error) {
+	cmd.Env, cmd.WaitDelay = append(Environment(), variables...), pipeGrace
+	Bind(cmd)
+	p, started := &Process{ended: make(chan struct{})}, make(chan error)
+	go func() {
+		// Linux ties a child's life to the thread that started it, not to the process.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		if err := cmd.Start(); err != nil {
+			started <- err
+			return
+		}
+		p.kill = sync.OnceFunc(killer(cmd.Process))
+		started <- nil
+		p.err = cmd.Wait()
+		p.kill()
+		close(p.ended)
+	}()
+	if err := <-started; err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// Kill ends the program and its children, unless they have ended.
+func (p *Process) Kill() { p.kill() }
+
+// Ended is closed once Wait would not block.
+func (p *Process) Ended() <-chan struct{} { return p.ended }
+
+// Wait waits for the program, and returns what the command's Wait did.
+func (p *Process) Wait() error {
+	<-p.ended
+	return p.err
 }

@@ -67,7 +67,7 @@ func TestContextMovesThroughTheStore(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, _, err = Perform(t.Context(), s, shell("test -d empty -a -L link -a -x bin/go.sh && echo $PWD/$(cat link) >&2; exit 3"), blob)
-	if _, own := errors.AsType[CommandError](err); !own || !strings.HasSuffix(err.Error(), `exit status 3; the end of its standard error: "./2"`) {
+	if _, own := errors.AsType[CommandError](err); !own || !strings.HasSuffix(err.Error(), `exit status 3; the end of its standard error: "2"`) {
 		t.Errorf("the second phase gave %v", err)
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"strings"
 	"time"
 
 	"github.com/wattflow/wattflow/internal/child"
@@ -31,17 +30,16 @@ func Run(ctx context.Context, task cloud.Task, folder string) (cloud.Usage, erro
 	if err != nil {
 		return cloud.Usage{}, err
 	}
-	var stderr tail
+	stderr := child.Tail{Limit: tailBytes}
 	cmd := exec.Command(task.Command[0], task.Command[1:]...)
-	cmd.Dir, cmd.Stderr, cmd.Env = folder, &stderr, append(child.Environment(), variables(task)...)
-	// A process left in the background must not keep Wait reading.
-	cmd.WaitDelay = time.Second
-	child.Bind(cmd)
+	cmd.Dir, cmd.Stderr = folder, &stderr
 	started := time.Now()
-	if err := cmd.Start(); err != nil {
+	process, err := child.Start(cmd, variables(task)...)
+	if err != nil {
 		return cloud.Usage{}, fmt.Errorf("cannot start the command: %w", err)
 	}
-	stopped, err := watch(ctx, cmd, task.Limit, meter)
+	stopped := watch(ctx, process, task.Limit, func() { meter.sample(cmd.Process.Pid) })
+	err = process.Wait()
 	usage := meter.usage(time.Since(started), cmd.ProcessState)
 	switch {
 	case ctx.Err() != nil:
@@ -51,7 +49,7 @@ func Run(ctx context.Context, task cloud.Task, folder string) (cloud.Usage, erro
 	case stopped || err == nil || errors.Is(err, exec.ErrWaitDelay):
 		return usage, nil
 	}
-	said := strings.ReplaceAll(strings.TrimSpace(strings.ToValidUTF8(string(stderr), "")), folder, ".")
+	said := child.WithoutFolder(stderr.String(), folder)
 	return usage, fmt.Errorf("%s ended with %w; the end of its standard error: %q", task.Command[0], err, said)
 }
 
@@ -63,32 +61,20 @@ func variables(t cloud.Task) []string {
 	return variables
 }
 
-// watch samples a command until it ends, and reports whether it had to be stopped.
-func watch(ctx context.Context, cmd *exec.Cmd, limit time.Duration, m *meter) (stopped bool, err error) {
-	defer child.Kill(cmd)
+// watch samples a process until it ends, and reports whether it had to be stopped.
+func watch(ctx context.Context, process *child.Process, limit time.Duration, sample func()) (stopped bool) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	ended := make(chan error, 1)
-	go func() { ended <- cmd.Wait() }()
 	for gap := 10 * time.Millisecond; ; gap = min(gap+gap/4, slowestSampling) {
 		select {
-		case err := <-ended:
-			return false, err
+		case <-process.Ended():
+			return false
 		case <-time.After(gap):
-			m.sample(cmd.Process.Pid)
+			sample()
 		case <-ctx.Done():
-			m.sample(cmd.Process.Pid)
-			child.Kill(cmd)
-			return true, <-ended
+			sample()
+			process.Kill()
+			return true
 		}
 	}
-}
-
-// tail keeps the last bytes written to it.
-type tail []byte
-
-func (t *tail) Write(p []byte) (int, error) {
-	*t = append(*t, p...)
-	*t = (*t)[max(0, len(*t)-tailBytes):]
-	return len(p), nil
 }

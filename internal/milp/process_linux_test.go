@@ -55,7 +55,7 @@ func TestFind(t *testing.T) {
 func TestACrashIsExplained(t *testing.T) {
 	const half = `printf 'Model status\nOptimal\n\n# Primal solution values\nFeasible\nObjective 0\n# Columns 1\nx0 0.1' > solution.txt`
 	for script, want := range map[string]string{
-		`echo "no memory for $PWD/model.mps"; kill -KILL $$`: `signal: killed; its last line was "no memory for ./model.mps"`,
+		`echo "no memory for $PWD/model.mps"; kill -KILL $$`: `signal: killed; its last line was "no memory for model.mps"`,
 		"exit 3": "exit status 3",
 		"exit 0": "it left no whole solution file",
 		half:     "it left no whole solution file",

@@ -6,12 +6,8 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"strings"
-	"time"
 )
 
 // The outcomes of a solver that give no solution.
@@ -148,42 +144,6 @@ func (m *Model) solution(found outcome, start []float64) (Solution, error) {
 		found.values, cost = slices.Clone(start), sense*m.objectiveAt(start)
 	}
 	return Solution{found.values, sense * cost, sense * min(bound, cost)}, nil
-}
-
-// pipeGrace is how long to wait for the output of a killed program's own children.
-const pipeGrace = time.Second
-
-func (s *Solver) run(ctx context.Context, folder string, args ...string) (log string, err error) {
-	// The kernel ties a child's life to the thread that started it, not to the process.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	command := exec.CommandContext(ctx, s.path, args...)
-	command.Dir, command.WaitDelay = folder, pipeGrace
-	command.Env = append(command.Environ(), "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "LC_ALL=C")
-	command.SysProcAttr = dieWithParent()
-	output, err := command.CombinedOutput()
-	return string(output), err
-}
-
-// failure describes a crash, with the end of the program's output.
-func (s *Solver) failure(cause error, folder, log string) error {
-	const lastWords = 300
-	if folder != "" {
-		log = strings.ReplaceAll(log, folder, ".")
-	}
-	lines := strings.Split(strings.TrimSpace(log), "\n")
-	last := strings.TrimSpace(lines[len(lines)-1])
-	if last == "" {
-		return fmt.Errorf("the solver %s failed: %w", s.name, withoutPath(cause))
-	}
-	return fmt.Errorf("the solver %s failed: %w; its last line was %.*q", s.name, withoutPath(cause), lastWords, last)
-}
-
-func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*os.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
 }
 
 var errNoAnswer = errors.New("it left no whole solution file")

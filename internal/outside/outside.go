@@ -184,5 +184,6 @@ func (c *conversation) abandon(err error) error {
 func (c *conversation) Close() error {
 	c.end()
 	c.kill()
-	return os.RemoveAll(c.folder)
+	_ = os.RemoveAll(c.cmd.Dir) // only tidying, which Windows refuses while a killed child is still ending
+	return nil
 }

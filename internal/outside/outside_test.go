@@ -43,8 +43,8 @@ print(json.loads(input())["data"] + helper.EXTRA)`, "files: my dir/helper.py, op
 
 func TestAFaultFailsTheTrialWithItsCause(t *testing.T) {
 	for _, c := range []struct{ script, entry, want string }{
-		{greeting + "1 / 0", "", "File \"my dir/mine.py\", line 4, in <module>\n    1 / 0"},
-		{greeting + "subprocess.Popen(['sleep', '600'])\nsys.exit(3)", "", `ended (exit status 3) before it answered "guess"`},
+		{greeting + "1 / 0", "", "mine.py\", line 4, in <module>\n    1 / 0"},
+		{greeting + "subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(600)'])\nsys.exit(3)", "", `ended (exit status 3) before it answered "guess"`},
 		{greeting + "time.sleep(600)", "timeout: 2s", "within its timeout of 2s"},
 		{"print('starting up')\n" + greeting, "", `printed "starting up", which is not a JSON answer`},
 		{greeting + "print('NaN')", "", "not a JSON answer"},
