@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -64,6 +65,15 @@ func (a *app) openLab(command *cobra.Command) (*lab.Lab, error) {
 	return lab.Open(command.Context(), lab.Options{Settings: settings, Studies: all.Studies, StartServer: devserver.Start, Say: a.console.Say})
 }
 
+func (a *app) openSpec(command *cobra.Command, path string) (*lab.Lab, *config.Spec, error) {
+	spec, err := a.loadSpec(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	l, err := a.openLab(command)
+	return l, spec, err
+}
+
 // onExperiment makes a command take one experiment's ID.
 func (a *app) onExperiment(command *cobra.Command, run func(*cobra.Command, *lab.Lab, *runner.Job) error) *cobra.Command {
 	command.Args = oneArgument("an experiment's ID or name")
@@ -90,11 +100,23 @@ func (a *app) completeIDs(command *cobra.Command, args []string, _ string) ([]st
 	return ids, cobra.ShellCompDirectiveNoFileComp
 }
 
+// completeFlag offers a flag's choices to the shell.
+func completeFlag(command *cobra.Command, flag string, choices []string) {
+	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func checkChoice(what, given string, choices []string) error {
+	if slices.Contains(choices, given) {
+		return nil
+	}
+	return lab.Wrong(fmt.Errorf("unknown %s %q; %s", what, given, param.Suggest(given, choices)))
+}
+
 func findStudy(name string) (*study.Study, error) {
 	if s := all.Studies.Find(name); s != nil {
 		return s, nil
 	}
-	return nil, lab.Wrong(fmt.Errorf("unknown study %q; %s", name, param.Suggest(name, all.Studies.Names())))
+	return nil, checkChoice("study", name, all.Studies.Names())
 }
 
 func (a *app) printJSON(value any) error {

@@ -15,7 +15,7 @@ import (
 )
 
 // conclude tells how a run ended, and returns the error that sets the exit code.
-func (a *app) conclude(ctx context.Context, status lab.Status, err error) error {
+func (a *app) conclude(ctx context.Context, l *lab.Lab, status lab.Status, err error) error {
 	if _, wrong := errors.AsType[lab.WrongInput](err); wrong {
 		return err
 	}
@@ -29,7 +29,7 @@ func (a *app) conclude(ctx context.Context, status lab.Status, err error) error 
 	case err != nil:
 		status.State, status.Error = lab.Failed, err.Error()
 	case status.State == lab.Completed:
-		err = errors.Join(a.showResults(status), endingError(status))
+		err = errors.Join(a.showResults(l, status), endingError(status))
 	case status.State.Open() && !a.json:
 		fmt.Println(status.ID)
 	default:
@@ -56,32 +56,26 @@ func endingError(status lab.Status) error {
 	return nil
 }
 
-func (a *app) showResults(status lab.Status) error {
+func (a *app) showResults(l *lab.Lab, status lab.Status) error {
 	manifest, err := results.ReadManifest(status.Out)
 	if err != nil {
 		return err
 	}
 	if status.Stored {
 		a.console.Say("%s is finished already: this is its stored result (--fresh computes it again)", status.ID)
-		a.sayNotes(manifest.Assumptions)
+		l.SayNotes(manifest.Assumptions)
 	}
 	if !a.json {
 		if err := report.WriteText(os.Stdout, status.Out); err != nil {
 			return err
 		}
 	}
-	a.sayNotes(manifest.Notes)
+	l.SayNotes(manifest.Notes)
 	if status.Failed > 0 {
 		err = a.sayFailures(status.Out, manifest)
 	}
 	a.console.Say("results: %s", shortPath(status.Out))
 	return err
-}
-
-func (a *app) sayNotes(notes []string) {
-	for _, note := range notes {
-		a.console.Say("note: %s", note)
-	}
 }
 
 // sayFailures prints the first few distinct errors of a results folder's trials.

@@ -65,8 +65,8 @@ func inspectCommand(a *app) *cobra.Command {
 		Example: "  starter datasets inspect plant.csv --as solar --set timezone=Europe/Berlin --set unit=kW",
 		Args:    oneArgument("a file"),
 		RunE: func(command *cobra.Command, args []string) error {
-			if kind != "" && !slices.Contains(kinds, kind) {
-				return lab.Wrong(fmt.Errorf("--as: unknown kind %q; %s", kind, param.Suggest(kind, kinds)))
+			if err := checkChoice("kind", kind, kinds); kind != "" && err != nil {
+				return fmt.Errorf("--as: %w", err)
 			}
 			found, err := inspect(command.Context(), args[0], kind, a.sets)
 			if err != nil {
@@ -83,7 +83,7 @@ func inspectCommand(a *app) *cobra.Command {
 	}
 	command.Flags().StringVar(&kind, "as", "", "read the file as this `kind`: "+strings.Join(kinds, ", ")+" (default: by its content)")
 	command.Flags().StringArrayVar(&a.sets, "set", nil, "an option of the input, as `key=value`; may be repeated")
-	_ = command.RegisterFlagCompletionFunc("as", cobra.FixedCompletions(kinds, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	completeFlag(command, "as", kinds)
 	return a.addJSONFlag(command)
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wattflow/wattflow/internal/lab"
-	"github.com/wattflow/wattflow/internal/param"
 	"github.com/wattflow/wattflow/internal/report"
 	"github.com/wattflow/wattflow/internal/results"
 )
@@ -30,15 +29,13 @@ it prints the comparison of the policies as a table.`,
 		Args:              oneArgument("a results folder"),
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 		RunE: func(_ *cobra.Command, args []string) (err error) {
-			switch folder := args[0]; {
-			case !slices.Contains(formats, format):
-				return lab.Wrong(fmt.Errorf("unknown format %q; %s", format, param.Suggest(format, formats)))
-			case format != "html":
+			if err := checkChoice("format", format, formats); err != nil {
+				return err
+			}
+			if folder := args[0]; format != "html" {
 				err = report.WriteTable(os.Stdout, folder, format)
-			default:
-				if err = report.WritePage(folder); err == nil {
-					_, err = fmt.Println(filepath.Join(folder, results.ReportFile))
-				}
+			} else if err = report.WritePage(folder); err == nil {
+				_, err = fmt.Println(filepath.Join(folder, results.ReportFile))
 			}
 			// A full disk is no fault of the folder's.
 			if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Op == "write" {
@@ -48,6 +45,6 @@ it prints the comparison of the policies as a table.`,
 		},
 	}
 	command.Flags().StringVar(&format, "format", "html", "html, markdown, latex or csv")
-	cobra.CheckErr(command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)))
+	completeFlag(command, "format", formats)
 	return command
 }

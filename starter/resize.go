@@ -124,27 +124,3 @@ func describeFlavor(from, to cloud.Flavor) string {
 	}
 	return text
 }
-
-// orResize lets the cancel command take a resize's ID too.
-func (a *app) orResize(cancel *cobra.Command) *cobra.Command {
-	onExperiment := cancel.RunE
-	cancel.RunE = func(command *cobra.Command, args []string) error {
-		err := onExperiment(command, args)
-		if _, unknown := errors.AsType[lab.WrongInput](err); !unknown || !lab.IsResizeID(args[0]) {
-			return err
-		}
-		l, err := a.openLab(command)
-		if err != nil {
-			return err
-		}
-		resize, err := l.CancelResize(command.Context(), args[0])
-		if err != nil {
-			return err
-		}
-		if err := a.printResize(resize); err != nil || resize.Error == "" {
-			return err
-		}
-		return errors.New(resize.Error)
-	}
-	return cancel
-}

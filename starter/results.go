@@ -1,13 +1,9 @@
 package main
 
 import (
-	"fmt"
-	"slices"
-
 	"github.com/spf13/cobra"
 
 	"github.com/wattflow/wattflow/internal/lab"
-	"github.com/wattflow/wattflow/internal/param"
 	"github.com/wattflow/wattflow/internal/results"
 	"github.com/wattflow/wattflow/internal/runner"
 )
@@ -16,8 +12,8 @@ func resultsCommand(a *app) *cobra.Command {
 	var out, format string
 	command := a.onExperiment(&cobra.Command{Use: "results ID", Short: "Write an experiment's results folder, or the finished part of it"},
 		func(command *cobra.Command, l *lab.Lab, job *runner.Job) error {
-			if !slices.Contains(results.Formats, format) {
-				return lab.Wrong(fmt.Errorf("unknown format %q; %s", format, param.Suggest(format, results.Formats)))
+			if err := checkChoice("format", format, results.Formats); err != nil {
+				return err
 			}
 			status, err := l.Results(command.Context(), job, out, format)
 			if err != nil {
@@ -27,7 +23,7 @@ func resultsCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			a.sayNotes(manifest.Notes)
+			l.SayNotes(manifest.Notes)
 			if a.console.Say("results: %s", shortPath(status.Out)); !a.json {
 				return nil
 			}
@@ -39,6 +35,6 @@ func resultsCommand(a *app) *cobra.Command {
 		})
 	command.Flags().StringVar(&out, "out", "", "the results `folder` (default, once it is completed: that of the run)")
 	command.Flags().StringVar(&format, "format", "parquet", "the tables' format: parquet, arrow or csv")
-	cobra.CheckErr(command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(results.Formats, cobra.ShellCompDirectiveNoFileComp)))
+	completeFlag(command, "format", results.Formats)
 	return command
 }

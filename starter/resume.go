@@ -73,5 +73,5 @@ func (a *app) resume(ctx context.Context, l *lab.Lab, id, out string) error {
 		return err
 	}
 	status, err := l.Resume(ctx, job, lab.RunOptions{Out: out, Show: a.console.Show})
-	return a.conclude(ctx, status, err)
+	return a.conclude(ctx, l, status, err)
 }

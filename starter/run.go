@@ -19,7 +19,7 @@ func runCommand(a *app) *cobra.Command {
 After a crash, the same command continues the same experiment. After success, it returns
 the stored result at once.`,
 		RunE: func(command *cobra.Command, args []string) error {
-			spec, err := a.loadSpec(args[0])
+			l, spec, err := a.openSpec(command, args[0])
 			if err != nil {
 				return err
 			}
@@ -29,12 +29,8 @@ the stored result at once.`,
 			if options.Out, err = filepath.Abs(options.Out); err != nil {
 				return err
 			}
-			l, err := a.openLab(command)
-			if err != nil {
-				return err
-			}
 			status, err := l.Run(command.Context(), spec, options)
-			return a.conclude(command.Context(), status, err)
+			return a.conclude(command.Context(), l, status, err)
 		},
 	}
 	command.Flags().StringVar(&options.Out, "out", "", "the results `folder` (default: results/NAME)")

@@ -14,11 +14,11 @@ import (
 func statusCommand(a *app) *cobra.Command {
 	return a.onExperiment(&cobra.Command{Use: "status ID", Short: "Show how an experiment stands"},
 		func(command *cobra.Command, l *lab.Lab, job *runner.Job) error {
-			statuses, err := l.Statuses(command.Context(), job)
+			status, err := l.Status(command.Context(), job)
 			if err != nil {
 				return err
 			}
-			return a.printStatus(statuses[0])
+			return a.printStatus(status)
 		})
 }
 

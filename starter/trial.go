@@ -25,16 +25,12 @@ func trialCommand(a *app) *cobra.Command {
 The policy always runs, and a program's standard error is shown as it comes. Stored models
 and forecasts are reused. Of a sweep, the first point runs; --set picks another.`,
 		RunE: func(command *cobra.Command, args []string) error {
-			spec, err := a.loadSpec(args[0])
+			l, spec, err := a.openSpec(command, args[0])
 			if err != nil {
 				return err
 			}
 			if command.Flags().Changed("seed") {
 				spec.Seeds = []int64{seed}
-			}
-			l, err := a.openLab(command)
-			if err != nil {
-				return err
 			}
 			launcher := outside.Launcher{Stderr: os.Stderr}
 			if messages != "" {

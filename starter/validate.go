@@ -16,16 +16,12 @@ func validateCommand(a *app) *cobra.Command {
 		Use:   "validate SPEC",
 		Short: "Check a spec and read its inputs, with no server",
 		RunE: func(command *cobra.Command, args []string) error {
-			spec, err := a.loadSpec(args[0])
-			if err != nil {
-				return err
-			}
-			l, err := a.openLab(command)
+			l, spec, err := a.openSpec(command, args[0])
 			if err != nil {
 				return err
 			}
 			checked, err := l.Validate(command.Context(), spec)
-			if a.sayNotes(checked.Assumptions); err != nil {
+			if err != nil {
 				return err
 			}
 			if a.json {

@@ -37,7 +37,7 @@ type Console struct {
 // New returns a Console that writes to out.
 func New(out io.Writer) *Console {
 	c := &Console{out: out, width: func() int { return 0 }, troubles: map[string]bool{}}
-	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" && enableEscapes(file) {
 		c.width = func() int {
 			if width, _, err := term.GetSize(int(file.Fd())); err == nil && width > 0 {
 				return width

@@ -1,6 +1,7 @@
 package devserver
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -8,7 +9,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -21,7 +21,10 @@ import (
 	"github.com/wattflow/wattflow/internal/lab"
 )
 
-const retention = 90 * 24 * time.Hour
+const (
+	retention     = 90 * 24 * time.Hour
+	partialSuffix = ".partial"
+)
 
 // schemaVersions stands beside the database, since Temporal neither records nor
 // checks the version of a SQLite schema.
@@ -35,13 +38,14 @@ func openDatabase(options lab.ServerOptions) (*config.SQL, error) {
 	ours := schemaVersions{sqlite.Version, sqlite.VisibilityVersion}
 	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
 		recorded, _ := json.Marshal(ours)
-		if err := disk.Replace(versionsPath, options.Folder, strings.NewReader(string(recorded))); err != nil {
+		if err := disk.Replace(versionsPath, options.Folder, bytes.NewReader(recorded)); err != nil {
 			return nil, err
 		}
 		if err := createDatabase(path, options); err != nil {
 			return nil, fmt.Errorf("creating %s: %w", path, err)
 		}
 	}
+	_ = os.Remove(path + partialSuffix) // on Windows, only a later start can
 	var found schemaVersions
 	if recorded, err := os.ReadFile(versionsPath); err == nil && json.Unmarshal(recorded, &found) == nil && found != ours {
 		return nil, fmt.Errorf("%s has Temporal's schema %s (visibility %s), and this wattflow opens %s (%s); use the wattflow that made it",
@@ -63,7 +67,7 @@ func connection(path, journal, synchronous string) *config.SQL {
 // createDatabase builds the schema to the side, since one that is half made can
 // neither be used nor set up again.
 func createDatabase(path string, options lab.ServerOptions) error {
-	partial := path + ".partial"
+	partial := path + partialSuffix
 	for _, stale := range []string{partial, path + "-wal", path + "-shm"} {
 		if err := os.RemoveAll(stale); err != nil {
 			return err
@@ -77,9 +81,7 @@ func createDatabase(path string, options lab.ServerOptions) error {
 	if err != nil {
 		return err
 	}
-	err = errors.Join(disk.Replace(path, options.Folder, built), built.Close())
-	_ = os.Remove(partial) // the next start tries again
-	return err
+	return errors.Join(disk.Replace(path, options.Folder, built), built.Close())
 }
 
 func addNamespace(database *config.SQL, options lab.ServerOptions) error {

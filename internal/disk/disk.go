@@ -21,7 +21,7 @@ func Replace(path, scratch string, content io.Reader) error {
 		return err
 	})
 	if err == nil {
-		err = os.Rename(temporary, path)
+		err = Rename(temporary, path)
 	}
 	if err != nil {
 		_ = os.Remove(temporary) // the first error is the one to report

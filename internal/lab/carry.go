@@ -40,17 +40,17 @@ func (l *Lab) served(job *runner.Job) bool {
 
 func carryLock(id string) string { return "carry-" + id }
 
-// Queue returns the task queue for a workflow.
-func (l *Lab) Queue(id string) string {
+// queue returns the task queue for a workflow.
+func (l *Lab) queue(id string) string {
 	if l.embedded() {
 		return ownQueuePrefix + id
 	}
 	return l.Settings.TaskQueue
 }
 
-// Carrier runs the activities of one workflow on the embedded server. With
+// carrier runs the activities of one workflow on the embedded server. With
 // --address it does nothing.
-type Carrier struct {
+type carrier struct {
 	lab    *Lab
 	link   *Link
 	id     string
@@ -58,11 +58,11 @@ type Carrier struct {
 	worker worker.Worker
 }
 
-// Carrier returns a Carrier that has not begun. The ID must be fit for a file name.
-func (l *Lab) Carrier(link *Link, id string) *Carrier { return &Carrier{lab: l, link: link, id: id} }
+// newCarrier returns a carrier that has not begun. The ID must be fit for a file name.
+func (l *Lab) newCarrier(link *Link, id string) *carrier { return &carrier{lab: l, link: link, id: id} }
 
-// Claim takes the workflow's lock, unless another process has it.
-func (c *Carrier) Claim() (bool, error) {
+// claim takes the workflow's lock, unless another process has it.
+func (c *carrier) claim() (bool, error) {
 	if !c.lab.embedded() {
 		return false, nil
 	}
@@ -72,20 +72,20 @@ func (c *Carrier) Claim() (bool, error) {
 	return c.lock.TryLock()
 }
 
-// Carry starts a worker for the workflow, unless this or another process has one.
+// carry starts a worker for the workflow, unless this or another process has one.
 // Call it again and again: the other process may end.
-func (c *Carrier) Carry(ctx context.Context) error {
+func (c *carrier) carry(ctx context.Context) error {
 	if c.worker != nil {
 		return nil
 	}
-	claimed, err := c.Claim()
+	claimed, err := c.claim()
 	if !claimed {
 		return err
 	}
 	if err := c.reclaim(ctx, c.id); err != nil {
 		return err
 	}
-	started, err := c.lab.startWorker(c.link, c.lab.Queue(c.id), nil)
+	started, err := c.lab.startWorker(c.link, c.lab.queue(c.id), nil)
 	if err == nil {
 		c.worker = started
 	}
@@ -94,13 +94,13 @@ func (c *Carrier) Carry(ctx context.Context) error {
 
 // reclaim retries the activities that a dead process had started, at once: the
 // server would wait for their heartbeats to time out.
-func (c *Carrier) reclaim(ctx context.Context, id string) error {
+func (c *carrier) reclaim(ctx context.Context, id string) error {
 	described, err := c.link.Client.DescribeWorkflowExecution(ctx, id, "")
 	if err != nil {
 		return ignoreNotFound(err)
 	}
 	for _, pending := range described.GetPendingActivities() {
-		if pending.GetState() != enums.PENDING_ACTIVITY_STATE_STARTED || pending.GetActivityOptions().GetTaskQueue().GetName() != c.lab.Queue(c.id) {
+		if pending.GetState() != enums.PENDING_ACTIVITY_STATE_STARTED || pending.GetActivityOptions().GetTaskQueue().GetName() != c.lab.queue(c.id) {
 			continue
 		}
 		err := c.link.Client.CompleteActivityByID(ctx, c.link.Namespace, id, "", pending.GetActivityId(), nil,
@@ -117,8 +117,8 @@ func (c *Carrier) reclaim(ctx context.Context, id string) error {
 	return nil
 }
 
-// Stop stops the worker, once its stages have saved their checkpoints.
-func (c *Carrier) Stop() {
+// stop stops the worker, once its stages have saved their checkpoints.
+func (c *carrier) stop() {
 	if c.worker != nil {
 		c.worker.Stop()
 	}
@@ -145,10 +145,10 @@ func (l *Lab) adopt(ctx context.Context, link *Link, ready func(*Link)) error {
 	if l.Settings.AllowCommands {
 		locks = append(locks, l.lock(servingCommandsLock))
 	}
-	carriers := map[string]*Carrier{}
+	carriers := map[string]*carrier{}
 	defer func() {
 		for _, carrier := range carriers {
-			carrier.Stop()
+			carrier.stop()
 		}
 		for _, lock := range locks {
 			_ = lock.Close() // exiting frees it too
@@ -171,7 +171,7 @@ func (l *Lab) adopt(ctx context.Context, link *Link, ready func(*Link)) error {
 	}
 }
 
-func (l *Lab) adoptRunning(ctx context.Context, link *Link, carriers map[string]*Carrier) error {
+func (l *Lab) adoptRunning(ctx context.Context, link *Link, carriers map[string]*carrier) error {
 	listed, err := link.Client.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{Query: "ExecutionStatus = 'Running'"})
 	if err != nil {
 		return err
@@ -182,15 +182,15 @@ func (l *Lab) adoptRunning(ctx context.Context, link *Link, carriers map[string]
 			running[id] = true
 			// A workflow that is no experiment has no job, and runs no program.
 			if job := new(runner.Job); carriers[id] == nil && (l.store.Record(ctx, store.Experiments, id, job) != nil || l.mayCarry(job)) {
-				carriers[id] = l.Carrier(link, id)
+				carriers[id] = l.newCarrier(link, id)
 			}
 		}
 	}
 	for id, carrier := range carriers {
 		if running[id] {
-			err = errors.Join(err, carrier.Carry(ctx))
+			err = errors.Join(err, carrier.carry(ctx))
 		} else {
-			carrier.Stop()
+			carrier.stop()
 			delete(carriers, id)
 		}
 	}

@@ -96,6 +96,13 @@ func openLog(path string) (io.Writer, error) {
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 }
 
+// SayNotes tells the user what was assumed or repaired.
+func (l *Lab) SayNotes(notes []string) {
+	for _, note := range notes {
+		l.Say("note: %s", note)
+	}
+}
+
 func (l *Lab) embedded() bool { return l.Settings.Address == "" }
 
 // lock returns a named lock of the state folder. The system frees it when its

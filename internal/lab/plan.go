@@ -2,7 +2,6 @@ package lab
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/wattflow/wattflow/config"
 	"github.com/wattflow/wattflow/internal/param"
-	"github.com/wattflow/wattflow/internal/store"
 	"github.com/wattflow/wattflow/internal/study"
 )
 
@@ -37,20 +35,18 @@ func (l *Lab) Plan(ctx context.Context, spec *config.Spec, policy string, now fu
 	if planned.Err != nil {
 		return Plan{}, Wrong(planned.Err)
 	}
-	view, err := l.store.View(ctx, store.Origin{Run: rand.Text(), Worker: l.runner.Worker, Attempt: 1}, false)
+	view, err := l.ownView(ctx)
 	if err != nil {
 		return Plan{}, err
 	}
 	plan := Plan{Notes: []string{}}
-	session := &study.Session{
-		Memo: &l.runner.Memo, Store: view, Log: l.Logger, Threads: func() int { return l.Settings.Threads },
-		Note: func(note string) { plan.Notes = append(plan.Notes, note) },
-	}
+	session := l.session()
+	session.Store, session.Note = view, func(note string) { plan.Notes = append(plan.Notes, note) }
 	plan.Advice, err = planned.Last.Advise(&study.Desk{Context: ctx, Session: session, Now: now})
 	if _, refused := errors.AsType[study.Refusal](err); refused {
 		err = Wrong(err)
 	}
-	l.sayNotes(plan.Notes)
+	l.SayNotes(plan.Notes)
 	return plan, errors.Join(err, view.Flush())
 }
 

@@ -67,7 +67,7 @@ func (l *Lab) openExperiments(ctx context.Context, jobs []*runner.Job) (map[stri
 		}
 		return open, nil
 	}
-	statuses, err := l.Statuses(ctx, jobs...)
+	statuses, err := l.statuses(ctx, jobs...)
 	for _, status := range statuses {
 		open[status.ID] = status.State.Open()
 	}

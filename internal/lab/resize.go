@@ -7,13 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
-	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/wattflow/wattflow/internal/runner"
@@ -67,11 +64,11 @@ func (l *Lab) CancelResize(ctx context.Context, id string) (Resize, error) {
 
 func (l *Lab) seeResize(interrupt context.Context, resize *Resize, begin func(context.Context, *Link) error) error {
 	begun := false
-	return l.WithServer(context.WithoutCancel(interrupt), func(ctx context.Context, link *Link) error {
-		carrier := l.Carrier(link, resize.ID)
-		defer carrier.Stop()
+	return l.withServer(context.WithoutCancel(interrupt), func(ctx context.Context, link *Link) error {
+		carrier := l.newCarrier(link, resize.ID)
+		defer carrier.stop()
 		// Before the start, so that this process's credentials apply, and not a serve's.
-		if _, err := carrier.Claim(); err != nil {
+		if _, err := carrier.claim(); err != nil {
 			return err
 		}
 		if !begun {
@@ -99,7 +96,7 @@ func (l *Lab) startResize(ctx context.Context, link *Link, id string, request wo
 		return err
 	}
 	l.Say("%s %s", verb, id)
-	if url := link.URL(id); url != "" {
+	if url := link.url(id); url != "" {
 		l.Say("Web UI: %s", url)
 	}
 	l.sayIfNoWorkerPolls(ctx, link)
@@ -112,14 +109,13 @@ func checkSameResize(ctx context.Context, link *Link, id string, request workflo
 		return err
 	}
 	var running workflows.ResizeRequest
-	memo := described.GetWorkflowExecutionInfo().GetMemo().GetFields()[resizeMemo]
-	if err := converter.GetDefaultDataConverter().FromPayload(memo, &running); err != nil || running.Size == request.Size {
+	if err := readMemo(described, resizeMemo, &running); err != nil || running.Size == request.Size {
 		return err
 	}
 	return fmt.Errorf("another resize of %s is under way; repeat its command to finish it, or revert it with `starter cancel %s`", request.Server, id)
 }
 
-func (l *Lab) followResize(ctx, interrupt context.Context, carrier *Carrier, resize *Resize) error {
+func (l *Lab) followResize(ctx, interrupt context.Context, carrier *carrier, resize *Resize) error {
 	link, cancelled, trouble := carrier.link, false, ""
 	for {
 		if interrupt.Err() != nil && !cancelled {
@@ -136,13 +132,13 @@ func (l *Lab) followResize(ctx, interrupt context.Context, carrier *Carrier, res
 		if described.GetWorkflowExecutionInfo().GetStatus() != enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
 			return resize.read(ctx, link.Client.GetWorkflow(ctx, resize.ID, described.GetWorkflowExecutionInfo().GetExecution().GetRunId()))
 		}
-		for _, active := range append(activitiesOf(described), childActivities(ctx, link, described)...) {
+		for _, active := range activitiesOf(ctx, link, described) {
 			if active.Trouble != "" && active.Trouble != trouble {
 				trouble = active.Trouble
 				l.Say("%s; trying again", trouble)
 			}
 		}
-		if err := errors.Join(carrier.Carry(ctx), pause(ctx, pollEvery)); err != nil {
+		if err := errors.Join(carrier.carry(ctx), pause(ctx, pollEvery)); err != nil {
 			return err
 		}
 	}
@@ -162,21 +158,4 @@ func (r *Resize) read(ctx context.Context, run client.WorkflowRun) error {
 		return err
 	}
 	return nil
-}
-
-func activitiesOf(described *workflowservice.DescribeWorkflowExecutionResponse) []Activity {
-	status := Status{Stages: runner.Counts{}.ByName()}
-	status.readProgress(described)
-	return status.Active
-}
-
-// childActivities shows the steps of live trials and resizes, and their troubles.
-func childActivities(ctx context.Context, link *Link, parent *workflowservice.DescribeWorkflowExecutionResponse) (active []Activity) {
-	for _, child := range parent.GetPendingChildren() {
-		// A child that has only just started, or ended, shows as none.
-		if described, err := link.Client.DescribeWorkflowExecution(ctx, child.GetWorkflowId(), ""); err == nil {
-			active = slices.Concat(active, activitiesOf(described), childActivities(ctx, link, described))
-		}
-	}
-	return active
 }

@@ -3,14 +3,11 @@ package lab
 import (
 	"context"
 	"errors"
-	"fmt"
-	"time"
 
 	"github.com/wattflow/wattflow/config"
 	"github.com/wattflow/wattflow/internal/results"
 	"github.com/wattflow/wattflow/internal/runner"
 	"github.com/wattflow/wattflow/internal/store"
-	"github.com/wattflow/wattflow/internal/study"
 )
 
 var errNoCommands = Wrong(errors.New("the spec names a program to run; if you trust it, give --allow-commands"))
@@ -21,49 +18,6 @@ type RunOptions struct {
 	Fresh, Detach bool
 	// Show gets the status several times a second while the run is under way.
 	Show func(Status)
-}
-
-// Checked is what validating a spec found.
-type Checked struct {
-	ID          string                      `json:"id"`
-	Trials      int                         `json:"trials"`
-	Stages      map[study.Kind]runner.Count `json:"stages"`
-	Assumptions []string                    `json:"assumptions"`
-}
-
-// Validate reads a spec's inputs, and counts the stages that a run would compute.
-func (l *Lab) Validate(ctx context.Context, spec *config.Spec) (Checked, error) {
-	checked := Checked{ID: runner.NewJob(spec).ID, Trials: spec.Trials()}
-	notes, err := l.readInputs(ctx, spec)
-	if checked.Assumptions = append([]string{}, notes...); err != nil {
-		return checked, err
-	}
-	view, err := l.store.View(ctx, store.Origin{}, false)
-	if err != nil {
-		return checked, err
-	}
-	plan, err := runner.PlanSpec(ctx, spec, view, l.tools(), l.Settings.Threads)
-	checked.Stages = plan.Stages.ByName()
-	return checked, err
-}
-
-// tools are this machine's only when it is also the worker.
-func (l *Lab) tools() study.Tools {
-	if l.embedded() {
-		return study.FindTools()
-	}
-	return config.AnyTools
-}
-
-func (l *Lab) readInputs(ctx context.Context, spec *config.Spec) ([]string, error) {
-	notes, err := spec.ReadInputs(ctx, &l.runner.Memo, l.tools())
-	return notes, Wrong(err)
-}
-
-func (l *Lab) sayNotes(notes []string) {
-	for _, note := range notes {
-		l.Say("note: %s", note)
-	}
 }
 
 // Run submits a spec, or joins its run, and sees it through to a results folder.
@@ -84,7 +38,7 @@ func (l *Lab) Run(ctx context.Context, spec *config.Spec, options RunOptions) (S
 	if job.Assumptions, err = l.readInputs(ctx, spec); err != nil {
 		return statusOf(job), err
 	}
-	l.sayNotes(job.Assumptions)
+	l.SayNotes(job.Assumptions)
 	if err := job.Submit(ctx, l.store, spec.Files); err != nil {
 		return statusOf(job), err
 	}
@@ -118,13 +72,11 @@ func (l *Lab) storedResult(ctx context.Context, job *runner.Job, options RunOpti
 			return status, err
 		}
 	}
-	statuses, err := l.Statuses(ctx, job)
-	if err != nil || statuses[0].State != Completed {
-		return status, err
+	if status, err = l.Status(ctx, job); err != nil || status.State != Completed {
+		return statusOf(job), err
 	}
-	status = statuses[0]
 	if err := l.collect(ctx, status); errors.Is(err, store.ErrAbsent) {
-		l.Say("the stored result is damaged; writing it again from the stored stages")
+		l.Say(damagedResult)
 		return statusOf(job), nil
 	} else if err != nil {
 		return status, err
@@ -156,12 +108,12 @@ func (l *Lab) see(ctx context.Context, job *runner.Job, options RunOptions) (Sta
 		return status, err
 	}
 	carries := !options.Detach && l.mayCarry(job)
-	err := l.WithServer(ctx, func(ctx context.Context, link *Link) (err error) {
-		carrier := l.Carrier(link, job.ID)
-		defer carrier.Stop()
+	err := l.withServer(ctx, func(ctx context.Context, link *Link) (err error) {
+		carrier := l.newCarrier(link, job.ID)
+		defer carrier.stop()
 		if carries {
 			// Before the start, so that this process's flags apply, and not a serve's.
-			if _, err := carrier.Claim(); err != nil {
+			if _, err := carrier.claim(); err != nil {
 				return err
 			}
 		}
@@ -182,7 +134,7 @@ func (l *Lab) see(ctx context.Context, job *runner.Job, options RunOptions) (Sta
 			if options.Show(status); !carries {
 				return nil
 			}
-			return carrier.Carry(ctx)
+			return carrier.carry(ctx)
 		})
 	})
 	if err == nil && status.State == Completed {
@@ -197,7 +149,7 @@ func (l *Lab) announce(ctx context.Context, link *Link, job *runner.Job, joined,
 		verb = "continuing"
 	}
 	l.Say("%s %s: %d trials", verb, job.ID, job.Trials)
-	if url := link.URL(job.ID); url != "" && (!detached || link.closers == nil) {
+	if url := link.url(job.ID); url != "" && (!detached || !link.hosted()) {
 		l.Say("Web UI: %s", url)
 	}
 	if l.embedded() && detached && !l.served(job) && !l.held(carryLock(job.ID)) {
@@ -205,31 +157,4 @@ func (l *Lab) announce(ctx context.Context, link *Link, job *runner.Job, joined,
 			job.ID, map[bool]string{true: ", with --allow-commands"}[job.Programs])
 	}
 	l.sayIfNoWorkerPolls(ctx, link)
-}
-
-// follow keeps *status current, and calls each, until the workflow has ended.
-func (l *Lab) follow(ctx context.Context, link *Link, job *runner.Job, status *Status, each func() error) error {
-	// A cluster's restart must not end the command that waits on it.
-	const patience = 5 * time.Minute
-	for heard, warned := time.Now(), false; ; {
-		now, err := l.describe(ctx, link, job)
-		switch {
-		case err == nil:
-			*status, heard, warned = now, time.Now(), false
-			if !now.State.Open() {
-				return nil
-			}
-			if err := each(); err != nil {
-				return err
-			}
-		case ctx.Err() != nil || time.Since(heard) > patience:
-			return fmt.Errorf("following %s: %w", job.ID, err)
-		case !warned && !l.embedded():
-			warned = true
-			l.Say("the server does not answer (%v); still trying", err)
-		}
-		if err := pause(ctx, pollEvery); err != nil {
-			return err
-		}
-	}
 }

@@ -24,7 +24,7 @@ var (
 
 // startOptions are those of every workflow that the lab starts.
 func (l *Lab) startOptions(id, summary string) client.StartWorkflowOptions {
-	options := client.StartWorkflowOptions{ID: id, TaskQueue: l.Queue(id), StaticSummary: summary, WorkflowExecutionErrorWhenAlreadyStarted: true}
+	options := client.StartWorkflowOptions{ID: id, TaskQueue: l.queue(id), StaticSummary: summary, WorkflowExecutionErrorWhenAlreadyStarted: true}
 	if l.embedded() {
 		// A kill during a workflow task stalls the run this long.
 		options.WorkflowTaskTimeout = 3 * time.Second

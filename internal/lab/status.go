@@ -3,8 +3,6 @@ package lab
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -14,7 +12,6 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/wattflow/wattflow/activities"
-	"github.com/wattflow/wattflow/internal/param"
 	"github.com/wattflow/wattflow/internal/runner"
 	"github.com/wattflow/wattflow/internal/store"
 	"github.com/wattflow/wattflow/internal/study"
@@ -104,9 +101,9 @@ func (l *Lab) describe(ctx context.Context, link *Link, job *runner.Job) (Status
 	} else if err != nil {
 		return status, err
 	}
-	status.URL = link.URL(job.ID)
+	status.URL = link.url(job.ID)
 	status.readProgress(described)
-	status.Active = append(status.Active, childActivities(ctx, link, described)...)
+	status.Active = activitiesOf(ctx, link, described)
 	info := described.GetWorkflowExecutionInfo()
 	switch info.GetStatus() {
 	case enums.WORKFLOW_EXECUTION_STATUS_RUNNING, enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW, enums.WORKFLOW_EXECUTION_STATUS_PAUSED:
@@ -130,22 +127,35 @@ func (l *Lab) describe(ctx context.Context, link *Link, job *runner.Job) (Status
 }
 
 func (s *Status) readProgress(described *workflowservice.DescribeWorkflowExecutionResponse) {
-	payloads := converter.GetDefaultDataConverter()
-	// Progress that cannot be read shows as none.
-	_ = payloads.FromPayload(described.GetWorkflowExecutionInfo().GetMemo().GetFields()[workflows.ProgressMemo], &s.Progress)
+	_ = readMemo(described, workflows.ProgressMemo, &s.Progress) // progress that cannot be read shows as none
 	for i, stage := range s.Progress.Stages {
 		s.Stages[study.StoredKinds[i]] = runner.Count{Computed: stage.Done, Cached: stage.Cached}
 	}
+}
+
+func readMemo(described *workflowservice.DescribeWorkflowExecutionResponse, name string, value any) error {
+	return converter.GetDefaultDataConverter().FromPayload(described.GetWorkflowExecutionInfo().GetMemo().GetFields()[name], value)
+}
+
+// activitiesOf includes those of a workflow's children, which are live trials and resizes.
+func activitiesOf(ctx context.Context, link *Link, described *workflowservice.DescribeWorkflowExecutionResponse) (all []Activity) {
 	for _, pending := range described.GetPendingActivities() {
 		active := Activity{Name: strings.ToLower(pending.GetActivityType().GetName())}
-		_ = payloads.FromPayloads(pending.GetHeartbeatDetails(), &active.Heartbeat)
+		_ = converter.GetDefaultDataConverter().FromPayloads(pending.GetHeartbeatDetails(), &active.Heartbeat) // there may be none yet
 		if failure := pending.GetLastFailure().GetApplicationFailureInfo(); failure != nil && failure.GetType() != activities.InterruptedType {
 			active.Trouble = pending.GetLastFailure().GetMessage()
 		}
 		if pending.GetState() == enums.PENDING_ACTIVITY_STATE_STARTED || active.Trouble != "" {
-			s.Active = append(s.Active, active)
+			all = append(all, active)
 		}
 	}
+	for _, child := range described.GetPendingChildren() {
+		// A child that has only just started, or ended, shows as none.
+		if described, err := link.Client.DescribeWorkflowExecution(ctx, child.GetWorkflowId(), ""); err == nil {
+			all = append(all, activitiesOf(ctx, link, described)...)
+		}
+	}
+	return all
 }
 
 // rootCause drops the layers of IDs that Temporal wraps an activity's error in.
@@ -156,73 +166,27 @@ func rootCause(err error) string {
 	return errors.Unwrap(err).Error()
 }
 
-// IDs returns the IDs of the experiments in the store.
-func (l *Lab) IDs(ctx context.Context) ([]string, error) {
-	return l.store.Records(ctx, store.Experiments)
-}
-
-// jobs returns the experiments in the store, the newest first.
-func (l *Lab) jobs(ctx context.Context) ([]*runner.Job, error) {
-	ids, err := l.IDs(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var jobs []*runner.Job
-	for _, id := range ids {
-		job := new(runner.Job)
-		if err := l.store.Record(ctx, store.Experiments, id, job); err == nil {
-			jobs = append(jobs, job)
-		} else if !errors.Is(err, store.ErrAbsent) {
-			return nil, err
-		}
-	}
-	slices.SortFunc(jobs, func(a, b *runner.Job) int { return b.Submitted.Compare(a.Submitted) })
-	return jobs, nil
-}
-
-// Find returns the experiment with an ID, the newest with a name, or the only one
-// whose ID begins so.
-func (l *Lab) Find(ctx context.Context, id string) (*runner.Job, error) {
-	job := new(runner.Job)
-	if err := l.store.Record(ctx, store.Experiments, id, job); !errors.Is(err, store.ErrAbsent) {
-		return job, err
-	}
-	jobs, err := l.jobs(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var all, begun []string
-	for _, candidate := range jobs {
-		if candidate.Name == id {
-			return candidate, nil
-		}
-		if all = append(all, candidate.ID); id != "" && strings.HasPrefix(candidate.ID, id) {
-			job, begun = candidate, append(begun, candidate.ID)
-		}
-	}
-	switch hint := param.Suggest(id, all); {
-	case len(begun) == 1:
-		return job, nil
-	case len(begun) > 1:
-		return nil, Wrong(fmt.Errorf("%q could be any of %s", id, strings.Join(begun, ", ")))
-	case strings.HasPrefix(hint, "did"):
-		return nil, Wrong(fmt.Errorf("the store %s has no experiment %q; %s", l.store, id, hint))
-	}
-	return nil, Wrong(fmt.Errorf("the store %s has no experiment %q; `starter list` shows those that it has", l.store, id))
-}
-
 // List returns the status of every experiment in the store, the newest first.
 func (l *Lab) List(ctx context.Context) ([]Status, error) {
 	jobs, err := l.jobs(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return l.Statuses(ctx, jobs...)
+	return l.statuses(ctx, jobs...)
 }
 
-// Statuses returns the status of experiments. It needs a server only for those
+// Status returns the status of one experiment.
+func (l *Lab) Status(ctx context.Context, job *runner.Job) (Status, error) {
+	statuses, err := l.statuses(ctx, job)
+	if err != nil {
+		return statusOf(job), err
+	}
+	return statuses[0], nil
+}
+
+// statuses returns the status of experiments. It needs a server only for those
 // that have not been seen to finish.
-func (l *Lab) Statuses(ctx context.Context, jobs ...*runner.Job) ([]Status, error) {
+func (l *Lab) statuses(ctx context.Context, jobs ...*runner.Job) ([]Status, error) {
 	statuses := make([]Status, len(jobs))
 	var unsettled []int
 	for i, job := range jobs {
@@ -239,12 +203,12 @@ func (l *Lab) Statuses(ctx context.Context, jobs ...*runner.Job) ([]Status, erro
 	if len(unsettled) == 0 {
 		return statuses, nil
 	}
-	return statuses, l.WithServer(ctx, func(ctx context.Context, link *Link) (err error) {
+	return statuses, l.withServer(ctx, func(ctx context.Context, link *Link) (err error) {
 		for _, i := range unsettled {
 			if statuses[i], err = l.describe(ctx, link, jobs[i]); err != nil {
 				return err
 			}
-			if link.closers != nil {
+			if link.hosted() {
 				statuses[i].URL = "" // the Web UI ends with this call
 			}
 		}

@@ -32,7 +32,7 @@ func (l *Lab) Trial(ctx context.Context, spec *config.Spec, policy string, launc
 		return Trial{}, errNoCommands
 	}
 	notes, err := spec.ReadInputs(ctx, &l.runner.Memo, config.AnyTools)
-	if l.sayNotes(notes); err != nil {
+	if l.SayNotes(notes); err != nil {
 		return Trial{}, Wrong(err)
 	}
 	cursor := spec.Cursor(study.FindTools())
@@ -52,7 +52,7 @@ func (l *Lab) Trial(ctx context.Context, spec *config.Spec, policy string, launc
 }
 
 func (l *Lab) foreground(ctx context.Context, last *study.Node, launcher outside.Launcher) (study.Verdict, error) {
-	view, err := l.store.View(ctx, store.Origin{Run: rand.Text(), Worker: l.runner.Worker, Attempt: 1}, false)
+	view, err := l.ownView(ctx)
 	if err != nil {
 		return study.Verdict{}, err
 	}
@@ -61,11 +61,19 @@ func (l *Lab) foreground(ctx context.Context, last *study.Node, launcher outside
 		models.keys[node.Key] = node.Stage.Kind == study.Train || node.Stage.Kind == study.Forecast
 		return true
 	})
-	session := study.Session{
-		Memo: &l.runner.Memo, Store: models, Start: launcher.Start, Log: l.Logger, Threads: func() int { return l.Settings.Threads },
-	}
+	session := l.session()
+	session.Store, session.Start = models, launcher.Start
 	verdict, err := session.Verdict(ctx, last)
 	return verdict, errors.Join(err, view.Flush())
+}
+
+// ownView opens the store for stages that this process computes outside any workflow.
+func (l *Lab) ownView(ctx context.Context) (*store.View, error) {
+	return l.store.View(ctx, store.Origin{Run: rand.Text(), Worker: l.runner.Worker, Attempt: 1}, false)
+}
+
+func (l *Lab) session() *study.Session {
+	return &study.Session{Memo: &l.runner.Memo, Log: l.Logger, Threads: func() int { return l.Settings.Threads }}
 }
 
 type modelsOnly struct {

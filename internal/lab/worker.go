@@ -20,6 +20,8 @@ const (
 	clusterDrain = 15 * time.Second
 	// lastReport is the time to save a checkpoint and tell the server.
 	lastReport = 5 * time.Second
+	// cloudQuiet is ample for Nova to record a request that it has received.
+	cloudQuiet = 15 * time.Second
 )
 
 // workerSet shares the process's cores between its task queues.
@@ -59,7 +61,7 @@ func (l *Lab) startWorker(link *Link, queue string, onFatal func(error)) (worker
 	})
 	workflows.Register(w)
 	w.RegisterActivity(set.activities)
-	registerCloud(w, &set.clouds)
+	w.RegisterActivity(&activities.Cloud{Open: set.clouds.Open, Quiet: cloudQuiet})
 	return w, w.Start()
 }
 
@@ -86,7 +88,7 @@ func countPollers(ctx context.Context, c client.Client, queue string) int {
 // Work polls the task queue in the settings until ctx ends, and then drains. It
 // calls ready once it is polling.
 func (l *Lab) Work(ctx context.Context, ready func(*Link)) error {
-	return l.WithServer(ctx, func(ctx context.Context, link *Link) error {
+	return l.withServer(ctx, func(ctx context.Context, link *Link) error {
 		ctx, fail := context.WithCancelCause(ctx)
 		defer fail(nil)
 		w, err := l.startWorker(link, l.Settings.TaskQueue, fail)

@@ -7,67 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"time"
 
 	"github.com/wattflow/wattflow/internal/results"
 	"github.com/wattflow/wattflow/internal/runner"
 	"github.com/wattflow/wattflow/internal/store"
 )
 
-var errGiveUp = errors.New("stop following")
-
-// Watch follows an experiment until it ends, or until no process carries it.
-func (l *Lab) Watch(ctx context.Context, job *runner.Job, show func(Status)) (Status, error) {
-	// A carrier that takes over the server lets go of the run for a moment.
-	const patience = 3 * time.Second
-	statuses, err := l.Statuses(ctx, job)
-	if err != nil {
-		return statusOf(job), err
-	}
-	status := statuses[0]
-	if !status.State.Open() {
-		return status, nil
-	}
-	err = l.WithServer(ctx, func(ctx context.Context, link *Link) error {
-		carried := time.Now()
-		return l.follow(ctx, link, job, &status, func() error {
-			if show(status); status.State != Interrupted {
-				carried = time.Now()
-			} else if time.Since(carried) > patience {
-				return errGiveUp
-			}
-			return nil
-		})
-	})
-	if errors.Is(err, errGiveUp) {
-		err = nil
-	}
-	return status, err
-}
-
-// Cancel ends an experiment's run, and waits until it has cleaned up. Stored stages stay.
-func (l *Lab) Cancel(ctx context.Context, job *runner.Job) (status Status, err error) {
-	// With no worker, a cluster holds the request until one comes.
-	const patience = 30 * time.Second
-	err = l.WithServer(ctx, func(ctx context.Context, link *Link) error {
-		if err := ignoreNotFound(link.Client.CancelWorkflow(ctx, job.ID, "")); err != nil {
-			return err
-		}
-		carrier, asked := l.Carrier(link, job.ID), time.Now()
-		defer carrier.Stop()
-		return l.follow(ctx, link, job, &status, func() error {
-			if !l.embedded() && (time.Since(asked) > patience || countPollers(ctx, link.Client, l.Settings.TaskQueue) == 0) {
-				return errGiveUp
-			}
-			return carrier.Carry(ctx)
-		})
-	})
-	if errors.Is(err, errGiveUp) {
-		l.Say("the cancellation is recorded, and ends the run once a worker has acted on it")
-		err = nil
-	}
-	return status, err
-}
+const damagedResult = "the stored result is damaged; writing it again from the stored stages"
 
 // Results writes an experiment's results folder, or the finished part of it, in
 // one of results.Formats. With no out, a whole result goes where its run wanted it.
@@ -78,11 +24,10 @@ func (l *Lab) Results(ctx context.Context, job *runner.Job, out, format string) 
 	if err != nil {
 		return statusOf(job), Wrong(err)
 	}
-	statuses, err := l.Statuses(ctx, job)
-	if err != nil {
-		return statusOf(job), err
+	if status, err = l.Status(ctx, job); err != nil {
+		return status, err
 	}
-	if status = statuses[0]; out == "" && status.State != Completed {
+	if out == "" && status.State != Completed {
 		return status, Wrong(fmt.Errorf("%s is %s, so only a part of it can be written; say where with --out", job.ID, status.State))
 	}
 	fromStages := func(folder string) error {
@@ -105,7 +50,7 @@ func (l *Lab) Results(ctx context.Context, job *runner.Job, out, format string) 
 		if !errors.Is(err, store.ErrAbsent) {
 			return status, err
 		}
-		l.Say("the stored result is damaged; writing it again from the stored stages")
+		l.Say(damagedResult)
 	}
 	return status, install(fromStages)
 }

@@ -1,0 +1,128 @@
+package lab
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/wattflow/wattflow/internal/disk"
+)
+
+// Whoever holds serverLock runs the embedded server, and takes readyLock once
+// the endpoint file is its own.
+const (
+	serverLock = "server"
+	readyLock  = "server-ready"
+)
+
+// ServerOptions configure the embedded server.
+type ServerOptions struct {
+	Folder           string
+	Port, UIPort     int // preferred; a free one is taken otherwise
+	Namespace        string
+	SearchAttributes []string // of type keyword
+	Log              io.Writer
+}
+
+// Server is a running embedded server.
+type Server interface {
+	Endpoint() Endpoint
+	Stop() error
+}
+
+// hostOrJoin returns nil while another process is starting or stopping the server.
+func (l *Lab) hostOrJoin() (*Link, error) {
+	link, lock := &Link{Namespace: embeddedNamespace}, l.lock(serverLock)
+	mine, err := lock.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("cannot lock the state folder: %w", err)
+	}
+	if !mine {
+		var ready bool
+		if link.Endpoint, ready = l.readyEndpoint(); !ready {
+			return nil, nil
+		}
+		return link, nil
+	}
+	link.closers = append(link.closers, lock.Close)
+	if err := l.host(link); err != nil {
+		return nil, errors.Join(err, link.close())
+	}
+	return link, nil
+}
+
+func (l *Lab) serverFolder() string { return filepath.Join(l.Settings.Home, "temporal") }
+func (l *Lab) endpointFile() string { return filepath.Join(l.Settings.Home, "server.json") }
+
+func (l *Lab) host(link *Link) error {
+	folder := l.serverFolder()
+	if err := errors.Join(os.MkdirAll(folder, 0o700), l.checkSpace()); err != nil {
+		return err
+	}
+	server, err := l.StartServer(ServerOptions{
+		Folder: folder, Port: l.Settings.Port, UIPort: l.Settings.UIPort, Namespace: embeddedNamespace,
+		SearchAttributes: []string{studyAttribute.GetName(), nameAttribute.GetName()}, Log: l.Log,
+	})
+	if err != nil {
+		return fmt.Errorf("cannot start the embedded Temporal server: %w\nif its database is damaged, delete %s: that loses the workflows' histories, and no stored stage or result", err, folder)
+	}
+	ready := l.lock(readyLock)
+	link.closers = append(link.closers, server.Stop, ready.Close)
+	link.Endpoint = server.Endpoint()
+	link.Endpoint.Life = rand.Text()
+	published, _ := json.Marshal(link.Endpoint)
+	if err := disk.Replace(l.endpointFile(), folder, bytes.NewReader(published)); err != nil {
+		return err
+	}
+	return ready.Lock()
+}
+
+func (l *Lab) readyEndpoint() (endpoint Endpoint, ready bool) {
+	if !l.held(readyLock) {
+		return endpoint, false
+	}
+	published, err := os.ReadFile(l.endpointFile())
+	return endpoint, err == nil && json.Unmarshal(published, &endpoint) == nil
+}
+
+func (l *Lab) lost(link *Link) bool {
+	if link.hosted() {
+		return false
+	}
+	endpoint, ready := l.readyEndpoint()
+	return !ready || endpoint != link.Endpoint
+}
+
+// monitor cancels the use of an embedded server that has gone, or that cannot
+// write: on a full disk the server retries for ever and says nothing.
+func (l *Lab) monitor(ctx context.Context, link *Link, cancel context.CancelCauseFunc) {
+	const ticksPerSpaceCheck = 10
+	for tick := 1; pause(ctx, pollEvery) == nil; tick++ {
+		if l.lost(link) {
+			cancel(errServerLost)
+			link.Client.Close() // or stopping the worker would wait on its calls
+		} else if tick%ticksPerSpaceCheck == 0 {
+			if err := l.checkSpace(); err != nil {
+				cancel(err)
+			}
+		}
+	}
+}
+
+func (l *Lab) checkSpace() error {
+	const needed = 1 << 20
+	probe := filepath.Join(l.Settings.Home, "space.probe")
+	err := os.WriteFile(probe, make([]byte, needed), 0o600)
+	_ = os.Remove(probe) // the next probe writes over it
+	if disk.IsFull(err) {
+		return fmt.Errorf("the disk of the state folder %s is full (%w); free some space, for instance with `starter prune`, and the same command continues",
+			l.Settings.Home, errors.Unwrap(err))
+	}
+	return nil
+}
