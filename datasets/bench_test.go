@@ -1,12 +1,9 @@
-//go:build unix
-
 package datasets_test
 
 import (
 	"bytes"
 	"fmt"
 	"strconv"
-	"syscall"
 	"testing"
 	"time"
 
@@ -14,21 +11,17 @@ import (
 
 	"github.com/wattflow/wattflow/datasets"
 	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/testenv"
 )
 
 // cpuPerRun reports the CPU time of a run, garbage collection included, which a busy machine changes little.
 func cpuPerRun(b *testing.B, run func()) {
-	used := func() time.Duration {
-		var usage syscall.Rusage
-		must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-	}
 	b.ReportAllocs()
-	before := used()
+	before := testenv.CPUTime()
 	for b.Loop() {
 		run()
 	}
-	b.ReportMetric((used()-before).Seconds()/float64(b.N), "cpu-s/op")
+	b.ReportMetric((testenv.CPUTime()-before).Seconds()/float64(b.N), "cpu-s/op")
 }
 
 func BenchmarkReadSeries(b *testing.B) {

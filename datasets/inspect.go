@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/wattflow/wattflow/datasets/internal/layout"
 	"github.com/wattflow/wattflow/datasets/internal/series"
@@ -35,30 +33,6 @@ type Inspection struct {
 
 // Facts are figures by name. A name ends in its unit.
 type Facts map[string]any
-
-// SeriesSummary describes a series as a study gets it.
-type SeriesSummary struct {
-	Name     string    `json:"name"`
-	Unit     string    `json:"unit"`
-	FileUnit string    `json:"file_unit,omitempty"`
-	Start    time.Time `json:"start"`
-	End      time.Time `json:"end"`
-	DaysZone string    `json:"days_zone"`
-	StepS    float64   `json:"step_s"`
-	Steps    int       `json:"steps"`
-	Missing  int       `json:"missing"`
-	Gaps     int       `json:"gaps"`
-	// LongestGapS is 0 if nothing is missing.
-	LongestGapS float64 `json:"longest_gap_s"`
-	Min         float64 `json:"min"`
-	Mean        float64 `json:"mean"`
-	Max         float64 `json:"max"`
-	// EnergyKWh is the sum over the known steps, for a series in watts.
-	EnergyKWh *float64 `json:"energy_kwh,omitempty"`
-	// Sketch is the whole series in bars, and DaySketch its mean by hour of the day.
-	Sketch    string `json:"sketch"`
-	DaySketch string `json:"day_sketch"`
-}
 
 var seriesKinds = map[string]series.Quantity{
 	"series": series.Any, "solar": series.Solar, "load": series.Load, "carbon": series.Carbon, "price": series.Price,
@@ -180,36 +154,6 @@ func (in *Inspection) describe(t *layout.Table) {
 	in.Format, in.Columns, in.Rows = t.Sheet.Format, t.Header, len(t.Rows)
 }
 
-// Summarise describes a series that is not constant.
-func Summarise(s Series) SeriesSummary {
-	gaps := s.gaps()
-	sum := SeriesSummary{
-		Name: s.Name, Unit: s.Unit, Start: s.Start, End: s.End(), DaysZone: s.Zone, StepS: s.Step.Seconds(),
-		Steps: s.Len(), Missing: s.Missing(), Gaps: len(gaps),
-	}
-	for _, gap := range gaps {
-		sum.LongestGapS = max(sum.LongestGapS, float64(gap[1]-gap[0])*sum.StepS)
-	}
-	whole, day := make(means, min(s.Len(), sketchWidth)), make(means, 24)
-	total, known, zone := 0.0, 0, s.Location()
-	for i, value := range s.Values {
-		if math.IsNaN(value) {
-			continue
-		}
-		if known++; known == 1 {
-			sum.Min, sum.Max = value, value
-		}
-		sum.Min, sum.Max, total = min(sum.Min, value), max(sum.Max, value), total+value
-		whole.add(i*len(whole)/s.Len(), value)
-		day.add(s.Time(i).In(zone).Hour(), value)
-	}
-	sum.Mean, sum.Sketch, sum.DaySketch = total/float64(max(known, 1)), whole.bars(), day.bars()
-	if s.Unit == "W" {
-		sum.EnergyKWh = new(total * s.Step.Hours() / 1000)
-	}
-	return sum
-}
-
 func (in *Inspection) table(ctx context.Context, file param.File, options *param.Value) error {
 	var o FileOptions
 	if err := decodeOptions(options, &o); err != nil {
@@ -271,30 +215,4 @@ func (in *Inspection) tasks(ctx context.Context, file param.File, options *param
 	return in.layout(ctx, file, source.Sheet, noter(file, nil), func(s *sheet.Sheet) (*layout.Table, error) {
 		return layout.Declared(s, wants, source.Columns)
 	})
-}
-
-func taskFacts(tasks []Task) Facts {
-	first, last := tasks[0].Arrival, tasks[len(tasks)-1].Arrival
-	var kinds [3]int
-	work, tight, nodes, due := 0.0, 0, 0, first
-	arrivals := make(means, sketchWidth)
-	for i := range arrivals {
-		arrivals[i].count = 1
-	}
-	for _, task := range tasks {
-		kinds[task.Kind]++
-		work, nodes = work+task.WorkS, max(nodes, task.Nodes)
-		if task.Deadline.Sub(task.Arrival) < seconds(task.WorkS) {
-			tight++
-		}
-		if task.Deadline.After(due) {
-			due = task.Deadline
-		}
-		arrivals[task.Arrival.Sub(first)/(last.Sub(first)/sketchWidth+1)].sum++
-	}
-	return Facts{
-		"tasks": len(tasks), "first_arrival": first, "last_arrival": last, "last_deadline": due, "work_s": work, "most_nodes": nodes,
-		"tolerant": kinds[Tolerant], "sensitive": kinds[Sensitive], "scheduled": kinds[Scheduled], "window_too_short": tight,
-		"arrivals": arrivals.bars(),
-	}
 }

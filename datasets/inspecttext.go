@@ -12,40 +12,6 @@ import (
 	"github.com/wattflow/wattflow/internal/param"
 )
 
-const sketchWidth = 64
-
-// means are the columns of a sketch.
-type means []struct {
-	sum   float64
-	count int
-}
-
-func (m means) add(at int, value float64) {
-	m[at].sum += value
-	m[at].count++
-}
-
-// bars draws the means from zero, or from the lowest if that is negative. A dot has no value.
-func (m means) bars() string {
-	levels, low, high := []rune("_▁▂▃▄▅▆▇█"), 0.0, 0.0
-	for _, column := range m {
-		mean := column.sum / float64(max(column.count, 1))
-		low, high = min(low, mean), max(high, mean)
-	}
-	out := make([]rune, len(m))
-	for i, column := range m {
-		switch mean := column.sum / float64(max(column.count, 1)); {
-		case column.count == 0:
-			out[i] = '·'
-		case mean == low:
-			out[i] = levels[0]
-		default:
-			out[i] = levels[1+min(int((mean-low)/(high-low)*8), 7)]
-		}
-	}
-	return string(out)
-}
-
 // Text returns the inspection for a terminal.
 func (in *Inspection) Text() string {
 	const mostSeries = 20

@@ -3,10 +3,10 @@ package datasets
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path"
 	"strings"
 
+	"github.com/wattflow/wattflow/datasets/internal/naming"
 	"github.com/wattflow/wattflow/datasets/internal/series"
 	"github.com/wattflow/wattflow/internal/param"
 )
@@ -48,7 +48,7 @@ func (s ManySource) Load(ctx context.Context, seed int64, note func(string)) ([]
 		return nil, errNoSource
 	}
 	var all []Series
-	taken := map[string]int{}
+	taken := naming.Taken{}
 	for _, file := range s.Path.Items {
 		found, _, err := readSeries(ctx, file, series.Any, s.Column, s.SeriesOptions, note)
 		if err != nil {
@@ -61,11 +61,7 @@ func (s ManySource) Load(ctx context.Context, seed int64, note func(string)) ([]
 			case len(s.Path.Items) > 1:
 				one.Name = stem(file.Label)
 			}
-			for name := one.Name; taken[one.Name] > 0; {
-				taken[name]++
-				one.Name = fmt.Sprintf("%s (%d)", name, taken[name])
-			}
-			taken[one.Name]++
+			one.Name = taken.Apart(one.Name)
 			all = append(all, one)
 		}
 	}

@@ -3,11 +3,9 @@ package datasets
 import (
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/wattflow/wattflow/datasets/internal/clock"
-	"github.com/wattflow/wattflow/internal/param"
 )
 
 // Series is a quantity at regular steps. Values[i] is its mean over
@@ -124,79 +122,6 @@ func (s Series) mean(from time.Time, length time.Duration) float64 {
 		sum += s.Values[i] * overlap.Seconds()
 	}
 	return sum / length.Seconds()
-}
-
-// FillRule says how Fill closes gaps, to end a sentence such as "3 missing values were filled ...".
-const FillRule = "by a straight line between their neighbours (in gaps over 3h, from the day before)"
-
-const longestLine = 3 * time.Hour
-
-// Fill returns a copy of the steps that overlap [from, to) with no value
-// unknown, and the number that it filled, by FillRule. A gap at an end of the
-// series takes the nearest value. It is an error, naming the stretch, if the
-// series does not cover the period or a gap in it is longer than MaxGap.
-func (s Series) Fill(from, to time.Time) (Series, int, error) {
-	if s.Constant {
-		return s, 0, nil
-	}
-	if from.Before(s.Start) || to.After(s.End()) {
-		return Series{}, 0, fmt.Errorf("%s runs %s, but is needed %s; the input's year option moves a series to another year",
-			s.subject(), s.stretch(s.Start, s.End()), s.stretch(from, to))
-	}
-	out, filled := s.Slice(from, to), 0
-	out.Values = slices.Clone(out.Values)
-	offset := s.Index(out.Start)
-	for i := 0; i < out.Len(); i++ {
-		if !math.IsNaN(out.Values[i]) {
-			continue
-		}
-		first, end := s.gapAround(offset + i)
-		if length := time.Duration(end-first) * s.Step; length > s.MaxGap || end-first == s.Len() {
-			return Series{}, 0, fmt.Errorf("%s has no values %s (%s); gaps are filled up to the input's max_gap, which is %s",
-				s.subject(), s.stretch(s.Time(first), s.Time(end)), param.FormatDuration(length), param.FormatDuration(s.MaxGap))
-		}
-		for ; i < min(end-offset, out.Len()); i++ {
-			out.Values[i] = s.guess(offset+i, first, end)
-			filled++
-		}
-	}
-	return out, filled, nil
-}
-
-func (s Series) subject() string {
-	if s.File == "" {
-		return fmt.Sprintf("the series %q", s.Name)
-	}
-	return fmt.Sprintf("%s: the series %q", s.File, s.Name)
-}
-
-// gapAround returns the run of unknown values that holds step i.
-func (s Series) gapAround(i int) (first, end int) {
-	for first = i; first > 0 && math.IsNaN(s.Values[first-1]); {
-		first--
-	}
-	for end = i; end < s.Len() && math.IsNaN(s.Values[end]); {
-		end++
-	}
-	return first, end
-}
-
-func (s Series) guess(i, first, end int) float64 {
-	const day = 24 * time.Hour
-	if time.Duration(end-first)*s.Step > longestLine {
-		daysBack := time.Duration(i-first)*s.Step/day + 1
-		if earlier := s.At(s.Time(i).Add(-daysBack * day)); !math.IsNaN(earlier) {
-			return earlier
-		}
-	}
-	switch {
-	case first == 0:
-		return s.Values[end]
-	case end == s.Len():
-		return s.Values[first-1]
-	}
-	share := float64(i-first+1) / float64(end-first+1)
-	return s.Values[first-1] + share*(s.Values[end]-s.Values[first-1])
 }
 
 func (s Series) stretch(from, to time.Time) string {

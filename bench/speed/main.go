@@ -6,6 +6,7 @@
 //	go run ./bench/speed -python peer-env/bin/python
 //
 // Without -python it measures wattflow alone. docs/deepar.md explains the figures.
+// Windows' CPU clock is too coarse for it.
 package main
 
 import (

@@ -9,11 +9,11 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/wattflow/wattflow/internal/deepar"
 	"github.com/wattflow/wattflow/internal/deepar/kernel"
+	"github.com/wattflow/wattflow/internal/testenv"
 )
 
 const (
@@ -80,16 +80,9 @@ func (w *workload) sample() {
 
 // cpuMs returns the CPU time of a call.
 func cpuMs(f func()) float64 {
-	read := func() float64 {
-		var usage syscall.Rusage
-		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-			panic(err)
-		}
-		return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e6
-	}
-	start := read()
+	start := testenv.CPUTime()
 	f()
-	return read() - start
+	return (testenv.CPUTime() - start).Seconds() * 1e3
 }
 
 // burstMs returns the wall time of a call among others, as in a training loop. The first is

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/wattflow/wattflow/datasets"
+	"github.com/wattflow/wattflow/datasets/internal/naming"
 	"github.com/wattflow/wattflow/internal/param"
 )
 
@@ -85,7 +86,10 @@ func (s Source) Load(ctx context.Context, seed int64, note func(string)) ([]Grap
 		}
 		graphs = append(graphs, found...)
 	}
-	nameApart(graphs)
+	taken := naming.Taken{}
+	for i := range graphs {
+		graphs[i].Name = taken.Apart(graphs[i].Name)
+	}
 	return graphs, nil
 }
 
@@ -139,17 +143,4 @@ func parse(text []byte, flops float64) ([]*draft, error) {
 		return parseDOT(text, flops)
 	}
 	return nil, errors.New("this is no workflow: expected WfFormat JSON, Pegasus DAX, STG, DOT, or JSON with tasks and edges")
-}
-
-// nameApart numbers the second and later workflows of one name.
-func nameApart(graphs []Graph) {
-	uses := map[string]int{}
-	for i := range graphs {
-		name := graphs[i].Name
-		for uses[graphs[i].Name] > 0 {
-			uses[name]++
-			graphs[i].Name = fmt.Sprintf("%s (%d)", name, uses[name])
-		}
-		uses[graphs[i].Name] = 1
-	}
 }

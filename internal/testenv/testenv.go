@@ -37,12 +37,17 @@ func Data(tb testing.TB, name string) string {
 func Program(tb testing.TB, names ...string) string {
 	tb.Helper()
 	for _, name := range names {
-		if path, err := exec.LookPath(name); err == nil {
+		if path, err := exec.LookPath(name); err == nil && !isPlaceholder(name, path) {
 			return path
 		}
 	}
 	Lacks(tb, strings.Join(names, " or "))
 	return ""
+}
+
+// isPlaceholder spots the python3 of Windows and macOS that only offers to install Python.
+func isPlaceholder(name, path string) bool {
+	return name == "python3" && exec.Command(path, "--version").Run() != nil
 }
 
 // Lacks skips a test for want of a program. With WATTFLOW_TEST_NEED_PROGRAMS set,
@@ -54,3 +59,6 @@ func Lacks(tb testing.TB, what string) {
 	}
 	tb.Skipf("%s is not installed", what)
 }
+
+// CPUSeconds is CPUTime as a benchmark's metric.
+func CPUSeconds(testing.TB) float64 { return CPUTime().Seconds() }

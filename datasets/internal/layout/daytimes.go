@@ -1,7 +1,9 @@
 package layout
 
 import (
+	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -64,4 +66,49 @@ func carryDates(dates []int64, times cell.Column, note Note) {
 		dates[i] = dates[i-1]
 	}
 	note("rows with a time of day and no date take the date above them")
+}
+
+// unfoldDays rewrites a meter's table, with a row per day and a column per
+// time of day, as one with a row per value. Any other table stays as it is.
+func (t *Table) unfoldDays(ctx context.Context, when When) (*Table, error) {
+	var times, kept []int
+	for column, header := range t.Header {
+		if isClock(header) {
+			times = append(times, column)
+		} else {
+			kept = append(kept, column)
+		}
+	}
+	if len(times) < 4 || when.date < 0 {
+		return t, nil
+	}
+	clocks := slices.Clone(t.Header)
+	if last, _, _ := clock.TimeOfDay(clocks[times[len(times)-1]]); last == 0 {
+		clocks[times[len(times)-1]] = "24:00"
+	}
+	kept = slices.DeleteFunc(kept, func(column int) bool {
+		return column != when.date && !NamesSeries(t.Header[column]) && Mostly(t.Sample(column), cell.IsNumber)
+	})
+	b := t.Sheet.Rebuild(ctx)
+	for _, column := range kept {
+		b.Add(t.Header[column])
+	}
+	err := b.AddRow(t.Sheet.Line(t.headerRow), "time", "value")
+	for _, row := range t.Rows {
+		for i := 0; i < len(times) && err == nil; i++ {
+			for _, column := range kept {
+				b.Add(t.Sheet.Cell(int(row), column))
+			}
+			err = b.AddRow(t.Sheet.Line(int(row)), clocks[times[i]], t.Sheet.Cell(int(row), times[i]))
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", t.Sheet.File, err)
+	}
+	long := newTable(b.Sheet(), 0, 1)
+	long.Above, long.Around, long.skipped = t.Above, t.Around, t.skipped
+	for row := 1; row < long.Sheet.Rows(); row++ {
+		long.Rows = append(long.Rows, int32(row))
+	}
+	return long, nil
 }

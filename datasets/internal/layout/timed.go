@@ -9,7 +9,6 @@ import (
 	"github.com/wattflow/wattflow/datasets/internal/cell"
 	"github.com/wattflow/wattflow/datasets/internal/clock"
 	"github.com/wattflow/wattflow/datasets/internal/sheet"
-	"github.com/wattflow/wattflow/datasets/internal/units"
 )
 
 // block is a run of rows under what may be a header.
@@ -127,25 +126,6 @@ func kindOfRow(s *sheet.Sheet, row int) rowKind {
 	return otherRow
 }
 
-// isUnitRow reports whether a row only gives the units of the header above it.
-func isUnitRow(cells []string) bool {
-	known := 0
-	for _, text := range cells {
-		zone, _ := clock.ZoneIn(text)
-		switch key := cell.Key(text); {
-		case cell.Missing(text):
-		case cell.IsDigit(text[0]) || timeKeys[key]:
-			return false
-		case units.Bare(text).Kind != units.Unknown || cell.TimeUnits[key] > 0 || strings.ContainsAny(text[:1], "[(") ||
-			zone != nil || strings.Contains(key, "yy") || strings.Contains(key, "hhmm"):
-			known++
-		default:
-			return false
-		}
-	}
-	return known > 0
-}
-
 // continuesHeader reports whether a row of words belongs to the header above
 // it: it gives units, or the name of pandas' index, or only the row above names the time.
 func continuesHeader(s *sheet.Sheet, row int) bool {
@@ -174,80 +154,6 @@ func (b block) table(s *sheet.Sheet) *Table {
 		t.joinUnitsAbove()
 	}
 	return t
-}
-
-// joinSecondHeader puts the row under the header into it.
-func (t *Table) joinSecondHeader() {
-	t.annotate(t.Sheet.Row(t.start))
-	t.start++
-}
-
-// joinUnitsAbove puts a row of units that stands right over the header into it.
-func (t *Table) joinUnitsAbove() {
-	s, row := t.Sheet, t.headerRow-1
-	if row < 0 || s.Line(row) != s.Line(t.headerRow)-1 || s.Width(row) < 2 || s.Width(row) > len(t.Header) {
-		return
-	}
-	isUnit := func(text string) bool {
-		return units.Bare(text).Kind != units.Unknown || cell.TimeUnits[cell.Key(text)] > 0
-	}
-	if cells := s.Row(row); isUnitRow(cells) && slices.ContainsFunc(cells, isUnit) {
-		t.annotate(cells)
-	}
-}
-
-// annotate adds cells to the headers, in brackets.
-func (t *Table) annotate(cells []string) {
-	for column, text := range cells[:min(len(cells), len(t.Header))] {
-		if text = strings.Trim(text, "[]()"); !cell.Missing(text) {
-			t.Header[column] = strings.TrimSpace(t.Header[column] + " (" + text + ")")
-		}
-	}
-}
-
-// unfoldDays rewrites a meter's table, with a row per day and a column per
-// time of day, as one with a row per value. Any other table stays as it is.
-func (t *Table) unfoldDays(ctx context.Context, when When) (*Table, error) {
-	var times, kept []int
-	for column, header := range t.Header {
-		if isClock(header) {
-			times = append(times, column)
-		} else {
-			kept = append(kept, column)
-		}
-	}
-	if len(times) < 4 || when.date < 0 {
-		return t, nil
-	}
-	clocks := slices.Clone(t.Header)
-	if last, _, _ := clock.TimeOfDay(clocks[times[len(times)-1]]); last == 0 {
-		clocks[times[len(times)-1]] = "24:00"
-	}
-	kept = slices.DeleteFunc(kept, func(column int) bool {
-		return column != when.date && !NamesSeries(t.Header[column]) && Mostly(t.Sample(column), cell.IsNumber)
-	})
-	b := t.Sheet.Rebuild(ctx)
-	for _, column := range kept {
-		b.Add(t.Header[column])
-	}
-	err := b.AddRow(t.Sheet.Line(t.headerRow), "time", "value")
-	for _, row := range t.Rows {
-		for i := 0; i < len(times) && err == nil; i++ {
-			for _, column := range kept {
-				b.Add(t.Sheet.Cell(int(row), column))
-			}
-			err = b.AddRow(t.Sheet.Line(int(row)), clocks[times[i]], t.Sheet.Cell(int(row), times[i]))
-		}
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", t.Sheet.File, err)
-	}
-	long := newTable(b.Sheet(), 0, 1)
-	long.Above, long.Around, long.skipped = t.Above, t.Around, t.skipped
-	for row := 1; row < long.Sheet.Rows(); row++ {
-		long.Rows = append(long.Rows, int32(row))
-	}
-	return long, nil
 }
 
 var seriesWords = cell.Set("series site plant name id item station zone region area country city location variable metric measurement " +

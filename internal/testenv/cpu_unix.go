@@ -4,20 +4,17 @@ package testenv
 
 import (
 	"syscall"
-	"testing"
 	"time"
 )
 
-// CPUSeconds returns the CPU time so far of this process, and of the programs that it has waited for.
-func CPUSeconds(tb testing.TB) float64 {
-	tb.Helper()
-	var total time.Duration
+// CPUTime returns the CPU time so far of this process, and of the programs that it has waited for.
+func CPUTime() (total time.Duration) {
 	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
 		var usage syscall.Rusage
 		if err := syscall.Getrusage(who, &usage); err != nil {
-			tb.Fatal(err)
+			panic(err) // only a wrong argument fails
 		}
 		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 	}
-	return total.Seconds()
+	return total
 }

@@ -1,0 +1,144 @@
+package datasets
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/wattflow/wattflow/datasets/internal/cell"
+	"github.com/wattflow/wattflow/internal/param"
+)
+
+// gaps returns the runs of unknown values.
+func (s Series) gaps() (runs [][2]int) {
+	for i := 0; i < s.Len(); i++ {
+		if math.IsNaN(s.Values[i]) {
+			first, end := s.gapAround(i)
+			runs, i = append(runs, [2]int{first, end}), end
+		}
+	}
+	return runs
+}
+
+// nights returns the gaps that are as long as a night, or a part of one at an
+// end of the series, if most days have one.
+func (s Series) nights() (runs [][2]int) {
+	whole := 0
+	for _, gap := range s.gaps() {
+		switch length := time.Duration(gap[1]-gap[0]) * s.Step; {
+		case length > 20*time.Hour:
+		case length >= 5*time.Hour:
+			runs, whole = append(runs, gap), whole+1
+		case gap[0] == 0 || gap[1] == s.Len():
+			runs = append(runs, gap)
+		}
+	}
+	if float64(whole) <= s.End().Sub(s.Start).Hours()/24/2 {
+		return nil
+	}
+	return runs
+}
+
+// zeroNights serves loggers that write a row with an empty cell while the inverter sleeps.
+func (s Series) zeroNights(say func(string, ...any)) {
+	nights := s.nights()
+	for _, night := range nights {
+		clear(s.Values[night[0]:night[1]])
+	}
+	if nights != nil {
+		say("%s has %s of empty cells, read as zero", cell.Quote(s.Name), cell.Count(len(nights), "night"))
+	}
+}
+
+func (s Series) noteGaps(solar bool, say func(string, ...any)) {
+	gaps := s.gaps()
+	if gaps == nil {
+		return
+	}
+	longest := gaps[0]
+	for _, gap := range gaps {
+		if gap[1]-gap[0] > longest[1]-longest[0] {
+			longest = gap
+		}
+	}
+	advice := ""
+	if solar && s.nights() != nil {
+		advice = "; if the file has no rows or only empty cells at night, set absent_rows: zero"
+	}
+	say("%s has %s of %d, in %s, the longest %s%s", cell.Quote(s.Name), cell.Count(s.Missing(), "missing value"), s.Len(),
+		cell.Count(len(gaps), "gap"), s.stretch(s.Time(longest[0]), s.Time(longest[1])), advice)
+}
+
+// FillRule says how Fill closes gaps, to end a sentence such as "3 missing values were filled ...".
+const FillRule = "by a straight line between their neighbours (in gaps over 3h, from the day before)"
+
+const longestLine = 3 * time.Hour
+
+// Fill returns a copy of the steps that overlap [from, to) with no value
+// unknown, and the number that it filled, by FillRule. A gap at an end of the
+// series takes the nearest value. It is an error, naming the stretch, if the
+// series does not cover the period or a gap in it is longer than MaxGap.
+func (s Series) Fill(from, to time.Time) (Series, int, error) {
+	if s.Constant {
+		return s, 0, nil
+	}
+	if from.Before(s.Start) || to.After(s.End()) {
+		return Series{}, 0, fmt.Errorf("%s runs %s, but is needed %s; the input's year option moves a series to another year",
+			s.subject(), s.stretch(s.Start, s.End()), s.stretch(from, to))
+	}
+	out, filled := s.Slice(from, to), 0
+	out.Values = slices.Clone(out.Values)
+	offset := s.Index(out.Start)
+	for i := 0; i < out.Len(); i++ {
+		if !math.IsNaN(out.Values[i]) {
+			continue
+		}
+		first, end := s.gapAround(offset + i)
+		if length := time.Duration(end-first) * s.Step; length > s.MaxGap || end-first == s.Len() {
+			return Series{}, 0, fmt.Errorf("%s has no values %s (%s); gaps are filled up to the input's max_gap, which is %s",
+				s.subject(), s.stretch(s.Time(first), s.Time(end)), param.FormatDuration(length), param.FormatDuration(s.MaxGap))
+		}
+		for ; i < min(end-offset, out.Len()); i++ {
+			out.Values[i] = s.guess(offset+i, first, end)
+			filled++
+		}
+	}
+	return out, filled, nil
+}
+
+func (s Series) subject() string {
+	if s.File == "" {
+		return fmt.Sprintf("the series %q", s.Name)
+	}
+	return fmt.Sprintf("%s: the series %q", s.File, s.Name)
+}
+
+// gapAround returns the run of unknown values that holds step i.
+func (s Series) gapAround(i int) (first, end int) {
+	for first = i; first > 0 && math.IsNaN(s.Values[first-1]); {
+		first--
+	}
+	for end = i; end < s.Len() && math.IsNaN(s.Values[end]); {
+		end++
+	}
+	return first, end
+}
+
+func (s Series) guess(i, first, end int) float64 {
+	const day = 24 * time.Hour
+	if time.Duration(end-first)*s.Step > longestLine {
+		daysBack := time.Duration(i-first)*s.Step/day + 1
+		if earlier := s.At(s.Time(i).Add(-daysBack * day)); !math.IsNaN(earlier) {
+			return earlier
+		}
+	}
+	switch {
+	case first == 0:
+		return s.Values[end]
+	case end == s.Len():
+		return s.Values[first-1]
+	}
+	share := float64(i-first+1) / float64(end-first+1)
+	return s.Values[first-1] + share*(s.Values[end]-s.Values[first-1])
+}
