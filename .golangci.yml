@@ -66,6 +66,7 @@ linters:
             - github.com/wattflow/wattflow/internal/kriging$
             - github.com/wattflow/wattflow/internal/m5p$
             - github.com/wattflow/wattflow/internal/milp$
+            - github.com/wattflow/wattflow/internal/minheap$
             - github.com/wattflow/wattflow/internal/param$
             - github.com/wattflow/wattflow/internal/rng$
             - github.com/wattflow/wattflow/internal/sqp$
@@ -97,7 +98,7 @@ linters:
             - github.com/wattflow/wattflow/internal/rng$
         numerics:
           files:
-            - "**/internal/{param,codec,rng,deepar,kriging,sqp,m5p,milp,stats}/**"
+            - "**/internal/{param,codec,rng,deepar,kriging,sqp,m5p,milp,minheap,stats}/**"
             - "!$test"
           list-mode: lax
           deny:

@@ -68,7 +68,7 @@ func TestArrivingTasks(t *testing.T) {
 	var note string
 	tell := func(format string, args ...any) { note = fmt.Sprintf(format, args...) }
 	got := june.Arriving(source, time.Minute, tell)
-	if !slices.Equal(got.IDs, []string{"in"}) || got.Tasks[0] != (Task{Arrival: 10, Deadline: 75, Work: 5, Nodes: 2}) || note != "" {
+	if !slices.Equal(got.IDs, []string{"in"}) || got.Tasks[0] != (Task{Arrival: 10, Deadline: 75, Work: 5, Nodes: 2}) || !strings.HasSuffix(note, "params.slack, which is 1m") {
 		t.Errorf("got %+v, and the note %q", got, note)
 	}
 	source.List = source.List[2:]

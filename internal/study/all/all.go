@@ -19,7 +19,6 @@ var Studies = study.Registry{
 	carbon.Study,
 	rightsize.Study,
 	grid.Study,
-	// One line per study.
 	dag.Study,
 	placement.Study,
 }

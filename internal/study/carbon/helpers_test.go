@@ -1,12 +1,10 @@
 package carbon
 
 import (
+	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
-	"strconv"
 	"testing"
 	"time"
 
@@ -14,6 +12,8 @@ import (
 	"github.com/wattflow/wattflow/internal/forecast"
 	"github.com/wattflow/wattflow/internal/milp"
 	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/rng"
+	"github.com/wattflow/wattflow/internal/study/studytest"
 	"github.com/wattflow/wattflow/internal/tasks"
 	"github.com/wattflow/wattflow/internal/testenv"
 )
@@ -43,9 +43,7 @@ func near(tb testing.TB, what string, got, want float64) {
 // write returns the quoted path of a new file.
 func write(tb testing.TB, text string) string {
 	tb.Helper()
-	path := filepath.Join(tb.TempDir(), "input.csv")
-	must(tb, os.WriteFile(path, []byte(text), 0o644))
-	return strconv.Quote(path)
+	return studytest.File(tb, "input.csv", text)
 }
 
 var june = time.Date(2025, 6, 2, 0, 0, 0, 0, time.UTC)
@@ -60,7 +58,7 @@ type world struct {
 
 // randomWorld has small sites, every kind of task, and prices of either sign.
 func randomWorld(random *rand.Rand) world {
-	pick := func(values ...float64) float64 { return values[random.IntN(len(values))] }
+	pick := func(values ...float64) float64 { return studytest.Pick(random, values...) }
 	w := world{days: 2, setup: setup{
 		Site:         siteParams{Nodes: 4 + random.IntN(8), IdleW: pick(0, 100), MaxW: 600, PUE: pick(1, 1.3)},
 		Battery:      batteryParams{pick(0, 3, 20), new(pick(0.5, 4)), pick(0.7, 0.9, 1), pick(0, 0.5, 1)},
@@ -113,4 +111,15 @@ func (w world) run(tb testing.TB, solver *milp.Solver, name string) (*instance, 
 	made, err := simulate(tb.Context(), in, newLookout(in, forecasts, k), policies.Named(name).start(s), func(int, int) {})
 	must(tb, err)
 	return in, made
+}
+
+var worlds = flag.Int64("worlds", 12, "random sites in each property test")
+
+func eachWorld(t *testing.T, count int64, check func(*testing.T, world, *rand.Rand)) {
+	for seed := range count {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			random := rng.New(seed, t.Name())
+			check(t, randomWorld(random), random)
+		})
+	}
 }

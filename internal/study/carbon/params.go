@@ -22,20 +22,19 @@ type inputs struct {
 }
 
 type params struct {
-	Dates         tasks.Dates        `param:",inline"`
-	Timezone      string             `param:"timezone" unset:"the first that an input names, or UTC" doc:"the site's zone, for days, months, tariffs and plans"`
-	Step          time.Duration      `param:"step" min:"1m" max:"24h" unset:"the finest of the series" doc:"step on which the series are joined and billed"`
-	Site          siteParams         `param:"site" doc:"the nodes"`
-	Battery       batteryParams      `param:"battery" doc:"the battery"`
-	DemandCharge  float64            `param:"demand_charge" default:"0" min:"0" max:"1e9" unit:"money per kW" doc:"charge on the bill's highest import"`
-	Objective     objective          `param:"objective" default:"carbon" doc:"carbon, cost, or a carbon price that joins them: 0.08 per kg, or 80/t"`
-	ForwardWindow time.Duration      `param:"forward_window" default:"8h" min:"0s" max:"8760h" doc:"how much earlier than planned a scheduled task may start"`
-	Slack         time.Duration      `param:"slack" default:"6h" min:"0s" max:"8760h" doc:"how long a job from an SWF log, which has no deadline, may wait"`
-	Refresh       time.Duration      `param:"refresh" default:"24h" min:"1m" doc:"time between forecasts"`
-	Forecast      forecasting.Params `param:"forecast" default:"{horizon: 48h}" doc:"the forecasts of solar power and carbon intensity"`
-	Knobs         knobs              `param:",inline"`
-	PeakKW        float64            `param:"peak_so_far_kw" default:"0" min:"0" max:"1e12" unit:"kW" doc:"for starter plan: the highest import of the billing period so far, which costs nothing more"`
-	MaxAge        time.Duration      `param:"max_age" default:"36h" above:"0s" max:"8760h" doc:"oldest that a series' last value may be for starter plan"`
+	Dates        tasks.Dates   `param:",inline"`
+	Timezone     string        `param:"timezone" unset:"the first that an input names, or UTC" doc:"the site's zone, for days, months, tariffs and plans"`
+	Step         time.Duration `param:"step" min:"1m" max:"24h" unset:"the finest of the series" doc:"step on which the series are joined and billed"`
+	Site         siteParams    `param:"site" doc:"the nodes"`
+	Battery      batteryParams `param:"battery" doc:"the battery"`
+	DemandCharge float64       `param:"demand_charge" default:"0" min:"0" max:"1e9" unit:"money per kW" doc:"charge on the bill's highest import"`
+	Objective    objective     `param:"objective" default:"carbon" doc:"carbon, cost, or a carbon price that joins them: 0.08 per kg, or 80/t"`
+	tasks.Leeway `param:",inline"`
+	Refresh      time.Duration      `param:"refresh" default:"24h" min:"1m" doc:"time between forecasts"`
+	Forecast     forecasting.Params `param:"forecast" default:"{horizon: 48h}" doc:"the forecasts of solar power and carbon intensity"`
+	Knobs        knobs              `param:",inline"`
+	PeakKW       float64            `param:"peak_so_far_kw" default:"0" min:"0" max:"1e12" unit:"kW" doc:"for starter plan: the highest import of the billing period so far, which costs nothing more"`
+	MaxAge       time.Duration      `param:"max_age" default:"36h" above:"0s" max:"8760h" doc:"oldest that a series' last value may be for starter plan"`
 }
 
 // Validate implements param.Validator.

@@ -76,4 +76,7 @@ var policies = study.Policies[builtin]{
 		Use: builtin{start: newPlanner, shifts: true, solves: true}},
 }
 
+// outsider is what a program is given.
+var outsider = builtin{shifts: true}
+
 var solverTool = &study.Tool{Name: "solver", Find: milp.Find}

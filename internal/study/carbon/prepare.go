@@ -12,7 +12,6 @@ import (
 	"github.com/wattflow/wattflow/datasets"
 	"github.com/wattflow/wattflow/internal/param"
 	"github.com/wattflow/wattflow/internal/study"
-	"github.com/wattflow/wattflow/internal/study/forecasting"
 	"github.com/wattflow/wattflow/internal/tasks"
 )
 
@@ -27,93 +26,6 @@ const (
 )
 
 type noter = func(format string, args ...any)
-
-// sources stand for the site's series. One that is not given is the zero Ref.
-type sources struct {
-	Series  [quantities]study.Ref[datasets.Series]
-	Tariffs [quantities]tariff
-}
-
-// feed is a loaded series or a tariff.
-type feed struct {
-	datasets.Series
-	tariff tariff
-	given  bool
-}
-
-func (f feed) fixed() bool { return f.Constant || len(f.tariff) > 0 }
-
-func (s sources) feeds(get func(study.Ref[datasets.Series]) datasets.Series) (feeds [quantities]feed) {
-	for q, ref := range s.Series {
-		feeds[q] = feed{datasets.Series{Constant: true, Values: []float64{0}}, s.Tariffs[q], len(s.Tariffs[q]) > 0}
-		if ref.Given() {
-			feeds[q].Series, feeds[q].given = get(ref), true
-		}
-	}
-	return feeds
-}
-
-func (s sources) load(env *study.Env) [quantities]feed {
-	return s.feeds(func(ref study.Ref[datasets.Series]) datasets.Series { return ref.Get(env) })
-}
-
-// siteZone returns the named zone, or else the first that a series has.
-func siteZone(name string, feeds [quantities]feed) (*time.Location, error) {
-	for _, f := range feeds {
-		if f.Zone != "UTC" {
-			name = cmp.Or(name, f.Zone)
-		}
-	}
-	return datasets.LoadZone(name)
-}
-
-// periodArgs hold only what the period depends on, since the forecasts' keys cover it.
-type periodArgs struct {
-	Dates   tasks.Dates
-	Zone    string
-	Sources sources
-	Tasks   study.Ref[datasets.Tasks]
-}
-
-var periodStage = study.NewStage(study.Prepare, "carbon.period", 1, func(env *study.Env, a periodArgs) (tasks.Period, error) {
-	feeds := a.Sources.load(env)
-	zone, err := siteZone(a.Zone, feeds)
-	if err != nil {
-		return tasks.Period{}, err
-	}
-	first, last := time.Date(1800, 1, 1, 0, 0, 0, 0, zone), time.Date(2250, 1, 1, 0, 0, 0, 0, zone)
-	switch list := a.Tasks.Get(env).List; {
-	case a.Dates.Start != nil:
-		return a.Dates.Period(zone, first, last)
-	case len(list) > 0:
-		start := tasks.Start(list[0].Arrival.In(zone).Format(time.DateOnly))
-		env.Note("no series has dates, so the period begins on %s, the day of the first task; params.start chooses another", start)
-		return tasks.Dates{Start: &start, Days: a.Dates.Days}.Period(zone, first, last)
-	}
-	var spans []string
-	for q, f := range feeds {
-		if !f.fixed() {
-			first, last = slices.MaxFunc([]time.Time{first, f.Start}, time.Time.Compare), slices.MinFunc([]time.Time{last, f.End()}, time.Time.Compare)
-			spans = append(spans, fmt.Sprintf("inputs.%s runs from %v", inputNames[q], tasks.Period{Start: f.Start.In(zone), End: f.End().In(zone)}))
-		}
-	}
-	switch {
-	case spans == nil:
-		return tasks.Period{}, errors.New("params.start: no input has dates, so the period needs a start")
-	case !first.Before(last):
-		return tasks.Period{}, fmt.Errorf("the series share no time: %s; an input's year option moves it to another year", strings.Join(spans, ", "))
-	}
-	period, err := a.Dates.Period(zone, first, last)
-	if err == nil {
-		env.Note("the period is %v, the last whole days that the series share; params.start chooses another", period)
-	}
-	return period, err
-})
-
-var originsStage = study.NewStage(study.Prepare, "carbon.origins", 1, func(env *study.Env, ref study.Ref[tasks.Period]) (forecasting.Period, error) {
-	period := ref.Get(env)
-	return forecasting.Period{Start: period.Start.UTC(), End: period.End.UTC()}, nil
-})
 
 // setup holds the parameters that make an instance.
 type setup struct {
@@ -163,9 +75,6 @@ func (s setup) begin(period tasks.Period, feeds [quantities]feed, source dataset
 			in.earlier = append(in.earlier, newTask(t, 0))
 		}
 	}
-	if source.FromLog {
-		note("a job log has no deadlines, so each job may wait for params.slack, which is %s", param.FormatDuration(s.Slack))
-	}
 	switch w := in.weights; {
 	case w.money == 0 && !feeds[intensity].given:
 		note("params.objective is carbon and there is no inputs.carbon, so there is nothing to save; give it, or set the objective to cost")
@@ -175,22 +84,6 @@ func (s setup) begin(period tasks.Period, feeds [quantities]feed, source dataset
 		note("params.objective is a price of %s per kg of CO2; for a price per tonne, write %[1]s/t", s.Objective)
 	}
 	return in
-}
-
-// finest returns the shortest step of the series, but at least a minute.
-func finest(feeds [quantities]feed) time.Duration {
-	step := forever
-	for _, f := range feeds {
-		if len(f.tariff) > 0 {
-			step = min(step, f.tariff.step())
-		} else if !f.Constant {
-			step = min(step, f.Step, day)
-		}
-	}
-	if step == forever {
-		return defaultStep
-	}
-	return max(step.Truncate(time.Second), time.Minute)
 }
 
 func newTask(t tasks.Task, forwardWindow time.Duration) task {

@@ -2,15 +2,14 @@ package carbon
 
 import (
 	"math"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/wattflow/wattflow/internal/study"
+	"github.com/wattflow/wattflow/internal/study/studytest"
 	"github.com/wattflow/wattflow/internal/tasks"
 )
 
-func TestTheRefereeCatchesEachBrokenRule(t *testing.T) {
+func TestRefereeCatchesEachBrokenRule(t *testing.T) {
 	const h = time.Hour
 	in := &instance{
 		site:   site{nodes: 3, idleKW: 1, nodeKW: 1, battery: battery{kwh: 4, kw: 3, initial: 2, oneWay: 1}, step: h, periodEnd: 6 * h},
@@ -39,9 +38,10 @@ func TestTheRefereeCatchesEachBrokenRule(t *testing.T) {
 		s := schedule{[]run{{0, h, 2 * h}, {0, 3 * h, 4 * h}, {1, 2 * h, 3 * h}}, []float64{0, -2, 2, 0, 0, 0}}
 		spoil(&s)
 		_, err := judge(in, &s)
-		failure := study.AsFailure(err)
-		if want == "" && err != nil || want != "" && (failure == nil || failure.Status != study.StatusInfeasible || !strings.Contains(err.Error(), want)) {
-			t.Errorf("want %q, got %v", want, err)
+		if want != "" {
+			studytest.WantInfeasible(t, err, want)
+		} else if err != nil {
+			t.Errorf("the sound schedule gave %v", err)
 		}
 	}
 }

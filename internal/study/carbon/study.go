@@ -96,10 +96,7 @@ func plan(t trial) (study.Ref[study.Verdict], error) {
 	}
 	p, g := t.Params, givenIn(t)
 	in := instanceStage.Of(instanceArgs{g.period(p.Dates), g.sources, g.tasks, p.setup()})
-	args, needs := scheduleArgs{Instance: in, Policy: t.Policy}, builtin{shifts: true}
-	if t.Policy.Program == nil {
-		needs = policies.Named(t.Policy.Builtin)
-	}
+	args, needs := scheduleArgs{Instance: in, Policy: t.Policy}, policies.Chosen(t.Policy, outsider)
 	if needs.solves {
 		args.Solver, args.Refresh = solver, p.Refresh
 	}

@@ -62,15 +62,6 @@ func TestPoliciesRankAndMonthsAddUp(t *testing.T) {
 	near(t, "best-window's battery_saving", trials[1].Metrics["battery_saving"], 0)
 }
 
-func TestTheProgramCopiesImmediate(t *testing.T) {
-	needSolver(t)
-	testenv.Program(t, "python3")
-	trials := studytest.Run(t, Study, smallSpec+"policies: [immediate, {name: copy, command: [python3, ../../../examples/policies/carbon.py]}]")
-	for name, want := range trials[0].Metrics {
-		near(t, name, trials[1].Metrics[name], want)
-	}
-}
-
 const taskHeader = "id,arrival,deadline,work_s,kind,nodes,interruptible\n"
 
 // onRecord is a task of the day before, without which the first day's tasks would not be put off.
@@ -212,7 +203,7 @@ func TestStepsDoNotChangeEnergy(t *testing.T) {
 	}
 }
 
-func TestWrongInputIsNamed(t *testing.T) {
+func TestMistakesAreNamed(t *testing.T) {
 	needSolver(t)
 	for set, want := range map[string]string{
 		"params.site.nodes=2":     "needs 3 nodes, and params.site.nodes is 2",
@@ -223,8 +214,6 @@ func TestWrongInputIsNamed(t *testing.T) {
 		`inputs.export_price=[{from: "06:00", to: "22:00", price: 1}]`: "no row holds at 00:00",
 		`inputs.export_price=[{from: 6pm, price: 1}]`:                  "a time of day such as 17:00",
 	} {
-		if _, err := studytest.Try(t.Context(), Study, smallSpec+"policies: immediate", 1, set); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: want %q, got %v", set, want, err)
-		}
+		studytest.WantInvalid(t, want, Study, smallSpec+"policies: immediate", set)
 	}
 }

@@ -222,3 +222,12 @@ func (b *board) attempt(processor int32, change func() bool) bool {
 	b.settle()
 	return false
 }
+
+// growth returns how much longer a processor is on if it must cover a stretch.
+func (b *board) growth(processor int32, start, end float64) float64 {
+	if !b.Span {
+		return 0
+	}
+	opens := b.head.time[b.queues[processor][0]]
+	return max(0, opens-start) + max(0, end-opens-b.spans[processor])
+}

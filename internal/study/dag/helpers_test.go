@@ -1,10 +1,15 @@
 package dag
 
 import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/wattflow/wattflow/datasets/dags"
 	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/study/studytest"
 	"github.com/wattflow/wattflow/internal/testenv"
 )
 
@@ -84,4 +89,90 @@ func (b bench) score(tb testing.TB, n *network) metrics {
 		tb.Fatal(err)
 	}
 	return b.yardstick.metrics(b.in, a)
+}
+
+// eachPartition calls visit with the group of each item, for every partition.
+func eachPartition(items int, visit func(group []int32)) {
+	var extend func(group []int32, groups int32)
+	extend = func(group []int32, groups int32) {
+		if len(group) == items {
+			visit(group)
+			return
+		}
+		for next := range groups + 1 {
+			extend(append(group, next), max(groups, next+1))
+		}
+	}
+	extend(nil, 0)
+}
+
+func regrouped(n *network, group []int32) *network {
+	runs := slices.Clone(n.runs)
+	for v := range runs {
+		runs[v].Processor = group[runs[v].Processor]
+	}
+	return n.wire(runs)
+}
+
+// plain has round figures, so that tests can work energies out on paper.
+var plain = power{IdleW: 10, LinkW: 4, Levels: []level{{0.5, 30}, {1, 100}}}
+
+func near(a, b float64) bool { return math.Abs(a-b) <= 1e-9*max(1, math.Abs(b)) }
+
+// awkward returns small DAGs in no topological order, with times that may be
+// zero, fractional or far apart.
+func awkward(random *rand.Rand, maxDAGs, maxTasks int) *instance {
+	time := func(scale float64) float64 {
+		return scale * []float64{0, float64(1 + random.IntN(10)), float64(1 + random.IntN(3)), 10 * random.Float64()}[random.IntN(4)]
+	}
+	unit := []float64{1, 1, 1e-4, 1e5}[random.IntN(4)]
+	linkUnit := unit * []float64{0, 0.1, 1, 1, 10}[random.IntN(5)]
+	workflows := make([]dags.Graph, 1+random.IntN(maxDAGs))
+	for i := range workflows {
+		g, order, density := &workflows[i], random.Perm(1+random.IntN(maxTasks)), 0.6*random.Float64()
+		for j, to := range order {
+			g.Tasks = append(g.Tasks, dags.Task{ID: string(rune('a' + j)), WorkS: time(unit)})
+			for _, from := range order[:j] {
+				if random.Float64() < density {
+					g.Edges = append(g.Edges, edge(from, to, time(linkUnit)))
+				}
+			}
+		}
+	}
+	return newInstance(workflows, 1)
+}
+
+// anySetting includes levels that are not convex, not rising, or below idle power.
+func anySetting(random *rand.Rand) setting {
+	s := setting{Span: random.IntN(2) == 0, Slack: []float64{0, 0, 0.1, 1, 20}[random.IntN(5)]}
+	if s.Power = []power{presets["server"], presets["phone"], {}, {}}[random.IntN(4)]; s.Power.Levels != nil {
+		return s
+	}
+	s.Power = power{IdleW: 20 * float64(random.IntN(4)), LinkW: 30 * float64(random.IntN(4))}
+	for speed := 1.0; speed > 0.1; speed -= 0.05 + random.Float64() {
+		s.Power.Levels = slices.Insert(s.Power.Levels, 0, level{speed, 100 * random.Float64() * math.Pow(speed, 2*random.Float64())})
+	}
+	return s
+}
+
+const small = `
+name: small
+study: dag
+inputs: {dags: {generate: {count: 3, tasks: 8}}}
+policies: [traditional, heft, ees, eadus, tebus, ead-pro, meo, mes, search]
+params: {search_rounds: 1}
+`
+
+// forkSpec has an edge of a million bytes, at a million a second.
+func forkSpec(t *testing.T) string {
+	t.Helper()
+	return fmt.Sprintf(`
+name: fork
+study: dag
+inputs: {dags: [%s]}
+policies: [traditional]
+params:
+  bandwidth: 1e6
+  power: {idle_w: 10, link_w: 4, levels: [{speed: 1, watts: 100}, {speed: 0.5, watts: 30}]}
+`, studytest.File(t, "fork.dot", `digraph { A [work_s=2]; "b.1" [work_s=5]; c [work_s=3]; A -> {"b.1" c} [bytes=1000000] }`))
 }

@@ -1,7 +1,6 @@
 package dag
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -91,26 +90,6 @@ type instance struct {
 	workflows []dags.Graph
 }
 
-func newInstance(workflows []dags.Graph, bandwidth float64) *instance {
-	g := graph{firstTask: []int32{0}}
-	children := newAdjacency(0, 0)
-	for _, workflow := range workflows {
-		offset := g.tasks()
-		edges := slices.SortedFunc(slices.Values(workflow.Edges), func(a, b dags.Edge) int { return cmp.Compare(a.From, b.From) })
-		for i, task := range workflow.Tasks {
-			g.work = append(g.work, task.WorkS)
-			for ; len(edges) > 0 && int(edges[0].From) == i; edges = edges[1:] {
-				children.arcs = append(children.arcs, arc{offset + edges[0].To, edges[0].TransferS + edges[0].Bytes/bandwidth})
-			}
-			children.closeNode()
-		}
-		g.firstTask = append(g.firstTask, g.tasks())
-	}
-	g.parents = children.reversed()
-	g.index()
-	return &instance{g, workflows}
-}
-
 // names returns the name of a task's DAG, and the task's ID.
 func (in *instance) names(task int32) (dag, id string) {
 	after, _ := slices.BinarySearch(in.firstTask, task+1)
@@ -152,4 +131,24 @@ func meets(time, limit float64) bool { return time <= limit*(1+1e-11) }
 
 func filled[T any](n int, value T) []T {
 	return slices.Repeat([]T{value}, n)
+}
+
+// thin returns at most count items, evenly spread, with the first and the last.
+func thin[T any](items []T, count int) []T {
+	if len(items) <= count {
+		return items
+	}
+	kept := make([]T, count)
+	for i := range kept {
+		kept[i] = items[i*(len(items)-1)/(count-1)]
+	}
+	return kept
+}
+
+// newProblem sets the deadline from traditional's schedule, which it returns too.
+func newProblem(ctx context.Context, in *instance, s setting) (*problem, *network) {
+	p := &problem{graph: &in.graph, setting: s, ctx: ctx}
+	reference := traditional(p, knobs{})
+	p.deadline = reference.makespan() * (1 + s.Slack)
+	return p, reference
 }

@@ -1,7 +1,7 @@
 package dag
 
 import (
-	"math"
+	"context"
 
 	"github.com/wattflow/wattflow/internal/study"
 )
@@ -55,10 +55,10 @@ func (y yardstick) lateness(makespan float64) float64 {
 
 func (y yardstick) metrics(in *instance, a account) metrics {
 	m := metrics{
-		Energy: a.energy(), Bound: y.onTime, Saving: 1 - ratio(a.energy(), y.traditional.energy()),
+		Energy: a.energy(), Bound: y.onTime, Saving: 1 - a.energy()/y.traditional.energy(),
 		Processors: a.processors, ProcessorsCut: 1 - float64(a.processors)/float64(y.traditional.processors),
 		Makespan: a.makespanS, Deadline: y.deadline, Late: y.lateness(a.makespanS),
-		Utilisation: ratio(a.busyS, a.onS), TotalTime: a.onS, MeanTaskTime: a.onS / float64(in.tasks()),
+		Utilisation: a.busyS / a.onS, TotalTime: a.onS, MeanTaskTime: a.onS / float64(in.tasks()),
 		RunningEnergy: a.runningJ, IdleEnergy: a.idleJ, TransferEnergy: a.linkJ,
 		Duplicates: len(a.runs) - len(in.work), Tasks: len(in.work), Edges: len(in.parents.arcs),
 	}
@@ -71,14 +71,6 @@ func (y yardstick) metrics(in *instance, a account) metrics {
 	return m
 }
 
-// ratio is null where there is nothing to compare with.
-func ratio(part, whole float64) float64 {
-	if whole == 0 {
-		return math.NaN()
-	}
-	return part / whole
-}
-
 func scheduleRows(in *instance, runs []run) study.Rows {
 	rows := make([]scheduleRow, len(runs))
 	for i, r := range runs {
@@ -86,4 +78,11 @@ func scheduleRows(in *instance, runs []run) study.Rows {
 		rows[i] = scheduleRow{dag, id, r.Processor, r.Start, r.Start + in.work[r.Task]/r.Speed, r.Speed}
 	}
 	return scheduleTable.Rows(rows)
+}
+
+func newYardstick(ctx context.Context, in *instance, s setting) (yardstick, error) {
+	p, reference := newProblem(ctx, in, s)
+	traditional, err := judge(in, s, reference.makespan(), reference.runs)
+	traditional.runs = nil
+	return yardstick{traditional, p.deadline, lowerBounds(p)}, err
 }

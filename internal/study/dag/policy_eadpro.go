@@ -92,12 +92,3 @@ func (r *reducer) home(v int32) int32 {
 	}
 	return best
 }
-
-// growth returns how much longer a processor is on if it must cover a stretch.
-func (b *board) growth(processor int32, start, end float64) float64 {
-	if !b.Span {
-		return 0
-	}
-	opens := b.head.time[b.queues[processor][0]]
-	return max(0, opens-start) + max(0, end-opens-b.spans[processor])
-}

@@ -2,8 +2,9 @@ package dag
 
 import (
 	"cmp"
-	"container/heap"
 	"slices"
+
+	"github.com/wattflow/wattflow/internal/minheap"
 )
 
 // traditional gives each linear cluster a processor, and starts every task as
@@ -37,10 +38,10 @@ func (g *graph) linearClusters(transferWeight float64) [][]int32 {
 		}
 		for len(c.heads) > 0 {
 			// Lengths only fall, so an entry that is still true is the longest.
-			if head := heap.Pop(&c.heads).(pathHead); head.length == c.length[head.task] {
-				paths = append(paths, c.take(head.task))
+			if head := c.heads.Pop(); -head.Key == c.length[head.Item] {
+				paths = append(paths, c.take(head.Item))
 			} else {
-				c.offer(head.task)
+				c.offer(head.Item)
 			}
 		}
 	}
@@ -54,7 +55,7 @@ type clustering struct {
 	next           []int32   // on that path
 	parentsGone    []int
 	taken          []bool
-	heads          pathHeads
+	heads          minheap.Heap // where paths may start, the longest first
 }
 
 func (c *clustering) measure(v int32) {
@@ -70,7 +71,7 @@ func (c *clustering) measure(v int32) {
 // offer lets a path start at a task, if it has no parent left.
 func (c *clustering) offer(v int32) {
 	if !c.taken[v] && c.parentsGone[v] == len(c.parents.of(v)) {
-		heap.Push(&c.heads, pathHead{c.length[v], v})
+		c.heads.Push(minheap.Entry{Key: -c.length[v], Tie: v, Item: v})
 	}
 }
 
@@ -101,26 +102,4 @@ func (c *clustering) take(head int32) []int32 {
 		}
 	}
 	return path
-}
-
-type pathHead struct {
-	length float64
-	task   int32
-}
-
-// pathHeads is a heap with the longest path on top.
-type pathHeads []pathHead
-
-func (h pathHeads) Len() int      { return len(h) }
-func (h pathHeads) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h *pathHeads) Push(x any)   { *h = append(*h, x.(pathHead)) }
-
-func (h pathHeads) Less(i, j int) bool {
-	return h[i].length > h[j].length || h[i].length == h[j].length && h[i].task < h[j].task
-}
-
-func (h *pathHeads) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
 }

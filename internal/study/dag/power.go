@@ -113,15 +113,3 @@ func (l ladder) hull() []rung {
 	}
 	return corners
 }
-
-// thin returns at most count items, evenly spread, with the first and the last.
-func thin[T any](items []T, count int) []T {
-	if len(items) <= count {
-		return items
-	}
-	kept := make([]T, count)
-	for i := range kept {
-		kept[i] = items[i*(len(items)-1)/(count-1)]
-	}
-	return kept
-}

@@ -3,10 +3,9 @@ package dag
 import (
 	"math"
 	"slices"
-	"strings"
 	"testing"
 
-	"github.com/wattflow/wattflow/internal/study"
+	"github.com/wattflow/wattflow/internal/study/studytest"
 )
 
 // fork is a, then b and c; d stands alone and takes no time.
@@ -35,7 +34,7 @@ func TestRefereeCountsEnergy(t *testing.T) {
 	}
 }
 
-func TestRefereeRejectsEachKindOfBrokenSchedule(t *testing.T) {
+func TestRefereeCatchesEachBrokenRule(t *testing.T) {
 	for _, c := range []struct {
 		at   int
 		put  run
@@ -63,8 +62,6 @@ func TestRefereeRejectsEachKindOfBrokenSchedule(t *testing.T) {
 		in, runs := fork()
 		runs = slices.Replace(runs, c.at, min(c.at+1, len(runs)), c.put)
 		_, err := judge(in, setting{Power: plain}, 8, runs)
-		if failure := study.AsFailure(err); failure == nil || failure.Status != study.StatusInfeasible || !strings.Contains(failure.Message, c.want) {
-			t.Errorf("%+v: got %v, want %q", c.put, err, c.want)
-		}
+		studytest.WantInfeasible(t, err, c.want)
 	}
 }

@@ -4,10 +4,8 @@
 package dag
 
 import (
-	"context"
 	_ "embed"
 
-	"github.com/wattflow/wattflow/datasets/dags"
 	"github.com/wattflow/wattflow/internal/study"
 )
 
@@ -31,37 +29,17 @@ func plan(t study.Trial[inputs, params]) (study.Ref[study.Verdict], error) {
 	p := t.Params
 	workflows := study.Input(t.Inputs.Dags, t.Seed)
 	priced := pricedArgs{instanceStage.Of(instanceArgs{workflows, p.Bandwidth}), setting{p.Power.resolve(), p.Idle == "span", p.Slack}}
-	scheduling, punctual := scheduleArgs{Priced: priced, Policy: t.Policy}, p.HardDeadline
-	if t.Policy.Program == nil {
-		chosen := policies.Named(t.Policy.Builtin)
-		scheduling.Knobs, punctual = chosen.reads.knobs(p, t.Seed), punctual || chosen.punctual
-		if chosen.reads&readsSetting == 0 {
-			scheduling.Priced.Setting = setting{}
-		}
+	chosen := policies.Chosen(t.Policy, outsider)
+	scheduling, punctual := scheduleArgs{priced, t.Policy, chosen.reads.knobs(p, t.Seed)}, p.HardDeadline || chosen.punctual
+	if chosen.reads&readsSetting == 0 {
+		scheduling.Priced.Setting = setting{}
 	}
 	return evaluateStage.Of(evaluateArgs{priced, yardstickStage.Of(priced), scheduleStage.Of(scheduling), punctual}), nil
 }
 
-type instanceArgs struct {
-	Workflows study.Ref[[]dags.Graph]
-	Bandwidth float64
-}
-
-var instanceStage = study.NewStage(study.Prepare, "dag.instance", 1, func(env *study.Env, a instanceArgs) (*instance, error) {
-	return newInstance(a.Workflows.Get(env), a.Bandwidth), nil
-})
-
 type pricedArgs struct {
 	Instance study.Ref[*instance]
 	Setting  setting
-}
-
-// newProblem sets the deadline from traditional's schedule, which it returns too.
-func newProblem(ctx context.Context, in *instance, s setting) (*problem, *network) {
-	p := &problem{graph: &in.graph, setting: s, ctx: ctx}
-	reference := traditional(p, knobs{})
-	p.deadline = reference.makespan() * (1 + s.Slack)
-	return p, reference
 }
 
 type scheduleArgs struct {
@@ -83,13 +61,6 @@ var scheduleStage = study.NewStage(study.Schedule, "dag.schedule", 1, func(env *
 var yardstickStage = study.NewStage(study.Derive, "dag.yardstick", 1, func(env *study.Env, a pricedArgs) (yardstick, error) {
 	return newYardstick(env.Context(), a.Instance.Get(env), a.Setting)
 })
-
-func newYardstick(ctx context.Context, in *instance, s setting) (yardstick, error) {
-	p, reference := newProblem(ctx, in, s)
-	traditional, err := judge(in, s, reference.makespan(), reference.runs)
-	traditional.runs = nil
-	return yardstick{traditional, p.deadline, lowerBounds(p)}, err
-}
 
 type evaluateArgs struct {
 	Priced    pricedArgs

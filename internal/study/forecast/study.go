@@ -45,10 +45,6 @@ func plan(t study.Trial[inputs, params]) (study.Ref[study.Verdict], error) {
 	return evaluateStage.Of(evaluateArgs{refs, refs.Scores()}), nil
 }
 
-var targetsStage = study.NewStage(study.Prepare, "forecast.windows", 1, func(env *study.Env, b backtest) ([]forecast.Target, error) {
-	return b.targets(env)
-})
-
 type evaluateArgs struct {
 	Refs   forecasting.Refs
 	Scores study.Ref[forecast.Scores]

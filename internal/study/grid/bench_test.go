@@ -5,7 +5,6 @@ package grid
 import (
 	"fmt"
 	"math"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -15,16 +14,7 @@ import (
 
 	griddata "github.com/wattflow/wattflow/datasets/grid"
 	"github.com/wattflow/wattflow/internal/study/studytest"
-	"github.com/wattflow/wattflow/internal/testenv"
 )
-
-// cpuSeconds returns the CPU time that some work takes, on all threads.
-func cpuSeconds(b *testing.B, work func()) float64 {
-	runtime.GC()
-	before := testenv.CPUSeconds(b)
-	work()
-	return testenv.CPUSeconds(b) - before
-}
 
 func generatedResources(b *testing.B, n int, churn float64) []griddata.Resource {
 	resources, err := griddata.ResourceSource{Generate: &griddata.ResourceGenerator{
@@ -50,8 +40,8 @@ func BenchmarkBraun(b *testing.B) {
 		b.Run(m.name, func(b *testing.B) {
 			for b.Loop() {
 				var schedule []attempt
-				b.ReportMetric(cpuSeconds(b, func() { schedule = run(b, m.in, luck{}, "search", defaults) }), "cpu-s")
-				b.ReportMetric(1000*cpuSeconds(b, func() { boundsOf(b, m.in) }), "bound-cpu-ms")
+				b.ReportMetric(studytest.CPUSeconds(b, func() { schedule = run(b, m.in, luck{}, "search", defaults) }), "cpu-s")
+				b.ReportMetric(1000*studytest.CPUSeconds(b, func() { boundsOf(b, m.in) }), "bound-cpu-ms")
 				metrics := judged(b, m.in, luck{}, schedule)
 				b.ReportMetric(100*(metrics.MakespanS/m.makespans["best-known"]-1), "%above-best-known")
 				b.ReportMetric(100*(1-metrics.MakespanBoundS/braunRelaxations[m.name]), "%bound-below-LP")
@@ -70,7 +60,7 @@ func BenchmarkOtherMatrices(b *testing.B) {
 				b.Fatal(err)
 			}
 			for in := fromMatrix(m); b.Loop(); {
-				b.ReportMetric(cpuSeconds(b, func() {
+				b.ReportMetric(studytest.CPUSeconds(b, func() {
 					for _, name := range []string{"min-min", "search"} {
 						metrics := judged(b, in, luck{}, run(b, in, luck{}, name, defaults))
 						b.ReportMetric(100*(metrics.MakespanS/metrics.MakespanBoundS-1), name+"-%above-bound")
@@ -101,18 +91,18 @@ func BenchmarkScale(b *testing.B) {
 			for b.Loop() {
 				var schedule []attempt
 				var before, after runtime.MemStats
-				small := cpuSeconds(b, func() {
+				small := studytest.CPUSeconds(b, func() {
 					for range repeats {
 						run(b, tenth, luck{}, "matrix", defaults)
 					}
 				}) / repeats
 				runtime.ReadMemStats(&before)
-				large := cpuSeconds(b, func() { schedule = run(b, in, luck{}, "matrix", defaults) })
+				large := studytest.CPUSeconds(b, func() { schedule = run(b, in, luck{}, "matrix", defaults) })
 				runtime.ReadMemStats(&after)
 				b.ReportMetric(large, "cpu-s")
 				b.ReportMetric(large/small, "x-a-tenth")
 				b.ReportMetric(float64(after.TotalAlloc-before.TotalAlloc)/1e6, "allocated-MB")
-				b.ReportMetric(cpuSeconds(b, func() { b.ReportMetric(float64(judged(b, in, luck{}, schedule).Unserved), "unserved") }), "referee+bound-cpu-s")
+				b.ReportMetric(studytest.CPUSeconds(b, func() { b.ReportMetric(float64(judged(b, in, luck{}, schedule).Unserved), "unserved") }), "referee+bound-cpu-s")
 			}
 		})
 	}
@@ -132,7 +122,7 @@ func BenchmarkLogs(b *testing.B) {
 				b.Run(p.Name, func(b *testing.B) {
 					for b.Loop() {
 						var schedule []attempt
-						b.ReportMetric(cpuSeconds(b, func() { schedule = run(b, in, l, p.Name, defaults) }), "cpu-s")
+						b.ReportMetric(studytest.CPUSeconds(b, func() { schedule = run(b, in, l, p.Name, defaults) }), "cpu-s")
 						m := judged(b, in, l, schedule)
 						b.ReportMetric(m.MakespanS/m.MakespanBoundS, "x-bound")
 						b.ReportMetric(m.MeanCompletionS, "mean-completion-s")
@@ -150,7 +140,7 @@ func BenchmarkSmallTrial(b *testing.B) {
 		b.Run(p.Name, func(b *testing.B) {
 			const trials = 100
 			for b.Loop() {
-				b.ReportMetric(1000.0/trials*cpuSeconds(b, func() {
+				b.ReportMetric(1000.0/trials*studytest.CPUSeconds(b, func() {
 					for seed := range int64(trials) {
 						in, l := fromTables(loadJobs(b, source), generatedResources(b, 5, 0), true), newLuck(true, seed)
 						judged(b, in, l, run(b, in, l, p.Name, defaults))
@@ -161,32 +151,14 @@ func BenchmarkSmallTrial(b *testing.B) {
 	}
 }
 
-func runSpec(b *testing.B, path string, sets ...string) []studytest.Trial {
-	spec, err := os.ReadFile(path)
-	if err != nil {
-		b.Fatal(err)
-	}
-	return studytest.Run(b, Study, string(spec), append(sets, "detail=none")...)
-}
-
-// column returns a metric of one policy's trials, at one value of a swept key.
-func column(trials []studytest.Trial, policy, key string, value any, metric string) (values []float64) {
-	for _, t := range trials {
-		if t.Policy == policy && fmt.Sprint(t.Point[key]) == fmt.Sprint(value) {
-			values = append(values, t.Metrics[metric])
-		}
-	}
-	return values
-}
-
 // BenchmarkJobCount fits mean completion time to a power of the job count, in the shipped example.
 func BenchmarkJobCount(b *testing.B) {
 	for b.Loop() {
-		trials := runSpec(b, "../../../examples/grid.yaml")
+		trials := studytest.Run(b, Study, studytest.Shipped(b, "grid"), "detail=none")
 		for _, p := range policies {
 			var means, logCounts, logMeans []float64
 			for jobs := 25; jobs <= 800; jobs *= 2 {
-				mean := stat.Mean(column(trials, p.Name, "inputs.jobs.generate.count", jobs, "mean_completion_s"), nil)
+				mean := trials.Of(p.Name).At("inputs.jobs.generate.count", jobs).Mean("mean_completion_s")
 				means, logCounts, logMeans = append(means, mean), append(logCounts, math.Log(float64(jobs))), append(logMeans, math.Log(mean))
 			}
 			_, exponent := stat.LinearRegression(logCounts, logMeans, nil, false)
@@ -201,15 +173,15 @@ func BenchmarkComparison(b *testing.B) {
 	const seeds, studentT = 30, 2.045
 	metrics := []string{"makespan_s", "mean_completion_s", "cost", "mean_trust", "lost_work_s", "energy_kwh"}
 	for b.Loop() {
-		trials := runSpec(b, "example.yaml", fmt.Sprint("seeds=", seeds))
+		trials := studytest.Run(b, Study, example, "detail=none", fmt.Sprint("seeds=", seeds))
 		for _, gap := range []int{3, 10} {
 			var table strings.Builder
 			for _, p := range policies {
 				fmt.Fprintf(&table, "\n%-11s", p.Name)
 				for _, metric := range metrics {
-					values := column(trials, p.Name, "inputs.jobs.generate.gap_s", gap, metric)
+					values := trials.Of(p.Name).At("inputs.jobs.generate.gap_s", gap).Values(metric)
 					differences := slices.Clone(values)
-					for i, baseline := range column(trials, "matrix", "inputs.jobs.generate.gap_s", gap, metric) {
+					for i, baseline := range trials.Of("matrix").At("inputs.jobs.generate.gap_s", gap).Values(metric) {
 						differences[i] -= baseline
 					}
 					mean, sd := stat.MeanStdDev(differences, nil)

@@ -91,11 +91,3 @@ func cheapestLoads(runS [][]float64, y, load []float64) (value float64) {
 	}
 	return value
 }
-
-// sum adds in order. The bits of floats.Sum depend on where the slice lies in memory.
-func sum(values []float64) (total float64) {
-	for _, x := range values {
-		total += x
-	}
-	return total
-}

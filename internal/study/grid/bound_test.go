@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/optimize/convex/lp"
 
 	griddata "github.com/wattflow/wattflow/datasets/grid"
+	"github.com/wattflow/wattflow/internal/study/studytest"
 )
 
 // braunRelaxations holds the linear relaxations of the twelve matrices, as HiGHS 1.15.1 solves them.
@@ -115,7 +116,7 @@ func TestBoundKnowsOfArrivalsJoinsAndLeaves(t *testing.T) {
 func TestRoundingNeverLiftsTheBoundAboveATightSchedule(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
-		jobs, origin := make([]griddata.Job, 1+random.IntN(200)), oneOf(random, 0, 0.1, 1.7e9)
+		jobs, origin := make([]griddata.Job, 1+random.IntN(200)), studytest.Pick(random, 0, 0.1, 1.7e9)
 		for i := range jobs {
 			jobs[i] = griddata.Job{ArrivalS: origin, WorkS: random.Float64()}
 		}

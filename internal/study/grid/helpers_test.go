@@ -4,17 +4,18 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	griddata "github.com/wattflow/wattflow/datasets/grid"
 	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/study/studytest"
 	"github.com/wattflow/wattflow/internal/testenv"
 )
 
-// defaults repeats the defaults of Params, as a test checks.
-var defaults = knobs{Batch{RemapEffort: 5000}, Search{Objective: makespanObjective}, 1}
+var defaults = searchKnobs(trial{Params: new(param.Defaults[params]()), Seed: 1})
 
 func run(tb testing.TB, in *instance, l luck, name string, k knobs) []attempt {
 	tb.Helper()
@@ -31,13 +32,13 @@ func runPolicy(tb testing.TB, in *instance, l luck, p policy) []attempt {
 }
 
 // judged returns the metrics of a schedule that the referee must accept.
-func judged(tb testing.TB, in *instance, l luck, schedule []attempt) Metrics {
+func judged(tb testing.TB, in *instance, l luck, schedule []attempt) metrics {
 	tb.Helper()
 	if err := judge(tb.Context(), in, l, schedule); err != nil {
 		tb.Fatal(err)
 	}
-	metrics, _ := measure(in, schedule, boundsOf(tb, in))
-	return metrics
+	m, _ := measure(in, schedule, boundsOf(tb, in))
+	return m
 }
 
 func boundsOf(tb testing.TB, in *instance) bounds {
@@ -51,25 +52,23 @@ func boundsOf(tb testing.TB, in *instance) bounds {
 
 func near(a, b, tolerance float64) bool { return math.Abs(a-b) <= tolerance }
 
-func oneOf(random *rand.Rand, values ...float64) float64 { return values[random.IntN(len(values))] }
-
 // randomTables draws from few values, all exact in binary, so that ties and
 // simultaneous events are common. With dynamic, jobs arrive and resources come and go.
 func randomTables(random *rand.Rand, jobCount int, dynamic bool) ([]griddata.Job, []griddata.Resource) {
 	resources := make([]griddata.Resource, 1+random.IntN(6))
 	for i := range resources {
-		r := griddata.NewResource("", oneOf(random, 0.5, 1, 1, 2, 4))
-		r.MemoryGB, r.Reliability, r.PricePerS = oneOf(random, 1, 2, 4, never), oneOf(random, 0.5, 1), oneOf(random, 1, 2, 8)
-		r.Trust = r.Reliability * oneOf(random, 0.5, 1, 2)
+		r := griddata.NewResource("", studytest.Pick(random, 0.5, 1, 1, 2, 4))
+		r.MemoryGB, r.Reliability, r.PricePerS = studytest.Pick(random, 1, 2, 4, never), studytest.Pick(random, 0.5, 1), studytest.Pick[float64](random, 1, 2, 8)
+		r.Trust = r.Reliability * studytest.Pick(random, 0.5, 1, 2)
 		if dynamic {
-			r.JoinS = oneOf(random, 0, 0, 3, 10)
-			r.LeaveS = r.JoinS + oneOf(random, 2, 8, 30, never, never, never)
+			r.JoinS = studytest.Pick[float64](random, 0, 0, 3, 10)
+			r.LeaveS = r.JoinS + studytest.Pick(random, 2, 8, 30, never, never, never)
 		}
 		resources[i] = r
 	}
 	jobs := make([]griddata.Job, jobCount)
 	for i := range jobs {
-		jobs[i] = griddata.Job{WorkS: float64(1 + random.IntN(12)), MemoryGB: oneOf(random, 0, 0, 2, 3, 8), MinTrust: oneOf(random, 0, 0, 0.5, 1, 2)}
+		jobs[i] = griddata.Job{WorkS: float64(1 + random.IntN(12)), MemoryGB: studytest.Pick[float64](random, 0, 0, 2, 3, 8), MinTrust: studytest.Pick(random, 0, 0, 0.5, 1, 2)}
 		if dynamic {
 			jobs[i].ArrivalS = float64(random.IntN(20))
 		}
@@ -80,7 +79,7 @@ func randomTables(random *rand.Rand, jobCount int, dynamic bool) ([]griddata.Job
 func randomMatrix(random *rand.Rand, jobs, resources int) *instance {
 	m := griddata.Matrix{Jobs: make([]string, jobs), Resources: make([]string, resources)}
 	for range jobs * resources {
-		m.RunS = append(m.RunS, oneOf(random, 1, 2, 3, 5, 8, 13, 40, never))
+		m.RunS = append(m.RunS, studytest.Pick(random, 1, 2, 3, 5, 8, 13, 40, never))
 	}
 	return fromMatrix(m)
 }
@@ -138,3 +137,23 @@ func braunMatrices(tb testing.TB) []braun {
 	}
 	return all
 }
+
+func jobsAt(arrivalsAndWorks ...float64) (jobs []griddata.Job) {
+	for pair := range slices.Chunk(arrivalsAndWorks, 2) {
+		jobs = append(jobs, griddata.Job{ArrivalS: pair[0], WorkS: pair[1]})
+	}
+	return jobs
+}
+
+const (
+	everyPolicy = "policies: [matrix, matrix-sum, round-robin, mct, min-min, max-min, sufferage, search]\n"
+	busyGrid    = `
+name: busy
+study: grid
+inputs:
+  resources: {generate: {count: 6, churn: 0.5, stay_s: 200}}
+  jobs: {generate: {count: 60, gap_s: 5, demanding: 0.5, max_memory_gb: 70, max_trust: 0.7}}
+params: {failures: true}
+`
+	smallMatrix = "name: small\nstudy: grid\ninputs: {etc: {generate: {jobs: 20, resources: 4}}}\n"
+)

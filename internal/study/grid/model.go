@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	griddata "github.com/wattflow/wattflow/datasets/grid"
-	"github.com/wattflow/wattflow/internal/rng"
 	"github.com/wattflow/wattflow/internal/stats"
 )
 
@@ -82,54 +80,6 @@ type instance struct {
 	jobID, resourceID func(row int32) string
 }
 
-// fromTables builds an instance. With failures, a resource on which every
-// attempt would fail never joins, since its jobs would be retried for ever.
-func fromTables(jobs []griddata.Job, resources []griddata.Resource, failures bool) *instance {
-	in := &instance{
-		jobs: make([]job, len(jobs)), resources: make([]resource, len(resources)), stays: make([]stay, len(resources)),
-		jobID:      func(row int32) string { return idOr(jobs[row].ID, row) },
-		resourceID: func(row int32) string { return idOr(resources[row].ID, row) },
-	}
-	for i, j := range jobs {
-		in.jobs[i] = job{row: int32(i), work: j.WorkS, memoryGB: j.MemoryGB, minTrust: j.MinTrust, arrivalS: j.ArrivalS}
-	}
-	for i, r := range resources {
-		in.resources[i] = resource{int32(i), r.Speed, r.MemoryGB, r.Trust, r.Reliability, r.PricePerS, r.Benefit, r.Watts}
-		in.stays[i] = stay{r.JoinS, r.LeaveS}
-		if failures && r.Reliability == 0 {
-			in.stays[i] = stay{never, never}
-		}
-	}
-	in.arrivals = stats.Order(len(jobs), func(row int32) float64 { return jobs[row].ArrivalS })
-	return in
-}
-
-// fromMatrix builds an instance whose resources are all reliable, always present and priced at 1.
-func fromMatrix(m griddata.Matrix) *instance {
-	jobs, resources := make([]griddata.Job, len(m.Jobs)), make([]griddata.Resource, len(m.Resources))
-	for i, id := range m.Jobs {
-		jobs[i].ID = id
-	}
-	for i, id := range m.Resources {
-		resources[i] = griddata.NewResource(id, 1)
-	}
-	in := fromTables(jobs, resources, false)
-	in.matrix = true
-	for i := range in.jobs {
-		j := &in.jobs[i]
-		j.runS = m.Row(i)
-		eligible := 0.0
-		for _, run := range j.runS {
-			if run < never {
-				j.work += run
-				eligible++
-			}
-		}
-		j.work /= max(eligible, 1)
-	}
-	return in
-}
-
 // lasting returns enough of the resources that never leave: a job that fits any
 // of those fits one of these. They are few, unless memory and trust are opposed.
 func (in *instance) lasting() []*resource {
@@ -182,56 +132,12 @@ func (in *instance) servable() (possible, due []*job) {
 	return possible, due
 }
 
-func idOr(id string, row int32) string {
-	if id == "" {
-		return strconv.Itoa(int(row) + 1)
-	}
-	return id
-}
-
 func count(yes bool) int {
 	if yes {
 		return 1
 	}
 	return 0
 }
-
-// luck decides which attempts fail. The zero luck fails none.
-type luck struct {
-	Failures bool
-	Key      uint64
-}
-
-func newLuck(failures bool, seed int64) luck {
-	if !failures {
-		return luck{}
-	}
-	return luck{true, rng.Seed(seed, "grid failures")}
-}
-
-// draw says whether a job's attempt (its first is 0) fails on a resource, and
-// after what share of its run time. It is a hash and not a stream, so that every
-// policy that makes the same attempt meets the same fate.
-func (l luck) draw(j *job, r *resource, attempt int32) (share float64, fails bool) {
-	if !l.Failures {
-		return 1, false
-	}
-	bits := mix(mix(l.Key+uint64(j.row)<<32+uint64(r.row)) + uint64(attempt))
-	if unit(bits) < r.reliability {
-		return 1, false
-	}
-	return unit(mix(bits)), true
-}
-
-// mix is a step of SplitMix64 (Steele, Lea and Flood, 2014).
-func mix(x uint64) uint64 {
-	x += 0x9e3779b97f4a7c15
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
-}
-
-func unit(bits uint64) float64 { return float64(bits>>11) * 0x1p-53 }
 
 // outcome is how an attempt ended.
 type outcome uint8
@@ -254,4 +160,12 @@ type attempt struct {
 	Job, Resource int32
 	StartS, EndS  float64
 	Outcome       outcome
+}
+
+// sum adds in order. The bits of floats.Sum depend on where the slice lies in memory.
+func sum(values []float64) (total float64) {
+	for _, x := range values {
+		total += x
+	}
+	return total
 }

@@ -6,8 +6,8 @@ import (
 	"github.com/wattflow/wattflow/internal/study"
 )
 
-// Metrics is a row of the trials table.
-type Metrics struct {
+// metrics is a row of the trials table.
+type metrics struct {
 	MakespanS       float64 `col:"makespan_s" doc:"end of the last attempt, from time 0" better:"lower" bound:"makespan_bound_s"`
 	MakespanBoundS  float64 `col:"makespan_bound_s" doc:"no schedule of these jobs ends sooner"`
 	MeanCompletionS float64 `col:"mean_completion_s" doc:"mean of end minus arrival, over the jobs done" better:"lower"`
@@ -53,8 +53,8 @@ var (
 const joulesPerKWh = 3.6e6
 
 // measure scores a schedule that the referee has accepted. A mean over nothing is NaN, and so null.
-func measure(in *instance, schedule []attempt, b bounds) (Metrics, []resourceRow) {
-	m := Metrics{Jobs: len(in.jobs), Unserved: len(in.jobs)}
+func measure(in *instance, schedule []attempt, b bounds) (metrics, []resourceRow) {
+	m := metrics{Jobs: len(in.jobs), Unserved: len(in.jobs)}
 	used := make([]resourceRow, len(in.resources))
 	ranS := make([]float64, len(in.jobs))
 	for _, a := range schedule {
@@ -86,7 +86,7 @@ func measure(in *instance, schedule []attempt, b bounds) (Metrics, []resourceRow
 }
 
 // addResources completes the resources' rows, and adds up what they used.
-func (m *Metrics) addResources(in *instance, used []resourceRow) {
+func (m *metrics) addResources(in *instance, used []resourceRow) {
 	var busyS, presentS float64
 	for row := range used {
 		r, u := &in.resources[row], &used[row]

@@ -70,7 +70,7 @@ func minMin(b *board, jobs []*job, _ int) {
 
 // maxMin commits the job whose earliest completion is last. Among jobs that fit
 // the same lanes that is the largest, so only the largest of each kind need bid.
-func maxMin(b *board, jobs []*job, limits Batch) {
+func maxMin(b *board, jobs []*job, limits batchParams) {
 	if jobs[0].runS != nil || len(jobs) == 1 {
 		mostUrgentFirst(b, singly(jobs), limits, false)
 		return
@@ -113,7 +113,7 @@ func singly(jobs []*job) [][]*job {
 
 // window returns how many groups bid at a time. The time per job grows with the
 // window and with the lanes, so a long log gets a small one, and a single batch does not.
-func (limits Batch) window(b *board, groups [][]*job) int {
+func (limits batchParams) window(b *board, groups [][]*job) int {
 	const pairs, least, most, wholeBatch = 8192, 64, 1024, 4e9
 	n := float64(len(groups))
 	switch {
@@ -134,7 +134,7 @@ type bidder struct {
 // mostUrgentFirst commits the bid that completes last or, with suffer, the one that
 // is furthest ahead of its second best. Groups bid a window at a time. Only the
 // bids that count on the lane just used can change, so only those are made again.
-func mostUrgentFirst(b *board, groups [][]*job, limits Batch, suffer bool) {
+func mostUrgentFirst(b *board, groups [][]*job, limits batchParams, suffer bool) {
 	size := limits.window(b, groups)
 	for window := range slices.Chunk(groups, size) {
 		bidders := make([]bidder, len(window))

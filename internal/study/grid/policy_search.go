@@ -76,13 +76,13 @@ func (s *search) budget(b *board, jobs []*job, fresh int) int {
 }
 
 func (s *search) greedy(b *board, jobs []*job) *draft {
-	d := newDraft(b, jobs, func(trial *board) { minMin(trial, jobs, 0) })
+	d := newDraft(b, jobs, func(sketch *board) { minMin(sketch, jobs, 0) })
 	if s.Search.Objective != makespanObjective || b.ctx.Err() != nil {
 		return d
 	}
 	longestFirst := slices.Clone(jobs)
 	slices.SortStableFunc(longestFirst, func(x, y *job) int { return cmp.Compare(y.work, x.work) })
-	if other := newDraft(b, jobs, func(trial *board) { inOrder(trial, longestFirst, 0) }); other.makespan() < d.makespan() {
+	if other := newDraft(b, jobs, func(sketch *board) { inOrder(sketch, longestFirst, 0) }); other.makespan() < d.makespan() {
 		return other
 	}
 	return d
@@ -101,15 +101,15 @@ type draft struct {
 
 // newDraft records what a mapper would do with jobs, which are in row order.
 func newDraft(b *board, jobs []*job, mapJobs func(*board)) *draft {
-	trial := board{ctx: b.ctx, lanes: slices.Clone(b.lanes)}
-	for i := range trial.lanes {
-		trial.lanes[i].planned = nil
+	sketch := board{ctx: b.ctx, lanes: slices.Clone(b.lanes)}
+	for i := range sketch.lanes {
+		sketch.lanes[i].planned = nil
 	}
-	mapJobs(&trial)
-	b.spent += trial.spent + 2*sorting(len(jobs)) + sorting(len(b.lanes))
+	mapJobs(&sketch)
+	b.spent += sketch.spent + 2*sorting(len(jobs)) + sorting(len(b.lanes))
 	d := &draft{b, jobs, make([]int32, len(jobs)), make([]int32, len(jobs)), make([][]int32, len(b.lanes)), make([]float64, len(b.lanes))}
-	for at := range trial.lanes {
-		l := &trial.lanes[at]
+	for at := range sketch.lanes {
+		l := &sketch.lanes[at]
 		d.endS[at] = l.readyS
 		for _, j := range l.planned {
 			i, _ := slices.BinarySearchFunc(jobs, j.row, func(j *job, row int32) int { return cmp.Compare(j.row, row) })

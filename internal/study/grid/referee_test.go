@@ -3,11 +3,10 @@ package grid
 import (
 	"math"
 	"slices"
-	"strings"
 	"testing"
 
 	griddata "github.com/wattflow/wattflow/datasets/grid"
-	"github.com/wattflow/wattflow/internal/study"
+	"github.com/wattflow/wattflow/internal/study/studytest"
 )
 
 // story is a small instance with a sound schedule: b is evicted once, and d fits nowhere.
@@ -25,19 +24,12 @@ func story() (*instance, []attempt) {
 func TestMetricsByHand(t *testing.T) {
 	in, schedule := story()
 	got := judged(t, in, luck{}, schedule)
-	want := Metrics{
+	want := metrics{
 		MakespanS: 16, MakespanBoundS: 10, MeanCompletionS: (4 + 1 + 16) / 3.0, MeanWaitS: 1, Cost: 14 + 4*3, MeanTrust: 2.5 / 3,
 		Utilisation: 18.0 / 20, Evictions: 1, LostWorkS: 6, Unserved: 1, Jobs: 4, EnergyKWh: got.EnergyKWh,
 	}
 	if got != want || !near(got.EnergyKWh, (14*100+4*200)/3.6e6, 1e-15) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
-	}
-}
-
-func wantInfeasible(t *testing.T, err error, rule string) {
-	t.Helper()
-	if f := study.AsFailure(err); f == nil || f.Status != study.StatusInfeasible || !strings.Contains(f.Message, rule) {
-		t.Errorf("got %v, want infeasible: %s", err, rule)
 	}
 }
 
@@ -66,11 +58,11 @@ func TestRefereeCatchesEachBrokenRule(t *testing.T) {
 	} {
 		in, schedule := story()
 		schedule[c.at] = c.with
-		wantInfeasible(t, judge(t.Context(), in, luck{}, schedule), c.rule)
+		studytest.WantInfeasible(t, judge(t.Context(), in, luck{}, schedule), c.rule)
 	}
 	in, schedule := story()
-	wantInfeasible(t, judge(t.Context(), in, luck{}, schedule[:3]), `job "b" is never done`)
-	wantInfeasible(t, judge(t.Context(), in, luck{}, nil), `job "a" is never done`)
+	studytest.WantInfeasible(t, judge(t.Context(), in, luck{}, schedule[:3]), `job "b" is never done`)
+	studytest.WantInfeasible(t, judge(t.Context(), in, luck{}, nil), `job "a" is never done`)
 }
 
 func TestRefereeRejectsLeavingJobsUndoneBesideAnIdleResource(t *testing.T) {
@@ -78,8 +70,8 @@ func TestRefereeRejectsLeavingJobsUndoneBesideAnIdleResource(t *testing.T) {
 	early.LeaveS, late.LeaveS = 3, 10
 	jobs := []griddata.Job{{ID: "a", WorkS: 8}, {ID: "b", WorkS: 4}, {ID: "too late", ArrivalS: 10, WorkS: 1}}
 	in := fromTables(jobs, []griddata.Resource{early, late}, false)
-	wantInfeasible(t, judge(t.Context(), in, luck{}, nil), `job "a" is never done, though it was waiting when resource "late"`)
-	wantInfeasible(t, judge(t.Context(), in, luck{}, []attempt{{0, 1, 0, 8, done}}), `job "b" is never done`)
+	studytest.WantInfeasible(t, judge(t.Context(), in, luck{}, nil), `job "a" is never done, though it was waiting when resource "late"`)
+	studytest.WantInfeasible(t, judge(t.Context(), in, luck{}, []attempt{{0, 1, 0, 8, done}}), `job "b" is never done`)
 	if m := judged(t, in, luck{}, []attempt{{0, 1, 0, 8, done}, {1, 1, 8, 10, evicted}}); m.Unserved != 2 {
 		t.Errorf("%d jobs are unserved, want 2", m.Unserved)
 	}
@@ -91,25 +83,10 @@ func TestRefereeHoldsFailuresToTheSeed(t *testing.T) {
 	in, l := fromTables(slices.Repeat(jobsAt(0, 1), 20), []griddata.Resource{r}, true), newLuck(true, 1)
 	schedule := run(t, in, l, "matrix", defaults)
 	judged(t, in, l, schedule)
-	wantInfeasible(t, judge(t.Context(), in, l, run(t, in, luck{}, "matrix", defaults)), "by the seed's draw it is failed")
-	wantInfeasible(t, judge(t.Context(), in, newLuck(true, 2), schedule), ", but by ")
+	studytest.WantInfeasible(t, judge(t.Context(), in, l, run(t, in, luck{}, "matrix", defaults)), "by the seed's draw it is failed")
+	studytest.WantInfeasible(t, judge(t.Context(), in, newLuck(true, 2), schedule), ", but by ")
 
 	first := &schedule[slices.IndexFunc(schedule, func(a attempt) bool { return a.Outcome == failed })]
 	first.EndS = (first.StartS + first.EndS) / 2
-	wantInfeasible(t, judge(t.Context(), in, l, schedule), "by the seed's draw")
-}
-
-type fixedStarts []start
-
-func (f fixedStarts) decide(*news, []start) ([]start, error) { return f, nil }
-
-func TestSimulationStopsImpossibleStarts(t *testing.T) {
-	for rule, starts := range map[string]fixedStarts{
-		"no job in row 4": {{4, 0}}, "no resource in row -1": {{0, -1}}, "not waiting": {{2, 0}},
-		"busy or absent": {{1, 1}}, `"stays": the resource is busy`: {{0, 0}, {1, 0}}, "ineligible": {{3, 0}},
-	} {
-		in, _ := story()
-		_, err := simulate(t.Context(), in, luck{}, starts, func(int, int) {})
-		wantInfeasible(t, err, rule)
-	}
+	studytest.WantInfeasible(t, judge(t.Context(), in, l, schedule), "by the seed's draw")
 }

@@ -1,36 +1,13 @@
 package grid
 
 import (
-	"container/heap"
 	"context"
 	"fmt"
 
+	"github.com/wattflow/wattflow/internal/minheap"
 	"github.com/wattflow/wattflow/internal/stats"
 	"github.com/wattflow/wattflow/internal/study"
 )
-
-// news is what happened at one instant, in this order. It is all that a policy
-// is told: never a later arrival, a coming failure or the time of a leave.
-type news struct {
-	nowS   float64
-	ended  []ending
-	left   []int32     // resource rows
-	joined []*resource // idle from now on
-	queued []*job      // first those that come back, then the arrivals
-}
-
-type ending struct {
-	job, resource int32
-	outcome       outcome
-}
-
-// start puts a waiting job on an idle resource, both by row.
-type start struct{ job, resource int32 }
-
-// policy is an online scheduler. It appends to starts what begins now.
-type policy interface {
-	decide(n *news, starts []start) ([]start, error)
-}
 
 // Failed attempts are capped, so that a reliability near 0 ends in an error and not in a hang.
 const (
@@ -39,27 +16,28 @@ const (
 	instantsPerLook = 256 // between looks at the context
 )
 
-// simulation runs a policy against the truth.
-type simulation struct {
+// simulator runs a policy against the truth.
+type simulator struct {
 	in   *instance
 	luck luck
 
 	arrivals, joins, leaves []int32 // rows still to come, in time order
-	running                 endHeap
-	waiting                 []bool  // by job row
-	tries                   []int32 // by job row
-	idle                    []bool  // by resource row; false while absent
+	attempts                []attempt
+	running                 minheap.Heap // places in attempts, by end and then by job row
+	waiting                 []bool       // by job row
+	tries                   []int32      // by job row
+	idle                    []bool       // by resource row; false while absent
 	failures                int
 }
 
 // simulate returns every attempt that a policy makes. progress hears how many jobs are done.
 func simulate(ctx context.Context, in *instance, l luck, p policy, progress func(done, total int)) ([]attempt, error) {
-	s := &simulation{
+	s := &simulator{
 		in: in, luck: l, arrivals: in.arrivals,
-		joins:   stats.Order(len(in.stays), func(row int32) float64 { return in.stays[row].joinS }),
-		leaves:  stats.Order(len(in.stays), func(row int32) float64 { return in.stays[row].leaveS }),
-		running: endHeap{attempts: make([]attempt, 0, len(in.jobs))},
-		waiting: make([]bool, len(in.jobs)), tries: make([]int32, len(in.jobs)), idle: make([]bool, len(in.resources)),
+		joins:    stats.Order(len(in.stays), func(row int32) float64 { return in.stays[row].joinS }),
+		leaves:   stats.Order(len(in.stays), func(row int32) float64 { return in.stays[row].leaveS }),
+		attempts: make([]attempt, 0, len(in.jobs)),
+		waiting:  make([]bool, len(in.jobs)), tries: make([]int32, len(in.jobs)), idle: make([]bool, len(in.resources)),
 	}
 	var n news
 	var starts []start
@@ -68,7 +46,7 @@ func simulate(ctx context.Context, in *instance, l luck, p policy, progress func
 			if err := ctx.Err(); err != nil {
 				return nil, err
 			}
-			progress(min(len(s.running.attempts)-s.failures, len(in.jobs)), len(in.jobs))
+			progress(min(len(s.attempts)-s.failures, len(in.jobs)), len(in.jobs))
 		}
 		var err error
 		if starts, err = p.decide(&n, starts[:0]); err != nil {
@@ -80,18 +58,18 @@ func simulate(ctx context.Context, in *instance, l luck, p policy, progress func
 			}
 		}
 	}
-	return s.running.attempts, nil
+	return s.attempts, nil
 }
 
 // advance moves to the next instant at which something happens, if there is one.
-func (s *simulation) advance(n *news) bool {
-	now := min(s.running.nextS(), s.nextLeaveS(), s.nextJoinS(), s.nextArrivalS())
+func (s *simulator) advance(n *news) bool {
+	now := min(s.nextEndS(), s.nextLeaveS(), s.nextJoinS(), s.nextArrivalS())
 	if now == never {
 		return false
 	}
 	*n = news{now, n.ended[:0], n.left[:0], n.joined[:0], n.queued[:0]}
-	for s.running.nextS() == now {
-		a := s.running.pop()
+	for s.nextEndS() == now {
+		a := s.attempts[s.running.Pop().Item]
 		n.ended = append(n.ended, ending{a.Job, a.Resource, a.Outcome})
 		s.idle[a.Resource] = true
 		if a.Outcome != done {
@@ -112,26 +90,33 @@ func (s *simulation) advance(n *news) bool {
 	return true
 }
 
-func (s *simulation) enqueue(n *news, row int32) {
+func (s *simulator) enqueue(n *news, row int32) {
 	n.queued = append(n.queued, &s.in.jobs[row])
 	s.waiting[row] = true
 }
 
-func (s *simulation) nextArrivalS() float64 {
+func (s *simulator) nextEndS() float64 {
+	if len(s.running) == 0 {
+		return never
+	}
+	return s.running[0].Key
+}
+
+func (s *simulator) nextArrivalS() float64 {
 	if len(s.arrivals) == 0 {
 		return never
 	}
 	return s.in.jobs[s.arrivals[0]].arrivalS
 }
 
-func (s *simulation) nextJoinS() float64 {
+func (s *simulator) nextJoinS() float64 {
 	if len(s.joins) == 0 {
 		return never
 	}
 	return s.in.stays[s.joins[0]].joinS
 }
 
-func (s *simulation) nextLeaveS() float64 {
+func (s *simulator) nextLeaveS() float64 {
 	if len(s.leaves) == 0 {
 		return never
 	}
@@ -139,7 +124,7 @@ func (s *simulation) nextLeaveS() float64 {
 }
 
 // begin starts an attempt, and settles at once how it will end.
-func (s *simulation) begin(st start, now float64) error {
+func (s *simulator) begin(st start, now float64) error {
 	if err := s.check(st, now); err != nil {
 		return err
 	}
@@ -157,12 +142,13 @@ func (s *simulation) begin(st start, now float64) error {
 	}
 	s.tries[st.job]++
 	s.waiting[st.job], s.idle[st.resource] = false, false
-	s.running.push(a)
+	s.running.Push(minheap.Entry{Key: a.EndS, Tie: a.Job, Item: int32(len(s.attempts))})
+	s.attempts = append(s.attempts, a)
 	return nil
 }
 
 // check stops a start that cannot be simulated, as a program may ask for.
-func (s *simulation) check(st start, now float64) error {
+func (s *simulator) check(st start, now float64) error {
 	var fault string
 	switch {
 	case st.job < 0 || int(st.job) >= len(s.waiting):
@@ -180,47 +166,4 @@ func (s *simulation) check(st start, now float64) error {
 	}
 	return study.Infeasible("at %g s, job %q cannot start on resource %q: %s",
 		now, s.in.jobID(st.job), s.in.resourceID(st.resource), fault)
-}
-
-// endHeap records the attempts, and orders the running ones by end, then by job row.
-type endHeap struct {
-	attempts []attempt
-	running  []attempt
-}
-
-func (h *endHeap) nextS() float64 {
-	if len(h.running) == 0 {
-		return never
-	}
-	return h.running[0].EndS
-}
-
-// push and pop go through heap.Fix, since heap.Push and heap.Pop would allocate for every attempt.
-func (h *endHeap) push(a attempt) {
-	h.attempts, h.running = append(h.attempts, a), append(h.running, a)
-	heap.Fix(h, len(h.running)-1)
-}
-
-func (h *endHeap) pop() attempt {
-	first, last := h.running[0], len(h.running)-1
-	h.running[0] = h.running[last]
-	if h.running = h.running[:last]; last > 0 {
-		heap.Fix(h, 0)
-	}
-	return first
-}
-
-func (h *endHeap) Len() int      { return len(h.running) }
-func (h *endHeap) Swap(a, b int) { h.running[a], h.running[b] = h.running[b], h.running[a] }
-func (h *endHeap) Push(a any)    { h.running = append(h.running, a.(attempt)) }
-
-func (h *endHeap) Pop() any {
-	last := h.running[len(h.running)-1]
-	h.running = h.running[:len(h.running)-1]
-	return last
-}
-
-func (h *endHeap) Less(a, b int) bool {
-	x, y := &h.running[a], &h.running[b]
-	return x.EndS < y.EndS || x.EndS == y.EndS && x.Job < y.Job
 }

@@ -1,13 +1,11 @@
 // Package grid is the study of jobs on unlike, unreliable resources, after Huang,
 // Guo, Liu and Yan, "Research on job scheduling algorithm of computing grid based
-// on performance measured-matrix". docs/studies/grid.md describes it.
+// on performance measured-matrix".
 package grid
 
 import (
 	_ "embed"
-	"slices"
 
-	griddata "github.com/wattflow/wattflow/datasets/grid"
 	"github.com/wattflow/wattflow/internal/study"
 )
 
@@ -15,7 +13,7 @@ import (
 var example string
 
 // Study is the grid study.
-var Study = study.Define(study.Definition[Inputs, Params, Metrics]{
+var Study = study.Define(study.Definition[inputs, params, metrics]{
 	Name:     "grid",
 	Summary:  "dispatch jobs to unlike, unreliable resources by ability, trust and benefit",
 	Example:  example,
@@ -27,57 +25,21 @@ var Study = study.Define(study.Definition[Inputs, Params, Metrics]{
 	Plan:     plan,
 })
 
-func plan(t study.Trial[Inputs, Params]) (study.Ref[study.Verdict], error) {
+type trial = study.Trial[inputs, params]
+
+func plan(t trial) (study.Ref[study.Verdict], error) {
 	if err := t.Inputs.Validate(); err != nil {
 		return study.Ref[study.Verdict]{}, err
 	}
-	inputs := instanceArgs{Failures: t.Params.Failures}
+	given := instanceArgs{Failures: t.Params.Failures}
 	if t.Inputs.ETC != nil {
-		inputs.Matrix = study.Input(*t.Inputs.ETC, t.Seed)
+		given.Matrix = study.Input(*t.Inputs.ETC, t.Seed)
 	} else {
-		inputs.Jobs, inputs.Resources = study.Input(*t.Inputs.Jobs, t.Seed), study.Input(*t.Inputs.Resources, t.Seed)
+		given.Jobs, given.Resources = study.Input(*t.Inputs.Jobs, t.Seed), study.Input(*t.Inputs.Resources, t.Seed)
 	}
-	in := instanceStage.Of(inputs)
-	args := scheduleArgs{Instance: in, Luck: newLuck(t.Params.Failures && t.Inputs.ETC == nil, t.Seed), Policy: t.Policy}
-	if t.Policy.Program == nil {
-		if reads := policies.Named(t.Policy.Builtin).reads; reads != nil {
-			args.Knobs = reads(t.Params, t.Seed)
-		}
-	}
+	in := instanceStage.Of(given)
+	args := scheduleArgs{in, newLuck(t.Params.Failures && t.Inputs.ETC == nil, t.Seed), t.Policy, policies.Chosen(t.Policy, outsider).reads(t)}
 	return evaluateStage.Of(evaluateArgs{in, args.Luck, scheduleStage.Of(args), boundStage.Of(in)}), nil
-}
-
-type instanceArgs struct {
-	Jobs      study.Ref[[]griddata.Job]
-	Resources study.Ref[[]griddata.Resource]
-	Matrix    study.Ref[griddata.Matrix]
-	Failures  bool
-}
-
-var instanceStage = study.NewStage(study.Prepare, "grid.instance", 1, func(env *study.Env, args instanceArgs) (*instance, error) {
-	var in *instance
-	if args.Matrix.Given() {
-		in = fromMatrix(args.Matrix.Get(env))
-	} else {
-		in = fromTables(args.Jobs.Get(env), args.Resources.Get(env), args.Failures)
-	}
-	noteSurprises(env, in, args.Failures)
-	return in, nil
-})
-
-func noteSurprises(env *study.Env, in *instance, failures bool) {
-	if possible, _ := in.servable(); len(possible) < len(in.jobs) {
-		env.Note("%d of %d jobs can be finished by no resource, and count as unserved", len(in.jobs)-len(possible), len(in.jobs))
-	}
-	if !failures {
-		return
-	}
-	if !slices.ContainsFunc(in.resources, func(r resource) bool { return r.reliability < 1 }) {
-		env.Note("params.failures has no effect: every resource has a reliability of 1")
-	}
-	if dead := slices.IndexFunc(in.resources, func(r resource) bool { return r.reliability == 0 }); dead >= 0 {
-		env.Note("resources with a reliability of 0, such as %q, would fail every attempt, and are left out", in.resourceID(int32(dead)))
-	}
 }
 
 var boundStage = study.NewStage(study.Derive, "grid.bound", 1, func(env *study.Env, in study.Ref[*instance]) (bounds, error) {
@@ -112,9 +74,9 @@ var evaluateStage = study.NewStage(study.Evaluate, "grid.evaluate", 2, func(env 
 	if err := judge(env.Context(), in, args.Luck, schedule); err != nil {
 		return study.Verdict{}, err
 	}
-	metrics, used := measure(in, schedule, args.Bounds.Get(env))
+	m, used := measure(in, schedule, args.Bounds.Get(env))
 	if !env.Detail() {
-		return study.Score(metrics), nil
+		return study.Score(m), nil
 	}
-	return study.Score(metrics, detailTables(in, schedule, used)...), nil
+	return study.Score(m, detailTables(in, schedule, used)...), nil
 })

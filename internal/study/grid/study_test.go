@@ -3,28 +3,12 @@ package grid
 import (
 	"fmt"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/wattflow/wattflow/internal/study"
 	"github.com/wattflow/wattflow/internal/study/studytest"
 	"github.com/wattflow/wattflow/internal/testenv"
-)
-
-const (
-	everyPolicy = "policies: [matrix, matrix-sum, round-robin, mct, min-min, max-min, sufferage, search]\n"
-	busyGrid    = `
-name: busy
-study: grid
-inputs:
-  resources: {generate: {count: 6, churn: 0.5, stay_s: 200}}
-  jobs: {generate: {count: 60, gap_s: 5, demanding: 0.5, max_memory_gb: 70, max_trust: 0.7}}
-params: {failures: true}
-`
-	smallMatrix = "name: small\nstudy: grid\ninputs: {etc: {generate: {jobs: 20, resources: 4}}}\n"
 )
 
 func TestConform(t *testing.T) {
@@ -47,56 +31,15 @@ func TestThePapersGeometricMeans(t *testing.T) {
 	}
 }
 
-func TestThePythonPolicyGivesTheSameNumbers(t *testing.T) {
-	policies := fmt.Sprintf("policies: [matrix, {name: copy, command: [%q, ../../../examples/policies/grid.py]}]\ndetail: all\n", testenv.Program(t, "python3"))
-	for _, spec := range []string{busyGrid, smallMatrix} {
-		trials := studytest.Run(t, Study, spec+policies)
-		if builtin, copied := fmt.Sprint(trials[0].Metrics, trials[0].Tables), fmt.Sprint(trials[1].Metrics, trials[1].Tables); builtin != copied {
-			t.Errorf("matrix gives\n%s\nand its copy\n%s", builtin, copied)
-		}
-	}
-}
-
-func TestAProgramThatStartsNothingIsInfeasible(t *testing.T) {
-	script := filepath.Join(t.TempDir(), "lazy.py")
-	source := "import sys\nfor n, _ in enumerate(sys.stdin):\n    print('{\"start\": []}' if n else '{\"protocol\": 1}', flush=True)\n"
-	if err := os.WriteFile(script, []byte(source), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	outcome, err := studytest.Try(t.Context(), Study, smallMatrix+fmt.Sprintf("policies: [{name: lazy, command: [%q, %q]}]", testenv.Program(t, "python3"), script), 1)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if trial := outcome.Trials[0]; trial.Status != study.StatusInfeasible || !strings.Contains(trial.Error, "never done") {
-		t.Errorf("the trial is %s: %s", trial.Status, trial.Error)
-	}
-}
-
-func TestStagesDependOnlyOnWhatTheyRead(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "etc.txt")
-	if err := os.WriteFile(path, []byte("3 2\n1 2\n2 1\n4 4\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	spec := fmt.Sprintf("name: reuse\nstudy: grid\ninputs: {etc: %q}\nseeds: 3\nsweep: {params.objective: [makespan, mean_completion]}\n", path)
-	outcome, err := studytest.Try(t.Context(), Study, spec+everyPolicy, 1)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if got, want := outcome.Computed[study.Schedule], 7+3*2; got != want {
+func TestSweepsReuseStages(t *testing.T) {
+	path := studytest.File(t, "etc.txt", "3 2\n1 2\n2 1\n4 4\n")
+	spec := fmt.Sprintf("name: reuse\nstudy: grid\ninputs: {etc: %s}\nseeds: 3\nsweep: {params.objective: [makespan, mean_completion]}\n", path)
+	if got, want := studytest.Complete(t, Study, spec+everyPolicy).Computed[study.Schedule], 7+3*2; got != want {
 		t.Errorf("%d schedules were computed, want %d", got, want)
 	}
 }
 
-func TestTheTestsKnobsAreTheDefaults(t *testing.T) {
-	stated := fmt.Sprintf("params: {objective: %s, remap_effort: %d}\n", defaults.Search.Objective, defaults.Batch.RemapEffort)
-	variant := "policies: [search, {name: stated, use: search, " + strings.TrimSpace(stated) + "}]"
-	outcome, err := studytest.Try(t.Context(), Study, smallMatrix+variant, 1)
-	if err != nil || outcome.Computed[study.Schedule] != 1 {
-		t.Errorf("the stated knobs give another stage than the defaults: %v, %v", outcome.Computed, err)
-	}
-}
-
-func TestInputsMustMakeOneInstance(t *testing.T) {
+func TestMistakesAreNamed(t *testing.T) {
 	for inputs, want := range map[string]string{
 		"{}":                              "missing",
 		"{resources: builtin:paper-grid}": "jobs: is missing",
@@ -104,10 +47,7 @@ func TestInputsMustMakeOneInstance(t *testing.T) {
 		"{resources: builtin:paper, jobs: {generate: 1}}":      "builtin:paper-grid",
 		"{resources: builtin:paper-grid, jobs: {}}":            "one of path and generate",
 	} {
-		_, err := studytest.Try(t.Context(), Study, "name: x\nstudy: grid\npolicies: [mct]\ninputs: "+inputs, 1)
-		if err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: got %v, want %q", inputs, err, want)
-		}
+		studytest.WantInvalid(t, want, Study, "name: x\nstudy: grid\npolicies: [mct]\ninputs: "+inputs)
 	}
 }
 
@@ -121,10 +61,8 @@ func TestRealLogsRun(t *testing.T) {
 		{"LCG", "policies: [matrix]", "skipped 521 of 188041", 1e6, 187520},
 		{"NASA-iPSC-1993-3.1-cln", everyPolicy + "params: {search_steps: 10000, remap_effort: 500}", "skipped 173 of 18239", 2000, 2000},
 	} {
-		outcome, err := studytest.Try(t.Context(), Study, fmt.Sprintf(spec, testenv.Data(t, "grid/swf/"+c.log+".swf.gz"), c.limit)+c.policies, 1)
-		if err != nil || !strings.Contains(fmt.Sprint(outcome.Notes), c.skipped) {
-			t.Fatalf("%s: %v, with the notes %q", c.log, err, outcome.Notes)
-		}
+		outcome := studytest.Complete(t, Study, fmt.Sprintf(spec, testenv.Data(t, "grid/swf/"+c.log+".swf.gz"), c.limit)+c.policies)
+		studytest.WantNote(t, outcome, c.skipped)
 		for _, trial := range outcome.Trials {
 			if m := trial.Metrics; m["jobs"] != float64(c.jobs) || m["unserved"] != 0 || m["makespan_s"] < m["makespan_bound_s"] {
 				t.Errorf("%s, %s: %s %v", c.log, trial.Policy, trial.Error, m)

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"testing"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/wattflow/wattflow/internal/study/studytest"
 	"github.com/wattflow/wattflow/internal/testenv"
 )
@@ -17,7 +15,7 @@ func measure(b *testing.B, load, policy, params string, seeds int) {
 	if policy == "milp" {
 		testenv.Program(b, "highs", "cbc")
 	}
-	var trials []studytest.Trial
+	var trials studytest.Trials
 	before := testenv.CPUSeconds(b)
 	for b.Loop() {
 		trials = run(b, load, "["+policy+"]", params, "detail: none", fmt.Sprint("seeds: ", seeds))
@@ -25,11 +23,7 @@ func measure(b *testing.B, load, policy, params string, seeds int) {
 	b.ReportMetric((testenv.CPUSeconds(b)-before)/float64(b.N*seeds), "cpu-s/trial")
 	b.ReportMetric(0, "ns/op")
 	for _, metric := range []string{"profit", "profit_bound", "mean_sla", "energy_kwh", "host_hours", "cpu_hours", "migrations", "cpu_model_rmse", "rt_model_rmse", "mip_gap"} {
-		var values []float64
-		for _, trial := range trials {
-			values = append(values, trial.Metrics[metric])
-		}
-		b.ReportMetric(stat.Mean(values, nil), metric)
+		b.ReportMetric(trials.Mean(metric), metric)
 	}
 }
 

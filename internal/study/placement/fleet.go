@@ -1,12 +1,10 @@
 package placement
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
 	"github.com/wattflow/wattflow/datasets/vms"
-	"github.com/wattflow/wattflow/internal/study"
 )
 
 // fleet is the hosts, numbered group by group.
@@ -24,27 +22,6 @@ type group struct {
 	baseW, cpuW         float64
 	// curve, if there is one, gives the watts by load in CPUs.
 	curve []vms.Point
-}
-
-func buildFleet(env *study.Env, groups []hostGroup) (*fleet, error) {
-	f := new(fleet)
-	for i, given := range groups {
-		g := &group{name: given.Name, count: given.Count, cpus: float64(given.CPUs), memory: math.Inf(1), baseW: given.BaseW, cpuW: given.CPUW}
-		if given.MemoryGB != nil {
-			g.memory = *given.MemoryGB
-		}
-		if given.PowerCurve != nil {
-			points, err := given.PowerCurve.Points(env.Context(), func(note string) { env.Note("%s", note) })
-			if err != nil {
-				return nil, fmt.Errorf("the power curve of host group %d: %w", i+1, err)
-			}
-			for _, p := range points {
-				g.curve = append(g.curve, vms.Point{Load: p.Load * g.cpus, Watts: p.Watts})
-			}
-		}
-		f.add(g)
-	}
-	return f, nil
 }
 
 func (f *fleet) add(g *group) {
@@ -124,6 +101,3 @@ func (f *fleet) packByMemory(memory []float64) (hosts []int, stuck int) {
 	}
 	return hosts, -1
 }
-
-// rounding is what planning allows for the error of a sum. It is well inside slack.
-const rounding = 1e-9

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -23,7 +21,7 @@ func spec(load, policies, params string, more ...string) string {
 	return fmt.Sprintf("name: test\nstudy: placement\ninputs: {load: %s}\npolicies: %s\nparams: {%s}\n%s\n", load, policies, params, strings.Join(more, "\n"))
 }
 
-func run(tb testing.TB, load, policies, params string, more ...string) []studytest.Trial {
+func run(tb testing.TB, load, policies, params string, more ...string) studytest.Trials {
 	tb.Helper()
 	return studytest.Run(tb, Study, spec(load, policies, params, more...))
 }
@@ -39,11 +37,7 @@ func hourlyTable(t *testing.T, columns string, hours, count int, cells func(hour
 			}
 		}
 	}
-	path := filepath.Join(t.TempDir(), "load.csv")
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return fmt.Sprintf("%q", path)
+	return studytest.File(t, "load.csv", text)
 }
 
 func near(t *testing.T, what string, got, want, tolerance float64) {
@@ -53,23 +47,21 @@ func near(t *testing.T, what string, got, want, tolerance float64) {
 	}
 }
 
-func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
-
 // randomRound returns a round with true predictions, whose needs and floors are multiples of 0.01.
 func randomRound(random *rand.Rand, count, hostsPerGroup int) (r *round, minGrant float64) {
 	r = &round{start: monday, hours: 1, fleet: new(fleet), prices: prices{
-		VM: 0.17, Energy: pick(random, 0, 0.09, 0.45, 0.45, 1.2), Migration: pick(random, 0, 0, 0.01), Alpha: pick(random, 1, 1, 0.4, 3),
+		VM: 0.17, Energy: studytest.Pick(random, 0, 0.09, 0.45, 0.45, 1.2), Migration: studytest.Pick(random, 0, 0, 0.01), Alpha: studytest.Pick(random, 1, 1, 0.4, 3),
 	}}
 	for range 1 + random.IntN(2) {
-		g := &group{count: 1 + random.IntN(hostsPerGroup), cpus: pick(random, 1.0, 2, 3), memory: pick(random, math.Inf(1), 6), baseW: pick(random, 252.0, 90), cpuW: 16.4}
+		g := &group{count: 1 + random.IntN(hostsPerGroup), cpus: studytest.Pick(random, 1.0, 2, 3), memory: studytest.Pick(random, math.Inf(1), 6), baseW: studytest.Pick(random, 252.0, 90), cpuW: 16.4}
 		if random.IntN(3) == 0 {
 			g.curve = []vms.Point{{Load: 0, Watts: 80}, {Load: g.cpus / 4, Watts: 140}, {Load: g.cpus / 2, Watts: 150}, {Load: g.cpus, Watts: 260}}
 		}
 		r.fleet.add(g)
 	}
-	minGrant = pick(random, 0, 0, 0.5, 1)
+	minGrant = studytest.Pick(random, 0, 0, 0.5, 1)
 	for vm := range count {
-		need := 0.02 * float64(pick(random, random.IntN(70), random.IntN(70), random.IntN(70), random.IntN(200)))
+		need := 0.02 * float64(studytest.Pick(random, random.IntN(70), random.IntN(70), random.IntN(70), random.IntN(200)))
 		r.guests = append(r.guests, guest{
 			prediction{Need: need, Response: trueResponse}, fmt.Sprint("vm", vm),
 			min(minGrant*need, r.fleet.largest), float64(1 + random.IntN(2)), random.IntN(len(r.fleet.hosts)+1) - 1,
@@ -100,7 +92,7 @@ func (r *round) memoryFits() bool {
 }
 
 // play has a policy place a round, and returns the referee's profit.
-func play(t *testing.T, name string, s settings, r *round, minGrant float64) (float64, decision) {
+func play(t *testing.T, name string, s knobs, r *round, minGrant float64) (float64, decision) {
 	t.Helper()
 	decide, err := policies.Named(name).start(t.Context(), s)
 	if err != nil {
@@ -129,3 +121,14 @@ func boundOf(r *round, hostsBefore int) float64 {
 	}
 	return p.bound()
 }
+
+func paperRound(hosts int, energyPrice float64, needs ...float64) *round {
+	r := &round{start: monday, hours: 1, fleet: new(fleet), prices: prices{VM: 0.17, Energy: energyPrice, Alpha: 1}}
+	r.fleet.add(&group{count: hosts, cpus: 4, memory: math.Inf(1), baseW: 252, cpuW: 16.4})
+	for vm, need := range needs {
+		r.guests = append(r.guests, guest{prediction: prediction{Need: need, Response: trueResponse}, name: fmt.Sprint("vm", vm), previous: -1})
+	}
+	return r
+}
+
+const smallLoad = "{generate: {vms: 8, days: 1, step: 30m, memory_gb: 2}}"

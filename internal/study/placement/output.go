@@ -4,8 +4,6 @@ import (
 	"math"
 	"time"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/wattflow/wattflow/internal/study"
 )
 
@@ -133,39 +131,4 @@ func (l *ledger) enterVMs(ref referee, round int, p placement, row *roundRow) (s
 	}
 	l.hostOf = hostOf
 	return slaSum
-}
-
-type evaluateArgs struct {
-	Instance study.Ref[instance]
-	Models   study.Ref[models]
-	Forecast study.Ref[forecast]
-	Schedule study.Ref[schedule]
-	Bounds   study.Ref[[]float64]
-	Prices   prices
-	MinGrant float64
-}
-
-func evaluate(env *study.Env, args evaluateArgs) (study.Verdict, error) {
-	ref := referee{args.Instance.Get(env), args.Forecast.Get(env), args.Prices, args.MinGrant}
-	s, trained := args.Schedule.Get(env), args.Models.Get(env)
-	l := &ledger{bounds: args.Bounds.Get(env), detail: env.Detail()}
-	if err := ref.judge(s, l, env.Context().Err); err != nil {
-		return study.Verdict{}, err
-	}
-	l.RTModelRMSE, l.MIPGap = trained.ResponseRMSE, math.NaN()
-	if len(s.Gaps) > 0 {
-		l.MIPGap = stat.Mean(s.Gaps, nil)
-	}
-	if !env.Detail() {
-		return study.Score(l.metrics), nil
-	}
-	var printed []modelRow
-	if args.Models.Given() {
-		tree, regression := trained.lines(ref.timeline)
-		for i, line := range tree {
-			printed = append(printed, modelRow{"cpu", i + 1, line})
-		}
-		printed = append(printed, modelRow{"response_time", 1, regression})
-	}
-	return study.Score(l.metrics, scheduleTable.Rows(l.schedule), hostTable.Rows(l.hosts), roundTable.Rows(l.rounds), modelTable.Rows(printed)), nil
 }

@@ -4,22 +4,21 @@ import (
 	"context"
 
 	"github.com/wattflow/wattflow/internal/milp"
-	"github.com/wattflow/wattflow/internal/study"
 )
 
 // startMILP solves each round as a mixed-integer program, from the answer of a
 // search without headroom. The solver chooses the seats; their grants are then
 // set on a finer SLA curve than the program's.
-func startMILP(ctx context.Context, s settings) (policy, error) {
-	solver, err := milp.Open(s.Solver)
+func startMILP(ctx context.Context, k knobs) (policy, error) {
+	solver, err := milp.Open(k.Solver)
 	if err != nil {
 		return nil, err
 	}
 	return func(r *round) (decision, error) {
-		fine := r.offers(max(fineSegments, s.MILP.Segments))
-		start := searchSeats(ctx, r, fine, s)
-		p := newProgram(r, r.offers(s.MILP.Segments), start)
-		solution, err := solver.Solve(ctx, &p.model, milp.Options{Nodes: s.MILP.Nodes, Gap: s.MILP.Gap, Start: p.start, Lean: true})
+		fine := r.offers(max(fineSegments, k.MILP.Segments))
+		start := searchSeats(ctx, r, fine, k)
+		p := newProgram(r, r.offers(k.MILP.Segments), start)
+		solution, err := solver.Solve(ctx, &p.model, milp.Options{Nodes: k.MILP.Nodes, Gap: k.MILP.Gap, Start: p.start, Lean: true})
 		if err != nil {
 			return decision{}, err
 		}
@@ -29,15 +28,6 @@ func startMILP(ctx context.Context, s settings) (policy, error) {
 		}
 		return decision{best.finish(), []float64{min(1, solution.Gap())}}, nil
 	}, nil
-}
-
-// warnOfSize tells the user beforehand that the solver will be slow.
-func warnOfSize(env *study.Env, load study.Ref[timeline]) (struct{}, error) {
-	const manyVMs = 100
-	if count := len(load.Get(env).Names); count > manyVMs {
-		env.Note("milp suits some dozens of VMs, and may take hours on %d; raise params.milp.gap, or use search", count)
-	}
-	return struct{}{}, nil
 }
 
 // withinLimits catches an answer that fits only by the solver's tolerances.

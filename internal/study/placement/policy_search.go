@@ -8,22 +8,22 @@ import (
 	"github.com/wattflow/wattflow/internal/rng"
 )
 
-func startSearch(ctx context.Context, s settings) (policy, error) {
+func startSearch(ctx context.Context, k knobs) (policy, error) {
 	return func(r *round) (decision, error) {
 		var offers []offer
-		if s.Search.Headroom && r.misses != nil {
+		if k.Search.Headroom && r.misses != nil {
 			offers = r.cautiousOffers()
 		} else {
 			offers = r.offers(fineSegments)
 		}
-		p, _ := r.settle(offers, searchSeats(ctx, r, offers, s))
+		p, _ := r.settle(offers, searchSeats(ctx, r, offers, k))
 		return decision{placement: p.finish()}, ctx.Err()
 	}, nil
 }
 
 // searchSeats is an iterated local search. It descends by moving and swapping
 // VMs, then shakes the result, descends again, and keeps what is no worse.
-func searchSeats(ctx context.Context, r *round, offers []offer, given settings) []seat {
+func searchSeats(ctx context.Context, r *round, offers []offer, given knobs) []seat {
 	s := &search{
 		ctx: ctx, random: rng.New(given.Seed, "placement search "+strconv.Itoa(r.number)),
 		steps: given.Search.Steps * len(r.guests), queued: make([]bool, len(r.guests)),

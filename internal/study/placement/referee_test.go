@@ -2,13 +2,12 @@ package placement
 
 import (
 	"math"
-	"strings"
 	"testing"
 
-	"github.com/wattflow/wattflow/internal/study"
+	"github.com/wattflow/wattflow/internal/study/studytest"
 )
 
-func TestRefereeCatchesBrokenSchedules(t *testing.T) {
+func TestRefereeCatchesEachBrokenRule(t *testing.T) {
 	r := paperRound(2, 0.09, 3, 2, 2)
 	r.fleet.groups[0].memory = 8
 	for vm := range r.guests {
@@ -38,9 +37,10 @@ func TestRefereeCatchesBrokenSchedules(t *testing.T) {
 		{one([]int{0, 1, 1}, 4, 4, 0), `"vm2" is granted 0 CPUs, below the 1 of min_grant`},
 	} {
 		err := refereeOf(r, 0.5).judge(schedule{Rounds: c.rounds}, &ledger{bounds: []float64{0}}, t.Context().Err)
-		if failure := study.AsFailure(err); c.want == "" && err != nil ||
-			c.want != "" && (failure == nil || failure.Status != study.StatusInfeasible || !strings.Contains(failure.Message, c.want)) {
-			t.Errorf("%v gave %v, want %q", c.rounds, err, c.want)
+		if c.want != "" {
+			studytest.WantInfeasible(t, err, c.want)
+		} else if err != nil {
+			t.Errorf("the sound schedule gave %v", err)
 		}
 	}
 }

@@ -5,19 +5,22 @@ package placement
 
 import (
 	_ "embed"
+	"math"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/wattflow/wattflow/datasets/vms"
 	"github.com/wattflow/wattflow/internal/study"
 )
 
 //go:embed example.yaml
-var exampleSpec string
+var example string
 
 // Study places VMs on hosts, round by round, from predictions of their needs.
 var Study = study.Define(study.Definition[inputs, params, metrics]{
 	Name:     "placement",
 	Summary:  "place VMs on hosts for the most profit after the power bill, from learned models",
-	Example:  exampleSpec,
+	Example:  example,
 	Policies: policies.Info(),
 	Outside:  true,
 	Headline: []string{"profit", "profit_bound", "mean_sla", "energy_kwh", "migrations"},
@@ -27,10 +30,6 @@ var Study = study.Define(study.Definition[inputs, params, metrics]{
 })
 
 var (
-	timelineStage = study.NewStage(study.Prepare, "placement.timeline", 1, cutTimeline)
-	fleetStage    = study.NewStage(study.Prepare, "placement.fleet", 1, buildFleet)
-	instanceStage = study.NewStage(study.Prepare, "placement.instance", 1, checkInstance)
-	sizeStage     = study.NewStage(study.Prepare, "placement.size", 1, warnOfSize)
 	trainStage    = study.NewStage(study.Train, "placement.train", 1, train)
 	forecastStage = study.NewStage(study.Forecast, "placement.forecast", 1, predict)
 	scheduleStage = study.NewStage(study.Schedule, "placement.schedule", 1, runPolicy)
@@ -40,12 +39,9 @@ var (
 
 func plan(t trial) (study.Ref[study.Verdict], error) {
 	p := t.Params
-	read := settings{Prices: p.Prices}
-	if t.Policy.Program == nil {
-		var err error
-		if read, err = policies.Named(t.Policy.Builtin).reads(t); err != nil {
-			return study.Ref[study.Verdict]{}, err
-		}
+	read, err := policies.Chosen(t.Policy, outsider).reads(t)
+	if err != nil {
+		return study.Ref[study.Verdict]{}, err
 	}
 	load := timelineStage.Of(timelineArgs{study.Input[vms.Load](t.Inputs.Load, t.Seed), p.Timing})
 	in := instanceStage.Of(instanceArgs{load, fleetStage.Of(p.Hosts)})
@@ -62,3 +58,40 @@ func plan(t trial) (study.Ref[study.Verdict], error) {
 	bound := boundStage.Of(boundArgs{in, prices{VM: p.Prices.VM, Energy: p.Prices.Energy, Alpha: p.Prices.Alpha}})
 	return evaluateStage.Of(evaluateArgs{in, trained, predicted, placed, bound, p.Prices, p.MinGrant}), nil
 }
+
+type evaluateArgs struct {
+	Instance study.Ref[instance]
+	Models   study.Ref[models]
+	Forecast study.Ref[forecast]
+	Schedule study.Ref[schedule]
+	Bounds   study.Ref[[]float64]
+	Prices   prices
+	MinGrant float64
+}
+
+func evaluate(env *study.Env, args evaluateArgs) (study.Verdict, error) {
+	ref := referee{args.Instance.Get(env), args.Forecast.Get(env), args.Prices, args.MinGrant}
+	s, trained := args.Schedule.Get(env), args.Models.Get(env)
+	l := &ledger{bounds: args.Bounds.Get(env), detail: env.Detail()}
+	if err := ref.judge(s, l, env.Context().Err); err != nil {
+		return study.Verdict{}, err
+	}
+	l.RTModelRMSE, l.MIPGap = trained.ResponseRMSE, math.NaN()
+	if len(s.Gaps) > 0 {
+		l.MIPGap = stat.Mean(s.Gaps, nil)
+	}
+	if !env.Detail() {
+		return study.Score(l.metrics), nil
+	}
+	var printed []modelRow
+	if args.Models.Given() {
+		tree, regression := trained.lines(ref.timeline)
+		for i, line := range tree {
+			printed = append(printed, modelRow{"cpu", i + 1, line})
+		}
+		printed = append(printed, modelRow{"response_time", 1, regression})
+	}
+	return study.Score(l.metrics, scheduleTable.Rows(l.schedule), hostTable.Rows(l.hosts), roundTable.Rows(l.rounds), modelTable.Rows(printed)), nil
+}
+
+type trial = study.Trial[inputs, params]

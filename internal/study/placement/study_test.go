@@ -4,20 +4,14 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"os"
-	"path/filepath"
-	"reflect"
-	"runtime"
-	"slices"
 	"strings"
 	"testing"
 
+	"github.com/wattflow/wattflow/config"
+	"github.com/wattflow/wattflow/internal/param"
 	"github.com/wattflow/wattflow/internal/study"
 	"github.com/wattflow/wattflow/internal/study/studytest"
-	"github.com/wattflow/wattflow/internal/testenv"
 )
-
-const smallLoad = "{generate: {vms: 8, days: 1, step: 30m, memory_gb: 2}}"
 
 // milp is left out, since its answers are those of whichever solver is installed.
 func TestConform(t *testing.T) {
@@ -30,9 +24,7 @@ func TestTheFindingsHold(t *testing.T) {
 	trials := run(t, "{generate: {days: 2.5, step: 15m}}", "[best-fit, search]", "train_fraction: 0.4",
 		"sweep: {params.predictor: [learned, last, oracle], params.energy_price: [0.09, 0.45]}")
 	find := func(policy, predictor string, price float64) map[string]float64 {
-		return trials[slices.IndexFunc(trials, func(trial studytest.Trial) bool {
-			return trial.Policy == policy && trial.Point["params.predictor"] == predictor && trial.Point["params.energy_price"] == price
-		})].Metrics
+		return trials.Of(policy).At("params.predictor", predictor).At("params.energy_price", price)[0].Metrics
 	}
 	below := func(what string, low, high float64) {
 		if !(low < high) {
@@ -54,16 +46,6 @@ func TestTheFindingsHold(t *testing.T) {
 			below(metric+" under dearer power", find(policy, learned, 0.45)[metric], find(policy, learned, 0.09)[metric])
 		}
 	}
-}
-
-func TestHeadroomIsWhatBeatsMILP(t *testing.T) {
-	testenv.Program(t, "highs", "cbc")
-	trials := run(t, "{generate: {vms: 8, days: 1, step: 30m}}", "[search, milp, {name: bold, use: search, params: {search: {headroom: false}}}]", "train_fraction: 0.75")
-	search, milp, bold := trials[0].Metrics, trials[1].Metrics, trials[2].Metrics
-	if search["profit"] <= milp["profit"] || !(milp["mip_gap"] <= 0.02) || !math.IsNaN(search["mip_gap"]) {
-		t.Errorf("search: %v\nmilp: %v", search, milp)
-	}
-	near(t, "the profit without headroom", bold["profit"], milp["profit"], 0.005*milp["profit"])
 }
 
 func TestTablesAgreeWithMetrics(t *testing.T) {
@@ -92,37 +74,12 @@ func TestTablesAgreeWithMetrics(t *testing.T) {
 	}
 }
 
-func TestNoPolicySeesTheFuture(t *testing.T) {
-	const hours, count, changed = 30, 5, 20
-	for _, columns := range []string{"cpu,unused", "cpu,requests_per_s"} {
-		var runs [2][]studytest.Trial
-		for i := range runs {
-			// From one hour on the needs differ, and from the next the requests too.
-			load := hourlyTable(t, columns, hours, count, func(hour, vm int) string {
-				need := 1 + 0.6*math.Sin(float64(hour*(vm+2))/5)
-				return fmt.Sprint(need+oneIf(i == 1 && hour >= changed), ",", 50*need+9*math.Cos(float64(hour))+70*oneIf(i == 1 && hour > changed))
-			})
-			runs[i] = run(t, load, heuristics, "train_fraction: 0.4", "sweep: {params.predictor: [learned, last]}")
-		}
-		for i, trial := range runs[0] {
-			const same = (changed - 12 + 1) * count
-			a, b := trial.Tables["schedule"], runs[1][i].Tables["schedule"]
-			if !slices.Equal(a["given_cpu"].Floats[:same], b["given_cpu"].Floats[:same]) || !slices.Equal(a["host"].Ints[:same], b["host"].Ints[:same]) {
-				t.Errorf("%s at %v decided on the future", trial.Policy, trial.Point)
-			}
-			if slices.Equal(a["given_cpu"].Floats[same:][:count], b["given_cpu"].Floats[same:][:count]) {
-				t.Errorf("%s at %v missed the change in the round after it", trial.Policy, trial.Point)
-			}
-		}
-	}
-}
-
 func TestSweepsReuseStages(t *testing.T) {
-	outcome, err := studytest.Try(t.Context(), Study, spec(smallLoad, "[first-fit, lambda-rr, best-fit]", "",
-		"sweep: {params.energy_price: [0.09, 0.45], params.lambda: [0.3, 0.5, 0.7], params.hosts.count: [4]}"), 1)
+	outcome := studytest.Complete(t, Study, spec(smallLoad, "[first-fit, lambda-rr, best-fit]", "",
+		"sweep: {params.energy_price: [0.09, 0.45], params.lambda: [0.3, 0.5, 0.7], params.hosts.count: [4]}"))
 	want := map[study.Kind]int{study.Train: 1, study.Forecast: 1, study.Schedule: 1 + 3 + 2, study.Evaluate: 2 + 6 + 2}
-	if err != nil || !maps.Equal(outcome.Computed, want) {
-		t.Errorf("computed %v, want %v (%v)", outcome.Computed, want, err)
+	if !maps.Equal(outcome.Computed, want) {
+		t.Errorf("computed %v, want %v", outcome.Computed, want)
 	}
 }
 
@@ -166,7 +123,7 @@ func TestAPowerCurveIsInterpolated(t *testing.T) {
 	}
 }
 
-func TestMistakesAreReportedBeforeTheRun(t *testing.T) {
+func TestMistakesAreNamed(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	for text, want := range map[string]string{
 		spec(smallLoad, "[milp]", ""):                                   "apt-get install coinor-cbc",
@@ -178,36 +135,33 @@ func TestMistakesAreReportedBeforeTheRun(t *testing.T) {
 		spec(smallLoad, heuristics, "train_fraction: 0"):                "needs a past",
 		spec("{generate: {vms: 100000, days: 1000}}", heuristics, ""):   "samples",
 	} {
-		if _, err := studytest.Try(t.Context(), Study, text, 1); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
+		studytest.WantInvalid(t, want, Study, text)
+	}
+}
+
+// A worker plans from the spec with its defaults filled in, and must find the same stages.
+func TestTheResolvedSpecPlansTheSameTrial(t *testing.T) {
+	file := hourlyTable(t, "cpu", 2, 1, func(int, int) string { return "1" })
+	hosts := "hosts: [{}, {memory_gb: 4, power_curve: [1, 2]}, {power_curve: " + file + "}]"
+	for _, text := range []string{spec(file, "[search]", ""), spec("{generate: {requests: "+file+"}}", "[search]", hosts)} {
+		given, err := config.Parse("spec.yaml", []byte(text), nil, &param.Disk{}, study.Registry{Study})
+		if err != nil {
+			t.Fatal(err)
+		}
+		resolved, err := config.Open(given.Resolved, given.Files, study.Registry{Study})
+		if err != nil || given.Cursor(nil).At(0).Last.Key != resolved.Cursor(nil).At(0).Last.Key {
+			t.Errorf("this plans another trial (%v):\n%s", err, given.Resolved)
 		}
 	}
 }
 
-func TestACrashedSolverFailsOnlyItsTrial(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("the stand-in for the solver is a shell script")
+func TestTheShippedExampleNeedsNoSolver(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	shipped, err := config.Load("../../../examples/placement.yaml", nil, study.Registry{Study})
+	if err == nil {
+		_, err = shipped.ReadInputs(t.Context(), new(study.Memo), study.FindTools())
 	}
-	folder := t.TempDir()
-	if err := os.WriteFile(filepath.Join(folder, "highs"), []byte("#!/bin/sh\necho HiGHS version 9.9\nexit 7\n"), 0o700); err != nil {
-		t.Fatal(err)
-	}
-	t.Setenv("PATH", folder)
-	outcome, err := studytest.Try(t.Context(), Study, spec(smallLoad, "[milp, best-fit]", ""), 1)
 	if err != nil {
-		t.Fatal(err)
-	}
-	crashed, other := outcome.Trials[0], outcome.Trials[1]
-	if crashed.Status != study.StatusFailed || !strings.Contains(crashed.Error, "the solver highs failed: exit status 7") || other.Status != study.StatusOK {
-		t.Errorf("milp is %s (%s), and best-fit %s", crashed.Status, crashed.Error, other.Status)
-	}
-}
-
-func TestThePythonCopyGivesTheSameNumbers(t *testing.T) {
-	testenv.Program(t, "python3")
-	trials := run(t, smallLoad, "[first-fit, {name: copy, command: [python3, ../../../examples/policies/placement.py]}]",
-		"hosts: [{count: 1, memory_gb: 6}, {count: 2, cpus: 2, power_curve: [90, 135]}]")
-	if !reflect.DeepEqual(trials[0].Tables["schedule"], trials[1].Tables["schedule"]) || trials[0].Metrics["profit"] != trials[1].Metrics["profit"] {
-		t.Errorf("first-fit: %v\nits copy: %v", trials[0].Metrics, trials[1].Metrics)
+		t.Error(err)
 	}
 }

@@ -23,40 +23,41 @@ type models struct {
 }
 
 const (
-	maxExamples = 20_000 // more add time, and next to no accuracy
-	folds       = 4
+	maxLessons = 20_000 // more add time, and next to no accuracy
+	folds      = 4
 )
 
 func train(env *study.Env, load study.Ref[timeline]) (models, error) {
 	t := load.Get(env)
-	examples := t.examples()
+	lessons := t.lessons()
 	m := models{LeastNeed: math.Inf(1)}
-	for _, e := range examples {
+	for _, e := range lessons {
 		m.LeastNeed = min(m.LeastNeed, e.need)
 	}
 	var err error
-	if m.CPU, err = fitTree(env.Context(), examples); err != nil {
+	if m.CPU, err = fitTree(env.Context(), lessons); err != nil {
 		return m, err
 	}
-	if m.HeldOut, err = crossPredict(env.Context(), t, examples); err != nil {
+	if m.HeldOut, err = crossPredict(env.Context(), t, lessons); err != nil {
 		return m, err
 	}
-	return m, m.fitResponse(t, examples)
+	return m, m.fitResponse(t, lessons)
 }
 
-type example struct {
+// lesson is one training example of the CPU model.
+type lesson struct {
 	round, vm int
 	inputs    []float64
 	need      float64
 }
 
-// examples returns the training rounds' moments of which some input is known.
+// lessons returns the training rounds' moments of which some input is known.
 // If none is, as in a single round with no requests, a need stands for its own past.
-func (t timeline) examples() []example {
+func (t timeline) lessons() []lesson {
 	features := t.features()
-	var known, blind []example
+	var known, blind []lesson
 	for m := range t.moments(t.first) {
-		e := example{m.round, m.vm, appendValues(nil, features, m), t.need(m.round, m.vm)}
+		e := lesson{m.round, m.vm, appendValues(nil, features, m), t.need(m.round, m.vm)}
 		if slices.ContainsFunc(e.inputs, func(x float64) bool { return !math.IsNaN(x) }) {
 			known = append(known, e)
 		} else {
@@ -71,12 +72,12 @@ func (t timeline) examples() []example {
 	return known
 }
 
-func fitTree(ctx context.Context, examples []example) (m5p.Tree, error) {
+func fitTree(ctx context.Context, lessons []lesson) (m5p.Tree, error) {
 	var x [][]float64
 	var y []float64
 	random := rng.New(0, "placement examples")
-	for i, e := range examples {
-		if random.IntN(len(examples)-i) < maxExamples-len(y) {
+	for i, e := range lessons {
+		if random.IntN(len(lessons)-i) < maxLessons-len(y) {
 			x, y = append(x, e.inputs), append(y, e.need)
 		}
 	}
@@ -84,21 +85,21 @@ func fitTree(ctx context.Context, examples []example) (m5p.Tree, error) {
 }
 
 // crossPredict predicts each training round with a tree fitted on the rounds of the other folds.
-func crossPredict(ctx context.Context, t timeline, examples []example) ([][]float64, error) {
+func crossPredict(ctx context.Context, t timeline, lessons []lesson) ([][]float64, error) {
 	heldOut := make([][]float64, t.first)
 	for round := range heldOut {
 		heldOut[round] = slices.Repeat([]float64{math.NaN()}, len(t.Names))
 	}
 	for fold := range folds {
-		others := slices.DeleteFunc(slices.Clone(examples), func(e example) bool { return e.round%folds == fold })
-		if len(others) == 0 || len(others) == len(examples) {
+		others := slices.DeleteFunc(slices.Clone(lessons), func(e lesson) bool { return e.round%folds == fold })
+		if len(others) == 0 || len(others) == len(lessons) {
 			continue
 		}
 		tree, err := fitTree(ctx, others)
 		if err != nil {
 			return nil, err
 		}
-		for _, e := range examples {
+		for _, e := range lessons {
 			if e.round%folds == fold {
 				heldOut[e.round][e.vm] = max(0, tree.Predict(e.inputs))
 			}
@@ -115,8 +116,8 @@ const (
 	meanHostUse             = 0.5
 )
 
-func (m *models) fitResponse(t timeline, examples []example) error {
-	busy := slices.DeleteFunc(slices.Clone(examples), func(e example) bool { return e.need == 0 })
+func (m *models) fitResponse(t timeline, lessons []lesson) error {
+	busy := slices.DeleteFunc(slices.Clone(lessons), func(e lesson) bool { return e.need == 0 })
 	if len(busy) == 0 {
 		m.ResponseRMSE = math.NaN()
 		return nil
@@ -139,8 +140,6 @@ func (m *models) fitResponse(t timeline, examples []example) error {
 	m.ResponseRMSE = math.Sqrt(squares / heldOutRuns)
 	return nil
 }
-
-func square(x float64) float64 { return x * x }
 
 func (t timeline) hasBandwidth() bool {
 	return t.Values[vms.Requests] != nil && t.Values[vms.Bytes] != nil

@@ -1,6 +1,7 @@
 package rightsize
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"time"
@@ -25,6 +26,14 @@ type job struct {
 	Knobs    knobs
 	// AtOnce caps the probes that run together.
 	AtOnce int
+}
+
+func newJob(t trial) job {
+	j := job{Instance: newInstance(t.Params), Policy: t.Policy.Builtin, Knobs: policies.Named(t.Policy.Builtin).reads(t), AtOnce: t.Params.Probes}
+	if t.Params.live() {
+		j.AtOnce = t.Params.OpenStack.MaxServers
+	}
+	return j
 }
 
 // progress is a job's state between steps.
@@ -144,7 +153,7 @@ func (j *job) next(p *progress) ([]cloud.Action, error) {
 	case p.Doing == cloud.Resize:
 		return j.run(p), nil
 	}
-	d, err := policies.Named(j.Policy)(j.view(p))
+	d, err := policies.Named(j.Policy).decide(j.view(p))
 	if err != nil {
 		return nil, fmt.Errorf("choosing the size of %s: %w", in.name(p.Phase), err)
 	}
@@ -235,4 +244,16 @@ func surface(g goal, d decision) (points []prediction) {
 		}
 	}
 	return points
+}
+
+func scheduleOf(state []byte) (schedule, error) {
+	var p progress
+	var all schedule
+	err := codec.Decode(state, &p)
+	for _, encoded := range p.Past {
+		var phase schedule
+		err = errors.Join(err, codec.Decode([]byte(encoded), &phase))
+		all.Steps, all.Surfaces = append(all.Steps, phase.Steps...), append(all.Surfaces, phase.Surfaces...)
+	}
+	return all, err
 }

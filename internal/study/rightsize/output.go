@@ -62,26 +62,6 @@ var (
 	surfaceTable  = study.NewTable[surfaceRow]("surface", "the model that kriging or adaptive fitted to each phase, on a grid of sizes")
 )
 
-// judge checks a schedule, and scores it from the instance alone.
-func judge(in *instance, s schedule, optima []float64, detail bool) (study.Verdict, error) {
-	if err := check(in, s.Steps); err != nil {
-		return study.Verdict{}, err
-	}
-	var m metrics
-	var runs []step
-	for _, step := range s.Steps {
-		m.bill(step)
-		if step.Kind == stepRun {
-			runs = append(runs, step)
-		}
-	}
-	m.compare(in, runs, optima)
-	if !detail {
-		return study.Score(m), nil
-	}
-	return study.Score(m, scheduleRows(in, s.Steps), probeRows(in, s.Steps), surfaceRows(in, s.Surfaces, runs)), nil
-}
-
 func (m *metrics) bill(s step) {
 	seconds := s.EndS - s.StartS
 	m.DurationS = max(m.DurationS, s.EndS)

@@ -25,11 +25,11 @@ type params struct {
 	StartSize size    `param:"start_size" default:"{vcpus: 3, memory_gb: 6}" doc:"size at which the job starts"`
 	Weights   weights `param:"weights" doc:"weights in the objective"`
 
-	Probes     int           `param:"probes" default:"8" min:"1" max:"100" doc:"probes before each phase; adaptive takes at most half as many"`
-	ProbeTime  time.Duration `param:"probe_time" default:"60s" above:"0" doc:"length of a probe"`
-	ResizeTime time.Duration `param:"resize_time" default:"30s" min:"0" doc:"length of a simulated resize, and what adaptive expects of a real one"`
-	Kriging    krigingKnobs  `param:"kriging" doc:"settings of the kriging policy"`
-	Adaptive   adaptiveKnobs `param:"adaptive" doc:"settings of the adaptive policy"`
+	Probes     int            `param:"probes" default:"8" min:"1" max:"100" doc:"probes before each phase; adaptive takes at most half as many"`
+	ProbeTime  time.Duration  `param:"probe_time" default:"60s" above:"0" doc:"length of a probe"`
+	ResizeTime time.Duration  `param:"resize_time" default:"30s" min:"0" doc:"length of a simulated resize, and what adaptive expects of a real one"`
+	Kriging    krigingParams  `param:"kriging" doc:"settings of the kriging policy"`
+	Adaptive   adaptiveParams `param:"adaptive" doc:"settings of the adaptive policy"`
 
 	Cloud     string     `param:"cloud" default:"simulated" oneof:"simulated|openstack" doc:"where the servers are"`
 	OpenStack cloud.Site `param:"openstack" doc:"the real cloud"`
@@ -65,12 +65,12 @@ type weights struct {
 	Unwasted float64 `param:"unwasted" default:"1" min:"0" max:"1e6" doc:"weight of the utilisation"`
 }
 
-type krigingKnobs struct {
+type krigingParams struct {
 	Trend  string `param:"trend" default:"constant" oneof:"constant|linear|quadratic" doc:"the model's trend; lowered if the probes do not determine it"`
 	Starts int    `param:"starts" default:"8" min:"1" max:"1000" doc:"starting points of the SQP search"`
 }
 
-type adaptiveKnobs struct {
+type adaptiveParams struct {
 	Tolerance float64 `param:"tolerance" default:"0.003" min:"0" max:"1" doc:"expected regret below which probing stops"`
 }
 

@@ -10,11 +10,17 @@ import (
 	"github.com/wattflow/wattflow/internal/study"
 )
 
-var policies = study.Policies[policy]{
-	{Name: "static", Summary: "keeps the starting size", Use: static},
-	{Name: "kriging", Summary: "the paper's: random probes, a Kriging model per resource, and SQP", Use: krige},
-	{Name: "best-probe", Summary: "the best of the same random probes, with no model", Use: bestProbe},
-	{Name: "adaptive", Summary: "chooses each probe from the last ones, and probes and resizes only while that pays", Use: adaptive},
+// builtin is a policy, and the knobs that it reads.
+type builtin struct {
+	decide policy
+	reads  func(trial) knobs
+}
+
+var policies = study.Policies[builtin]{
+	{Name: "static", Summary: "keeps the starting size", Use: builtin{static, noKnobs}},
+	{Name: "kriging", Summary: "the paper's: random probes, a Kriging model per resource, and SQP", Use: builtin{krige, krigingKnobs}},
+	{Name: "best-probe", Summary: "the best of the same random probes, with no model", Use: builtin{bestProbe, probeKnobs}},
+	{Name: "adaptive", Summary: "chooses each probe from the last ones, and probes and resizes only while that pays", Use: builtin{adaptive, adaptiveKnobs}},
 }
 
 // A policy is asked before each phase, and again after each round of probes
@@ -37,21 +43,19 @@ type view struct {
 type knobs struct {
 	Seed     int64
 	Noise    float64
-	Kriging  krigingKnobs
-	Adaptive adaptiveKnobs
+	Kriging  krigingParams
+	Adaptive adaptiveParams
 }
 
-func knobsOf(t trial) knobs {
-	k := knobs{Seed: t.Seed, Noise: t.Params.Noise}
-	switch t.Policy.Builtin {
-	case "static":
-		return knobs{}
-	case "kriging":
-		k.Kriging = t.Params.Kriging
-	case "adaptive":
-		k.Adaptive = t.Params.Adaptive
-	}
-	return k
+func noKnobs(trial) knobs      { return knobs{} }
+func probeKnobs(t trial) knobs { return knobs{Seed: t.Seed, Noise: t.Params.Noise} }
+
+func krigingKnobs(t trial) knobs {
+	return knobs{Seed: t.Seed, Noise: t.Params.Noise, Kriging: t.Params.Kriging}
+}
+
+func adaptiveKnobs(t trial) knobs {
+	return knobs{Seed: t.Seed, Noise: t.Params.Noise, Adaptive: t.Params.Adaptive}
 }
 
 // probe is a reading. A real cloud may have granted more than was asked for.

@@ -18,6 +18,26 @@ type referee struct {
 	probes int   // of this phase
 }
 
+// judge checks a schedule, and scores it from the instance alone.
+func judge(in *instance, s schedule, optima []float64, detail bool) (study.Verdict, error) {
+	if err := check(in, s.Steps); err != nil {
+		return study.Verdict{}, err
+	}
+	var m metrics
+	var runs []step
+	for _, step := range s.Steps {
+		m.bill(step)
+		if step.Kind == stepRun {
+			runs = append(runs, step)
+		}
+	}
+	m.compare(in, runs, optima)
+	if !detail {
+		return study.Score(m), nil
+	}
+	return study.Score(m, scheduleRows(in, s.Steps), probeRows(in, s.Steps), surfaceRows(in, s.Surfaces, runs)), nil
+}
+
 // check returns an Infeasible error for the first rule that a schedule breaks.
 func check(in *instance, steps []step) error {
 	if len(steps) == 0 {

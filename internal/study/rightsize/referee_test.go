@@ -3,13 +3,13 @@ package rightsize
 import (
 	"math"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/wattflow/wattflow/internal/cloud"
 	"github.com/wattflow/wattflow/internal/param"
 	"github.com/wattflow/wattflow/internal/study"
+	"github.com/wattflow/wattflow/internal/study/studytest"
 )
 
 func TestRefereeCatchesEachBrokenRule(t *testing.T) {
@@ -55,9 +55,6 @@ func TestRefereeCatchesEachBrokenRule(t *testing.T) {
 		{"more than 8 probes", slices.Insert(slices.Clone(good.Steps), probe, good.Steps[probe])},
 		{"no such kind", edit(resize-9, func(s *step) { s.Kind = "nap" })},
 	} {
-		failure := study.AsFailure(check(&j.Instance, c.steps))
-		if failure == nil || failure.Status != study.StatusInfeasible || !strings.Contains(failure.Message, c.want) {
-			t.Errorf("got %v, want %q", failure, c.want)
-		}
+		studytest.WantInfeasible(t, check(&j.Instance, c.steps), c.want)
 	}
 }

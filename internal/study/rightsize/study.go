@@ -5,10 +5,7 @@ package rightsize
 import (
 	_ "embed"
 	"errors"
-	"time"
 
-	"github.com/wattflow/wattflow/internal/cloud"
-	"github.com/wattflow/wattflow/internal/codec"
 	"github.com/wattflow/wattflow/internal/study"
 )
 
@@ -68,32 +65,4 @@ func live(t trial, j *job) *study.Live {
 			return judge(&j.Instance, s, optima(&j.Instance), detail)
 		},
 	}
-}
-
-func newJob(t trial) job {
-	j := job{Instance: newInstance(t.Params), Policy: t.Policy.Builtin, Knobs: knobsOf(t), AtOnce: t.Params.Probes}
-	if t.Params.live() {
-		j.AtOnce = t.Params.OpenStack.MaxServers
-	}
-	return j
-}
-
-func simulate(env *study.Env, j job) (schedule, error) {
-	state, err := cloud.Simulate(env.Context(), &j, time.Duration(j.Instance.ResizeS*float64(time.Second)))
-	if err != nil {
-		return schedule{}, err
-	}
-	return scheduleOf(state)
-}
-
-func scheduleOf(state []byte) (schedule, error) {
-	var p progress
-	var all schedule
-	err := codec.Decode(state, &p)
-	for _, encoded := range p.Past {
-		var phase schedule
-		err = errors.Join(err, codec.Decode([]byte(encoded), &phase))
-		all.Steps, all.Surfaces = append(all.Steps, phase.Steps...), append(all.Surfaces, phase.Surfaces...)
-	}
-	return all, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/wattflow/wattflow/internal/minheap"
 	"github.com/wattflow/wattflow/internal/tasks"
 )
 
@@ -16,22 +17,22 @@ import (
 // for convex bipartite graphs). The clock here is the work that the node could
 // have done so far, on which its speed is 1. Late tasks never reach the node.
 func greenWorkBound(ctx context.Context, s *site, all []tasks.Task, window time.Duration) (float64, error) {
-	var open minHeap
+	var open minheap.Heap
 	var clock, done float64
 	left := make([]float64, len(all))
 	serveUntil := func(until float64) {
 		for len(open) > 0 && clock < until {
 			first := open[0]
-			stop := min(until, first.key)
-			if work := left[first.item]; clock+work <= stop {
+			stop := min(until, first.Key)
+			if work := left[first.Item]; clock+work <= stop {
 				clock, done = clock+work, done+work
-				open.pop()
+				open.Pop()
 				continue
 			}
 			served := max(0, stop-clock)
-			clock, done, left[first.item] = max(clock, stop), done+served, left[first.item]-served
-			if first.key <= until {
-				open.pop()
+			clock, done, left[first.Item] = max(clock, stop), done+served, left[first.Item]-served
+			if first.Key <= until {
+				open.Pop()
 			}
 		}
 		clock = until
@@ -44,7 +45,7 @@ func greenWorkBound(ctx context.Context, s *site, all []tasks.Task, window time.
 		if task := &all[next.Task]; !task.Late() {
 			serveUntil(s.workBy(next.At))
 			left[next.Task] = task.Work
-			open.push(entry{s.workBy(task.Deadline), int32(next.Task)})
+			open.Push(minheap.Entry{Key: s.workBy(task.Deadline), Item: int32(next.Task)})
 		}
 	}
 	serveUntil(s.workBy(s.steps.End))

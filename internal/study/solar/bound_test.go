@@ -7,6 +7,7 @@ import (
 
 	"github.com/wattflow/wattflow/internal/milp"
 	"github.com/wattflow/wattflow/internal/rng"
+	"github.com/wattflow/wattflow/internal/study/studytest"
 	"github.com/wattflow/wattflow/internal/testenv"
 )
 
@@ -66,7 +67,7 @@ func TestBoundIsTheMaximumFlow(t *testing.T) {
 		for sent := 1.0; sent > 0; flow += sent {
 			sent = augment(capacity, 0, math.Inf(1), make([]bool, len(capacity)))
 		}
-		if got := w.bound(t); !near(got, flow) {
+		if got := w.bound(t); !studytest.Near(got, flow) {
 			t.Fatalf("world %d: the bound is %g, and the maximum flow %g", trial, got, flow)
 		}
 	}
@@ -95,7 +96,7 @@ func TestBoundIsTheOptimumOfALinearProgram(t *testing.T) {
 			model.Equal(0, terms...)
 		}
 		solution, err := solver.Solve(t.Context(), &model, milp.Options{})
-		if got := w.bound(t); err != nil || !near(got, solution.Objective) {
+		if got := w.bound(t); err != nil || !studytest.Near(got, solution.Objective) {
 			t.Fatalf("world %d: the bound is %g, and the optimum %g (%v)", trial, got, solution.Objective, err)
 		}
 	}

@@ -2,15 +2,18 @@ package solar
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/wattflow/wattflow/datasets"
 	"github.com/wattflow/wattflow/internal/forecast"
+	"github.com/wattflow/wattflow/internal/study/studytest"
 	"github.com/wattflow/wattflow/internal/tasks"
 )
 
@@ -59,7 +62,7 @@ func perfectForecast(s *site) []bulletin {
 }
 
 func randomWatts(r *rand.Rand) float64 {
-	return []float64{0, 100, 500, 1000, 1500, 1000 * r.Float64(), 1000 * r.Float64()}[r.IntN(7)]
+	return studytest.Pick(r, 0, 100, 500, 1000, 1500, 1000*r.Float64(), 1000*r.Float64())
 }
 
 // randomWorld draws a day or two. Half the worlds have round numbers, so that
@@ -128,11 +131,41 @@ func (w world) bound(tb testing.TB) float64 {
 	return bound
 }
 
-func near(a, b float64) bool { return math.Abs(a-b) <= 1e-6*max(1, math.Abs(b)) }
-
 func sum(values []float64) (total float64) {
 	for _, v := range values {
 		total += v
 	}
 	return total
 }
+
+const smallSpec = `
+name: small
+study: solar
+inputs:
+  solar: {generate: {days: 10, step: 30m}}
+  tasks: {generate: {profile: edge, per_day: 150, work_s: 200, sensitive: 0.1}}
+policies: [reactive, predictive, forward, lazy, adaptive]
+params:
+  days: 2
+  refresh: 12h
+  node: {idle_w: 50}
+  forecast: {model: empirical}
+`
+
+func try(t *testing.T, sets ...string) studytest.Outcome {
+	t.Helper()
+	return studytest.Complete(t, Study, smallSpec, sets...)
+}
+
+// sunFile writes days of power from a time on. NaN is an empty cell.
+func sunFile(t *testing.T, from time.Time, days int, step time.Duration, watts func(time.Time) float64) string {
+	t.Helper()
+	lines := []string{"timestamp,power_w"}
+	for at := from; at.Before(from.AddDate(0, 0, days)); at = at.Add(step) {
+		lines = append(lines, at.Format(time.RFC3339)+","+strings.TrimSuffix(fmt.Sprint(watts(at)), "NaN"))
+	}
+	return studytest.File(t, "input.csv", strings.Join(lines, "\n"))
+}
+
+// hourlySun is the same every day, and constant within each hour.
+func hourlySun(at time.Time) float64 { return max(0, 900-150*math.Abs(float64(at.Hour()-12))) }

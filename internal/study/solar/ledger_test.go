@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/wattflow/wattflow/internal/rng"
+	"github.com/wattflow/wattflow/internal/study/studytest"
 )
 
 // auditor changes an outlook at random, and compares the ledger's answers with
@@ -66,7 +67,7 @@ func (a *auditor) admit(o offer) (bool, error) {
 			fits, fitsBehind = false, fitsBehind && task.due < o.due
 		}
 	}
-	if got, behind := a.ledger.fits(o), a.ledger.fitsBehind(o); got != fits || behind != fitsBehind || !near(a.queue.work()+o.work, work) {
+	if got, behind := a.ledger.fits(o), a.ledger.fitsBehind(o); got != fits || behind != fitsBehind || !studytest.Near(a.queue.work()+o.work, work) {
 		a.t.Fatalf("for %+v the ledger says %v and %v, but the walk %v and %v", o, got, behind, fits, fitsBehind)
 	}
 	a.answers[fits]++

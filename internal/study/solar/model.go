@@ -1,11 +1,12 @@
 package solar
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
 	"github.com/wattflow/wattflow/internal/forecast"
+	"github.com/wattflow/wattflow/internal/stats"
+	"github.com/wattflow/wattflow/internal/study"
 	"github.com/wattflow/wattflow/internal/tasks"
 )
 
@@ -75,20 +76,17 @@ type workload struct {
 func newWorkload(list tasks.List) *workload {
 	all := list.Tasks
 	load := &workload{tasks: all, ids: list.IDs, dueRank: make([]int32, len(all))}
-	byDue := make([]entry, len(all))
 	for i := range all {
-		byDue[i] = entry{all[i].Deadline, int32(i)}
 		if load.work += all[i].Work; all[i].Late() {
 			load.late++
 		}
 	}
-	slices.SortFunc(byDue, func(a, b entry) int { return cmp.Compare(a.key, b.key) })
-	first := 0
-	for i, e := range byDue {
-		if e.key != byDue[first].key {
+	byDue, first := stats.Order(len(all), func(i int32) float64 { return all[i].Deadline }), 0
+	for i, task := range byDue {
+		if all[task].Deadline != all[byDue[first]].Deadline {
 			first = i
 		}
-		load.dueRank[e.item] = int32(first)
+		load.dueRank[task] = int32(first)
 	}
 	return load
 }
@@ -132,4 +130,11 @@ type schedule struct {
 type stretch struct {
 	Task       int32
 	Start, End float64
+}
+
+// instance is what every policy of a sweep point and a seed meets.
+type instance struct {
+	Site   study.Ref[*site]
+	Load   study.Ref[*workload]
+	Window time.Duration
 }

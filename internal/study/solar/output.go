@@ -30,9 +30,9 @@ type metrics struct {
 
 func (a *account) metrics(s *site, load *workload, bound float64) metrics {
 	return metrics{
-		Utilisation: share(a.solarUsedJ, s.solarJ), Solar: s.solarJ / joulesPerKWh, SolarUsed: min(a.solarUsedJ, s.solarJ) / joulesPerKWh,
+		Utilisation: roundedDown(a.solarUsedJ, s.solarJ) / s.solarJ, Solar: s.solarJ / joulesPerKWh, SolarUsed: min(a.solarUsedJ, s.solarJ) / joulesPerKWh,
 		Grid: a.gridWork * s.node.maxW / joulesPerKWh, GridAfterPeriod: a.gridWorkAfterPeriod * s.node.maxW / joulesPerKWh,
-		GreenWork: roundedDown(a.greenWork, bound), GreenWorkBound: bound, ShareOfBound: share(a.greenWork, bound), Work: load.work,
+		GreenWork: roundedDown(a.greenWork, bound), GreenWorkBound: bound, ShareOfBound: roundedDown(a.greenWork, bound) / bound, Work: load.work,
 		Tasks: len(load.tasks), Rejected: a.rejected, Handovers: a.handovers, LateTasks: load.late,
 	}
 }
@@ -43,13 +43,6 @@ func roundedDown(sum, limit float64) float64 {
 		return limit
 	}
 	return sum
-}
-
-func share(part, whole float64) float64 {
-	if whole == 0 {
-		return math.NaN()
-	}
-	return roundedDown(part, whole) / whole
 }
 
 type scheduleRow struct {

@@ -15,13 +15,12 @@ type inputs struct {
 }
 
 type params struct {
-	Dates         tasks.Dates        `param:",inline"`
-	Node          nodeParams         `param:"node" doc:"the green node, and each grid node"`
-	ForwardWindow time.Duration      `param:"forward_window" default:"8h" min:"0s" doc:"how much earlier than planned a scheduled task may start"`
-	Quantile      float64            `param:"quantile" default:"0.5" min:"0" max:"1" doc:"level of the forecast that predictive and forward plan on"`
-	Refresh       time.Duration      `param:"refresh" default:"24h" min:"1m" doc:"time between forecasts"`
-	Forecast      forecasting.Params `param:"forecast" doc:"the forecast of solar power"`
-	Slack         time.Duration      `param:"slack" default:"6h" min:"0s" doc:"how long a job from an SWF log, which has no deadline, may wait"`
+	Dates        tasks.Dates `param:",inline"`
+	Node         nodeParams  `param:"node" doc:"the green node, and each grid node"`
+	tasks.Leeway `param:",inline"`
+	Quantile     float64            `param:"quantile" default:"0.5" min:"0" max:"1" doc:"level of the forecast that predictive and forward plan on"`
+	Refresh      time.Duration      `param:"refresh" default:"24h" min:"1m" doc:"time between forecasts"`
+	Forecast     forecasting.Params `param:"forecast" doc:"the forecast of solar power"`
 }
 
 type nodeParams struct {
@@ -35,9 +34,4 @@ func (n nodeParams) Validate() error {
 		return param.Errorf("max_w", "must be above idle_w, which is %g", n.IdleW)
 	}
 	return nil
-}
-
-// knobs are the parameters of policies. A policy is given only those that it reads.
-type knobs struct {
-	Quantile float64
 }

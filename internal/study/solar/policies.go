@@ -49,3 +49,11 @@ var policies = study.Policies[builtin]{
 	{Name: "adaptive", Summary: "keeps just enough work queued, from the forecast's spread, the day's sun and the arrivals so far",
 		Use: builtin{start: newAdaptive, forecasts: true, startsEarly: true}},
 }
+
+// knobs are the parameters of policies. A policy is given only those that it reads.
+type knobs struct {
+	Quantile float64
+}
+
+// outsider is what a program is given: everything.
+var outsider = builtin{startsEarly: true, forecasts: true, quantile: true}

@@ -50,14 +50,9 @@ func TestAdaptiveNearsTheBoundWithFewHandovers(t *testing.T) {
 		"inputs.solar.generate={days: 14, step: 10m, capacity_w: 300, cloudiness: 0.2}", "inputs.tasks.generate={per_day: 300}",
 		"sweep={inputs.tasks.generate.profile: [ml, edge]}").Trials
 	for profile := range slices.Chunk(trials, 8) {
-		share, handovers := 0.0, map[string]float64{}
-		for _, trial := range profile {
-			if handovers[trial.Policy] += trial.Metrics["handovers"]; trial.Policy == "adaptive" {
-				share += trial.Metrics["share_of_bound"] / 4
-			}
-		}
-		if share < 0.99 || handovers["adaptive"] > handovers["lazy"]/10 {
-			t.Errorf("%v: %g of the bound, with the handovers %v", profile[0].Point, share, handovers)
+		own, lazy := profile.Of("adaptive"), profile.Of("lazy").Mean("handovers")
+		if share, handovers := own.Mean("share_of_bound"), own.Mean("handovers"); share < 0.99 || handovers > lazy/10 {
+			t.Errorf("%v: %g of the bound, with %g handovers against lazy's %g", profile[0].Point, share, handovers, lazy)
 		}
 	}
 }

@@ -88,11 +88,7 @@ type workloadArgs struct {
 }
 
 var workloadStage = study.NewStage(study.Prepare, "solar.tasks", 1, func(env *study.Env, a workloadArgs) (*workload, error) {
-	source := a.Tasks.Get(env)
-	load := newWorkload(a.Sun.Get(env).period.Arriving(source, a.Slack, env.Note))
-	if source.FromLog {
-		env.Note("a job log has no deadlines, so each job may wait for params.slack, which is %v", a.Slack)
-	}
+	load := newWorkload(a.Sun.Get(env).period.Arriving(a.Tasks.Get(env), a.Slack, env.Note))
 	if load.late > 0 {
 		first := slices.IndexFunc(load.tasks, func(t tasks.Task) bool { return t.Late() })
 		env.Note("%d task(s) have less time than work, the first being %q; they run on the grid from their arrival, and count in late_tasks",

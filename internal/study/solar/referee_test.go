@@ -2,12 +2,11 @@ package solar
 
 import (
 	"math"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/wattflow/wattflow/datasets"
-	"github.com/wattflow/wattflow/internal/study"
+	"github.com/wattflow/wattflow/internal/study/studytest"
 	"github.com/wattflow/wattflow/internal/tasks"
 )
 
@@ -30,7 +29,7 @@ func TestRefereeCatchesEachBrokenRule(t *testing.T) {
 			s.Admitted[2], s.Grid[2], s.Green = true, nan, append(s.Green, stretch{2, start, end})
 		}
 	}
-	for i, c := range []struct {
+	for _, c := range []struct {
 		rule  string
 		spoil func(*schedule)
 	}{
@@ -63,8 +62,6 @@ func TestRefereeCatchesEachBrokenRule(t *testing.T) {
 		plan := sound()
 		c.spoil(plan)
 		_, err := judge(plan)
-		if f := study.AsFailure(err); f == nil || f.Status != study.StatusInfeasible || !strings.Contains(f.Message, c.rule) {
-			t.Errorf("case %d: got %v, want the rule %q", i, err, c.rule)
-		}
+		studytest.WantInfeasible(t, err, c.rule)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/wattflow/wattflow/internal/minheap"
 	"github.com/wattflow/wattflow/internal/tasks"
 )
 
@@ -32,7 +33,7 @@ type simulator struct {
 	// lastCalls says when waiting tasks must go to the grid; some entries are
 	// outdated. To keep it small, a task with at most shortWork left joins it only
 	// once its deadline is that near, as are those in the slots before watched.
-	lastCalls minHeap
+	lastCalls minheap.Heap
 	shortWork float64
 	watched   int
 }
@@ -120,7 +121,9 @@ func (s *simulator) lastCall(slot int) float64 {
 	return s.queue.slots[slot].due - s.queue.slots[slot].left
 }
 
-func (s *simulator) watch(slot int) { s.lastCalls.push(entry{s.lastCall(slot), int32(slot)}) }
+func (s *simulator) watch(slot int) {
+	s.lastCalls.Push(minheap.Entry{Key: s.lastCall(slot), Item: int32(slot)})
+}
 
 // dropOverdue hands over the waiting tasks whose last call has passed. That
 // changes nothing for the running task, so it is no event of its own.
@@ -130,8 +133,8 @@ func (s *simulator) dropOverdue() {
 		s.watch(slot)
 		s.watched = slot + 1
 	}
-	for len(s.lastCalls) > 0 && s.lastCalls[0].key < s.now-doneSlack {
-		if slot := int(s.lastCalls.pop().item); s.queue.slots[slot].left > 0 && s.lastCall(slot) < s.now-doneSlack {
+	for len(s.lastCalls) > 0 && s.lastCalls[0].Key < s.now-doneSlack {
+		if slot := int(s.lastCalls.Pop().Item); s.queue.slots[slot].left > 0 && s.lastCall(slot) < s.now-doneSlack {
 			s.handOver(slot)
 		}
 	}

@@ -9,7 +9,6 @@ package solar
 
 import (
 	_ "embed"
-	"time"
 
 	"github.com/wattflow/wattflow/internal/forecast"
 	"github.com/wattflow/wattflow/internal/study"
@@ -31,13 +30,6 @@ var Study = study.Define(study.Definition[inputs, params, metrics]{
 	Pictures: pictures,
 	Plan:     plan,
 })
-
-// instance is what every policy of a sweep point and a seed meets.
-type instance struct {
-	Site   study.Ref[*site]
-	Load   study.Ref[*workload]
-	Window time.Duration
-}
 
 func plan(t study.Trial[inputs, params]) (study.Ref[study.Verdict], error) {
 	p := t.Params
@@ -65,12 +57,9 @@ type scheduleArgs struct {
 	Forecasts study.Ref[[]forecast.Rolling]
 }
 
-// trimmed drops what a built-in policy does not read, so that sweeps share its schedule.
+// trimmed drops what a policy does not read, so that sweeps share its schedule.
 func (a scheduleArgs) trimmed() scheduleArgs {
-	if a.Policy.Program != nil {
-		return a
-	}
-	reads := policies.Named(a.Policy.Builtin)
+	reads := policies.Chosen(a.Policy, outsider)
 	if !reads.startsEarly {
 		a.Instance.Window = 0
 	}

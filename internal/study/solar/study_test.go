@@ -1,88 +1,16 @@
 package solar
 
 import (
-	"fmt"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/wattflow/wattflow/internal/study"
 	"github.com/wattflow/wattflow/internal/study/studytest"
-	"github.com/wattflow/wattflow/internal/testenv"
 )
 
-const smallSpec = `
-name: small
-study: solar
-inputs:
-  solar: {generate: {days: 10, step: 30m}}
-  tasks: {generate: {profile: edge, per_day: 150, work_s: 200, sensitive: 0.1}}
-policies: [reactive, predictive, forward, lazy, adaptive]
-params:
-  days: 2
-  refresh: 12h
-  node: {idle_w: 50}
-  forecast: {model: empirical}
-`
-
-func TestConforms(t *testing.T) { studytest.Conform(t, Study, smallSpec) }
-
-func write(t *testing.T, text string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "input.csv")
-	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
-// sunFile writes days of power from a time on. NaN is an empty cell.
-func sunFile(t *testing.T, from time.Time, days int, step time.Duration, watts func(time.Time) float64) string {
-	t.Helper()
-	lines := []string{"timestamp,power_w"}
-	for at := from; at.Before(from.AddDate(0, 0, days)); at = at.Add(step) {
-		lines = append(lines, at.Format(time.RFC3339)+","+strings.TrimSuffix(fmt.Sprint(watts(at)), "NaN"))
-	}
-	return write(t, strings.Join(lines, "\n"))
-}
-
-// hourlySun is the same every day, and constant within each hour.
-func hourlySun(at time.Time) float64 { return max(0, 900-150*math.Abs(float64(at.Hour()-12))) }
-
-func try(t *testing.T, sets ...string) studytest.Outcome {
-	t.Helper()
-	outcome, err := studytest.Try(t.Context(), Study, smallSpec, 1, sets...)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, trial := range outcome.Trials {
-		if trial.Status != study.StatusOK {
-			t.Fatalf("%s is %s: %s", trial.Policy, trial.Status, trial.Error)
-		}
-	}
-	return outcome
-}
-
-func expect(t *testing.T, trial studytest.Trial, want map[string]float64) {
-	t.Helper()
-	for name, value := range want {
-		got, ok := trial.Metrics[name]
-		if same := near(got, value) || math.IsNaN(got) && math.IsNaN(value); !ok || !same {
-			t.Errorf("%s: %s is %g, want %g", trial.Policy, name, got, value)
-		}
-	}
-}
-
-func expectNote(t *testing.T, outcome studytest.Outcome, part string) {
-	t.Helper()
-	if !strings.Contains(strings.Join(outcome.Notes, "\n"), part) {
-		t.Errorf("no note says %q: %q", part, outcome.Notes)
-	}
-}
+func TestConform(t *testing.T) { studytest.Conform(t, Study, smallSpec) }
 
 func TestTablesAddUpToTheMetrics(t *testing.T) {
 	for _, trial := range try(t, "inputs.tasks.generate.per_day=400").Trials {
@@ -92,7 +20,7 @@ func TestTablesAddUpToTheMetrics(t *testing.T) {
 		for i, node := range rows["node"].Texts {
 			work[node] += rows["work_s"].Floats[i]
 		}
-		expect(t, trial, map[string]float64{
+		studytest.WantMetrics(t, trial, map[string]float64{
 			"solar_kwh": kWh("solar_w"), "solar_used_kwh": kWh("green_w"), "solar_utilisation": kWh("green_w") / kWh("solar_w"),
 			"grid_kwh":     kWh("grid_w") + trial.Metrics["grid_after_period_kwh"],
 			"green_work_s": work["green"], "work_s": work["green"] + work["grid"],
@@ -100,7 +28,7 @@ func TestTablesAddUpToTheMetrics(t *testing.T) {
 		})
 		// Each forecast is in force for the first half of its 48 steps.
 		for k, watts := range power["forecast_w"].Floats {
-			if want := trial.Tables["forecast"]["q50"].Floats[k/24*48+k%24]; !near(watts, want) {
+			if want := trial.Tables["forecast"]["q50"].Floats[k/24*48+k%24]; !studytest.Near(watts, want) {
 				t.Fatalf("forecast_w is %g in step %d, and the median %g", watts, k, want)
 			}
 		}
@@ -111,9 +39,9 @@ func TestSnow(t *testing.T) {
 	snow := sunFile(t, epoch, 14, time.Hour, func(time.Time) float64 { return 0 })
 	for _, model := range []string{"empirical", "deepar"} {
 		outcome := try(t, "inputs.solar="+snow, "params.node.idle_w=0", "params.forecast={model: "+model+", batches: 2, hidden: 4}")
-		expectNote(t, outcome, "no sun before the period")
+		studytest.WantNote(t, outcome, "no sun before the period")
 		for _, trial := range outcome.Trials {
-			expect(t, trial, map[string]float64{"solar_utilisation": math.NaN(), "green_work_bound_s": 0, "grid_kwh": trial.Metrics["work_s"] / hour})
+			studytest.WantMetrics(t, trial, map[string]float64{"solar_utilisation": math.NaN(), "green_work_bound_s": 0, "grid_kwh": trial.Metrics["work_s"] / hour})
 			if got := sum(trial.Tables["forecast"]["q90"].Floats); got != 0 {
 				t.Errorf("%s foresees %g W in all", model, got)
 			}
@@ -126,7 +54,7 @@ func TestClockChanges(t *testing.T) {
 		date, _ := time.Parse(time.DateOnly, day)
 		path := sunFile(t, date.AddDate(0, 0, -3), 5, time.Hour, func(time.Time) float64 { return 1000 })
 		for _, trial := range try(t, "inputs.solar={path: "+path+", timezone: Europe/Berlin}", "params.start="+day, "params.days=1").Trials {
-			expect(t, trial, map[string]float64{"solar_kwh": hours, "tasks": 150})
+			studytest.WantMetrics(t, trial, map[string]float64{"solar_kwh": hours, "tasks": 150})
 			if got := len(trial.Tables["power"]["timestamp"].Ints); got != int(hours) {
 				t.Errorf("%s has %d steps", day, got)
 			}
@@ -137,7 +65,7 @@ func TestClockChanges(t *testing.T) {
 func TestMidnightInsideAStep(t *testing.T) {
 	path := sunFile(t, epoch, 5, time.Hour, func(time.Time) float64 { return 1000 })
 	for _, trial := range try(t, "inputs.solar={path: "+path+", timezone: Asia/Kolkata}").Trials {
-		expect(t, trial, map[string]float64{"solar_kwh": 48, "green_work_s": trial.Metrics["solar_used_kwh"] * hour})
+		studytest.WantMetrics(t, trial, map[string]float64{"solar_kwh": 48, "green_work_s": trial.Metrics["solar_used_kwh"] * hour})
 	}
 }
 
@@ -153,7 +81,7 @@ func TestTheSameSunAtThreeSteps(t *testing.T) {
 			if trial.Policy != "adaptive" { // which learns a little from every step
 				want["solar_used_kwh"], want["handovers"] = hourly[i].Metrics["solar_used_kwh"], hourly[i].Metrics["handovers"]
 			}
-			expect(t, trial, want)
+			studytest.WantMetrics(t, trial, want)
 		}
 	}
 }
@@ -166,26 +94,26 @@ func TestEmptyCellsAtNoonAreFilledAndReported(t *testing.T) {
 		return 1000
 	})
 	outcome := try(t, "inputs.solar="+path)
-	expectNote(t, outcome, "3 missing solar value(s)")
-	expect(t, outcome.Trials[0], map[string]float64{"solar_kwh": 48})
+	studytest.WantNote(t, outcome, "3 missing solar value(s)")
+	studytest.WantMetrics(t, outcome.Trials[0], map[string]float64{"solar_kwh": 48})
 }
 
 func TestTasksAtThePeriodsEdges(t *testing.T) {
 	outcome := try(t, "inputs.solar="+sunFile(t, epoch, 5, time.Hour, func(time.Time) float64 { return 1000 }),
-		"params.days=1", "params.node.idle_w=0", "inputs.tasks="+write(t, `id,arrival,deadline,work_s,kind
+		"params.days=1", "params.node.idle_w=0", "inputs.tasks="+studytest.File(t, "input.csv", `id,arrival,deadline,work_s,kind
 before,2025-06-04T23:59:59Z,2025-06-05T12:00:00Z,60,tolerant
 first,2025-06-05T01:00:00Z,2025-06-05T02:00:00Z,60,scheduled
 short,2025-06-05T12:00:00Z,2025-06-05T12:00:30Z,60,tolerant
 last,2025-06-05T23:00:00Z,2025-06-06T06:00:00Z,7200,tolerant
 after,2025-06-06T00:00:00Z,2025-06-06T12:00:00Z,60,scheduled
 `))
-	expectNote(t, outcome, `1 task(s) have less time than work, the first being "short"`)
+	studytest.WantNote(t, outcome, `1 task(s) have less time than work, the first being "short"`)
 	for _, trial := range outcome.Trials {
 		green, handovers := 60.0, 0.0
 		if trial.Policy == "lazy" || trial.Policy == "adaptive" { // half of the last task fits
 			green, handovers = 60+hour, 1
 		}
-		expect(t, trial, map[string]float64{
+		studytest.WantMetrics(t, trial, map[string]float64{
 			"tasks": 3, "late_tasks": 1, "work_s": 7320, "green_work_bound_s": 60 + hour, "green_work_s": green,
 			"grid_kwh": (7320 - green) / hour, "grid_after_period_kwh": 1, "handovers": handovers, "rejected": 1 - handovers,
 		})
@@ -200,7 +128,7 @@ after,2025-06-06T00:00:00Z,2025-06-06T12:00:00Z,60,scheduled
 }
 
 func TestATaskWithNoWorkIsInTheSchedule(t *testing.T) {
-	outcome := try(t, "inputs.solar="+sunFile(t, epoch, 5, time.Hour, hourlySun), "inputs.tasks="+write(t, `id,arrival,deadline,work_s
+	outcome := try(t, "inputs.solar="+sunFile(t, epoch, 5, time.Hour, hourlySun), "inputs.tasks="+studytest.File(t, "input.csv", `id,arrival,deadline,work_s
 night,2025-06-05T01:00:00Z,2025-06-05T02:00:00Z,0
 noon,2025-06-05T12:00:00Z,2025-06-05T12:00:00Z,0
 `))
@@ -227,7 +155,7 @@ func TestTomorrowsSunChangesNothingToday(t *testing.T) {
 		}
 		for i, trial := range trials {
 			for _, column := range []string{"forecast_w", "green_w", "grid_w"} {
-				if a, b := first[i].Tables["power"][column].Floats[:35], trial.Tables["power"][column].Floats[:35]; !slices.EqualFunc(a, b, near) {
+				if a, b := first[i].Tables["power"][column].Floats[:35], trial.Tables["power"][column].Floats[:35]; !slices.EqualFunc(a, b, studytest.Near) {
 					t.Errorf("%s: %s was %v, and is %v", trial.Policy, column, a, b)
 				}
 			}
@@ -235,7 +163,7 @@ func TestTomorrowsSunChangesNothingToday(t *testing.T) {
 	}
 }
 
-func TestASweepSharesStages(t *testing.T) {
+func TestSweepsReuseStages(t *testing.T) {
 	got := try(t, "sweep={params.quantile: [0.2, 0.5, 0.8], params.forward_window: [2h, 8h]}").Computed
 	// reactive reads neither, predictive the quantile, forward both, and lazy and adaptive the window.
 	if got[study.Forecast] != 1 || got[study.Schedule] != 1+3+6+2+2 {
@@ -243,7 +171,7 @@ func TestASweepSharesStages(t *testing.T) {
 	}
 }
 
-func TestMistakesAreNamedAtValidation(t *testing.T) {
+func TestMistakesAreNamed(t *testing.T) {
 	for set, want := range map[string]string{
 		"params.start=2024-01-01":             "is not within the series",
 		"params.start=June":                   "is not a date",
@@ -253,34 +181,6 @@ func TestMistakesAreNamedAtValidation(t *testing.T) {
 		"params.quantile=1.5":                 "params.quantile",
 		"params.forecast={model: perfection}": "params.forecast.model",
 	} {
-		if _, err := studytest.Try(t.Context(), Study, smallSpec, 1, set); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: got %v, want %q", set, err, want)
-		}
-	}
-}
-
-func TestThePythonCopyOfForwardGivesTheSameNumbers(t *testing.T) {
-	testenv.Program(t, "python3")
-	trials := try(t, "policies=[forward, {name: copy, command: [python3, ../../../examples/policies/solar.py]}]",
-		"params.quantile=0.35", "params.forecast.horizon=6h", "sweep={inputs.tasks.generate.profile: [ml, edge]}").Trials
-	for pair := range slices.Chunk(trials, 2) {
-		if pair[1].Policy != "copy" || pair[0].Metrics["rejected"] == 0 {
-			t.Fatalf("the case is too easy, or out of order: %v", pair[0].Metrics)
-		}
-		expect(t, pair[1], pair[0].Metrics)
-	}
-}
-
-func TestAProgramMustAnswerEachQuestion(t *testing.T) {
-	testenv.Program(t, "python3")
-	for answers, want := range map[string]string{
-		`{}`:                          `the answer to "start" must be`,
-		`{"starts_early": false}\n{}`: `the answer to "offer" must be`,
-	} {
-		script := write(t, "for line in '{\"protocol\": 1}\\n"+answers+"'.splitlines():\n    input()\n    print(line, flush=True)\n")
-		outcome, err := studytest.Try(t.Context(), Study, smallSpec, 1, "policies=[{name: mute, command: [python3, "+script+"]}]")
-		if err != nil || outcome.Trials[0].Status != study.StatusFailed || !strings.Contains(outcome.Trials[0].Error, want) {
-			t.Errorf("%s: got %v and %+v", answers, err, outcome.Trials)
-		}
+		studytest.WantInvalid(t, want, Study, smallSpec, set)
 	}
 }

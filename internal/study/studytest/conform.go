@@ -47,15 +47,7 @@ func Conform(t *testing.T, s *study.Study, spec string) {
 	if err != nil {
 		t.Errorf("the example is not valid: %v", err)
 	}
-	one, err := Try(t.Context(), s, spec, 1)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, trial := range one.Trials {
-		if trial.Status != study.StatusOK {
-			t.Fatalf("%s is %s: %s", trial.Policy, trial.Status, trial.Error)
-		}
-	}
+	one := Complete(t, s, spec)
 	three, err := Try(t.Context(), s, spec, 3)
 	if err != nil || !slices.Equal(one.stages, three.stages) {
 		t.Fatalf("a second run, on three threads, gave other outputs (%v):\n%v\n%v", err, one.stages, three.stages)

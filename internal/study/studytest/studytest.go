@@ -12,26 +12,9 @@ import (
 	"github.com/wattflow/wattflow/internal/study"
 )
 
-// Trial is a finished trial.
-type Trial struct {
-	Policy string
-	Seed   int64
-	// Point holds each swept key's value: a bool, an int64, a float64 (also for
-	// a duration, in seconds) or a string.
-	Point  map[string]any
-	Status study.Status
-	Error  string
-	// Metrics holds NaN for null, and is empty unless the status is ok.
-	Metrics map[string]float64
-	// Tables holds the detail tables, by name and then by column.
-	Tables map[string]map[string]study.Cells
-	// ScheduleSeconds is the wall time of the trial's Schedule stages.
-	ScheduleSeconds float64
-}
-
 // Outcome is what running a spec gave.
 type Outcome struct {
-	Trials []Trial
+	Trials Trials
 	// Computed counts the distinct stages that ran, by kind.
 	Computed map[study.Kind]int
 	Notes    []string
@@ -41,22 +24,35 @@ type Outcome struct {
 
 // Run runs every trial of a spec on one thread, with --set overrides, and fails
 // the test unless all are ok. Paths are relative to the test's folder.
-func Run(tb testing.TB, s *study.Study, spec string, sets ...string) []Trial {
+func Run(tb testing.TB, s *study.Study, spec string, sets ...string) Trials {
 	tb.Helper()
-	outcome, err := Try(tb.Context(), s, spec, 1, sets...)
-	if err != nil {
-		tb.Fatal(err)
-	}
+	return Complete(tb, s, spec, sets...).Trials
+}
+
+// Complete is Run with the whole Outcome.
+func Complete(tb testing.TB, s *study.Study, spec string, sets ...string) Outcome {
+	tb.Helper()
+	outcome := Attempt(tb, s, spec, sets...)
 	for _, trial := range outcome.Trials {
 		if trial.Status != study.StatusOK {
 			tb.Fatalf("%s with seed %d at %v is %s: %s", trial.Policy, trial.Seed, trial.Point, trial.Status, trial.Error)
 		}
 	}
-	return outcome.Trials
+	return outcome
 }
 
-// Try is Run for a spec that may be wrong, or whose trials may fail. Its error
-// is what `starter validate` would report.
+// Attempt is Complete for a spec whose trials may fail.
+func Attempt(tb testing.TB, s *study.Study, spec string, sets ...string) Outcome {
+	tb.Helper()
+	outcome, err := Try(tb.Context(), s, spec, 1, sets...)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return outcome
+}
+
+// Try is Attempt for a spec that may be wrong. Its error is what `starter validate`
+// would report.
 func Try(ctx context.Context, s *study.Study, text string, threads int, sets ...string) (Outcome, error) {
 	spec, err := config.Parse("spec.yaml", []byte(text), sets, &param.Disk{}, study.Registry{s})
 	if err != nil {
@@ -83,31 +79,24 @@ func Try(ctx context.Context, s *study.Study, text string, threads int, sets ...
 		} else if err != nil {
 			return outcome, err
 		}
-		trial.ScheduleSeconds = outcome.record(planned.Last, store, seen)
+		outcome.record(planned.Last, store, seen)
 		outcome.Trials = append(outcome.Trials, trial)
 	}
 	return outcome, nil
 }
 
-func (o *Outcome) record(last *study.Node, store memoryStore, seen map[study.Key]bool) (scheduleSeconds float64) {
-	inTrial := map[study.Key]bool{}
+// record counts the stored stages of a trial that no earlier one had.
+func (o *Outcome) record(last *study.Node, store memoryStore, seen map[study.Key]bool) {
 	last.Walk(func(node *study.Node) bool {
-		if inTrial[node.Key] {
+		if seen[node.Key] {
 			return false
 		}
-		inTrial[node.Key] = true
-		output, stored := store[node.Key]
-		if node.Stage.Kind == study.Schedule {
-			scheduleSeconds += output.seconds
-		}
-		if stored && !seen[node.Key] {
-			seen[node.Key] = true
+		if seen[node.Key] = true; store.Has(node.Key) {
 			o.Computed[node.Stage.Kind]++
-			o.stages = append(o.stages, newStageRun(node, output.data))
+			o.stages = append(o.stages, newStageRun(node, store[node.Key]))
 		}
 		return true
 	})
-	return scheduleSeconds
 }
 
 func describe(spec *config.Spec, planned config.Trial, verdict study.Verdict) Trial {
@@ -130,19 +119,14 @@ func describe(spec *config.Spec, planned config.Trial, verdict study.Verdict) Tr
 	return trial
 }
 
-type memoryStore map[study.Key]struct {
-	data    []byte
-	seconds float64
-}
+type memoryStore map[study.Key][]byte
 
-func (m memoryStore) Has(key study.Key) bool                 { return m[key].data != nil }
-func (m memoryStore) Get(key study.Key) ([]byte, error)      { return m[key].data, nil }
+func (m memoryStore) Has(key study.Key) bool                 { return m[key] != nil }
+func (m memoryStore) Get(key study.Key) ([]byte, error)      { return m[key], nil }
 func (m memoryStore) Checkpoint(study.Key) ([]byte, error)   { return nil, nil }
 func (m memoryStore) SaveCheckpoint(study.Key, []byte) error { return nil }
 
-func (m memoryStore) Put(key study.Key, data []byte, seconds float64, _ bool) error {
-	entry := m[key]
-	entry.data, entry.seconds = data, seconds
-	m[key] = entry
+func (m memoryStore) Put(key study.Key, data []byte, _ float64, _ bool) error {
+	m[key] = data
 	return nil
 }

@@ -1,27 +1,12 @@
 package carbon
 
 import (
-	"flag"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
-
-	"github.com/wattflow/wattflow/internal/rng"
 )
-
-var worlds = flag.Int64("worlds", 12, "random sites in each property test")
-
-func eachWorld(t *testing.T, count int64, check func(*testing.T, world, *rand.Rand)) {
-	for seed := range count {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			random := rng.New(seed, t.Name())
-			check(t, randomWorld(random), random)
-		})
-	}
-}
 
 func TestAccountsAreHonest(t *testing.T) {
 	solver := needSolver(t)
@@ -96,24 +81,6 @@ func auditTasks(t *testing.T, in *instance, rows []scheduleRow) {
 			t.Errorf("task %s ran for %v of %v", id, done[id], in.tasks[i].work)
 		}
 	}
-}
-
-func TestFlatConditionsSaveNothing(t *testing.T) {
-	solver := needSolver(t)
-	eachWorld(t, *worlds/2, func(t *testing.T, w world, _ *rand.Rand) {
-		w.DemandCharge = 0
-		for q, level := range (conditions{0, 500, 300, 0.2, 0.1}) {
-			w.feeds[q].Values = slices.Repeat([]float64{level}, w.feeds[q].Len())
-		}
-		bound, err := lowerBound(t.Context(), solver, w.instance(t), boundBudget)
-		must(t, err)
-		for _, p := range policies {
-			in, made := w.run(t, solver, p.Name)
-			found, err := judge(in, &made)
-			must(t, err)
-			near(t, p.Name+"'s objective", in.weights.of(found.whole()), bound)
-		}
-	})
 }
 
 func TestTheFutureChangesNoEarlierDecision(t *testing.T) {

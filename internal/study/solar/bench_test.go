@@ -5,8 +5,6 @@ package solar
 import (
 	"fmt"
 	"math"
-	"runtime"
-	"syscall"
 	"testing"
 	"time"
 
@@ -14,22 +12,8 @@ import (
 	"github.com/wattflow/wattflow/internal/rng"
 	"github.com/wattflow/wattflow/internal/study/studytest"
 	"github.com/wattflow/wattflow/internal/tasks"
+	"github.com/wattflow/wattflow/internal/testenv"
 )
-
-// cpuSeconds returns the processor time that some work takes, which other load changes little.
-func cpuSeconds(b *testing.B, work func()) float64 {
-	used := func() float64 {
-		var usage syscall.Rusage
-		if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
-			b.Fatal(err)
-		}
-		return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e9
-	}
-	runtime.GC()
-	start := used()
-	work()
-	return used() - start
-}
 
 // crowdedDay has one-minute steps of broken cloud, and tasks that bring twice the
 // work that the node can do, however many they are; so its queue grows with them.
@@ -66,8 +50,8 @@ func BenchmarkMillionTasks(b *testing.B) {
 			b.Run(c.name+"/"+p.Name, func(b *testing.B) {
 				var million, tenths float64
 				for b.Loop() {
-					million += cpuSeconds(b, func() { many.play(b, p.Name) })
-					tenths += cpuSeconds(b, func() {
+					million += studytest.CPUSeconds(b, func() { many.play(b, p.Name) })
+					tenths += studytest.CPUSeconds(b, func() {
 						for range 10 {
 							few.play(b, p.Name)
 						}
@@ -98,10 +82,59 @@ detail: none
 `, p.Name, 1000+trials)
 			var seconds float64
 			for b.Loop() {
-				seconds += cpuSeconds(b, func() { studytest.Run(b, Study, spec) })
+				seconds += studytest.CPUSeconds(b, func() { studytest.Run(b, Study, spec) })
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(seconds*1000/float64(b.N*trials), "cpu-ms/trial")
 		})
 	}
+}
+
+// onThePlants runs the stand-ins for the paper's plants with both task lists, and
+// reports on each pair's trials, which have three seeds of DeepAR.
+func onThePlants(b *testing.B, days int, report func(b *testing.B, paperGain float64, trials studytest.Trials)) {
+	const seeds = 3
+	paperGains := map[string][2]float64{"ml": {24.0, 26.4}, "edge": {3.6, 5.3}}
+	lists := map[string]string{"ml": testenv.Data(b, "tasks/plain/ml.csv"), "edge": testenv.Data(b, "tasks/plain/edge.csv")}
+	for plant, file := range []string{"plant1_mexico_city.csv", "plant2_cape_town.csv"} {
+		trials := studytest.Run(b, Study, fmt.Sprintf(`
+name: plants
+study: solar
+inputs: {solar: %q, tasks: %q}
+policies: [reactive, predictive, forward, lazy, adaptive]
+seeds: %d
+params: {days: %d, node: {idle_w: 0, max_w: 1000}}
+sweep: {inputs.tasks: [%[2]q, %[5]q]}
+detail: none
+`, testenv.Data(b, "solar/plain/"+file), lists["ml"], seeds, days, lists["edge"]))
+		for i, kind := range []string{"ml", "edge"} {
+			b.Run(fmt.Sprintf("plant%d/%s", plant+1, kind), func(b *testing.B) {
+				b.ReportMetric(0, "ns/op")
+				report(b, paperGains[kind][plant], trials[i*len(trials)/2:][:len(trials)/2])
+			})
+		}
+	}
+}
+
+// BenchmarkPaperGains sets the gain of predictive over reactive, on the last day, beside the paper's.
+func BenchmarkPaperGains(b *testing.B) {
+	onThePlants(b, 1, func(b *testing.B, paperGain float64, trials studytest.Trials) {
+		const used = "solar_utilisation"
+		for _, name := range []string{"reactive", "predictive", "forward"} {
+			b.ReportMetric(trials.Of(name).Mean(used), name)
+		}
+		b.ReportMetric(100*(trials.Of("predictive").Mean(used)/trials.Of("reactive").Mean(used)-1), "gain-%")
+		b.ReportMetric(paperGain, "paper-gain-%")
+		b.ReportMetric(trials.Of("lazy").Mean(used)/trials.Of("lazy").Mean("share_of_bound"), "bound") // with no idle power, energy follows work
+	})
+}
+
+// BenchmarkFiveDays compares the policies' work and handovers over the last five days.
+func BenchmarkFiveDays(b *testing.B) {
+	onThePlants(b, 5, func(b *testing.B, _ float64, trials studytest.Trials) {
+		for _, p := range policies {
+			b.ReportMetric(100*trials.Of(p.Name).Mean("share_of_bound"), p.Name+"-%-of-bound")
+			b.ReportMetric(trials.Of(p.Name).Mean("handovers"), p.Name+"-handovers")
+		}
+	})
 }

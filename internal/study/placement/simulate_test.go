@@ -53,30 +53,3 @@ func TestAStoppedScheduleResumesToTheSameResult(t *testing.T) {
 		t.Errorf("the second attempt took %d of %d rounds, and gave the same verdict: %v (%v)", rounds, all, got == want, err)
 	}
 }
-
-// A worker plans from the spec with its defaults filled in, and must find the same stages.
-func TestTheResolvedSpecPlansTheSameTrial(t *testing.T) {
-	file := hourlyTable(t, "cpu", 2, 1, func(int, int) string { return "1" })
-	hosts := "hosts: [{}, {memory_gb: 4, power_curve: [1, 2]}, {power_curve: " + file + "}]"
-	for _, text := range []string{spec(file, "[search]", ""), spec("{generate: {requests: "+file+"}}", "[search]", hosts)} {
-		given, err := config.Parse("spec.yaml", []byte(text), nil, &param.Disk{}, study.Registry{Study})
-		if err != nil {
-			t.Fatal(err)
-		}
-		resolved, err := config.Open(given.Resolved, given.Files, study.Registry{Study})
-		if err != nil || given.Cursor(nil).At(0).Last.Key != resolved.Cursor(nil).At(0).Last.Key {
-			t.Errorf("this plans another trial (%v):\n%s", err, given.Resolved)
-		}
-	}
-}
-
-func TestTheShippedExampleIsValid(t *testing.T) {
-	t.Setenv("PATH", t.TempDir())
-	example, err := config.Load("../../../examples/placement.yaml", nil, study.Registry{Study})
-	if err == nil {
-		_, err = example.ReadInputs(t.Context(), new(study.Memo), study.FindTools())
-	}
-	if err != nil {
-		t.Error(err)
-	}
-}

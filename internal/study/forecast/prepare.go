@@ -112,3 +112,7 @@ func withholdFutures(env *study.Env, targets []forecast.Target) {
 }
 
 func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+var targetsStage = study.NewStage(study.Prepare, "forecast.windows", 1, func(env *study.Env, b backtest) ([]forecast.Target, error) {
+	return b.targets(env)
+})
