@@ -3,13 +3,13 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -93,62 +93,58 @@ func startCluster(t *testing.T) []string {
 	return append(settings, "WATTFLOW_ADDRESS="+address)
 }
 
-func TestClusterSurvivesTheLossOfAWorker(t *testing.T) {
+// TestCluster kills one of two workers in the middle of a trial, and then follows the manual.
+func TestCluster(t *testing.T) {
+	t.Parallel()
 	settings := startCluster(t)
-	var workers []*process
-	for range 2 {
+	startWorker := func() *process {
 		machine := newSite(t)
 		machine.env = append(slices.Clone(settings), "TMPDIR="+machine.dir)
-		workers = append(workers, machine.launch(program(t, "worker"), "--threads", "1"))
-		workers[len(workers)-1].await(`"msg":"polling"`)
+		worker := machine.launch(program(t, "worker"), "--threads", "1", "--allow-commands")
+		worker.await(`"msg":"polling"`)
+		return worker
 	}
+	first := startWorker()
 	s := newSite(t)
-	s.env = settings
-	s.write("spec.yaml", strings.Replace(chaosSpec, "{generate: {per_day: 200}}", "tasks.csv", 1)+"seeds: 4\n")
+	s.writeGated()
+	s.env = append(s.env, settings...)
+	s.write("gated.yaml", strings.NewReplacer("{generate: {per_day: 10}}", "tasks.csv",
+		"model: empirical", "model: deepar-paper, hidden: 8, batch_size: 8, batches: 20, samples: 10").Replace(s.read("gated.yaml")))
 	tasks := "id,arrival,deadline,work_s,kind\n"
-	for i := range 1200 {
-		tasks += fmt.Sprintf("t%d,2025-06-10T%02d:%02d:00Z,2025-06-11T00:00:00Z,30,scheduled\n", i, i/60, i%60)
+	for i := range 24 {
+		tasks += fmt.Sprintf("t%d,2025-06-10T%02d:00:00Z,2025-06-11T00:00:00Z,900,scheduled\n", i, i)
 	}
 	s.write("tasks.csv", tasks)
-	running := s.start("run", "spec.yaml", "--json")
-	running.await(`train: [2-4]/4`)
-	workers[0].kill()
+
+	running := s.start("run", "gated.yaml", "--json")
+	s.awaitGate()
+	startWorker()
+	first.kill()
+	s.openGate()
 	done := running.wait(0).outcome()
 
 	names := column(s, done.Out, "timings", "worker")
 	slices.Sort(names)
 	equal(t, "workers that finished a stage", len(slices.Compact(names)), 2)
-	laptop := newSite(t)
-	sameTables(s, done.Out, laptop.run(0, "run", s.path("spec.yaml"), "--json").outcome().Out)
+	sameTables(s, done.Out, newSite(t).run(0, "run", s.path("gated.yaml"), "--allow-commands", "--json").outcome().Out)
 
 	equal(t, "listed status", s.run(0, "list", "--json").outcome().Experiments[0].Status, "completed")
 	s.run(0, "prune", "--all").says("removed " + done.ID)
 	equal(t, "experiments after the prune", len(s.run(0, "list", "--json").outcome().Experiments), 0)
+
+	t.Run("manual", func(t *testing.T) { followClusterPage(t, settings) })
 }
 
-func TestComposeFile(t *testing.T) {
-	s := newSite(t)
-	printed := s.launch(testenv.Program(t, "docker-compose"), "-f", filepath.Join(testenv.Root(), "docker-compose.yml"), "config", "--format", "json")
-	var compose struct {
-		Services map[string]struct {
-			Image, Restart     string
-			Build, Healthcheck any
-			Ports              []struct {
-				HostIP string `json:"host_ip"`
-			}
-		}
+// followClusterPage puts our cluster in the place of the ports that Compose publishes.
+func followClusterPage(t *testing.T, settings []string) {
+	r := newReader(t, clusterPage)
+	ours := func(name string) string {
+		return regexp.MustCompile(name + `=.*?(127\.0\.0\.1:\d+)`).FindStringSubmatch(strings.Join(settings, "\n"))[1]
 	}
-	s.must(json.Unmarshal([]byte(printed.wait(0).stdout.String()), &compose))
-	equal(t, "services", len(compose.Services), 7)
-	for name, service := range compose.Services {
-		if _, tag, _ := strings.Cut(service.Image, ":"); service.Build == nil && !strings.Contains(tag, ".") {
-			t.Errorf("the image of %s is not pinned: %s", name, service.Image)
-		}
-		if service.Restart == "unless-stopped" && service.Healthcheck == nil {
-			t.Errorf("%s has no health check", name)
-		}
-		for _, port := range service.Ports {
-			equal(t, "the address that "+name+" publishes on", port.HostIP, "127.0.0.1")
-		}
+	for service, address := range map[string]string{"temporal": ours("WATTFLOW_ADDRESS"), "s3": ours("WATTFLOW_STORE")} {
+		r.replace("127.0.0.1:"+composeServices(r.site)[service].Ports[0].Published, address)
+		r.servers = append(r.servers, address)
 	}
+	r.follow()
+	equal(t, "trials of the page's run", len(column(r.site, r.path("results/solar"), "trials", "trial_id")), 5)
 }

@@ -8,6 +8,7 @@ import (
 )
 
 func TestEveryListedSampleCanBeInspected(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	text := s.run(0, "datasets", "list").says("builtin:greensboro", "Credit: ", "Defaults: ")
 	var list struct {
@@ -28,6 +29,7 @@ func TestEveryListedSampleCanBeInspected(t *testing.T) {
 }
 
 func TestInspectShowsHowAnExportIsRead(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.write("roof.csv", "Anlage S\xfcd\r\n\r\nZeit;Leistung [kW]\r\n13.06.2025 12:00;1,5\r\n13.06.2025 12:30;\r\n13.06.2025 13:00;2,5\r\nSumme;4\r\n")
 	s.run(0, "datasets", "inspect", "roof.csv").says("Windows-1252", `Leistung \[kW\]`, "read as UTC", "1 missing value")
@@ -55,12 +57,14 @@ func TestInspectShowsHowAnExportIsRead(t *testing.T) {
 }
 
 func TestInspectTellsTasksByTheirContent(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.write("queue.csv", "Job,Submit,Due,Duration (min)\na,2025-06-01 08:00,2025-06-01 12:00,90\n")
 	s.run(0, "datasets", "inspect", "queue.csv", "--json").says(`"kind": ?"tasks"`, `"work_s": ?5400`)
 }
 
 func TestInspectNamesTheOptionThatSettlesADoubt(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.write("plant.csv", "time,power_w\n01/02/2025 12:00,1\n01/02/2025 13:00,2\n")
 	s.run(2, "datasets", "inspect", "plant.csv").says("plant.csv, line 2", "date_order")

@@ -9,6 +9,7 @@ import (
 )
 
 func TestInterruptCancelAndResume(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.writeGated()
 	running := s.start("run", "gated.yaml", "--json")
@@ -43,6 +44,7 @@ func TestInterruptCancelAndResume(t *testing.T) {
 }
 
 func TestDetachedRunWaitsForAServer(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.write("quick.yaml", quickSpec)
 	waiting := s.run(0, "run", "quick.yaml", "--detach", "--json").says("no server is running to carry it").outcome()
@@ -67,6 +69,7 @@ func TestDetachedRunWaitsForAServer(t *testing.T) {
 }
 
 func TestAServeRunsProgramsOnlyIfAllowed(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.writeGated()
 	s.openGate()
@@ -80,6 +83,7 @@ func TestAServeRunsProgramsOnlyIfAllowed(t *testing.T) {
 }
 
 func TestTwoStartersShareARun(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.writeGated()
 	s.write("quick.yaml", quickSpec)

@@ -59,6 +59,7 @@ func get(tb testing.TB, address, host string) (status int, body string) {
 }
 
 func TestEmbeddedServerStaysOnLoopback(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	serve := s.start("serve")
 	ui := serve.await(`Web UI: (\S+)\n`)[1]
@@ -144,6 +145,7 @@ func (s *site) gateway(temporal, apiKey string) string {
 }
 
 func TestWorkerBehindTLSAndAnAPIKey(t *testing.T) {
+	t.Parallel()
 	const apiKey = "open-sesame"
 	address, _ := newSite(t).serve()
 	s := newSite(t)

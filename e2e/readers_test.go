@@ -1,11 +1,6 @@
 package e2e
 
-import (
-	"os/exec"
-	"testing"
-
-	"github.com/wattflow/wattflow/internal/testenv"
-)
+import "testing"
 
 // checkTables has readers that we did not write open every table with no options.
 const checkTables = `import hashlib, json, pathlib, struct, sys
@@ -44,10 +39,8 @@ assert (power.groupby("trial_id").solar_w.mean() * 24 / 1000 - trials.solar_kwh)
 `
 
 func TestPandasAndDuckDBReadEveryTable(t *testing.T) {
-	python := needPython(t)
-	if exec.Command(python, "-c", "import duckdb, pandas, pyarrow").Run() != nil {
-		testenv.Lacks(t, "Python's duckdb, pandas or pyarrow")
-	}
+	t.Parallel()
+	python := needPython(t, "duckdb", "pandas", "pyarrow")
 	s := newSite(t)
 	s.write("quick.yaml", quickSpec)
 	s.run(0, "run", "quick.yaml", "--out", "parquet")

@@ -51,6 +51,7 @@ func describeCommand(s *site, page *strings.Builder, path ...string) {
 }
 
 func TestCommandReferenceIsCurrent(t *testing.T) {
+	t.Parallel()
 	s, path := newSite(t), filepath.Join(testenv.Root(), "docs", "cli.md")
 	var page strings.Builder
 	page.WriteString(cliIntroduction)

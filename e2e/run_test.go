@@ -8,16 +8,10 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-
-	"github.com/wattflow/wattflow/internal/testenv"
 )
 
-func needPython(tb testing.TB) string {
-	tb.Helper()
-	return testenv.Program(tb, "python3")
-}
-
 func TestRunReusesWhatItCan(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.write("quick.yaml", quickSpec)
 	equal(t, "stages to run", s.run(0, "validate", "quick.yaml", "--json").outcome().counts(), "2+0 2+0 6+0 6+0")
@@ -50,6 +44,7 @@ func TestRunReusesWhatItCan(t *testing.T) {
 }
 
 func TestMistakesStartNoServer(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.write("quick.yaml", quickSpec)
 	s.write("typos.yaml", strings.NewReplacer("predictive", "predictiv", "seeds: 2", "seeds: 2.7", "hidden", "hiden").Replace(quickSpec))
@@ -75,6 +70,7 @@ func TestMistakesStartNoServer(t *testing.T) {
 }
 
 func TestCommandsThatOnlyPrint(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.run(0, "--version").says(`go1\.\d+`)
 	s.run(0, "completion", "bash").says("__start_starter")
@@ -86,6 +82,7 @@ func TestCommandsThatOnlyPrint(t *testing.T) {
 }
 
 func TestBusyPorts(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.write("quick.yaml", quickSpec)
 	busy, err := net.Listen("tcp", "127.0.0.1:0")
@@ -98,6 +95,7 @@ func TestBusyPorts(t *testing.T) {
 }
 
 func TestFailedTrialsAreRowsAndAreNotCached(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	s.writeGated()
 	s.write("gated.py", strings.Replace(gatedPolicy, `open(gate + ".reached", "w").close()`, `open(gate)`, 1))

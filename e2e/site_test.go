@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"os"
 	"os/exec"
@@ -19,63 +18,12 @@ import (
 	"go.temporal.io/sdk/log"
 
 	"github.com/wattflow/wattflow/internal/child"
-	"github.com/wattflow/wattflow/internal/testenv"
 )
 
 // patience is long because no test here is about speed, and CI machines are busy.
 const patience = 5 * time.Minute
 
 var quiet = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
-
-var binFolder = os.Getenv("WATTFLOW_TEST_BIN")
-
-func TestMain(m *testing.M) {
-	if binFolder == "" {
-		folder, err := os.MkdirTemp("", "wattflow-e2e-")
-		if err != nil {
-			panic(err)
-		}
-		defer os.RemoveAll(folder)
-		binFolder = folder
-	}
-	m.Run()
-}
-
-var builds sync.Map
-
-// program builds a main package of the module, the first time that it is asked for.
-func program(tb testing.TB, pkg string) string {
-	tb.Helper()
-	path := filepath.Join(binFolder, filepath.Base(pkg))
-	build, _ := builds.LoadOrStore(pkg, sync.OnceValue(func() error {
-		if _, err := exec.LookPath(path); err == nil {
-			return nil
-		}
-		cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", binFolder+string(filepath.Separator), "./"+pkg)
-		cmd.Dir = testenv.Root()
-		if output, err := cmd.CombinedOutput(); err != nil {
-			return fmt.Errorf("building %s: %w\n%s", pkg, err, output)
-		}
-		return statSources()
-	}))
-	if err := build.(func() error)(); err != nil {
-		tb.Fatal(err)
-	}
-	return path
-}
-
-// statSources makes Go's test cache see that these tests depend on all the source.
-func statSources() error {
-	return filepath.WalkDir(testenv.Root(), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() && strings.HasPrefix(entry.Name(), ".") {
-			return fs.SkipDir
-		}
-		if err == nil && !entry.IsDir() {
-			_, err = os.Stat(path)
-		}
-		return err
-	})
-}
 
 // site is a user's working folder, with a state folder of its own.
 type site struct {
@@ -117,6 +65,12 @@ func (s *site) read(name string) string {
 	return string(data)
 }
 
+// environment has none of the user's own settings or credentials.
+func (s *site) environment() []string {
+	inherited := slices.DeleteFunc(child.Environment(), func(entry string) bool { return strings.HasPrefix(entry, "WATTFLOW_") })
+	return slices.Concat(inherited, []string{"WATTFLOW_HOME=" + s.home, "WATTFLOW_PORT=0", "WATTFLOW_UI_PORT=0"}, s.env)
+}
+
 // process is a running program, which the test's end kills.
 type process struct {
 	testing.TB
@@ -133,8 +87,7 @@ func (s *site) launch(path string, args ...string) *process {
 func (s *site) launchCommand(cmd *exec.Cmd) *process {
 	s.Helper()
 	p := &process{TB: s.TB, cmd: cmd, exited: make(chan struct{})}
-	inherited := slices.DeleteFunc(child.Environment(), func(entry string) bool { return strings.HasPrefix(entry, "WATTFLOW_") })
-	cmd.Env = slices.Concat(inherited, []string{"WATTFLOW_HOME=" + s.home, "WATTFLOW_PORT=0", "WATTFLOW_UI_PORT=0"}, s.env)
+	cmd.Env = s.environment()
 	if cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &p.stdout, &p.stderr, time.Second; cmd.Dir == "" {
 		cmd.Dir = s.dir
 	}

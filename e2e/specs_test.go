@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
+	"time"
 
 	"github.com/wattflow/wattflow/internal/results"
 )
@@ -18,6 +20,17 @@ policies: [reactive, predictive, forward]
 seeds: 2
 params:
   forecast: {model: deepar-paper, hidden: 8, batch_size: 8, batches: 20, samples: 10}
+`
+
+// trainingSpec trains for a second or two.
+const trainingSpec = `name: training
+study: solar
+inputs:
+  solar: {generate: {days: 10, step: 30m}}
+  tasks: {generate: {per_day: 200}}
+policies: [reactive, forward]
+params:
+  forecast: {model: deepar-paper, batches: 150, samples: 20}
 `
 
 // gatedSpec has a second seed that cannot finish until the test creates a file.
@@ -69,6 +82,20 @@ func (s *site) awaitGate() {
 }
 
 func (s *site) openGate() { s.write("gate", "") }
+
+func (s *site) stored(folder string) []string {
+	s.Helper()
+	paths, err := filepath.Glob(filepath.Join(s.home, "store", folder, "*"))
+	s.must(err)
+	return paths
+}
+
+func (s *site) checkpointedSince(when time.Time) bool {
+	return slices.ContainsFunc(s.stored("checkpoints"), func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && info.ModTime().After(when)
+	})
+}
 
 // sameTables checks that two results folders have the same bytes in every table but timings.
 func sameTables(s *site, a, b string) {

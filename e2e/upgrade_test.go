@@ -26,6 +26,7 @@ var record = flag.String("record", "", "record this version's fixtures and histo
 // A fixture is a zip of a state folder and a results folder. The state folder has
 // a finished experiment with its trained models, and one that was killed in training.
 func TestEarlierVersionsFoldersOpen(t *testing.T) {
+	t.Parallel()
 	fixtures, err := filepath.Glob(filepath.Join("testdata", "*.zip"))
 	if err != nil || len(fixtures) == 0 {
 		t.Fatalf("found no fixtures (%v)", err)
@@ -62,7 +63,7 @@ func TestRecordFixtures(t *testing.T) {
 	s := newSite(t)
 	s.home = s.path("state")
 	s.write("quick.yaml", quickSpec)
-	s.write("training.yaml", strings.Replace(trainingSpec, "batches: 600", "hidden: 8, batches: 1500", 1))
+	s.write("training.yaml", strings.Replace(trainingSpec, "batches: 150", "hidden: 8, batches: 1500", 1))
 	s.run(0, "run", "quick.yaml", "--out", "results")
 	killed := s.start("run", "training.yaml", "--threads", "1")
 	eventually(t, "a checkpoint", func() bool { return s.checkpointedSince(time.Time{}) })

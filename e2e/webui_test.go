@@ -17,6 +17,7 @@ import (
 var screenshots = flag.String("screenshots", "", "a folder to save the Web UI's pages in")
 
 func TestWebUIShowsTheExperiment(t *testing.T) {
+	t.Parallel()
 	s := newSite(t)
 	tab := browser.Start(t)
 	s.writeGated()
@@ -28,8 +29,8 @@ func TestWebUIShowsTheExperiment(t *testing.T) {
 		s.must(chromedp.Do(tab, chromedp.Navigate(address)))
 		// Markdown is shown in frames.
 		const shown = `[document, ...[...document.querySelectorAll("iframe")].map(f => f.contentDocument)].map(d => d?.body?.innerText).join("\n")`
-		missing, deadline := texts, time.Now().Add(time.Minute)
-		for ; len(missing) > 0 && time.Now().Before(deadline); time.Sleep(500 * time.Millisecond) {
+		missing, deadline := texts, time.Now().Add(patience)
+		for ; len(missing) > 0 && tab.Err() == nil && time.Now().Before(deadline); time.Sleep(500 * time.Millisecond) {
 			// While the page is loading there is nothing to evaluate.
 			page, _ := chromedp.Run(tab, chromedp.Evaluate[string](shown))
 			missing = slices.DeleteFunc(missing, func(text string) bool { return strings.Contains(page, text) })
