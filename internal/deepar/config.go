@@ -3,7 +3,7 @@
 //
 // The package knows nothing of time or files. The caller cuts [Window]s, a [Trainer] fits a
 // [Model] to batches of them, and [Model.Sample] draws paths. Results are a function of the
-// inputs and the seed: neither the thread count nor the choice of [Kernels] changes a bit.
+// inputs and the seed: neither the thread count nor the choice of kernels changes a bit.
 package deepar
 
 import (
@@ -51,7 +51,7 @@ type Config struct {
 	Cell       Cell       `json:"cell"`
 	Likelihood Likelihood `json:"likelihood"`
 
-	// LearningRate is Adam's step size at the start.
+	// LearningRate is Adam's step size.
 	LearningRate float64 `json:"learning_rate"`
 	// Clip caps the Euclidean norm of the whole gradient; 0 leaves it alone.
 	Clip float64 `json:"clip"`
@@ -101,17 +101,6 @@ func (c *Config) reach() int {
 		return 0
 	}
 	return slices.Max(c.Lags)
-}
-
-// Kernels names the instruction set that new models use: avx512, avx2, neon or portable.
-// It is the fastest that the processor has, unless WATTFLOW_KERNELS names another; the
-// error says that this one is not available.
-func Kernels() (string, error) {
-	set, err := kernel.Select()
-	if err != nil {
-		return "", err
-	}
-	return set.Name, nil
 }
 
 // isSize reports whether x is finite and not negative.

@@ -96,7 +96,7 @@ func TestBatchIsTheWeightedMeanOfItsWindows(t *testing.T) {
 func TestDropoutActsOnlyInTrainingAndChangesEachStep(t *testing.T) {
 	config := smallConfig(LSTM, Gaussian)
 	trainer, batch := mustTrainer(t, config), randomBatch(config, 3, 4, 40)
-	trainer.SetLearningRate(0)
+	trainer.model.config.LearningRate = 0
 	first, second := mustStep(t, trainer, batch, 1), mustStep(t, trainer, batch, 1)
 	plain := mustLoss(t, trainer.Model(), batch)
 	config.Dropout = 0

@@ -17,9 +17,8 @@ const signature = "wattflow-deepar %s %d\n"
 
 // header is the line of JSON. With the seed, Steps is all of the random state.
 type header struct {
-	Config       Config  `json:"config"`
-	Steps        int     `json:"steps,omitempty"`
-	LearningRate float64 `json:"learning_rate,omitempty"`
+	Config Config `json:"config"`
+	Steps  int    `json:"steps,omitempty"`
 }
 
 // MarshalBinary saves the settings and the weights.
@@ -37,18 +36,14 @@ func (m *Model) UnmarshalBinary(data []byte) error {
 	if err := loaded.decodeVectors("model", body, loaded.weights); err != nil {
 		return err
 	}
-	if m.checkSameShape(loaded) == nil {
-		// A trainer may share this memory.
-		loaded.weights = append(m.weights[:0], loaded.weights...)
-	}
 	*m = *loaded
 	return nil
 }
 
-// MarshalBinary saves the model, Adam's moments, the learning rate, the step count and the
-// random state: training that resumes from them gives the bits of an undisturbed run.
+// MarshalBinary saves the model, Adam's moments, the step count and the random state:
+// training that resumes from them gives the bits of an undisturbed run.
 func (t *Trainer) MarshalBinary() ([]byte, error) {
-	return t.model.encode("trainer", header{t.model.config, t.steps, t.rate}, t.now.weights, t.now.mean, t.now.square)
+	return t.model.encode("trainer", header{t.model.config, t.steps}, t.now.weights, t.now.mean, t.now.square)
 }
 
 // UnmarshalBinary restores what MarshalBinary saved, with a new Model; t may be a zero
@@ -59,7 +54,7 @@ func (t *Trainer) UnmarshalBinary(data []byte) error {
 		return err
 	}
 	loaded := newTrainer(m)
-	loaded.steps, loaded.rate = h.Steps, h.LearningRate
+	loaded.steps = h.Steps
 	if err := m.decodeVectors("trainer", body, m.weights, loaded.now.mean, loaded.now.square); err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package deepar
 
 import (
-	"errors"
 	"math"
 	"slices"
 	"unsafe"
@@ -10,7 +9,7 @@ import (
 )
 
 // Model is a network's weights. Its methods may run at once in several goroutines, as long
-// as none changes it: CopyFrom, Blend, UnmarshalBinary and its Trainer's Step do.
+// as none changes it: UnmarshalBinary and its Trainer's Step do.
 type Model struct {
 	config  Config
 	family  *family
@@ -118,52 +117,12 @@ func (m *Model) initialize() {
 	}
 }
 
-// Config returns the settings that the model was made with.
-func (m *Model) Config() Config {
-	c := m.config
-	c.Lags = slices.Clone(c.Lags)
-	return c
-}
-
 // Clone returns a copy that later training leaves alone.
 func (m *Model) Clone() *Model {
 	clone := *m
 	clone.weights = aligned(m.size)
 	copy(clone.weights, m.weights)
 	return &clone
-}
-
-// CopyFrom takes the weights of a model of the same shape.
-func (m *Model) CopyFrom(other *Model) error {
-	if err := m.checkSameShape(other); err != nil {
-		return err
-	}
-	copy(m.weights, other.weights)
-	return nil
-}
-
-// Blend moves each weight a share, from 0 to 1, of the way to that of a model of the same
-// shape. A fixed share keeps a moving average; 1/n for the nth model keeps their mean.
-func (m *Model) Blend(other *Model, share float64) error {
-	if err := m.checkSameShape(other); err != nil {
-		return err
-	}
-	if !isSize(share) || share > 1 {
-		return errors.New("deepar: the share of a blend must be from 0 to 1")
-	}
-	for i, w := range other.weights {
-		m.weights[i] = flushTiny((1-share)*float64(m.weights[i]) + share*float64(w))
-	}
-	return nil
-}
-
-func (m *Model) checkSameShape(other *Model) error {
-	a, b := &m.config, &other.config
-	if !slices.Equal(a.Lags, b.Lags) || a.Features != b.Features || a.Layers != b.Layers ||
-		a.Hidden != b.Hidden || a.Cell != b.Cell || a.Likelihood != b.Likelihood {
-		return errors.New("deepar: the two models differ in shape")
-	}
-	return nil
 }
 
 // flushTiny rounds to float32, and to zero where a product could become denormal.

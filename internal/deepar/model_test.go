@@ -2,8 +2,6 @@ package deepar
 
 import (
 	"bytes"
-	"errors"
-	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -15,10 +13,6 @@ func TestResumeGivesTheBitsOfAnUndisturbedRun(t *testing.T) {
 	eachKind(t, func(t *testing.T, config Config) {
 		undisturbed, resumed := mustTrainer(t, config), mustTrainer(t, config)
 		for step := range 6 {
-			if step == 2 {
-				undisturbed.SetLearningRate(0.1 / 3)
-				resumed.SetLearningRate(0.1 / 3)
-			}
 			saved := mustMarshal(t, resumed)
 			resumed = new(Trainer)
 			if err := resumed.UnmarshalBinary(saved); err != nil {
@@ -29,14 +23,14 @@ func TestResumeGivesTheBitsOfAnUndisturbedRun(t *testing.T) {
 				t.Fatalf("step %d: loss %g, want %g", step, got, want)
 			}
 		}
-		if resumed.Steps() != 6 || resumed.LearningRate() != 0.1/3 || !bytes.Equal(mustMarshal(t, resumed), mustMarshal(t, undisturbed)) {
+		if resumed.steps != 6 || !bytes.Equal(mustMarshal(t, resumed), mustMarshal(t, undisturbed)) {
 			t.Error("the resumed trainer differs")
 		}
 		var loaded Model
 		if err := loaded.UnmarshalBinary(mustMarshal(t, resumed.Model())); err != nil {
 			t.Fatal(err)
 		}
-		if !reflect.DeepEqual(loaded.Config(), config) || !slices.Equal(loaded.weights, undisturbed.model.weights) {
+		if !reflect.DeepEqual(loaded.config, config) || !slices.Equal(loaded.weights, undisturbed.model.weights) {
 			t.Error("the loaded model differs")
 		}
 	})
@@ -73,56 +67,20 @@ func TestUnmarshalRefusesWhatItCannotTrust(t *testing.T) {
 	}
 }
 
-func TestCloneCopyAndBlend(t *testing.T) {
+func TestACloneOutlivesTraining(t *testing.T) {
 	config := smallConfig(LSTM, Gaussian)
 	trainer, batch := mustTrainer(t, config), randomBatch(config, 1, 3, 9)
 	live := trainer.Model()
-	first, mean := live.Clone(), live.Clone()
+	first := live.Clone()
 	loss := mustLoss(t, live, batch)
 	mustStep(t, trainer, batch, 1)
 	if mustLoss(t, first, batch) != loss || mustLoss(t, live, batch) >= loss {
 		t.Error("a step must improve the live model and leave its clone alone")
 	}
-	if err := mean.Blend(live, 0.25); err != nil {
+	if err := live.UnmarshalBinary(mustMarshal(t, first)); err != nil {
 		t.Fatal(err)
 	}
-	for i, got := range mean.weights {
-		if want := 0.75*first.weights[i] + 0.25*live.weights[i]; math.Abs(float64(got-want)) > 1e-6 {
-			t.Fatalf("weight %d is %g, want %g", i, got, want)
-		}
-	}
-	if err := live.CopyFrom(first); err != nil {
-		t.Fatal(err)
-	}
-	trainer.SetLearningRate(0)
-	if mustStep(t, trainer, batch, 1); mustLoss(t, trainer.Model(), batch) != loss {
-		t.Error("training did not go on from the copied weights")
-	}
-	other := mustTrainer(t, smallConfig(GRU, Gaussian)).Model()
-	if live.CopyFrom(other) == nil || live.Blend(other, 0.5) == nil || live.Blend(first, 1.5) == nil {
-		t.Error("a wrong shape or share was accepted")
-	}
-}
-
-func TestLoadingIntoTheLiveModel(t *testing.T) {
-	config := smallConfig(LSTM, Gaussian)
-	loading, copying, batch := mustTrainer(t, config), mustTrainer(t, config), randomBatch(config, 1, 3, 9)
-	first := loading.Model().Clone()
-	for range 2 {
-		mustStep(t, loading, batch, 1)
-		mustStep(t, copying, batch, 1)
-		if !bytes.Equal(mustMarshal(t, loading), mustMarshal(t, copying)) {
-			t.Fatal("loading weights and copying them lead to different steps")
-		}
-		if err := errors.Join(loading.Model().UnmarshalBinary(mustMarshal(t, first)), copying.Model().CopyFrom(first)); err != nil {
-			t.Fatal(err)
-		}
-	}
-	other := mustTrainer(t, smallConfig(GRU, Gaussian)).Model()
-	if err := loading.Model().UnmarshalBinary(mustMarshal(t, other)); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := loading.Step(batch, 1); err == nil {
-		t.Error("the trainer went on with a model of another shape")
+	if _, err := trainer.Step(batch, 1); err == nil {
+		t.Error("the trainer went on with a model that was replaced")
 	}
 }

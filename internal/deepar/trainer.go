@@ -19,7 +19,6 @@ const (
 // It is for one goroutine at a time, and needs no closing.
 type Trainer struct {
 	model *Model
-	rate  float64
 	steps int
 	// now is the state after the last step, and shares the model's weights. A step writes
 	// next, and keeps it only if it is finite.
@@ -44,7 +43,6 @@ func NewTrainer(config Config) (*Trainer, error) {
 func newTrainer(m *Model) *Trainer {
 	return &Trainer{
 		model:     m,
-		rate:      m.config.LearningRate,
 		now:       adamState{m.weights, aligned(m.size), aligned(m.size)},
 		next:      adamState{aligned(m.size), aligned(m.size), aligned(m.size)},
 		evaluator: newEvaluator(m).differentiating(),
@@ -52,18 +50,8 @@ func newTrainer(m *Model) *Trainer {
 	}
 }
 
-// Model returns the model in training, not a copy: each Step changes it, and what CopyFrom,
-// Blend or UnmarshalBinary put into it is what the next Step trains.
+// Model returns the model in training, not a copy: each Step changes it.
 func (t *Trainer) Model() *Model { return t.model }
-
-// Steps counts the steps that have succeeded.
-func (t *Trainer) Steps() int { return t.steps }
-
-// LearningRate returns the rate of the next step.
-func (t *Trainer) LearningRate() float64 { return t.rate }
-
-// SetLearningRate sets the rate of the steps to come. Step refuses one that is negative or not finite.
-func (t *Trainer) SetLearningRate(rate float64) { t.rate = rate }
 
 // Step takes one step of Adam, and returns the loss before it: the weighted mean of the
 // negative log-likelihood per observed step, with dropout. The windows may differ in length;
@@ -76,11 +64,8 @@ func (t *Trainer) SetLearningRate(rate float64) { t.rate = rate }
 // [ErrNoTargets] if there is nothing to learn from, or else names a malformed window.
 // After an error the trainer is as it was.
 func (t *Trainer) Step(batch []Window, threads int) (float64, error) {
-	if !isSize(t.rate) {
-		return 0, fmt.Errorf("deepar: the learning rate must be at least 0, not %g", t.rate)
-	}
 	if &t.model.weights[0] != &t.now.weights[0] {
-		return 0, errors.New("deepar: the trainer's model was replaced by one of another shape")
+		return 0, errors.New("deepar: the trainer's model was replaced")
 	}
 	loss, weight, err := t.differentiate(batch, threads)
 	if err != nil {
@@ -122,10 +107,10 @@ func (t *Trainer) differentiate(batch []Window, threads int) (loss, weight float
 // propose writes the state after a step along scale·t.gradient to t.next, and reports
 // whether it is finite.
 func (t *Trainer) propose(scale float64) bool {
-	age := float64(t.steps + 1)
+	age, config := float64(t.steps+1), &t.model.config
 	root := math.Sqrt(1 - math.Pow(beta2, age))
-	rate, floor := t.rate*root/(1-math.Pow(beta1, age)), epsilon*root
-	keep := 1 - t.rate*t.model.config.WeightDecay
+	rate, floor := config.LearningRate*root/(1-math.Pow(beta1, age)), epsilon*root
+	keep := 1 - config.LearningRate*config.WeightDecay
 	finite, n := true, len(t.gradient)
 	weights, means, squares := t.now.weights[:n], t.now.mean[:n], t.now.square[:n]
 	nextWeights, nextMeans, nextSquares := t.next.weights[:n], t.next.mean[:n], t.next.square[:n]

@@ -30,8 +30,8 @@ func PackFiles(w io.Writer, files []param.File) error {
 	return archive.Close()
 }
 
-// Pack writes the files, folders and symbolic links in a folder as a tar archive.
-func Pack(w io.Writer, folder string) error {
+// pack writes the files, folders and symbolic links in a folder as a tar archive.
+func pack(w io.Writer, folder string) error {
 	archive, tree := tar.NewWriter(w), os.DirFS(folder)
 	err := fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || name == "." || entry.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 {
@@ -67,8 +67,8 @@ func packEntry(archive *tar.Writer, tree fs.FS, name string, entry fs.DirEntry) 
 	return errors.Join(err, file.Close())
 }
 
-// Unpack restores an archive to an empty folder, and writes nothing outside it.
-func Unpack(r io.Reader, folder string) (err error) {
+// unpack restores an archive to an empty folder, and writes nothing outside it.
+func unpack(r io.Reader, folder string) (err error) {
 	root, err := os.OpenRoot(folder)
 	if err != nil {
 		return err

@@ -32,16 +32,16 @@ func Perform(ctx context.Context, s *store.Store, task cloud.Task, blob string) 
 	if err := errors.Join(os.Mkdir(folder, 0o700), s.CopyBlob(ctx, archive, blob), rewind(archive)); err != nil {
 		return usage, "", err
 	}
-	if err := errors.Join(Unpack(archive, folder), archive.Truncate(0), rewind(archive)); err != nil {
+	if err := errors.Join(unpack(archive, folder), archive.Truncate(0), rewind(archive)); err != nil {
 		return usage, "", err
 	}
-	if usage, err = Run(ctx, task, folder); err != nil {
+	if usage, err = run(ctx, task, folder); err != nil {
 		return usage, "", CommandError{err}
 	}
 	if task.Probe {
 		return usage, "", nil
 	}
-	if err := errors.Join(Pack(archive, folder), rewind(archive)); err != nil {
+	if err := errors.Join(pack(archive, folder), rewind(archive)); err != nil {
 		return usage, "", err
 	}
 	after, err = s.PutBlob(ctx, archive)

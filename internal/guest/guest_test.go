@@ -30,7 +30,7 @@ open(sys.argv[1], 'w')
 while time.process_time() < 0.4: pass
 while len(os.listdir()) < 2: time.sleep(0.05)
 time.sleep(2)"`
-	usage, err := Run(t.Context(), shell(hog+" a & "+hog+" b; wait"), t.TempDir())
+	usage, err := run(t.Context(), shell(hog+" a & "+hog+" b; wait"), t.TempDir())
 	if err != nil || usage.CPUS < 0.8 || usage.CPUS > 2 || usage.PeakMemoryGB < 0.25 || usage.PeakMemoryGB > 0.3 || usage.WallS < 2 {
 		t.Errorf("two processes of 0.4 CPU s and 128 MB gave %+v, %v", usage, err)
 	}
@@ -39,11 +39,11 @@ time.sleep(2)"`
 func TestLimitStopsAProbeAndFailsARun(t *testing.T) {
 	task := shell("sleep 60 & sleep 60")
 	task.Limit = 50 * time.Millisecond
-	if _, err := Run(t.Context(), task, t.TempDir()); err == nil || !strings.Contains(err.Error(), "did not end within 50ms") {
+	if _, err := run(t.Context(), task, t.TempDir()); err == nil || !strings.Contains(err.Error(), "did not end within 50ms") {
 		t.Errorf("a run gave %v", err)
 	}
 	task.Probe = true
-	if usage, err := Run(t.Context(), task, t.TempDir()); err != nil || usage.WallS > 30 {
+	if usage, err := run(t.Context(), task, t.TempDir()); err != nil || usage.WallS > 30 {
 		t.Errorf("a probe gave %+v, %v", usage, err)
 	}
 }

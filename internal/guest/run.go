@@ -20,9 +20,9 @@ const (
 	tailBytes = 1000
 )
 
-// Run runs a task in a folder, with no shell and without the worker's
+// run runs a task in a folder, with no shell and without the worker's
 // credentials, and measures its process group. It needs Linux's /proc.
-func Run(ctx context.Context, task cloud.Task, folder string) (cloud.Usage, error) {
+func run(ctx context.Context, task cloud.Task, folder string) (cloud.Usage, error) {
 	if len(task.Command) == 0 {
 		return cloud.Usage{}, errors.New("there is no command")
 	}

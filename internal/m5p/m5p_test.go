@@ -81,7 +81,7 @@ func TestCollinearAndConstantColumnsDoNoHarm(t *testing.T) {
 
 func TestPruningLeavesAPlaneWhole(t *testing.T) {
 	x, y := sample(1, 500, plane)
-	if tree := fit(t, x, y); tree.Leaves() != 1 || math.Abs(tree.Predict([]float64{2, 2})-plane(2, 2)) > 0.05 {
+	if tree := fit(t, x, y); len(tree.Nodes) != 1 || math.Abs(tree.Predict([]float64{2, 2})-plane(2, 2)) > 0.05 {
 		t.Errorf("got %q", tree.Lines([]string{"a", "b"}))
 	}
 }

@@ -38,9 +38,6 @@ func (t Tree) Predict(x []float64) float64 {
 	return sum
 }
 
-// Leaves returns the number of linear models.
-func (t Tree) Leaves() int { return (len(t.Nodes) + 1) / 2 }
-
 // Lines prints the tree, with a name for each input:
 //
 //	load <= 7.5: 0.1 + 0.4 * load (165 rows)

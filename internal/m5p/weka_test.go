@@ -178,7 +178,7 @@ func TestPiecewiseLinearDataSplitsOnce(t *testing.T) {
 		x, y = append(x, row[:10]), append(y, row[10])
 	}
 	tree := fit(t, x, y)
-	if root := tree.Nodes[0]; tree.Leaves() != 2 || root.Input != 0 || root.Threshold != 0 {
-		t.Errorf("got %d leaves under %+v", tree.Leaves(), root)
+	if root := tree.Nodes[0]; len(tree.Nodes) != 3 || root.Input != 0 || root.Threshold != 0 {
+		t.Errorf("got %d nodes under %+v", len(tree.Nodes), root)
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// ErrNoSolver says that neither program is installed, and how to install one.
-var ErrNoSolver = errors.New("found neither highs nor cbc on the worker's PATH; install one with " +
+// errNoSolver says that neither program is installed, and how to install one.
+var errNoSolver = errors.New("found neither highs nor cbc on the worker's PATH; install one with " +
 	"`apt-get install coinor-cbc`, `brew install highs` or `conda install -c conda-forge highs`")
 
 // dialect is how one program is spoken to.
@@ -77,7 +77,7 @@ func Open(identity string) (*Solver, error) {
 	case name != "":
 		return nil, fmt.Errorf("the run was planned for %s, which is not on this worker's PATH", identity)
 	}
-	return nil, ErrNoSolver
+	return nil, errNoSolver
 }
 
 // versionTimeout only guards against a program that hangs; it affects no result.
