@@ -34,8 +34,11 @@ type Column struct {
 	// Number, each with its factor: {"gb": 1, "mb": 1.0 / 1024} with the synonym
 	// "memory" reads "Memory [MB]". A Duration knows its units already.
 	Units map[string]float64
+	// Blanks lists, in lower case, further words that stand for an empty cell.
+	Blanks []string
 	// Rest makes this declaration stand for every column that no other takes,
-	// each under its own header; Name is ignored. See Table.Rest.
+	// each under its own header; Name is ignored. As a Number, it leaves out
+	// columns of mere words, such as remarks. See Table.Rest.
 	Rest bool
 }
 

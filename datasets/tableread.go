@@ -101,7 +101,7 @@ func (r *tableReader) read(ctx context.Context, columns []Column) (*Table, error
 		if c.Rest || matches[i].Column < 0 {
 			continue
 		}
-		cells := r.found.Column(matches[i].Column, nil)
+		cells := r.cells(c, matches[i].Column)
 		if t.Has(c.Name) {
 			return nil, r.found.Sheet.Errorf("two columns are named %s; rename one", cell.Quote(c.Name))
 		}
@@ -143,7 +143,7 @@ func (r *tableReader) withRest(t *Table, columns []Column) ([]Column, []layout.M
 	for column := range taken {
 		switch name := r.found.Name(column); {
 		case taken[column] || r.found.IsIndex(column):
-		case rest < 0:
+		case rest < 0 || columns[rest].Type == Number && onlyWords(r.cells(columns[rest], column)):
 			ignored = append(ignored, name)
 		default:
 			c := columns[rest]
@@ -155,6 +155,29 @@ func (r *tableReader) withRest(t *Table, columns []Column) ([]Column, []layout.M
 		r.say("ignored %s: %s", cell.Count(len(ignored), "column"), cell.List(ignored))
 	}
 	return columns, matches
+}
+
+func (r *tableReader) cells(c Column, column int) cell.Column {
+	cells := r.found.Column(column, nil)
+	if at := cells.At; c.Blanks != nil {
+		cells.At = func(row int) string {
+			if text := at(row); !slices.Contains(c.Blanks, strings.ToLower(text)) {
+				return text
+			}
+			return ""
+		}
+	}
+	return cells
+}
+
+// onlyWords reports whether a column holds something, and nothing that may be meant as a number.
+func onlyWords(cells cell.Column) bool {
+	for row := range cells.Len {
+		if text := cells.At(row); text != "" && cell.IsDigit(text[0]) || cell.IsAmount(text) {
+			return false
+		}
+	}
+	return cells.First() >= 0
 }
 
 func (r *tableReader) column(c Column, m layout.Match, cells cell.Column) (arrow.Array, error) {

@@ -147,7 +147,7 @@ func TestFilesThatHoldNoWorkflow(t *testing.T) {
 	for text, want := range map[string]string{
 		" \n": "empty", "id,work\na,1": "this is no workflow", "[]": "holds no workflow", "[1]": "expected an object", "{}": "neither",
 		`{"tasks": []}`: "no tasks", `{"workflow": {}}`: "no tasks", "<html/>": "no <adag>", "graph { a -- b }": "undirected", "digraph {}": "no tasks",
-		"2\n0 0 0\n1 4 1 0\n": "but 2 rows follow",
+		"2\n0 0 0\n1 4 1 0\n": "but 2 rows follow", "// exported\n{}": "JSON has no comments",
 	} {
 		if _, _, err := read(t, text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)

@@ -124,8 +124,9 @@ func (s Source) read(file param.File, note func(string)) ([]Graph, error) {
 }
 
 var (
-	opensAsDOT = regexp.MustCompile(`(?i)^(?:\s|(?:#|//)[^\n]*\n|/\*(?s:.*?)\*/)*(?:strict\s+)?(?:di)?graph\b`)
-	opensAsSTG = regexp.MustCompile(`^(?:\s|#[^\n]*\n)*\d+[ \t]*(?:#[^\n]*)?(?:\n|$)`)
+	opensAsDOT           = regexp.MustCompile(`(?i)^(?:\s|(?:#|//)[^\n]*\n|/\*(?s:.*?)\*/)*(?:strict\s+)?(?:di)?graph\b`)
+	opensAsCommentedJSON = regexp.MustCompile(`^(?:\s|(?:#|//)[^\n]*\n|/\*(?s:.*?)\*/)+[{\[]`)
+	opensAsSTG           = regexp.MustCompile(`^(?:\s|#[^\n]*\n)*\d+[ \t]*(?:#[^\n]*)?(?:\n|$)`)
 )
 
 func parse(text []byte, flops float64) ([]*draft, error) {
@@ -141,6 +142,8 @@ func parse(text []byte, flops float64) ([]*draft, error) {
 		return parseSTG(text)
 	case opensAsDOT.Match(trimmed):
 		return parseDOT(text, flops)
+	case opensAsCommentedJSON.Match(trimmed):
+		return nil, errors.New("JSON has no comments; remove the one that the file begins with")
 	}
 	return nil, errors.New("this is no workflow: expected WfFormat JSON, Pegasus DAX, STG, DOT, or JSON with tasks and edges")
 }

@@ -110,12 +110,25 @@ func TestEveryLayoutOfAMatrix(t *testing.T) {
 func TestMatrixNamesAndIneligiblePairs(t *testing.T) {
 	for text, want := range map[string]string{
 		"job,GPU-A,m1.small\nX,1,\ny,3,4\n": "{[X y] [GPU-A m1.small] [1 +Inf 3 4]}",
+		"job,a,b\nX,1,Inf\ny,3,inf\n":       "{[X y] [a b] [1 +Inf 3 +Inf]}",
+		"job,a,b\nX,1,2\ny,3,inf\n":         "{[X y] [a b] [1 2 3 +Inf]}",
 		"1 inf\n3 4\n":                      "{[ ] [ ] [1 +Inf 3 4]}",
 	} {
 		if m, err := (MatrixSource{Path: file(text)}).Load(t.Context(), 0, nil); err != nil || fmt.Sprint(m) != want {
 			t.Errorf("%q: got %v, %v; want %s", text, m, err, want)
 		}
 	}
+}
+
+func TestAMatrixLeavesOutRemarksAloud(t *testing.T) {
+	var notes string
+	m, err := MatrixSource{Path: file("job,a,Remarks,b\nx,1,checked,2\ny,3,,4\n")}.Load(t.Context(), 0, func(note string) { notes += note })
+	if err != nil || fmt.Sprint(m) != "{[x y] [a b] [1 2 3 4]}" || !strings.Contains(notes, `ignored 1 column: "Remarks"`) {
+		t.Errorf("got %v, %v, and the notes %q", m, err, notes)
+	}
+	const slip = "job,a,b\nx,1,2\ny,3,slow\nz,5,6\n"
+	_, err = MatrixSource{Path: file(slip)}.Load(t.Context(), 0, nil)
+	wantError(t, slip, err, `line 3: "slow" in column "b" is not a number`)
 }
 
 func TestABenchmarkWithNoSizeLineIsShapedAloud(t *testing.T) {

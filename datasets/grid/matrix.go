@@ -93,7 +93,8 @@ func (s MatrixSource) readTable(ctx context.Context, unnamedCorner bool, note fu
 	if unnamedCorner {
 		id.Synonyms = append(id.Synonyms, "")
 	}
-	table, err := datasets.ReadTable(ctx, s.Path, s.TableOptions, []datasets.Column{id, {Rest: true, Type: datasets.Number}}, note)
+	runTimes := datasets.Column{Rest: true, Type: datasets.Number, Blanks: []string{"inf", "+inf", "infinity"}}
+	table, err := datasets.ReadTable(ctx, s.Path, s.TableOptions, []datasets.Column{id, runTimes}, note)
 	if err != nil {
 		return Matrix{}, err
 	}

@@ -12,13 +12,13 @@ import (
 // Marks in Stamps.
 const (
 	Missing  = math.MinInt64
-	NoOffset = math.MinInt32
+	noOffset = math.MinInt32
 )
 
 // Stamps is a column of times as they were written.
 type Stamps struct {
 	Wall     []int64 // microseconds from 1970 on the stamp's own clock, or Missing
-	Offset   []int32 // seconds east of UTC, or NoOffset; nil if no stamp has one
+	Offset   []int32 // seconds east of UTC, or noOffset; nil if no stamp has one
 	Interval bool    // the cells were intervals, and these are their starts
 	// Midnights counts the times written as 00:00 and as 24:00.
 	Midnights [2]int
@@ -86,9 +86,9 @@ func (r Reader) texts(c cell.Column, lead stamp, order string) (Stamps, error) {
 			return out, c.Errorf(i, "is no date from %d to %d in the column's order, %s", firstYear, lastYear, orderWords[order])
 		}
 		if ranges {
-			st.offset, interval = NoOffset, true
+			st.offset, interval = noOffset, true
 		}
-		if st.offset == NoOffset && st.zone != "" {
+		if st.offset == noOffset && st.zone != "" {
 			if st.offset, ok = namedOffset(st.zone, out.Wall[i], r.Zone); !ok {
 				return out, c.Errorf(i, "names the zone %s, which is unknown or has several meanings; set timezone, as in timezone: America/Chicago", st.zone)
 			}
@@ -124,11 +124,11 @@ func (s *Stamps) add(i int, st stamp, interval bool) {
 	if st.timed {
 		s.countMidnight(st.clock)
 	}
-	if st.offset == NoOffset {
+	if st.offset == noOffset {
 		return
 	}
 	if s.Offset == nil {
-		s.Offset = slices.Repeat([]int32{NoOffset}, len(s.Wall))
+		s.Offset = slices.Repeat([]int32{noOffset}, len(s.Wall))
 	}
 	s.Offset[i] = st.offset
 }
@@ -146,7 +146,7 @@ func (s *Stamps) lendOffsets(bareDates []int) {
 	}
 	for _, i := range bareDates {
 		for _, neighbour := range []int{i - 1, i + 1} {
-			if s.Offset[i] == NoOffset && neighbour >= 0 && neighbour < len(s.Offset) {
+			if s.Offset[i] == noOffset && neighbour >= 0 && neighbour < len(s.Offset) {
 				s.Offset[i] = s.Offset[neighbour]
 			}
 		}
@@ -181,7 +181,7 @@ func (s *Stamps) AddTimes(c cell.Column, scale int64) error {
 		clock, interval, ok := TimeOfDay(text)
 		if number, isNumber := cell.Parse(text, cmp.Or(cell.Evidence(text), cell.Point)); isNumber {
 			clock, ok = int64(math.Round(number*float64(scale/Second)))*Second, number >= 0 && number*float64(scale) <= float64(Day)
-		} else if st, _, zoned := scanStamp("2000-01-01T" + text); !ok && zoned && st.offset != NoOffset {
+		} else if st, _, zoned := scanStamp("2000-01-01T" + text); !ok && zoned && st.offset != noOffset {
 			clock, ok = st.clock, true
 			s.add(i, stamp{offset: st.offset}, false)
 		}

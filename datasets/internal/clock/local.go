@@ -14,19 +14,19 @@ func Standard(zone *time.Location, year int) *time.Location {
 	return Fixed(min(january, july))
 }
 
-// Local turns times on a zone's wall clock into instants.
-type Local struct {
+// localClock turns times on a zone's wall clock into instants.
+type localClock struct {
 	zone *time.Location
 	// Between the wall times from and to, the clock has this offset and does not change.
 	from, to, offset int64
 }
 
-// NewLocal returns a Local for a zone.
-func NewLocal(zone *time.Location) *Local { return &Local{zone: zone} }
+// newLocal returns a localClock for a zone.
+func newLocal(zone *time.Location) *localClock { return &localClock{zone: zone} }
 
-// Instants returns when the clock shows a time: twice in a repeated hour, and
+// instants returns when the clock shows a time: twice in a repeated hour, and
 // otherwise once, so that early equals late. A skipped time does not exist.
-func (l *Local) Instants(wall int64) (early, late int64, exists bool) {
+func (l *localClock) instants(wall int64) (early, late int64, exists bool) {
 	if wall >= l.from && wall < l.to {
 		return wall - l.offset, wall - l.offset, true
 	}
@@ -47,7 +47,7 @@ func (l *Local) Instants(wall int64) (early, late int64, exists bool) {
 	}
 }
 
-func (l *Local) offsetAt(instant int64) int64 {
+func (l *localClock) offsetAt(instant int64) int64 {
 	_, seconds := time.UnixMicro(instant).In(l.zone).Zone()
 	return int64(seconds) * Second
 }
@@ -82,17 +82,17 @@ func (s Stamps) Sequence() Sequence {
 // Place turns stamps into instants, after moving them by shift on the wall
 // clock. A stamp's own offset comes before the zone.
 func (s Stamps) Place(zone *time.Location, shift int64, sequence Sequence) Placed {
-	out, local := Placed{Instants: make([]int64, len(s.Wall))}, NewLocal(zone)
+	out, local := Placed{Instants: make([]int64, len(s.Wall))}, newLocal(zone)
 	previous, secondPass := int64(Missing), false
 	for i, wall := range s.Wall {
 		if out.Instants[i] = Missing; wall == Missing {
 			continue
 		}
-		if wall += shift; s.Offset != nil && s.Offset[i] != NoOffset {
+		if wall += shift; s.Offset != nil && s.Offset[i] != noOffset {
 			out.Instants[i] = wall - int64(s.Offset[i])*Second
 			continue
 		}
-		early, late, exists := local.Instants(wall)
+		early, late, exists := local.instants(wall)
 		secondPass = early != late && sequence != Unordered && (secondPass || wall < previous && previous-wall < late-early)
 		switch {
 		case !exists:
@@ -112,7 +112,7 @@ func (s Stamps) Place(zone *time.Location, shift int64, sequence Sequence) Place
 // FirstBare returns the first stamp with no offset, or -1.
 func (s Stamps) FirstBare() int {
 	for i, wall := range s.Wall {
-		if wall != Missing && (s.Offset == nil || s.Offset[i] == NoOffset) {
+		if wall != Missing && (s.Offset == nil || s.Offset[i] == noOffset) {
 			return i
 		}
 	}

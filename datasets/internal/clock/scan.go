@@ -25,7 +25,7 @@ type stamp struct {
 	separator byte
 	clock     int64 // since midnight, up to 24:00
 	timed     bool
-	offset    int32 // seconds east of UTC, or NoOffset
+	offset    int32 // seconds east of UTC, or noOffset
 	zone      string
 }
 
@@ -91,7 +91,7 @@ func scanStamp(text string) (st stamp, interval, ok bool) {
 	if !s.date(&st) {
 		return st, false, false
 	}
-	st.offset = NoOffset
+	st.offset = noOffset
 	if s.rest != "" && !s.intervalFollows() {
 		if !s.take("T") {
 			s.skip(spaces + ",:_-t")

@@ -81,7 +81,7 @@ func (s *scanner) zone(st *stamp) {
 		} else if name := zoneName.FindString(next.rest); name != "" {
 			next.take(name)
 			st.zone = name
-		} else if st.offset != NoOffset && strings.HasPrefix(s.rest, " (") && strings.HasSuffix(s.rest, ")") {
+		} else if st.offset != noOffset && strings.HasPrefix(s.rest, " (") && strings.HasSuffix(s.rest, ")") {
 			next.rest = "" // JavaScript spells out the zone after its offset
 		} else {
 			return

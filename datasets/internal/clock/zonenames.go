@@ -36,7 +36,7 @@ func namedOffset(name string, wall int64, usersZone string) (int32, bool) {
 		if err != nil {
 			return 0, false
 		}
-		early, _, _ := NewLocal(zone).Instants(wall)
+		early, _, _ := newLocal(zone).instants(wall)
 		return int32((wall - early) / Second), true
 	}
 	if zone, err := Zone(usersZone); err == nil {

@@ -31,8 +31,8 @@ type Match struct {
 // BySynonym reports whether the header is another word than the column's own name.
 func (m Match) BySynonym() bool { return m.Column >= 0 && m.rank >= 2 }
 
-// Takes reports whether one of the matches is at a column.
-func Takes(matches []Match, column int) bool {
+// takes reports whether one of the matches is at a column.
+func takes(matches []Match, column int) bool {
 	return slices.ContainsFunc(matches, func(m Match) bool { return m.Column == column })
 }
 
@@ -191,11 +191,11 @@ func (t *Table) Match(wants []Want, mapping map[string]string) ([]Match, error) 
 			return nil, fmt.Errorf("%s: %w column %s, which columns.%s names; %s", t.Sheet.File, ErrNoTable, cell.Quote(mapped), name, Suggest(mapped, t.Header))
 		}
 		if m.Column < 0 && w.Time && name == "timestamp" { // a table's one time, which may go by any name
-			if when, err := t.When(""); err == nil && !Takes(matches, when.main()) {
+			if when, err := t.When(""); err == nil && !takes(matches, when.main()) {
 				*m = Match{Column: when.main(), Factor: 1, twin: -1, rank: 2}
 			}
 		}
-		if m.Column < 0 && name == "id" && t.IsIndex(0) && !Takes(matches, 0) && !Mostly(t.Sample(0), cell.IsNumber) && !Mostly(t.Sample(0), clock.IsDate) {
+		if m.Column < 0 && name == "id" && t.IsIndex(0) && !takes(matches, 0) && !Mostly(t.Sample(0), cell.IsNumber) && !Mostly(t.Sample(0), clock.IsDate) {
 			*m = Match{Factor: 1, twin: -1, rank: 2} // pandas leaves an index of names without a header
 		}
 		if m.twin >= 0 {
@@ -219,7 +219,7 @@ func (t *Table) Match(wants []Want, mapping map[string]string) ([]Match, error) 
 // inOtherUnit returns a free column that has a wanted name, but something else in brackets, or -1.
 func (t *Table) inOtherUnit(w Want, matches []Match) int {
 	for column, header := range t.Header {
-		if strings.ContainsAny(header, "([") && !Takes(matches, column) &&
+		if strings.ContainsAny(header, "([") && !takes(matches, column) &&
 			slices.ContainsFunc(w.Names, func(name string) bool { return cell.Key(name) == partKey(header) }) {
 			return column
 		}
@@ -260,7 +260,7 @@ func (t *Table) WhenOf(m Match, all []Match) When {
 	}
 	return t.whenAt(m.Column, func(column int) bool {
 		return (column == m.Column-1 && Mostly(t.Sample(m.Column), isClock) || column == m.Column+1) &&
-			!Takes(all, column)
+			!takes(all, column)
 	})
 }
 

@@ -65,7 +65,7 @@ func splitText(ctx context.Context, data []byte) (*Sheet, error) {
 	} else {
 		d = sniff(ctx, text)
 	}
-	b := NewBuilder(ctx, "line")
+	b := newBuilder(ctx, "line")
 	rows := bytes.Count(data, []byte{'\n'}) + 2
 	b.reserve(rows, rows+bytes.Count(data, []byte{d.separator}), len(text))
 	if err := d.split(text, line, b); err != nil {
@@ -89,8 +89,8 @@ func sniff(ctx context.Context, text string) dialect {
 	best, bestScore := separated[len(separated)-1], 0
 	for _, dialects := range [][]dialect{separated, spaced} {
 		for _, d := range dialects {
-			b := NewBuilder(ctx, "")
-			_ = d.split(text[:min(end, MaxLineBytes)], 1, b) // the rows before a fault still count
+			b := newBuilder(ctx, "")
+			_ = d.split(text[:min(end, maxLineBytes)], 1, b) // the rows before a fault still count
 			if score := d.score(b.Sheet()); score > bestScore {
 				best, bestScore = d, score
 			}
@@ -136,8 +136,8 @@ func (d dialect) split(text string, line int, b *Builder) error {
 		if end < 0 {
 			end = len(text)
 		}
-		if end > MaxLineBytes {
-			return fmt.Errorf("line %d is longer than the limit of %d MiB", line, MaxLineBytes>>20)
+		if end > maxLineBytes {
+			return fmt.Errorf("line %d is longer than the limit of %d MiB", line, maxLineBytes>>20)
 		}
 		start := line
 		if d.separator != ' ' && strings.IndexByte(text[:end], '"') < 0 {
@@ -149,7 +149,7 @@ func (d dialect) split(text string, line int, b *Builder) error {
 			}
 			line += strings.Count(text[:end], "\n")
 		}
-		if err := b.EndRow(start); err != nil {
+		if err := b.endRow(start); err != nil {
 			return err
 		}
 		text = text[min(end+1, len(text)):]
@@ -199,8 +199,8 @@ func (d dialect) quotedRow(text string, b *Builder) (int, error) {
 		if rest = rest[length:]; rest == "" || rest[0] == '\n' {
 			return len(text) - len(rest), nil
 		}
-		if len(text)-len(rest) > MaxLineBytes {
-			return 0, fmt.Errorf("the row is longer than the limit of %d MiB", MaxLineBytes>>20)
+		if len(text)-len(rest) > maxLineBytes {
+			return 0, fmt.Errorf("the row is longer than the limit of %d MiB", maxLineBytes>>20)
 		}
 	}
 }

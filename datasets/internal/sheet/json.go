@@ -56,8 +56,8 @@ func topValues(ctx context.Context, data []byte) (values []node, lines []int, er
 			continue
 		}
 		end, depth := valueEnd(text, start)
-		if depth > MaxDepth {
-			return nil, nil, fmt.Errorf("line %d: the JSON nests deeper than the limit of %d levels", line, MaxDepth)
+		if depth > maxDepth {
+			return nil, nil, fmt.Errorf("line %d: the JSON nests deeper than the limit of %d levels", line, maxDepth)
 		}
 		if err := checkJSON(data[start:end], line); err != nil {
 			return nil, nil, err
@@ -160,7 +160,7 @@ func nameOf(path []string) string {
 }
 
 func (f *tableFinder) add(path []string, noun string, fill func(*Builder) (headed bool, err error)) error {
-	b := NewBuilder(f.ctx, noun)
+	b := newBuilder(f.ctx, noun)
 	headed, err := fill(b)
 	s := b.Sheet()
 	s.Name, s.Headed = nameOf(path), headed

@@ -140,7 +140,7 @@ func addColumns(b *Builder, header []string, columns [][]string) error {
 		for _, column := range columns {
 			b.Add(column[row])
 		}
-		err = b.EndRow(row + 1)
+		err = b.endRow(row + 1)
 	}
 	return err
 }

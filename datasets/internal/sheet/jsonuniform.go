@@ -23,7 +23,7 @@ func parseUniform(ctx context.Context, text string) (*Sheet, error) {
 	if pieces == nil || length == len(text) || noun == "line" && strings.Contains(text[:length], "\n") {
 		return nil, nil
 	}
-	b, rows := NewBuilder(ctx, noun), strings.Count(text, pieces[0])+1
+	b, rows := newBuilder(ctx, noun), strings.Count(text, pieces[0])+1
 	b.reserve(rows, rows*len(header), max(len(text)-rows*len(strings.Join(pieces, "")), 0)+length)
 	err := b.AddRow(0, header...)
 	for number := 1; err == nil; number++ {
@@ -31,7 +31,7 @@ func parseUniform(ctx context.Context, text string) (*Sheet, error) {
 		if text, fits = pieces.read(text, b); !fits {
 			return nil, nil
 		}
-		if err = b.EndRow(number); text == "" {
+		if err = b.endRow(number); text == "" {
 			break
 		}
 		if text, fits = strings.CutPrefix(text, separator); !fits {

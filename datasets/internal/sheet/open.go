@@ -12,7 +12,7 @@ import (
 	"github.com/wattflow/wattflow/internal/param"
 )
 
-var errTooLarge = fmt.Errorf("the content is larger than the limit of %d MiB", MaxBytes>>20)
+var errTooLarge = fmt.Errorf("the content is larger than the limit of %d MiB", maxBytes>>20)
 
 // Open returns the tables of a file that are not empty: at least one.
 func Open(ctx context.Context, file param.File) ([]*Sheet, error) {

@@ -30,7 +30,7 @@ func parseParquet(ctx context.Context, data []byte) ([]*Sheet, error) {
 	if err := checkParquetSize(file); err != nil {
 		return nil, err
 	}
-	b, durations := NewBuilder(ctx, "row"), durationColumns(file)
+	b, durations := newBuilder(ctx, "row"), durationColumns(file)
 	const usualCellBytes = 16
 	rows := int(file.NumRows()) + 1
 	cells := rows * len(file.Schema().Columns())
@@ -46,7 +46,7 @@ func parseParquet(ctx context.Context, data []byte) ([]*Sheet, error) {
 		b.Add(name)
 		spellers = append(spellers, spell)
 	}
-	if err := b.EndRow(0); err != nil {
+	if err := b.endRow(0); err != nil {
 		return nil, err
 	}
 	line := 0
@@ -68,7 +68,7 @@ func checkParquetSize(file *parquet.File) error {
 			cells += float64(max(column.MetaData.NumValues, 0))
 		}
 	}
-	if size > MaxBytes {
+	if size > maxBytes {
 		return errTooLarge
 	}
 	return checkSize(file.NumRows(), int64(min(cells, MaxCells+1)))
@@ -89,7 +89,7 @@ func addRowGroup(b *Builder, group parquet.RowGroup, spellers []speller, line *i
 				return true
 			})
 			*line++
-			if err := b.EndRow(*line); err != nil {
+			if err := b.endRow(*line); err != nil {
 				return err
 			}
 		}

@@ -11,12 +11,12 @@ import (
 
 // Limits, well above real use. Below them, time and memory are linear.
 const (
-	MaxBytes     = 1 << 30 // of a file, and of what it decompresses to
-	MaxRows      = 50_000_000
+	maxBytes     = 1 << 30 // of a file, and of what it decompresses to
+	maxRows      = 50_000_000
 	MaxCells     = 200_000_000
 	MaxColumns   = 100_000
-	MaxLineBytes = 16 << 20 // of delimited text
-	MaxDepth     = 64       // of JSON
+	maxLineBytes = 16 << 20 // of delimited text
+	maxDepth     = 64       // of JSON
 )
 
 // Sheet is rows of cells, trimmed of spaces. Empty rows, and the empty cells
@@ -90,14 +90,14 @@ type Builder struct {
 	work   int   // since the context was last checked
 }
 
-// NewBuilder starts a sheet whose rows are numbered as the noun says.
-func NewBuilder(ctx context.Context, noun string) *Builder {
+// newBuilder starts a sheet whose rows are numbered as the noun says.
+func newBuilder(ctx context.Context, noun string) *Builder {
 	return &Builder{ctx: ctx, sheet: Sheet{noun: noun, ends: []uint32{0}, rowEnds: []uint32{0}}}
 }
 
 // Rebuild starts a sheet that is like s, but has no rows yet.
 func (s *Sheet) Rebuild(ctx context.Context) *Builder {
-	b := NewBuilder(ctx, s.noun)
+	b := newBuilder(ctx, s.noun)
 	b.sheet.File, b.sheet.Name, b.sheet.Format, b.sheet.Separator = s.File, s.Name, s.Format, s.Separator
 	return b
 }
@@ -107,7 +107,7 @@ func (b *Builder) reserve(rows, cells, bytes int) {
 	if checkSize(int64(rows), int64(cells)) != nil || rows < 0 || cells < 0 {
 		return
 	}
-	b.text.Grow(min(bytes, MaxBytes))
+	b.text.Grow(min(bytes, maxBytes))
 	b.sheet.ends = slices.Grow(b.sheet.ends, cells)
 	b.sheet.rowEnds, b.sheet.lines = slices.Grow(b.sheet.rowEnds, rows), slices.Grow(b.sheet.lines, rows)
 }
@@ -124,14 +124,14 @@ func (b *Builder) Add(text string) {
 	for ; b.blanks > 0; b.blanks-- {
 		b.sheet.ends = append(b.sheet.ends, uint32(b.text.Len()))
 	}
-	if b.text.Len() <= MaxBytes { // EndRow reports the excess
+	if b.text.Len() <= maxBytes { // endRow reports the excess
 		b.text.WriteString(text)
 	}
 	b.sheet.ends = append(b.sheet.ends, uint32(b.text.Len()))
 }
 
-// EndRow ends the present row, which has the given number in the file.
-func (b *Builder) EndRow(line int) error {
+// endRow ends the present row, which has the given number in the file.
+func (b *Builder) endRow(line int) error {
 	s := &b.sheet
 	cells := len(s.ends) - 1
 	width := cells - int(s.rowEnds[len(s.rowEnds)-1])
@@ -147,7 +147,7 @@ func (b *Builder) EndRow(line int) error {
 	switch {
 	case width > MaxColumns:
 		return fmt.Errorf("%s %d has %d columns, and the limit is %d", s.noun, line, width, MaxColumns)
-	case b.text.Len() > MaxBytes:
+	case b.text.Len() > maxBytes:
 		return errTooLarge
 	}
 	return checkSize(int64(len(s.lines)), b.cells)
@@ -155,8 +155,8 @@ func (b *Builder) EndRow(line int) error {
 
 func checkSize(rows, cells int64) error {
 	switch {
-	case rows > MaxRows:
-		return fmt.Errorf("the table has more than the limit of %d rows", MaxRows)
+	case rows > maxRows:
+		return fmt.Errorf("the table has more than the limit of %d rows", maxRows)
 	case cells > MaxCells:
 		return fmt.Errorf("the table has more than the limit of %d cells", MaxCells)
 	}
@@ -168,7 +168,7 @@ func (b *Builder) AddRow(line int, cells ...string) error {
 	for _, text := range cells {
 		b.Add(text)
 	}
-	return b.EndRow(line)
+	return b.endRow(line)
 }
 
 // Sheet returns what was built.

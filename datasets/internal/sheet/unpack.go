@@ -23,7 +23,7 @@ func content(file param.File, head int) (data []byte, packing string, err error)
 	switch {
 	case file.Bytes == nil:
 		return nil, "", fmt.Errorf("%s: there is no such built-in data for this input", cmp.Or(file.Name, "no file"))
-	case file.Size > MaxBytes:
+	case file.Size > maxBytes:
 		return nil, "", fmt.Errorf("%s: %w", file.Name, errTooLarge)
 	}
 	if data, err = file.Bytes(); err != nil {
@@ -91,7 +91,7 @@ func onlyMember(data []byte) opener {
 
 // unpack measures the content before it keeps any, so that a bomb costs no memory.
 func unpack(open opener, head int) ([]byte, error) {
-	limit := int64(cmp.Or(head, MaxBytes+1))
+	limit := int64(cmp.Or(head, maxBytes+1))
 	copyTo := func(w io.Writer) (int64, error) {
 		reader, err := open()
 		if err != nil {
@@ -104,7 +104,7 @@ func unpack(open opener, head int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if size > MaxBytes {
+	if size > maxBytes {
 		return nil, errTooLarge
 	}
 	out := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))

@@ -20,7 +20,7 @@ const wallLayout = "2006-01-02T15:04:05.999999"
 
 func parseWorkbook(ctx context.Context, data []byte) (sheets []*Sheet, err error) {
 	// With equal limits, nothing is unpacked to a temporary file.
-	book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: MaxBytes, UnzipXMLSizeLimit: MaxBytes})
+	book, err := excelize.OpenReader(bytes.NewReader(data), excelize.Options{UnzipSizeLimit: maxBytes, UnzipXMLSizeLimit: maxBytes})
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (w worksheet) read(ctx context.Context, book *excelize.File, name string) (
 	if err != nil {
 		return nil, err
 	}
-	b := NewBuilder(ctx, "row")
+	b := newBuilder(ctx, "row")
 	for line := 1; raw.Next() && line <= excelize.TotalRows; line++ {
 		cells, err := raw.Columns(excelize.Options{RawCellValue: true})
 		if err != nil {
@@ -90,7 +90,7 @@ func (w worksheet) read(ctx context.Context, book *excelize.File, name string) (
 		for column, text := range cells {
 			b.Add(w.text(column, text, shown))
 		}
-		if err := b.EndRow(line); err != nil {
+		if err := b.endRow(line); err != nil {
 			return nil, err
 		}
 	}

@@ -31,10 +31,10 @@ func clockHour(t time.Time) float64 {
 	return float64(hour) + float64(minute)/60 + float64(second)/3600
 }
 
-// ClearSky returns the irradiance on level ground as a share of 1,000 W/m²:
+// clearSky returns the irradiance on level ground as a share of 1,000 W/m²:
 // 1.098 cos z exp(−0.059 / cos z) (Haurwitz 1945), with Cooper's (1969)
 // declination, and the sun highest at 12:00 standard time.
-func ClearSky(t time.Time, latitude float64) float64 {
+func clearSky(t time.Time, latitude float64) float64 {
 	const degree = math.Pi / 180
 	declination := 23.45 * degree * math.Sin(2*math.Pi*float64(284+t.YearDay())/365)
 	cosZenith := math.Sin(latitude*degree)*math.Sin(declination) +
@@ -45,7 +45,7 @@ func ClearSky(t time.Time, latitude float64) float64 {
 	return 1.098 * cosZenith * math.Exp(-0.059/cosZenith)
 }
 
-// Sun returns ClearSky under a cloud cover c in [0, 1], which lets through
+// Sun returns clearSky under a cloud cover c in [0, 1], which lets through
 // 1 − 0.8 c. The cover is a logistic function of weather fronts and of passing
 // clouds, and its median is the cloudiness.
 func Sun(random *rand.Rand, step time.Duration, latitude, cloudiness float64) func(time.Time) float64 {
@@ -53,7 +53,7 @@ func Sun(random *rand.Rand, step time.Duration, latitude, cloudiness float64) fu
 	bias := math.Log(cloudiness / (1 - cloudiness))
 	return func(t time.Time) float64 {
 		cover := 1 / (1 + math.Exp(-bias-1.6*fronts()-0.9*clouds()))
-		return ClearSky(t, latitude) * (1 - 0.8*cover)
+		return clearSky(t, latitude) * (1 - 0.8*cover)
 	}
 }
 

@@ -15,8 +15,8 @@ const MaxSteps = 100_000_000
 
 var usualSeconds = []int64{1, 2, 3, 4, 5, 6, 10, 15, 20, 30, 60, 120, 180, 240, 300, 360, 600, 720, 900, 1200, 1800, 3600, 7200, 10800, 14400, 21600, 43200, 86400}
 
-// Words writes microseconds as people do.
-func Words(micros int64) string {
+// inWords writes microseconds as people do.
+func inWords(micros int64) string {
 	return param.FormatDuration(time.Duration(micros) * time.Microsecond)
 }
 
@@ -74,9 +74,9 @@ func (l *Line) lay(in Input, usual int64) error {
 	stray := l.snap(in)
 	if l.Uneven = stray >= 0; l.Uneven {
 		if in.Step == 0 {
-			return in.Column.Errorf(int(l.Records[stray]), "is off the %s steps of the other stamps; set step to average uneven readings, as in step: 15m", Words(l.Step))
+			return in.Column.Errorf(int(l.Records[stray]), "is off the %s steps of the other stamps; set step to average uneven readings, as in step: 15m", inWords(l.Step))
 		}
-		in.Note("the stamps are uneven; each reading holds until the next, and is averaged into steps of %s", Words(in.Step))
+		in.Note("the stamps are uneven; each reading holds until the next, and is averaged into steps of %s", inWords(in.Step))
 		l.Step = in.Step
 	}
 	l.measure(usual)
@@ -85,7 +85,7 @@ func (l *Line) lay(in Input, usual int64) error {
 		_, offset := time.UnixMicro(l.Start).In(in.Zone).Zone()
 		l.Start = clock.Floor(l.Start+int64(offset)*clock.Second, l.Step) - int64(offset)*clock.Second
 	} else if longest := slices.Max(l.Lengths); longest > l.Step {
-		in.Note("the steps vary from %s to %s; the series has the shortest, and a longer step's value holds throughout it", Words(l.Step), Words(longest))
+		in.Note("the steps vary from %s to %s; the series has the shortest, and a longer step's value holds throughout it", inWords(l.Step), inWords(longest))
 	}
 	steps := (l.Starts[last] + l.Lengths[last] - l.Start + l.Step - 1) / l.Step
 	l.Len = int(min(steps, MaxSteps+1))
@@ -127,7 +127,7 @@ func (l *Line) snap(in Input) int {
 	for i, t := range l.Starts {
 		l.Starts[i] = origin + clock.Round(t-origin, l.Step)
 	}
-	in.Note("stamps were moved by up to %s, onto steps of %s", Words(furthest), Words(l.Step))
+	in.Note("stamps were moved by up to %s, onto steps of %s", inWords(furthest), inWords(l.Step))
 	return -1
 }
 
@@ -180,7 +180,7 @@ func (l *Line) checkSpan(in Input) error {
 	switch {
 	case empty > 1_000_000+100*int64(len(l.Starts)) || gap(widest) > 300*clock.Day && gap(widest) > 10*covered:
 		return in.Column.Errorf(record, "comes %s after the stamp before it, which leaves a series of %s steps nearly empty; check the dates",
-			Words(gap(widest)), Words(l.Step))
+			inWords(gap(widest)), inWords(l.Step))
 	case l.Len > MaxSteps:
 		return in.Column.Errorf(record, "is in a series of more than the limit of %d steps", MaxSteps)
 	}
