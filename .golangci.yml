@@ -75,7 +75,7 @@ linters:
             - github.com/wattflow/wattflow/internal/study/forecasting$
             - github.com/wattflow/wattflow/internal/tasks$
         shared:
-          files: ["${base-path}/internal/forecast/**", "${base-path}/internal/tasks/**", "!$test"]
+          files: ["${base-path}/internal/forecast/**", "${base-path}/internal/tasks/**", "${base-path}/internal/cloud/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: go.temporal.io, desc: what studies share knows nothing of Temporal}

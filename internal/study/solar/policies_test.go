@@ -123,3 +123,19 @@ func (w world) history(t *testing.T, name string, cut float64) (events []event) 
 	}
 	return events
 }
+
+// The dawn's task is admitted on a forecast that the next one halves. The other has full sun.
+func TestOneTaskThatNoLongerFitsMakesForwardRejectAll(t *testing.T) {
+	s := testSite(node{0, 1000}, time.Hour, 0, 0, 0, 0, 0, 500, 1000, 1000, 1000)
+	hopeful := foresee(s, 8, 8, func(k int) []float64 { return []float64{2 * s.solarW[k]} })
+	revised := foresee(s, 1, 7, func(k int) []float64 { return []float64{s.solarW[min(k, 7)]} })
+	w := world{s, testLoad(
+		tasks.Task{Arrival: 4 * hour, Deadline: 5 * hour, Work: 3000, Kind: datasets.Scheduled},
+		tasks.Task{Arrival: 7 * hour, Deadline: 8 * hour, Work: 600, Kind: datasets.Scheduled},
+	), []bulletin{hopeful[0], revised[1]}, 4 * time.Hour}
+	for name, want := range map[string][]bool{"forward": {true, false}, "adaptive": {true, true}} {
+		if plan, _ := w.play(t, name); !slices.Equal(plan.Admitted, want) {
+			t.Errorf("%s admits %v, want %v", name, plan.Admitted, want)
+		}
+	}
+}
