@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -148,6 +149,9 @@ func (p *process) kill() {
 
 func (p *process) signal(signal os.Signal) *process {
 	p.Helper()
+	if runtime.GOOS == "windows" {
+		p.Skip("Windows cannot send a signal to one process")
+	}
 	if err := p.cmd.Process.Signal(signal); err != nil {
 		p.Fatalf("%v: %s", err, p)
 	}

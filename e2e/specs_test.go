@@ -125,3 +125,15 @@ func column(s *site, folder, table, name string) (cells []string) {
 	}))
 	return cells
 }
+
+// smallTrials take about a millisecond each, for each of four policies.
+const smallTrials = `name: small
+study: solar
+inputs:
+  solar: builtin:greensboro
+  tasks: {generate: {per_day: 1000}}
+policies: [reactive, predictive, forward, lazy]
+params:
+  forecast: {model: empirical}
+detail: none
+`

@@ -16,24 +16,13 @@ import (
 	"github.com/wattflow/wattflow/internal/study/all"
 )
 
-// smallTrials and smallGridTrials take about a millisecond each, for each of four policies.
+// smallGridTrials take as long as smallTrials.
 const smallGridTrials = `name: small
 study: grid
 inputs:
   resources: {generate: {count: 16}}
   jobs: {generate: {count: 500, gap_s: 2}}
 policies: [matrix, matrix-sum, round-robin, mct]
-detail: none
-`
-
-const smallTrials = `name: small
-study: solar
-inputs:
-  solar: builtin:greensboro
-  tasks: {generate: {per_day: 1000}}
-policies: [reactive, predictive, forward, lazy]
-params:
-  forecast: {model: empirical}
 detail: none
 `
 

@@ -92,7 +92,7 @@ func Install(out string, fill func(folder string) error) error {
 func (d destination) moveIn(side, beside string) error {
 	defer disk.SyncFolder(filepath.Dir(d.path))
 	if !d.exists {
-		return os.Rename(side, d.path)
+		return disk.Rename(side, d.path)
 	}
 	// A folder with the user's files in it, one that a shell stands in and a mount
 	// point must stay where they are.
@@ -102,7 +102,7 @@ func (d destination) moveIn(side, beside string) error {
 	if os.Rename(d.path, beside+"-old") != nil {
 		return d.moveFiles(beside)
 	}
-	return os.Rename(beside, d.path)
+	return disk.Rename(beside, d.path)
 }
 
 func (d destination) isWorkingFolder() bool {
@@ -134,7 +134,7 @@ func (d destination) moveFiles(side string) error {
 		}
 	}
 	for _, name := range append(names, ManifestFile) {
-		if err := os.Rename(filepath.Join(side, name), filepath.Join(d.path, name)); err != nil {
+		if err := disk.Rename(filepath.Join(side, name), filepath.Join(d.path, name)); err != nil {
 			return err
 		}
 	}
