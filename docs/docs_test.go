@@ -2,12 +2,14 @@
 package docs
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -110,13 +112,35 @@ func pages(t *testing.T) map[string]string {
 	return texts
 }
 
+// anchors returns the names that GitHub gives a page's headings.
+func anchors(text string) (names []string) {
+	punctuation := regexp.MustCompile(`[^\pL\pN _-]`)
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(text, -1) {
+		names = append(names, strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
+	}
+	return names
+}
+
 func TestLinksLeadSomewhere(t *testing.T) {
-	link := regexp.MustCompile(`\]\(([^)#:\s]+)(#[^)]*)?\)`)
-	for path, text := range pages(t) {
+	link, texts := regexp.MustCompile(`\]\(([^)#:\s]*)(?:#([^)]*))?\)`), pages(t)
+	for path, text := range texts {
 		for _, match := range link.FindAllStringSubmatch(text, -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(path), match[1])); err != nil {
+			target := filepath.Join(filepath.Dir(path), cmp.Or(match[1], filepath.Base(path)))
+			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s links to %s, which is missing", path, match[1])
+			} else if match[2] != "" && !slices.Contains(anchors(texts[target]), match[2]) {
+				t.Errorf("%s links to #%s, which is no heading of %s", path, match[2], target)
 			}
+		}
+	}
+}
+
+func TestTheReadmeListsEveryPage(t *testing.T) {
+	texts := pages(t)
+	for path := range texts {
+		page := strings.TrimPrefix(filepath.ToSlash(path), "../")
+		if strings.HasPrefix(page, "docs/") && !strings.Contains(texts[filepath.Join("..", "README.md")], "]("+page+")") {
+			t.Errorf("README.md does not list %s", page)
 		}
 	}
 }

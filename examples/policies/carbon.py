@@ -6,8 +6,8 @@ The messages are described in docs/own-policies.md. Times are seconds from the
 period's start. Standard output carries the answers, so print to standard error.
 """
 
+import fileinput
 import json
-import sys
 from typing import Any
 
 Message = dict[str, Any]
@@ -37,7 +37,7 @@ class Immediate:
 
 
 def main() -> None:
-    for line in sys.stdin:
+    for line in fileinput.input():
         message = json.loads(line)
         answer: Message
         if message["type"] == "hello":

@@ -3,8 +3,8 @@
 policies: [traditional, {name: mine, command: [python3, policies/dag.py]}]
 """
 
+import fileinput
 import json
-import sys
 from graphlib import TopologicalSorter
 from typing import Any
 
@@ -67,7 +67,7 @@ def schedule(question: dict[str, Any]) -> dict[str, Any]:
 
 
 def main() -> None:
-    for line in sys.stdin:
+    for line in fileinput.input():
         message = json.loads(line)
         hello = message["type"] == "hello"
         answer = {"protocol": 1} if hello else schedule(message["data"])

@@ -1,8 +1,8 @@
 """The grid study's `matrix` policy: in queue order, the idle resource with the best score."""
 
+import fileinput
 import json
 import math
-import sys
 from typing import Any
 
 Message = dict[str, Any]
@@ -57,7 +57,7 @@ class Dispatcher:
 
 def main() -> None:
     dispatcher = Dispatcher()
-    for line in sys.stdin:
+    for line in fileinput.input():
         message = json.loads(line)
         if message["type"] == "hello":
             answer: Message = {"protocol": 1}

@@ -5,9 +5,9 @@
 Standard output carries the answers, so print anything else to standard error.
 """
 
+import fileinput
 import json
 import math
-import sys
 from typing import Any
 
 ROUNDING = 1e-9
@@ -41,7 +41,7 @@ def place(question: dict[str, Any]) -> dict[str, Any]:
 
 
 def main() -> None:
-    for line in sys.stdin:
+    for line in fileinput.input():
         message = json.loads(line)
         if message["type"] == "hello":
             print(json.dumps({"protocol": 1}), flush=True)

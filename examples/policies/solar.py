@@ -6,8 +6,8 @@ The messages are described in docs/studies/solar.md. Times are seconds from the
 period's start. Standard output carries the answers, so print to standard error.
 """
 
+import fileinput
 import json
-import sys
 from typing import Any
 
 Message = dict[str, Any]
@@ -54,7 +54,7 @@ class Forward:
 
 
 def main() -> None:
-    for line in sys.stdin:
+    for line in fileinput.input():
         message = json.loads(line)
         answer: Message
         if message["type"] == "hello":
