@@ -55,7 +55,8 @@ func solarSection(t trials) section {
 			ours: mlGain.ours.minus(edgeGain.ours), own: mlGain.own.minus(edgeGain.own)}}
 	claims = slices.Concat(claims, ml.quantileClaims(), edge.quantileClaims(), []claim{
 		{text: "ML, 8 h: quantile 0.9 hands over more tasks than 0.5", unit: count, target: above(0),
-			ours: early.of("optimistic", "handovers").minus(early.of("forward", "handovers"))},
+			ours: early.of("optimistic", "handovers").minus(early.of("forward", "handovers")),
+			own:  early.of("adaptive", "handovers").minus(early.of("forward", "handovers"))},
 	}, ml.windowClaims(), edge.windowClaims(), []claim{
 		{text: "ML, 8 h: all the sun is used", paper: "100%", unit: percent, target: atLeast(nearly), weaker: atLeast(0.9),
 			ours: early.of("forward", utilisation), bound: mostUtilisation(early), own: early.of("adaptive", utilisation)},

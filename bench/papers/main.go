@@ -25,7 +25,7 @@ type options struct {
 
 func main() {
 	var o options
-	flag.StringVar(&o.starter, "starter", "", "the starter to use (default: build one)")
+	flag.StringVar(&o.starter, "starter", "", "the starter to use (default: go run ./starter)")
 	flag.StringVar(&o.out, "out", filepath.Join("results", "papers"), "folder of the results folders")
 	flag.StringVar(&o.page, "page", filepath.Join("docs", "papers.md"), "page whose tables are rewritten")
 	flag.IntVar(&o.threads, "threads", 0, "the most threads to compute on (default: all cores)")
@@ -44,18 +44,6 @@ func reproduce(o options) error {
 	page, err := os.ReadFile(o.page)
 	if err != nil {
 		return fmt.Errorf("%w; run this from the repository's root", err)
-	}
-	if o.starter == "" {
-		folder, err := os.MkdirTemp("", "papers")
-		if err != nil {
-			return err
-		}
-		defer os.RemoveAll(folder)
-		log.Print("building the starter")
-		if err := execute("go", "build", "-o", folder, "./starter"); err != nil {
-			return fmt.Errorf("building the starter: %w", err)
-		}
-		o.starter = filepath.Join(folder, "starter")
 	}
 	found := map[string]trials{}
 	for _, e := range experiments {
@@ -107,16 +95,16 @@ func (e experiment) run(o options) (trials, error) {
 	if o.threads > 0 {
 		args = append(args, "--threads", strconv.Itoa(o.threads))
 	}
-	if err := execute(o.starter, args...); err != nil {
+	cmd := exec.Command(o.starter, args...)
+	if o.starter == "" {
+		// Go caches the program that it runs, so only the first spec waits for it.
+		cmd = exec.Command("go", append([]string{"run", "./starter"}, args...)...)
+	}
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
+	if err := cmd.Run(); err != nil {
 		return nil, err
 	}
 	return readTrials(folder)
-}
-
-func execute(program string, args ...string) error {
-	cmd := exec.Command(program, args...)
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
-	return cmd.Run()
 }
 
 func haveSolver() bool {

@@ -23,8 +23,9 @@ func TestVerdicts(t *testing.T) {
 	}{
 		{"surely on target", atLeast(20), above(0), values{24, 25, 26}, holds},
 		{"exactly on target", atLeast(20), above(0), values{20, 20}, holds},
-		{"on target, but unsure", atLeast(20), above(0), values{1, 25, 49}, holdsInPart},
-		{"one seed is never sure", atLeast(20), above(0), values{25}, holdsInPart},
+		{"on target, but unsure", atLeast(20), above(0), values{20, 25, 30}, holdsInPart},
+		{"on target, but not told from none", atLeast(20), above(0), values{1, 25, 49}, doesNotHold},
+		{"one seed is never sure", atLeast(20), above(0), values{25}, doesNotHold},
 		{"a smaller effect", atLeast(20), above(0), values{9, 10, 11}, holdsInPart},
 		{"a smaller effect, and no weaker form", atLeast(20), span{}, values{9, 10, 11}, doesNotHold},
 		{"noise that reaches the target", atLeast(20), above(0), values{-20, 1, 22}, doesNotHold},

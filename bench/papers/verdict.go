@@ -30,7 +30,7 @@ func (c claim) verdict() verdict {
 		return notMeasured
 	case c.target.covers(e):
 		return holds
-	case c.target.has(e.mean) || c.weaker.covers(e):
+	case c.weaker.covers(e):
 		return holdsInPart
 	}
 	return doesNotHold

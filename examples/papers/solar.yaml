@@ -1,5 +1,5 @@
 # Dang, Wang and Xue, second half: three quantiles and a forward window, for ML and
-# edge tasks. For a real plant, add: --set inputs.solar=plant.csv
+# edge tasks. docs/papers.md shows how to give it a real plant.
 name: papers-solar
 study: solar
 inputs:
