@@ -26,6 +26,7 @@ type Activities struct {
 // workers counts those that poll a task queue. After the worker is told to stop,
 // a running stage has the time drain to finish.
 func New(r *runner.Runner, threads int, drain time.Duration, workers func(ctx context.Context, taskQueue string) int) *Activities {
+	runner.CollectLessOften()
 	return &Activities{runner: r, cores: make(cores, threads), workers: workers, drain: drain}
 }
 

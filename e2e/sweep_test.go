@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/config"
+	"github.com/wattflow/wattflow/internal/runner"
 	"github.com/wattflow/wattflow/internal/study"
 	"github.com/wattflow/wattflow/internal/study/all"
 )
@@ -30,6 +31,7 @@ detail: none
 func bareLoop(s *site, path string, sets ...string) time.Duration {
 	spec, err := config.Load(s.path(path), sets, all.Studies)
 	s.must(err)
+	runner.CollectLessOften() // as a worker does
 	const stride = 100
 	var next atomic.Int64
 	var loops sync.WaitGroup

@@ -32,11 +32,6 @@ func (s *state) actLive(ctx workflow.Context) error {
 	return nil
 }
 
-func historyIsLong(ctx workflow.Context) bool {
-	info := workflow.GetInfo(ctx)
-	return info.GetContinueAsNewSuggested() || info.GetCurrentHistoryLength() > maxHistory
-}
-
 // liveTrial is the argument of LiveTrial. All but Trial is set only when it continues as new.
 type liveTrial struct {
 	Trial   runner.LiveTrial `json:"trial"`

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"bytes"
+	"cmp"
 	"encoding"
 	"fmt"
 	"reflect"
@@ -35,14 +36,14 @@ func (b builder) choose(t reflect.Type) coder {
 		return timeCoder
 	case t == reflect.TypeFor[[]byte]():
 		return bytesCoder
-	case t == reflect.TypeFor[[]float64]():
-		return floatsCoder
 	case pointer.Implements(reflect.TypeFor[Keyer]()) && !embeds[Keyer](t):
 		return keyerCoder(t)
 	case pointer.Implements(reflect.TypeFor[binaryValue]()) && !embeds[binaryValue](t):
 		return binaryCoder(t)
 	}
 	switch t.Kind() {
+	case reflect.String:
+		return stringCoder
 	case reflect.Struct:
 		return b.structCoder(t)
 	case reflect.Pointer:
@@ -52,11 +53,11 @@ func (b builder) choose(t reflect.Type) coder {
 	case reflect.Map:
 		return mapCoder(t, b.build(t.Key()), b.build(t.Elem()))
 	}
-	c, ok := scalarCoders[t.Kind()]
+	class, ok := classes[t.Kind()]
 	if !ok {
 		panic(fmt.Sprintf("codec: %s has no encoding", t))
 	}
-	return c
+	return scalarsCoder(cmp.Or(integerShapes[class], t.Kind().String()), []scalar{{0, t.Size(), class}})
 }
 
 // embeds reports whether t has interface I only through an embedded field, in
@@ -81,26 +82,34 @@ func (b builder) structCoder(t reflect.Type) coder {
 	}
 	var members []member
 	var shapes []string
+	var scalars []scalar
 	for field := range t.Fields() {
 		if !field.IsExported() && (!field.Anonymous || field.Type.Kind() != reflect.Struct) {
 			panic(fmt.Sprintf("codec: %s has the unexported field %s", t, field.Name))
 		}
-		members = append(members, member{b.build(field.Type), field.Offset})
-		shapes = append(shapes, members[len(members)-1].shape)
+		c := b.build(field.Type)
+		members, shapes = append(members, member{c, field.Offset}), append(shapes, c.shape)
+		for _, s := range c.scalars {
+			scalars = append(scalars, scalar{field.Offset + s.offset, s.size, s.class})
+		}
 	}
 	if len(members) == 0 {
 		// A byte of padding keeps a list's length within its size in bytes.
-		return coder{"{}",
-			func(e *encoder, _ unsafe.Pointer) { e.flag(false) },
-			func(d *decoder, _ unsafe.Pointer) { d.unsigned() }}
+		return coder{shape: "{}",
+			encode: func(e *encoder, _ unsafe.Pointer) { e.flag(false) },
+			decode: func(d *decoder, _ unsafe.Pointer) { d.unsigned() }}
 	}
-	return coder{"{" + strings.Join(shapes, ",") + "}",
-		func(e *encoder, p unsafe.Pointer) {
+	shape := "{" + strings.Join(shapes, ",") + "}"
+	if !slices.ContainsFunc(members, func(m member) bool { return m.scalars == nil }) {
+		return scalarsCoder(shape, scalars)
+	}
+	return coder{shape: shape,
+		encode: func(e *encoder, p unsafe.Pointer) {
 			for _, m := range members {
 				m.encode(e, unsafe.Add(p, m.offset))
 			}
 		},
-		func(d *decoder, p unsafe.Pointer) {
+		decode: func(d *decoder, p unsafe.Pointer) {
 			for _, m := range members {
 				m.decode(d, unsafe.Add(p, m.offset))
 			}
@@ -108,14 +117,15 @@ func (b builder) structCoder(t reflect.Type) coder {
 }
 
 func pointerCoder(t reflect.Type, elem *coder) coder {
-	return coder{"*" + elem.shape,
-		func(e *encoder, p unsafe.Pointer) {
+	return coder{shape: "*" + elem.shape,
+		encode: func(e *encoder, p unsafe.Pointer) {
 			target := *(*unsafe.Pointer)(p)
 			if e.flag(target != nil); target != nil {
+				e.inexact = true
 				elem.encode(e, target)
 			}
 		},
-		func(d *decoder, p unsafe.Pointer) {
+		decode: func(d *decoder, p unsafe.Pointer) {
 			if d.unsigned() != 0 {
 				target := reflect.New(t.Elem()).UnsafePointer()
 				*(*unsafe.Pointer)(p) = target
@@ -125,30 +135,38 @@ func pointerCoder(t reflect.Type, elem *coder) coder {
 }
 
 func listCoder(t reflect.Type, elem *coder) coder {
-	size := t.Elem().Size()
+	size, isArray := t.Elem().Size(), t.Kind() == reflect.Array
 	items := func(p unsafe.Pointer) (first unsafe.Pointer, count int) {
-		if t.Kind() == reflect.Array {
+		if isArray {
 			return p, t.Len()
 		}
-		slice := reflect.NewAt(t, p).Elem()
-		return slice.UnsafePointer(), slice.Len()
+		slice := *(*[]byte)(p) // every slice has this header
+		return unsafe.Pointer(unsafe.SliceData(slice)), len(slice)
 	}
-	return coder{"[]" + elem.shape,
-		func(e *encoder, p unsafe.Pointer) {
+	return coder{shape: "[]" + elem.shape,
+		encode: func(e *encoder, p unsafe.Pointer) {
 			first, count := items(p)
-			e.unsigned(uint64(count))
+			e.inexact = e.inexact || count == 0 && first != nil
+			if e.unsigned(uint64(count)); elem.scalars != nil {
+				e.scalars(elem.scalars, first, count, size)
+				return
+			}
 			for i := range uintptr(count) {
 				elem.encode(e, unsafe.Add(first, i*size))
 			}
 		},
-		func(d *decoder, p unsafe.Pointer) {
+		decode: func(d *decoder, p unsafe.Pointer) {
 			n := d.length()
-			if t.Kind() == reflect.Slice && n > 0 {
+			if !isArray && n > 0 {
 				reflect.NewAt(t, p).Elem().Set(reflect.MakeSlice(t, n, n))
 			}
 			first, count := items(p)
 			if n != count {
 				d.fail(errDamaged)
+				return
+			}
+			if elem.scalars != nil {
+				d.scalars(elem.scalars, first, count, size)
 				return
 			}
 			for i := range uintptr(count) {
@@ -162,10 +180,16 @@ func mapCoder(t reflect.Type, keys, items *coder) coder {
 		key  []byte
 		item unsafe.Pointer
 	}
-	return coder{"map[" + keys.shape + "]" + items.shape,
-		func(e *encoder, p unsafe.Pointer) {
+	return coder{shape: "map[" + keys.shape + "]" + items.shape,
+		encode: func(e *encoder, p unsafe.Pointer) {
+			v := reflect.NewAt(t, p).Elem()
+			if v.IsNil() {
+				e.unsigned(0)
+				return
+			}
+			e.inexact = true
 			var entries []entry
-			for key, item := range reflect.NewAt(t, p).Elem().Seq2() {
+			for key, item := range v.Seq2() {
 				var encoded encoder
 				keys.encode(&encoded, copyOf(key))
 				entries = append(entries, entry{encoded.data, copyOf(item)})
@@ -177,7 +201,7 @@ func mapCoder(t reflect.Type, keys, items *coder) coder {
 				items.encode(e, entry.item)
 			}
 		},
-		func(d *decoder, p unsafe.Pointer) {
+		decode: func(d *decoder, p unsafe.Pointer) {
 			n, v := d.length(), reflect.NewAt(t, p).Elem()
 			if n > 0 {
 				v.Set(reflect.MakeMapWithSize(t, n))

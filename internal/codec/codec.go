@@ -27,10 +27,23 @@ type Keyer interface {
 // Append appends the encoding of *pointer to data. It hands each Keyer that it
 // meets to visit, which may be nil. It panics on a type that has no encoding.
 func Append(data []byte, pointer any, visit func(Keyer)) []byte {
-	value := reflect.ValueOf(pointer)
-	e := encoder{data, visit}
-	coderOf(value.Type().Elem()).encode(&e, value.UnsafePointer())
+	e := encoder{data: data, visit: visit}
+	e.encode(pointer)
 	return e.data
+}
+
+// AppendExact is Append, and reports whether Decode is sure to give back the same
+// value. It is not where the value has a time, a pointer, a map, an empty slice that
+// is not nil, or an encoding of its own.
+func AppendExact(data []byte, pointer any) (_ []byte, exact bool) {
+	e := encoder{data: data}
+	e.encode(pointer)
+	return e.data, !e.inexact
+}
+
+func (e *encoder) encode(pointer any) {
+	value := reflect.ValueOf(pointer)
+	coderOf(value.Type().Elem()).encode(e, value.UnsafePointer())
 }
 
 // Decode fills *pointer, which must be zero, from all of data.
@@ -58,6 +71,8 @@ type coder struct {
 	shape  string
 	encode func(*encoder, unsafe.Pointer)
 	decode func(*decoder, unsafe.Pointer)
+	// scalars is nil unless the value holds nothing else.
+	scalars []scalar
 }
 
 var (

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"math"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -24,6 +25,40 @@ type record struct {
 	Pair   [2]int
 	Names  map[string][]string
 	Next   *record
+}
+
+type numbers struct {
+	Signed struct {
+		A int8
+		B int16
+		C int32
+		D int64
+		E int
+	}
+	Flag   bool
+	Single float32
+	A      uint8
+	B      uint16
+	C      uint32
+	D      uint64
+	E      uint
+	Double float64
+}
+
+func TestAListOfNumbersComesBack(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		rows := rapid.SliceOfN(rapid.Make[numbers](), 1, 5).Draw(t, "rows")
+		data := codec.Append(nil, &rows, nil)
+		var back []numbers
+		if err := codec.Decode(data, &back); err != nil || !slices.Equal(back, rows) {
+			t.Fatalf("%+v came back as %+v (%v)", rows, back, err)
+		}
+		for cut := range data {
+			if codec.Decode(data[:cut], new([]numbers)) == nil {
+				t.Fatalf("%d of %d bytes were accepted", cut, len(data))
+			}
+		}
+	})
 }
 
 func TestValuesComeBackAndOthersDiffer(t *testing.T) {
@@ -48,6 +83,26 @@ func TestValuesComeBackAndOthersDiffer(t *testing.T) {
 			t.Fatalf("%d of %d bytes were accepted", cut, len(data))
 		}
 	})
+}
+
+func TestWhatIsCalledExactComesBackTheSame(t *testing.T) {
+	type value struct {
+		Rows  [][]numbers
+		Text  string
+		Bytes []byte
+		Times []time.Time
+		Map   map[int]int
+	}
+	for i, v := range []value{
+		{}, {Rows: [][]numbers{nil, {{Flag: true}}}, Text: "a", Bytes: []byte{1}},
+		{Rows: [][]numbers{{}}}, {Bytes: []byte{}}, {Times: []time.Time{time.Unix(1, 0).In(time.FixedZone("", 60))}}, {Map: map[int]int{}},
+	} {
+		data, exact := codec.AppendExact(nil, &v)
+		var back value
+		if err := codec.Decode(data, &back); err != nil || exact != reflect.DeepEqual(back, v) {
+			t.Errorf("value %d came back as %+v (%v), and exact is %t", i, back, err, exact)
+		}
+	}
 }
 
 // Stored outputs and their keys depend on these very bytes.

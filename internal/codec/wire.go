@@ -5,12 +5,12 @@ import "encoding/binary"
 type encoder struct {
 	data  []byte
 	visit func(Keyer)
+	// inexact says that the value may not come back just as it is.
+	inexact bool
 }
 
 func (e *encoder) unsigned(n uint64) { e.data = binary.AppendUvarint(e.data, n) }
 func (e *encoder) signed(n int64)    { e.data = binary.AppendVarint(e.data, n) }
-func (e *encoder) fixed32(n uint32)  { e.data = binary.LittleEndian.AppendUint32(e.data, n) }
-func (e *encoder) fixed64(n uint64)  { e.data = binary.LittleEndian.AppendUint64(e.data, n) }
 
 func (e *encoder) flag(set bool) {
 	if set {
@@ -47,24 +47,16 @@ func (d *decoder) unsigned() uint64 {
 	return n
 }
 
-func (d *decoder) signed() int64 {
-	zigzag := d.unsigned()
-	return int64(zigzag>>1) ^ -int64(zigzag&1)
-}
+func (d *decoder) signed() int64 { return unzigzag(d.unsigned()) }
 
-func (d *decoder) take(n int) []byte {
-	if n > len(d.data) {
-		d.fail(errDamaged)
-		return make([]byte, n)
-	}
+func unzigzag(n uint64) int64 { return int64(n>>1) ^ -int64(n&1) }
+
+func (d *decoder) bytes() []byte {
+	n := d.length()
 	taken := d.data[:n]
 	d.data = d.data[n:]
 	return taken
 }
-
-func (d *decoder) fixed32() uint32 { return binary.LittleEndian.Uint32(d.take(4)) }
-func (d *decoder) fixed64() uint64 { return binary.LittleEndian.Uint64(d.take(8)) }
-func (d *decoder) bytes() []byte   { return d.take(d.length()) }
 
 // length reads a count of items, each of which takes a byte at least.
 func (d *decoder) length() int {

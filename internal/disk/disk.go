@@ -15,30 +15,46 @@ const TemporaryPrefix = "partial-"
 // Replace writes content to a file in the scratch folder, which must be on the
 // same file system, and moves that to path once it is on the disk.
 func Replace(path, scratch string, content io.Reader) error {
+	err := replace(path, scratch, content, (*os.File).Sync)
+	if err == nil {
+		SyncFolder(filepath.Dir(path))
+	}
+	return err
+}
+
+// ReplaceLazily is Replace with no wait for the disk. The file outlasts any crash
+// of the process, but a power cut may lose or damage it.
+func ReplaceLazily(path, scratch string, content io.Reader) error {
+	return replace(path, scratch, content, func(*os.File) error { return nil })
+}
+
+func replace(path, scratch string, content io.Reader, finish func(*os.File) error) error {
 	temporary := filepath.Join(scratch, TemporaryPrefix+rand.Text())
-	err := Create(temporary, func(w io.Writer) error {
+	err := create(temporary, func(w io.Writer) error {
 		_, err := io.Copy(w, content)
 		return err
-	})
+	}, finish)
 	if err == nil {
 		err = Rename(temporary, path)
 	}
 	if err != nil {
 		_ = os.Remove(temporary) // the first error is the one to report
-		return err
 	}
-	SyncFolder(filepath.Dir(path))
-	return nil
+	return err
 }
 
 // Create makes a new file, and returns once what write wrote is on the disk.
 func Create(path string, write func(io.Writer) error) error {
+	return create(path, write, (*os.File).Sync)
+}
+
+func create(path string, write func(io.Writer) error, finish func(*os.File) error) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
 	if err = write(file); err == nil {
-		err = file.Sync()
+		err = finish(file)
 	}
 	return errors.Join(err, file.Close())
 }

@@ -46,7 +46,7 @@ func writeArrow(w io.Writer, folder string, table Table) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(Read(folder, table, writer.Write), writer.Close())
+	return errors.Join(readRecords(folder, table, writer.Write), writer.Close())
 }
 
 func writeCSV(w io.Writer, folder string, table Table) error {
@@ -57,7 +57,7 @@ func writeCSV(w io.Writer, folder string, table Table) error {
 	if err := writer.Write(line); err != nil {
 		return err
 	}
-	err := Read(folder, table, func(record arrow.Record) error {
+	err := readRecords(folder, table, func(record arrow.Record) error {
 		for i := range int(record.NumRows()) {
 			for c, column := range record.Columns() {
 				if line[c] = cellText(column, i); column.DataType().ID() == arrow.STRING {

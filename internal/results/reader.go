@@ -14,12 +14,11 @@ import (
 	"github.com/parquet-go/parquet-go"
 )
 
-// ErrStop, returned by the function given to Read or ReadRows, ends the reading
-// without an error.
+// ErrStop, returned by the function given to ReadRows, ends the reading without an error.
 var ErrStop = errors.New("stop reading")
 
-// Read streams a table's Parquet file as Arrow records, each valid during its call.
-func Read(folder string, table Table, each func(arrow.Record) error) error {
+// readRecords streams a table's Parquet file as Arrow records, each valid during its call.
+func readRecords(folder string, table Table, each func(arrow.Record) error) error {
 	path := filepath.Join(folder, table.File)
 	if err := read(path, table, each); err != nil && !errors.Is(err, ErrStop) {
 		return fmt.Errorf("reading %s: %w", path, err)
@@ -70,21 +69,6 @@ func read(path string, table Table, each func(arrow.Record) error) error {
 	}
 }
 
-func appendValue(column array.Builder, value parquet.Value) {
-	switch {
-	case value.IsNull():
-		column.AppendNull()
-	case value.Kind() == parquet.Double:
-		appendFloat(column, value.Double())
-	case value.Kind() == parquet.ByteArray:
-		column.(*array.StringBuilder).BinaryBuilder.Append(value.ByteArray())
-	case value.Kind() == parquet.Boolean:
-		column.(*array.BooleanBuilder).Append(value.Boolean())
-	default:
-		appendInt(column, value.Int64())
-	}
-}
-
 // Row is one row of a table, valid during the call that it was passed to.
 type Row struct {
 	record  arrow.Record
@@ -98,7 +82,7 @@ func ReadRows(folder string, table Table, each func(Row) error) error {
 	for c, column := range table.Columns {
 		columns[column.Name] = c
 	}
-	return Read(folder, table, func(record arrow.Record) error {
+	return readRecords(folder, table, func(record arrow.Record) error {
 		for i := range int(record.NumRows()) {
 			if err := each(Row{record, columns, i}); err != nil {
 				return err

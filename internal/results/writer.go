@@ -1,22 +1,12 @@
 package results
 
 import (
-	"crypto/sha256"
 	"encoding/binary"
-	"encoding/hex"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"hash"
 	"math"
-	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/array"
-	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/compress/zstd"
+	"unicode/utf8"
 
 	"github.com/wattflow/wattflow/internal/study"
 )
@@ -27,93 +17,84 @@ const (
 	groupRows = 32 * chunkRows
 )
 
-var compression = &zstd.Codec{Level: zstd.SpeedFastest}
-
 // Writer streams one table to a Parquet file. A row is given cell by cell, in the
 // order of the columns, and ends with EndRow. NaN, study.NullInt and the empty
 // string are null. The first error is kept for Close.
 type Writer struct {
-	table   Table
-	file    *os.File
-	parquet *parquet.GenericWriter[any]
-	batch   *array.RecordBuilder
-	column  int
-	hashes  []hash.Hash
-	values  []parquet.Value
-	cells   []byte
-	err     error
+	table  Table
+	file   *parquetFile
+	column int
+	// One chunk is filled while another goroutine encodes the other, and then
+	// sends its error on encoded.
+	filling, spare chunk
+	encoded        chan error
+	err            error
 }
 
+// chunk holds some rows by column, as the table's hash covers them: per cell a
+// zero byte for null, or a one and then eight little-endian bytes, which for text
+// are its length and are followed by the text.
+type chunk [][]byte
+
 // NewWriter creates the file of a table in a folder.
-func NewWriter(folder string, schema study.Schema) (*Writer, error) {
-	w := &Writer{table: Table{Schema: schema, File: schema.Name + ".parquet"}, batch: newBatch(schema)}
-	descriptions := map[string]string{}
-	for _, column := range schema.Columns {
-		descriptions[column.Name] = column.Doc
-		w.hashes = append(w.hashes, sha256.New())
+func NewWriter(folder string, schema study.Schema) (w *Writer, err error) {
+	w = &Writer{
+		table:   Table{Schema: schema, File: schema.Name + ".parquet"},
+		filling: make(chunk, len(schema.Columns)), spare: make(chunk, len(schema.Columns)), encoded: make(chan error, 1),
 	}
-	described, err := json.Marshal(descriptions)
-	if err != nil {
+	w.encoded <- nil
+	if w.file, err = createParquet(filepath.Join(folder, w.table.File), schema); err != nil {
 		return nil, err
 	}
-	if w.file, err = os.Create(filepath.Join(folder, w.table.File)); err != nil {
-		return nil, err
-	}
-	w.parquet = parquet.NewGenericWriter[any](w.file, parquetSchema(schema), parquet.Compression(compression),
-		parquet.KeyValueMetadata("wattflow.format_version", fmt.Sprint(Format)),
-		parquet.KeyValueMetadata("wattflow.description", schema.Doc),
-		parquet.KeyValueMetadata("wattflow.columns", string(described)))
 	return w, nil
 }
 
-// orderedGroup keeps the columns' order, which parquet.Group would sort by name.
-type orderedGroup struct {
-	parquet.Group
-	fields []parquet.Field
-}
-
-func (g orderedGroup) Fields() []parquet.Field { return g.fields }
-
-func parquetSchema(schema study.Schema) *parquet.Schema {
-	nodes := map[study.Type]parquet.Node{
-		study.TypeFloat: parquet.Leaf(parquet.DoubleType),
-		study.TypeInt:   parquet.Int(64),
-		study.TypeBool:  parquet.Leaf(parquet.BooleanType),
-		study.TypeText:  parquet.Encoded(parquet.String(), &parquet.RLEDictionary),
-		study.TypeTime:  parquet.Timestamp(parquet.Microsecond),
-	}
-	root := orderedGroup{Group: parquet.Group{}}
-	for _, column := range schema.Columns {
-		node := parquet.Optional(nodes[column.Type])
-		root.Group[column.Name] = node
-		root.fields = append(root.fields, parquet.Group{column.Name: node}.Fields()[0])
-	}
-	return parquet.NewSchema(schema.Name, root)
-}
-
-func (w *Writer) next() array.Builder {
+func (w *Writer) null() {
+	w.filling[w.column] = append(w.filling[w.column], 0)
 	w.column++
-	return w.batch.Field(w.column - 1)
 }
 
-// Floats adds cells to float or integer columns.
+func (w *Writer) add(bits uint64, text string) {
+	w.filling[w.column] = append(binary.LittleEndian.AppendUint64(append(w.filling[w.column], 1), bits), text...)
+	w.column++
+}
+
+// Floats adds cells to float columns or, as metrics travel as floats, to integer ones.
 func (w *Writer) Floats(cells ...float64) {
 	for _, cell := range cells {
-		appendFloat(w.next(), cell)
+		switch {
+		case math.IsNaN(cell):
+			w.null()
+		case w.table.Columns[w.column].Type == study.TypeFloat:
+			w.add(math.Float64bits(cell), "")
+		default:
+			w.Ints(int64(cell))
+		}
 	}
 }
 
-// Ints adds cells to integer, bool or time columns.
+// Ints adds cells to integer, bool or time columns, as study.Cells holds them.
 func (w *Writer) Ints(cells ...int64) {
 	for _, cell := range cells {
-		appendInt(w.next(), cell)
+		if cell == study.NullInt {
+			w.null()
+		} else {
+			w.add(uint64(cell), "")
+		}
 	}
 }
 
 // Texts adds cells to text columns.
 func (w *Writer) Texts(cells ...string) {
 	for _, cell := range cells {
-		appendText(w.next(), strings.ToValidUTF8(cell, "\uFFFD"))
+		if !utf8.ValidString(cell) {
+			cell = strings.ToValidUTF8(cell, "\uFFFD")
+		}
+		if cell == "" {
+			w.null()
+		} else {
+			w.add(uint64(len(cell)), cell)
+		}
 	}
 }
 
@@ -122,7 +103,11 @@ func (w *Writer) Cells(cells ...any) {
 	for _, cell := range cells {
 		switch typed := cell.(type) {
 		case bool:
-			w.next().(*array.BooleanBuilder).Append(typed)
+			var bit int64
+			if typed {
+				bit = 1
+			}
+			w.Ints(bit)
 		case int64:
 			w.Ints(typed)
 		case float64:
@@ -136,7 +121,7 @@ func (w *Writer) Cells(cells ...any) {
 // EndRow ends a row. Columns that got no cell are null.
 func (w *Writer) EndRow() {
 	for w.column < len(w.table.Columns) {
-		w.next().AppendNull()
+		w.null()
 	}
 	w.column = 0
 	if w.table.Rows++; w.table.Rows%chunkRows == 0 {
@@ -147,7 +132,7 @@ func (w *Writer) EndRow() {
 // Detail adds a trial's part of a detail table.
 func (w *Writer) Detail(trialID string, rows study.Rows) {
 	for r := range rows.Count {
-		appendText(w.next(), trialID)
+		w.Texts(trialID)
 		for c := range rows.Columns {
 			switch cells := &rows.Columns[c]; {
 			case cells.Floats != nil:
@@ -162,55 +147,18 @@ func (w *Writer) Detail(trialID string, rows study.Rows) {
 	}
 }
 
-// Err returns the first error so far.
+// Err returns the first error that is known so far.
 func (w *Writer) Err() error { return w.err }
 
 func (w *Writer) flush() {
-	record := w.batch.NewRecord()
-	defer record.Release()
-	w.batch.Reserve(int(record.NumRows()))
-	for c, writer := range w.parquet.ColumnWriters() {
-		if w.err == nil {
-			w.convert(record.Column(c), c)
-			w.hashes[c].Write(w.cells)
-			_, w.err = writer.WriteRowValues(w.values)
-		}
+	if w.err == nil {
+		w.err = <-w.encoded
 	}
-	if w.err == nil && w.table.Rows%groupRows == 0 {
-		w.err = w.parquet.Flush()
+	if w.filling, w.spare = w.spare, w.filling; w.err == nil {
+		go func(rows chunk, endsGroup bool) { w.encoded <- w.file.write(rows, endsGroup) }(w.spare, w.table.Rows%groupRows == 0)
 	}
-}
-
-// convert fills values for Parquet, and cells for the hash: per cell a zero byte
-// for null, or a one and then eight little-endian bytes, which for text are its
-// length and are followed by the text.
-func (w *Writer) convert(column arrow.Array, c int) {
-	w.values, w.cells = w.values[:0], w.cells[:0]
-	for i := range column.Len() {
-		if column.IsNull(i) {
-			w.values, w.cells = append(w.values, parquet.NullValue().Level(0, 0, c)), append(w.cells, 0)
-			continue
-		}
-		var value parquet.Value
-		var bits uint64
-		var text []byte
-		switch typed := column.(type) {
-		case *array.Float64:
-			value, bits = parquet.DoubleValue(typed.Value(i)), math.Float64bits(typed.Value(i))
-		case *array.Int64:
-			value, bits = parquet.Int64Value(typed.Value(i)), uint64(typed.Value(i))
-		case *array.Timestamp:
-			value, bits = parquet.Int64Value(int64(typed.Value(i))), uint64(typed.Value(i))
-		case *array.Boolean:
-			if value = parquet.BooleanValue(typed.Value(i)); typed.Value(i) {
-				bits = 1
-			}
-		case *array.String:
-			text = typed.ValueBytes()[typed.ValueOffset(i):typed.ValueOffset(i+1)]
-			value, bits = parquet.ByteArrayValue(text), uint64(len(text))
-		}
-		w.values = append(w.values, value.Level(0, 1, c))
-		w.cells = append(binary.LittleEndian.AppendUint64(append(w.cells, 1), bits), text...)
+	for c := range w.filling {
+		w.filling[c] = w.filling[c][:0]
 	}
 }
 
@@ -220,14 +168,10 @@ func (w *Writer) Close() (Table, error) {
 		w.flush()
 	}
 	if w.err == nil {
-		w.err = w.parquet.Close()
+		w.err = <-w.encoded
 	}
-	whole := sha256.New()
-	for _, column := range w.hashes {
-		whole.Write(column.Sum(nil))
-	}
-	w.table.RowsSHA256 = hex.EncodeToString(whole.Sum(nil))
-	if err := errors.Join(w.err, w.file.Close()); err != nil {
+	w.table.RowsSHA256 = w.file.hash()
+	if err := w.file.close(w.err); err != nil {
 		return w.table, fmt.Errorf("writing %s: %w", w.table.File, err)
 	}
 	return w.table, nil

@@ -7,11 +7,37 @@ import (
 	"github.com/wattflow/wattflow/internal/study"
 )
 
+// chunk is how many graphs are built at a stretch: that takes half the time of
+// building each between two trials, which push its code out of the caches.
+const chunk = 128
+
+func buildChunk(cursor *config.Cursor, first, end int) []config.Trial {
+	trials := make([]config.Trial, min(chunk, end-first))
+	for i := range trials {
+		trials[i] = cursor.At(first + i)
+	}
+	return trials
+}
+
+// trialsOf yields the trials of some spans.
+func trialsOf(cursor *config.Cursor, spans Spans) iter.Seq[config.Trial] {
+	return func(yield func(config.Trial) bool) {
+		for _, span := range spans {
+			for first := span[0]; first < span[1]; first += chunk {
+				for _, trial := range buildChunk(cursor, first, span[1]) {
+					if !yield(trial) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
 // trialsInOrder yields every trial of a spec with its number. Other goroutines
 // build the graphs ahead, as that is most of the time that planning and exporting
 // take, and both must go in order.
 func trialsInOrder(spec *config.Spec, tools study.Tools, threads int) iter.Seq2[int, config.Trial] {
-	const chunk = 256
 	return func(yield func(int, config.Trial) bool) {
 		total, stop := spec.Trials(), make(chan struct{})
 		defer close(stop)
@@ -21,12 +47,8 @@ func trialsInOrder(spec *config.Spec, tools study.Tools, threads int) iter.Seq2[
 			go func() {
 				cursor := spec.Cursor(tools)
 				for first := lane * chunk; first < total; first += len(lanes) * chunk {
-					trials := make([]config.Trial, min(chunk, total-first))
-					for i := range trials {
-						trials[i] = cursor.At(first + i)
-					}
 					select {
-					case lanes[lane] <- trials:
+					case lanes[lane] <- buildChunk(cursor, first, total):
 					case <-stop:
 						return
 					}

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/wattflow/wattflow/config"
 	"github.com/wattflow/wattflow/internal/study"
 )
 
@@ -20,16 +21,14 @@ func (r *Runner) Compute(ctx context.Context, run Run, attempt Attempt, kind stu
 		return 0, err
 	}
 	defer w.keepFlushing()(&done, &err)
-	for _, span := range trials {
-		for number := span[0]; number < span[1]; number++ {
-			if done > 0 && enough() {
-				return done, nil
-			}
-			if err := errors.Join(ctx.Err(), w.ensure(ctx, number, kind)); err != nil {
-				return done, err
-			}
-			done++
+	for trial := range trialsOf(w.cursor, trials) {
+		if done > 0 && enough() {
+			break
 		}
+		if err := errors.Join(ctx.Err(), w.ensure(ctx, trial, kind)); err != nil {
+			return done, err
+		}
+		done++
 	}
 	return done, nil
 }
@@ -58,8 +57,7 @@ func (w *work) keepFlushing() func(done *int, err *error) {
 	}
 }
 
-func (w *work) ensure(ctx context.Context, number int, kind study.Kind) (err error) {
-	trial := w.cursor.At(number)
+func (w *work) ensure(ctx context.Context, trial config.Trial, kind study.Kind) (err error) {
 	if trial.Err != nil || trial.Last.Live != nil {
 		return nil // the export gives the trial its row
 	}

@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"log/slog"
-	"sync"
 
 	"github.com/wattflow/wattflow/config"
 	"github.com/wattflow/wattflow/internal/outside"
@@ -85,26 +84,4 @@ func (r *Runner) begin(ctx context.Context, run Run, attempt Attempt) (*work, er
 
 func (r *Runner) refuseCommands() error {
 	return refuse("the spec names a program, and worker %s was started without --allow-commands", r.Worker)
-}
-
-// recentSpecs spares each batch the decoding of its spec.
-type recentSpecs struct {
-	mu    sync.Mutex
-	specs map[string]*config.Spec
-}
-
-func (r *recentSpecs) get(id string) *config.Spec {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.specs[id]
-}
-
-func (r *recentSpecs) put(id string, spec *config.Spec) {
-	const limit = 16
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.specs == nil || len(r.specs) >= limit {
-		r.specs = map[string]*config.Spec{}
-	}
-	r.specs[id] = spec
 }

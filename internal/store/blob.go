@@ -24,7 +24,7 @@ func (s *Store) PutBlob(ctx context.Context, content io.ReadSeeker) (string, err
 	if _, err := content.Seek(0, io.SeekStart); err != nil {
 		return "", err
 	}
-	return hash, s.wrap("write", s.backend.put(ctx, "blobs/"+hash, content, size))
+	return hash, s.wrap("write", s.backend.put(ctx, "blobs/"+hash, upload{Reader: content, size: size}))
 }
 
 // CopyBlob writes a blob to w. If it returns ErrAbsent, what w got is not to be used.

@@ -60,8 +60,8 @@ func openBucket(ctx context.Context, location string) (*bucket, error) {
 
 func (b *bucket) key(name string) string { return path.Join(b.prefix, name) }
 
-func (b *bucket) put(ctx context.Context, name string, content io.Reader, size int64) error {
-	_, err := b.client.PutObject(ctx, b.name, b.key(name), content, size, minio.PutObjectOptions{})
+func (b *bucket) put(ctx context.Context, name string, content upload) error {
+	_, err := b.client.PutObject(ctx, b.name, b.key(name), content.Reader, content.size, minio.PutObjectOptions{})
 	return err
 }
 

@@ -18,11 +18,14 @@ type folder string
 
 func (f folder) path(name string) string { return filepath.Join(string(f), filepath.FromSlash(name)) }
 
-func (f folder) put(_ context.Context, name string, content io.Reader, _ int64) error {
+func (f folder) put(_ context.Context, name string, content upload) error {
 	if err := errors.Join(os.MkdirAll(f.path(scratch), 0o777), os.MkdirAll(filepath.Dir(f.path(name)), 0o777)); err != nil {
 		return err
 	}
-	return disk.Replace(f.path(name), f.path(scratch), content)
+	if content.expendable {
+		return disk.ReplaceLazily(f.path(name), f.path(scratch), content.Reader)
+	}
+	return disk.Replace(f.path(name), f.path(scratch), content.Reader)
 }
 
 func (f folder) open(_ context.Context, name string) (io.ReadCloser, error) {

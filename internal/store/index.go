@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 )
@@ -12,10 +13,11 @@ type pack struct {
 	origin Origin
 }
 
+// location holds no pointer, so that the garbage collector skips a large index.
 type location struct {
-	pack     *pack
 	offset   int64
 	size     int64
+	pack     int32 // a position in index.packs
 	checksum uint32
 	seconds  float32
 	reusable bool
@@ -25,9 +27,10 @@ type location struct {
 type index struct {
 	refreshing sync.Mutex
 
-	mu    sync.RWMutex
-	packs map[string]bool
-	first map[Key]location
+	mu      sync.RWMutex
+	packs   []*pack
+	present map[string]bool // by the packs' names
+	first   map[Key]location
 	// later holds the rare outputs that were stored again under a key: by a
 	// retry, by a fresh run, or after damage.
 	later map[Key][]location
@@ -62,26 +65,22 @@ func (s *Store) refresh(ctx context.Context) error {
 func (x *index) names() map[string]bool {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	names := make(map[string]bool, len(x.packs))
-	for name := range x.packs {
-		names[name] = true
-	}
-	return names
+	return maps.Clone(x.present)
 }
 
 func (x *index) add(name string, listed contents) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if x.packs == nil {
-		x.packs, x.first, x.later = map[string]bool{}, map[Key]location{}, map[Key][]location{}
+	if x.present == nil {
+		x.present, x.first, x.later = map[string]bool{}, map[Key]location{}, map[Key][]location{}
 	}
-	if x.packs[name] {
+	if x.present[name] {
 		return
 	}
-	x.packs[name] = true
-	p, offset := &pack{name, listed.Origin}, int64(0)
+	x.present[name], x.packs = true, append(x.packs, &pack{name, listed.Origin})
+	offset := int64(0)
 	for _, e := range listed.Entries {
-		at := location{p, offset, e.Size, e.Checksum, e.Seconds, e.Reusable}
+		at := location{offset, e.Size, int32(len(x.packs) - 1), e.Checksum, e.Seconds, e.Reusable}
 		offset += e.Size
 		if _, taken := x.first[e.Key]; taken {
 			x.later[e.Key] = append(x.later[e.Key], at)
@@ -91,18 +90,25 @@ func (x *index) add(name string, listed contents) {
 	}
 }
 
-// find returns the oldest of a key's outputs that accept takes.
-func (x *index) find(key Key, accept func(location) bool) (location, bool) {
+// find returns the oldest of a key's outputs that a run may use, and its pack,
+// which is nil if there is none.
+func (x *index) find(key Key, run string, fresh bool) (best location, in *pack) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	best, present := x.first[key]
-	found := present && accept(best)
-	for _, at := range x.later[key] {
-		if accept(at) && (!found || at.pack.name < best.pack.name) {
-			best, found = at, true
+	first, present := x.first[key]
+	if !present {
+		return location{}, nil
+	}
+	consider := func(at location) {
+		if p := x.packs[at.pack]; (p.origin.Run == run || at.reusable && !fresh) && (in == nil || p.name < in.name) {
+			best, in = at, p
 		}
 	}
-	return best, found
+	consider(first)
+	for _, at := range x.later[key] {
+		consider(at)
+	}
+	return best, in
 }
 
 func (x *index) forget(key Key, damaged location) {
@@ -115,10 +121,10 @@ func (x *index) forgetPacks(gone map[string]bool) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	for key := range x.first {
-		x.drop(key, func(at location) bool { return gone[at.pack.name] })
+		x.drop(key, func(at location) bool { return gone[x.packs[at.pack].name] })
 	}
 	for name := range gone {
-		delete(x.packs, name)
+		delete(x.present, name)
 	}
 }
 

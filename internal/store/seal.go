@@ -4,12 +4,10 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
-	"path"
 )
 
 // format is the version of the layout and of every sealed object.
@@ -42,7 +40,7 @@ func (s *Store) unseal(name string, data []byte) ([]byte, error) {
 
 func (s *Store) putSealed(ctx context.Context, name string, payload []byte) error {
 	data := seal(format, payload)
-	return s.wrap("write", s.backend.put(ctx, name, bytes.NewReader(data), int64(len(data))))
+	return s.wrap("write", s.backend.put(ctx, name, upload{Reader: bytes.NewReader(data), size: int64(len(data))}))
 }
 
 func (s *Store) getSealed(ctx context.Context, name string) ([]byte, error) {
@@ -56,51 +54,6 @@ func (s *Store) getSealed(ctx context.Context, name string) ([]byte, error) {
 		return nil, s.wrap("read", err)
 	}
 	return s.unseal(name, data)
-}
-
-// Shelf is a kind of record.
-type Shelf string
-
-// The kinds of record.
-const (
-	Experiments Shelf = "experiments"
-	Results     Shelf = "results"
-)
-
-// PutRecord stores a value as JSON, in place of any earlier one of that name.
-func (s *Store) PutRecord(ctx context.Context, shelf Shelf, name string, value any) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return s.putSealed(ctx, path.Join(string(shelf), name), data)
-}
-
-// Record reads a record into *value, or returns ErrAbsent.
-func (s *Store) Record(ctx context.Context, shelf Shelf, name string, value any) error {
-	if name != path.Base(name) || name == "." || name == ".." {
-		return ErrAbsent
-	}
-	data, err := s.getSealed(ctx, path.Join(string(shelf), name))
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(data, value)
-}
-
-// Records returns the names of the records on a shelf.
-func (s *Store) Records(ctx context.Context, shelf Shelf) ([]string, error) {
-	objects, err := s.backend.list(ctx, string(shelf))
-	names := make([]string, len(objects))
-	for i, o := range objects {
-		names[i] = path.Base(o.name)
-	}
-	return names, s.wrap("list", err)
-}
-
-// RemoveRecord removes a record, if it is there.
-func (s *Store) RemoveRecord(ctx context.Context, shelf Shelf, name string) error {
-	return s.wrap("write", s.backend.remove(ctx, path.Join(string(shelf), name)))
 }
 
 func ignoreAbsent(err error) error {

@@ -30,9 +30,17 @@ type object struct {
 	modified time.Time
 }
 
+// upload is the content of an object.
+type upload struct {
+	io.Reader
+	size int64
+	// expendable content is cheaper to make again after a power cut than to wait for the disk.
+	expendable bool
+}
+
 // backend reports a missing object as fs.ErrNotExist.
 type backend interface {
-	put(ctx context.Context, name string, content io.Reader, size int64) error
+	put(ctx context.Context, name string, content upload) error
 	open(ctx context.Context, name string) (io.ReadCloser, error)
 	// read returns fewer bytes than asked for only at the object's end.
 	read(ctx context.Context, name string, offset, length int64) ([]byte, error)

@@ -110,8 +110,9 @@ func TestANewerFormatIsRefusedByName(t *testing.T) {
 
 type fullDisk struct{ folder }
 
-func (f fullDisk) put(ctx context.Context, name string, content io.Reader, size int64) error {
-	return f.folder.put(ctx, name, io.MultiReader(io.LimitReader(content, 3), f), size)
+func (f fullDisk) put(ctx context.Context, name string, content upload) error {
+	content.Reader = io.MultiReader(io.LimitReader(content.Reader, 3), f)
+	return f.folder.put(ctx, name, content)
 }
 
 func (fullDisk) Read([]byte) (int, error) { return 0, syscall.ENOSPC }
@@ -130,6 +131,34 @@ func TestAFailedWriteLeavesNothingAndCanBeRepeated(t *testing.T) {
 	put(t, v, true, "b1")
 	if outputs := got(view(t, path, "two", false), "ab"); outputs != "a1,b1" {
 		t.Errorf("got %q", outputs)
+	}
+}
+
+func TestOutputsCanBeReadWhileTheirPacksAreWritten(t *testing.T) {
+	path := t.TempDir()
+	v := view(t, path, "one", false)
+	const count = 240
+	content := func(i int) []byte {
+		return bytes.Repeat([]byte{byte(i), 1, 2}, []int{1, packSize / 90, 500}[i%3]+i)
+	}
+	check := func(v *View, i int) {
+		t.Helper()
+		if data := must(v.Get(Key{byte(i)})); !bytes.Equal(data, content(i)) {
+			t.Fatalf("output %d came back with %d bytes", i, len(data))
+		}
+	}
+	for i := range count {
+		must(0, v.Put(Key{byte(i)}, content(i), 1, true))
+		check(v, i)
+		check(v, i/2)
+	}
+	must(0, v.Flush())
+	later := view(t, path, "two", false)
+	for i := range count {
+		check(later, i)
+	}
+	if len(v.pending)+len(later.store.index.later) > 0 || v.queueSize != 0 {
+		t.Errorf("%d outputs are still pending, and %d were stored twice", len(v.pending), len(later.store.index.later))
 	}
 }
 

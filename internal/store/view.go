@@ -2,16 +2,16 @@ package store
 
 import (
 	"context"
-	"encoding/hex"
-	"errors"
 	"slices"
 	"sync"
 	"time"
 )
 
 const (
-	// maxPending bounds the outputs that wait in memory for their pack.
-	maxPending = 8 << 20
+	// A pack is written in the background once it has packSize bytes. Put waits for
+	// that only if maxPending bytes are in memory.
+	packSize   = 8 << 20
+	maxPending = 2 * packSize
 	// Outputs are mostly read in the order that they were written, so one read
 	// fetches many; on S3 that is the difference between one request and thousands.
 	readAhead   = 256 << 10
@@ -27,11 +27,12 @@ type View struct {
 	origin Origin
 	fresh  bool
 
+	writing sync.Mutex // held while a pack is written
+
 	mu          sync.Mutex
-	outputs     [][]byte
-	entries     []entry
-	pendingSize int
-	pending     map[Key]int // positions in outputs and entries
+	queue       []output // what was Put and is not yet stored, in order
+	queueSize   int64
+	pending     map[Key]output // the same, by key
 	windows     []window
 	checkpoints map[Key]bool
 }
@@ -45,12 +46,8 @@ type window struct {
 // View returns the outputs stored by now. A fresh view has only its own run's.
 // Call Flush to store what was Put.
 func (s *Store) View(ctx context.Context, origin Origin, fresh bool) (*View, error) {
-	v := &View{ctx: ctx, store: s, origin: origin, fresh: fresh, pending: map[Key]int{}, checkpoints: map[Key]bool{}}
+	v := &View{ctx: ctx, store: s, origin: origin, fresh: fresh, pending: map[Key]output{}, checkpoints: map[Key]bool{}}
 	return v, s.refresh(ctx)
-}
-
-func (v *View) accepts(at location) bool {
-	return at.pack.origin.Run == v.origin.Run || at.reusable && !v.fresh
 }
 
 // Provenance says where an output came from.
@@ -64,14 +61,14 @@ type Provenance struct {
 func (v *View) Provenance(key Key) (Provenance, bool) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if i, ok := v.pending[key]; ok {
-		return Provenance{v.origin, "", float64(v.entries[i].Seconds)}, true
+	if o, ok := v.pending[key]; ok {
+		return Provenance{v.origin, "", float64(o.Seconds)}, true
 	}
-	at, ok := v.store.index.find(key, v.accepts)
-	if !ok {
+	at, in := v.store.index.find(key, v.origin.Run, v.fresh)
+	if in == nil {
 		return Provenance{}, false
 	}
-	return Provenance{at.pack.origin, at.pack.name, float64(at.seconds)}, true
+	return Provenance{in.origin, in.name, float64(at.seconds)}, true
 }
 
 // Has reports whether there is an output, without checking it for damage.
@@ -84,15 +81,15 @@ func (v *View) Has(key Key) bool {
 func (v *View) Get(key Key) ([]byte, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if i, ok := v.pending[key]; ok {
-		return v.outputs[i], nil
+	if o, ok := v.pending[key]; ok {
+		return o.data, nil
 	}
 	for {
-		at, ok := v.store.index.find(key, v.accepts)
-		if !ok {
+		at, in := v.store.index.find(key, v.origin.Run, v.fresh)
+		if in == nil {
 			return nil, nil
 		}
-		data, err := v.read(at)
+		data, err := v.read(in, at)
 		if err == nil && checksum(data) == at.checksum {
 			return data, nil
 		}
@@ -103,13 +100,13 @@ func (v *View) Get(key Key) ([]byte, error) {
 	}
 }
 
-func (v *View) read(at location) ([]byte, error) {
+func (v *View) read(in *pack, at location) ([]byte, error) {
 	for _, w := range v.windows {
-		if start := at.offset - w.offset; w.pack == at.pack && start >= 0 && start+at.size <= int64(len(w.data)) {
+		if start := at.offset - w.offset; w.pack == in && start >= 0 && start+at.size <= int64(len(w.data)) {
 			return w.data[start : start+at.size], nil
 		}
 	}
-	data, err := v.store.backend.read(v.ctx, at.pack.name, at.offset, max(at.size, readAhead))
+	data, err := v.store.backend.read(v.ctx, in.name, at.offset, max(at.size, readAhead))
 	if err != nil {
 		return nil, v.store.wrap("read", err)
 	}
@@ -117,79 +114,60 @@ func (v *View) read(at location) ([]byte, error) {
 		return nil, ErrAbsent
 	}
 	if at.size < readAhead {
-		v.windows = slices.Insert(v.windows[:min(len(v.windows), keptWindows-1)], 0, window{at.pack, at.offset, data})
+		v.windows = slices.Insert(v.windows[:min(len(v.windows), keptWindows-1)], 0, window{in, at.offset, data})
 	}
 	return data[:at.size], nil
 }
 
 // Put adds an output, which it keeps, to the next pack.
 func (v *View) Put(key Key, data []byte, seconds float64, reusable bool) error {
+	o := output{entry{key, int64(len(data)), checksum(data), float32(seconds), reusable}, data}
 	v.mu.Lock()
-	v.pending[key], v.pendingSize = len(v.outputs), v.pendingSize+len(data)
-	v.outputs = append(v.outputs, data)
-	v.entries = append(v.entries, entry{key, int64(len(data)), checksum(data), float32(seconds), reusable})
-	full := v.pendingSize >= maxPending
+	v.queue, v.queueSize, v.pending[key] = append(v.queue, o), v.queueSize+o.Size, o
+	size := v.queueSize
 	v.mu.Unlock()
-	if full {
+	switch {
+	case size >= maxPending:
 		return v.Flush()
+	case size >= packSize && v.writing.TryLock():
+		go func() {
+			defer v.writing.Unlock()
+			_ = v.writeQueue() // the outputs stay pending, and Flush reports
+		}()
 	}
 	return nil
 }
 
-// Flush stores what was Put as one pack, even after the view's context has ended.
-// It may be called from another goroutine.
+// Flush stores all that was Put, even after the view's context has ended. It may
+// be called from another goroutine, and holds up no reader.
 func (v *View) Flush() error {
+	v.writing.Lock()
+	defer v.writing.Unlock()
+	return v.writeQueue()
+}
+
+func (v *View) writeQueue() error {
 	v.mu.Lock()
-	defer v.mu.Unlock()
-	if len(v.entries) == 0 {
+	outputs := v.queue
+	v.mu.Unlock()
+	if len(outputs) == 0 {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(v.ctx), lastWrite)
 	defer cancel()
-	listed := contents{v.origin, v.entries}
-	name, err := v.store.writePack(ctx, v.outputs, listed)
-	if err != nil {
+	if err := v.store.writePack(ctx, v.origin, outputs); err != nil {
 		return err
 	}
-	v.store.index.add(name, listed)
-	for key := range v.checkpoints {
-		if _, done := v.pending[key]; done {
-			delete(v.checkpoints, key)
-			_ = v.store.backend.remove(ctx, v.checkpointName(key)) // a leftover is pruned later
-		}
-	}
-	v.outputs, v.entries, v.pendingSize = nil, nil, 0
-	clear(v.pending)
-	return nil
-}
-
-func (v *View) checkpointName(key Key) string {
-	name := "checkpoints/" + hex.EncodeToString(key[:])
-	if v.fresh {
-		name += "-" + v.origin.Run
-	}
-	return name
-}
-
-func (v *View) noteCheckpoint(key Key) {
+	v.removeCheckpoints(ctx, outputs)
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.checkpoints[key] = true
-}
-
-// Checkpoint returns the last saved state of a stage, or nil.
-func (v *View) Checkpoint(key Key) ([]byte, error) {
-	data, err := v.store.getSealed(v.ctx, v.checkpointName(key))
-	if !errors.Is(err, ErrAbsent) {
-		v.noteCheckpoint(key)
+	for _, o := range outputs {
+		delete(v.pending, o.Key)
+		v.queueSize -= o.Size
 	}
-	return data, ignoreAbsent(err)
-}
-
-// SaveCheckpoint stores a stage's state, until its output is stored.
-func (v *View) SaveCheckpoint(key Key, state []byte) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(v.ctx), lastWrite)
-	defer cancel()
-	v.noteCheckpoint(key)
-	return v.store.putSealed(ctx, v.checkpointName(key), state)
+	v.queue = slices.Delete(v.queue, 0, len(outputs))
+	for _, o := range v.queue {
+		v.pending[o.Key] = o // it may have been Put twice
+	}
+	return nil
 }

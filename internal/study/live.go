@@ -53,7 +53,8 @@ func (n *Node) LiveOutput(state []byte, failure string) []byte {
 	}
 	verdict, err := n.Live.Judge(state, n.detail)
 	if err == nil {
-		return n.Stage.encode(verdict)
+		data, _ := n.Stage.encode(verdict)
+		return data
 	}
 	if rejection := AsFailure(err); rejection != nil {
 		return rejection.encode()

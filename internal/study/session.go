@@ -38,7 +38,7 @@ func (s *Session) Ensure(ctx context.Context, node *Node) error {
 	if s.Store.Has(node.Key) {
 		return nil
 	}
-	_, err := s.produce(ctx, node)
+	_, _, err := s.produce(ctx, node)
 	return err
 }
 
@@ -65,8 +65,8 @@ func (s *Session) Output(ctx context.Context, node *Node) (any, error) {
 	}
 }
 
-// load decodes even what it has just computed, so that later stages see the
-// same value with or without a crash in between.
+// load gives later stages the same value with or without a crash in between: so it
+// decodes even what it has just computed, unless that could change nothing.
 func (s *Session) load(ctx context.Context, node *Node) (any, error) {
 	if s.Store == nil {
 		output, _, err := s.compute(ctx, node)
@@ -74,7 +74,11 @@ func (s *Session) load(ctx context.Context, node *Node) (any, error) {
 	}
 	data, err := s.Store.Get(node.Key)
 	if data == nil && err == nil {
-		data, err = s.produce(ctx, node)
+		var same any
+		// Other outputs stay in the memo, where a copy holds on to less.
+		if data, same, err = s.produce(ctx, node); same != nil && err == nil && node.Stage.Kind == Schedule {
+			return same, nil
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -82,22 +86,26 @@ func (s *Session) load(ctx context.Context, node *Node) (any, error) {
 	return node.Decode(data)
 }
 
-func (s *Session) produce(ctx context.Context, node *Node) ([]byte, error) {
+// produce computes and stores an output. It returns its bytes, and also the output
+// itself if those would decode to the same.
+func (s *Session) produce(ctx context.Context, node *Node) (data []byte, same any, err error) {
 	output, seconds, err := s.compute(ctx, node)
-	var data []byte
 	failure := AsFailure(err)
 	switch {
 	case failure != nil:
 		data = failure.encode()
 	case err != nil:
-		return nil, err
+		return nil, nil, err
 	default:
 		if verdict, ok := output.(Verdict); ok && !node.detail {
 			output = Verdict{Metrics: verdict.Metrics}
 		}
-		data = node.Stage.encode(output)
+		var exact bool
+		if data, exact = node.Stage.encode(output); exact {
+			same = output
+		}
 	}
-	return data, s.Store.Put(node.Key, data, seconds, failure == nil || failure.Status == StatusInfeasible)
+	return data, same, s.Store.Put(node.Key, data, seconds, failure == nil || failure.Status == StatusInfeasible)
 }
 
 func (s *Session) compute(ctx context.Context, node *Node) (output any, seconds float64, err error) {
@@ -138,5 +146,5 @@ func (s *Session) runGuarded(env *Env) (output any, err error) {
 			}
 		}
 	}()
-	return env.node.run(env)
+	return env.node.call.run(env)
 }

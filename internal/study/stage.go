@@ -1,9 +1,6 @@
 package study
 
 import (
-	"context"
-	"crypto/sha256"
-	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
@@ -36,24 +33,13 @@ var StoredKinds = [...]Kind{Train, Forecast, Schedule, Evaluate}
 // Stored reports whether outputs of this kind go to the store.
 func (k Kind) Stored() bool { return k != Prepare && k != Derive }
 
-// Key identifies a stage's output by everything that it depends on.
-type Key = [16]byte
-
-func hash(data []byte) Key {
-	sum := sha256.Sum256(data)
-	return Key(sum[:len(Key{})])
-}
-
-// buffers spare encoding the growing of a new slice each time.
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
-
 // StageInfo is the part of a Stage that does not depend on its types.
 type StageInfo struct {
 	Kind    Kind
 	Name    string
 	Version int
 
-	encode func(any) []byte
+	encode func(any) (data []byte, exact bool)
 	decode func([]byte) (any, error)
 }
 
@@ -72,12 +58,12 @@ type Stage[A, T any] struct {
 // hold a temporary path or a time.
 func NewStage[A, T any](kind Kind, name string, version int, run func(*Env, A) (T, error)) *Stage[A, T] {
 	info := StageInfo{Kind: kind, Name: name, Version: version}
-	info.encode = func(output any) []byte {
+	info.encode = func(output any) (_ []byte, exact bool) {
 		typed := output.(T)
-		buffer := buffers.Get().(*[]byte)
-		defer buffers.Put(buffer)
-		*buffer = codec.Append(append((*buffer)[:0], tagOK), &typed, nil)
-		return slices.Clone(*buffer)
+		pad := pads.Get().(*pad)
+		defer pads.Put(pad)
+		pad.data, exact = codec.AppendExact(append(pad.data[:0], tagOK), &typed)
+		return slices.Clone(pad.data), exact
 	}
 	info.decode = func(data []byte) (any, error) {
 		var typed T
@@ -95,17 +81,20 @@ func NewStage[A, T any](kind Kind, name string, version int, run func(*Env, A) (
 
 // Of returns a reference to the stage's output for some arguments. It runs nothing.
 func (s *Stage[A, T]) Of(args A) Ref[T] {
-	node := &Node{Stage: &s.info, run: func(env *Env) (any, error) { return s.run(env, args) }}
-	prefix, buffer := s.prefix(), buffers.Get().(*[]byte)
-	defer buffers.Put(buffer)
-	*buffer = codec.Append(append((*buffer)[:0], prefix[:]...), &args, func(part codec.Keyer) {
-		if ref, ok := part.(interface{ target() *Node }); ok && ref.target() != nil {
-			node.Needs = append(node.Needs, ref.target())
-		}
-	})
-	node.Key = hash(*buffer)
-	return Ref[T]{node}
+	c := &call[A, T]{stage: s, args: args}
+	c.node.Stage, c.node.call = &s.info, c
+	c.node.Key, c.node.Needs = keyOf(s.prefix(), &c.args)
+	return Ref[T]{&c.node}
 }
+
+// call holds a node with its typed arguments, in one allocation.
+type call[A, T any] struct {
+	node  Node
+	stage *Stage[A, T]
+	args  A
+}
+
+func (c *call[A, T]) run(env *Env) (any, error) { return c.stage.run(env, c.args) }
 
 // Node is a stage with its arguments.
 type Node struct {
@@ -117,7 +106,7 @@ type Node struct {
 	// Advise is set in the last node of a trial whose study has Definition.Advise.
 	Advise func(*Desk) (Advice, error)
 
-	run    func(*Env) (any, error)
+	call   interface{ run(*Env) (any, error) }
 	detail bool
 }
 
@@ -156,36 +145,3 @@ func (r Ref[T]) AppendKey(key []byte) []byte {
 }
 
 func (r Ref[T]) target() *Node { return r.node }
-
-// Source is an input of a spec: a file, built-in data or a generator.
-type Source[T any] interface {
-	// Load reads or generates the input, and tells note what it had to assume.
-	Load(ctx context.Context, seed int64, note func(string)) (T, error)
-	// Seeded reports whether the seed has any effect.
-	Seeded() bool
-	// Version rises whenever the same source would load differently.
-	Version() int
-}
-
-type inputArgs[S any] struct {
-	Source S
-	Seed   int64
-}
-
-var inputStages sync.Map
-
-// Input returns a reference to what a source loads.
-func Input[T any, S Source[T]](source S, seed int64) Ref[T] {
-	sourceType := reflect.TypeFor[S]()
-	stage, ok := inputStages.Load(sourceType)
-	if !ok {
-		load := func(env *Env, args inputArgs[S]) (T, error) {
-			return args.Source.Load(env.ctx, args.Seed, func(note string) { env.Note("%s", note) })
-		}
-		stage, _ = inputStages.LoadOrStore(sourceType, NewStage(Prepare, fmt.Sprint(sourceType), source.Version(), load))
-	}
-	if !source.Seeded() {
-		seed = 0
-	}
-	return stage.(*Stage[inputArgs[S], T]).Of(inputArgs[S]{source, seed})
-}

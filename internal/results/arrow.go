@@ -1,11 +1,10 @@
 package results
 
 import (
-	"math"
-
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/memory"
+	"github.com/parquet-go/parquet-go"
 
 	"github.com/wattflow/wattflow/internal/study"
 )
@@ -33,37 +32,21 @@ func newBatch(schema study.Schema) *array.RecordBuilder {
 	return array.NewRecordBuilder(memory.DefaultAllocator, arrowSchema(schema))
 }
 
-// appendFloat takes NaN as null. It also fills integer columns, as metrics travel as floats.
-func appendFloat(column array.Builder, x float64) {
-	if math.IsNaN(x) {
-		column.AppendNull()
-	} else if floats, ok := column.(*array.Float64Builder); ok {
-		floats.Append(x)
-	} else {
-		appendInt(column, int64(x))
-	}
-}
-
-// appendInt fills integer, bool and time columns, as study.Cells holds them.
-func appendInt(column array.Builder, n int64) {
-	if n == study.NullInt {
+func appendValue(column array.Builder, value parquet.Value) {
+	if value.IsNull() {
 		column.AppendNull()
 		return
 	}
 	switch typed := column.(type) {
+	case *array.Float64Builder:
+		typed.Append(value.Double())
 	case *array.Int64Builder:
-		typed.Append(n)
+		typed.Append(value.Int64())
 	case *array.TimestampBuilder:
-		typed.Append(arrow.Timestamp(n))
+		typed.Append(arrow.Timestamp(value.Int64()))
 	case *array.BooleanBuilder:
-		typed.Append(n != 0)
-	}
-}
-
-func appendText(column array.Builder, text string) {
-	if text == "" {
-		column.AppendNull()
-	} else {
-		column.(*array.StringBuilder).Append(text)
+		typed.Append(value.Boolean())
+	case *array.StringBuilder:
+		typed.BinaryBuilder.Append(value.ByteArray())
 	}
 }

@@ -1,0 +1,103 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/wattflow/wattflow/config"
+	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/store"
+)
+
+// Refusal is an error that no retry can mend.
+type Refusal struct{ Message string }
+
+func (r *Refusal) Error() string { return r.Message }
+
+// Transient keeps a refusal that a stage passes on from being blamed on the trial.
+func (r *Refusal) Transient() {}
+
+func refuse(format string, args ...any) error { return &Refusal{fmt.Sprintf(format, args...)} }
+
+// open rebuilds a job's spec over the files in the store.
+func (r *Runner) open(ctx context.Context, id string) (*Job, *config.Spec, error) {
+	job := new(Job)
+	if err := r.Store.Record(ctx, store.Experiments, id, job); errors.Is(err, store.ErrAbsent) {
+		return nil, nil, refuse("worker %s cannot see the starter's store: experiment %s is not in its own, %s; give both the same --store",
+			r.Worker, id, r.Store)
+	} else if err != nil {
+		return nil, nil, err
+	}
+	if spec := r.specs.get(id); spec != nil {
+		return job, spec, nil
+	}
+	files := param.Bound{}
+	for pattern, listed := range job.Files {
+		for _, file := range listed {
+			files[pattern] = append(files[pattern], r.storedFile(file))
+		}
+	}
+	spec, err := config.Open([]byte(job.Spec), files, r.Studies)
+	if err != nil {
+		return nil, nil, refuse("worker %s runs another version of wattflow than the starter did, and cannot read the spec: %v", r.Worker, err)
+	}
+	if differences := versionDifferences(job.Versions, stageVersions(spec)); differences != "" {
+		return nil, nil, refuse("worker %s has other stage versions than the starter had: %s; run the same version of wattflow on both",
+			r.Worker, differences)
+	}
+	r.specs.put(id, spec)
+	return job, spec, nil
+}
+
+func (r *Runner) storedFile(file JobFile) param.File {
+	return param.File{Name: file.Name, Label: file.Label, Hash: file.Hash, Size: file.Size, Bytes: func() ([]byte, error) {
+		// The spec outlives the activity that opened it, and so must this read.
+		ctx, cancel := context.WithTimeout(context.Background(), time.Hour)
+		defer cancel()
+		data, err := r.Store.Blob(ctx, file.Hash)
+		if errors.Is(err, store.ErrAbsent) {
+			return nil, refuse("the store's copy of %s is missing or damaged; repeat `starter run`, which submits it again", file.Name)
+		}
+		return data, err
+	}}
+}
+
+func versionDifferences(submitted, here map[string]int) string {
+	names := slices.Concat(slices.Collect(maps.Keys(submitted)), slices.Collect(maps.Keys(here)))
+	slices.Sort(names)
+	var differences []string
+	for _, name := range slices.Compact(names) {
+		if submitted[name] != here[name] {
+			differences = append(differences, fmt.Sprintf("%s is version %d here and %d there", name, here[name], submitted[name]))
+		}
+	}
+	return strings.Join(differences, ", ")
+}
+
+// recentSpecs spares each batch the decoding of its spec.
+type recentSpecs struct {
+	mu    sync.Mutex
+	specs map[string]*config.Spec
+}
+
+func (r *recentSpecs) get(id string) *config.Spec {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.specs[id]
+}
+
+func (r *recentSpecs) put(id string, spec *config.Spec) {
+	const limit = 16
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.specs == nil || len(r.specs) >= limit {
+		r.specs = map[string]*config.Spec{}
+	}
+	r.specs[id] = spec
+}
