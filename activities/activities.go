@@ -20,14 +20,16 @@ type Activities struct {
 	cores   cores
 	workers func(ctx context.Context, taskQueue string) int
 	drain   time.Duration
+	kills   killCounter
 }
 
 // New returns activities that compute on at most threads cores. The function
 // workers counts those that poll a task queue. After the worker is told to stop,
-// a running stage has the time drain to finish.
+// a running stage has the time drain to finish. New also paces the process's garbage
+// collector for trials, unless GOGC or GOMEMLIMIT is set.
 func New(r *runner.Runner, threads int, drain time.Duration, workers func(ctx context.Context, taskQueue string) int) *Activities {
 	runner.CollectLessOften()
-	return &Activities{runner: r, cores: make(cores, threads), workers: workers, drain: drain}
+	return &Activities{runner: r, cores: make(cores, threads), workers: workers, drain: drain, kills: kernelKills}
 }
 
 // Planned is the result of Plan.

@@ -30,6 +30,12 @@ type Heartbeat struct {
 	Failures int `json:"failures,omitempty"`
 }
 
+// heartbeat adds what only the next attempt reads.
+type heartbeat struct {
+	Heartbeat
+	starvation
+}
+
 // cores admits no more computations than there are cores, across task queues.
 type cores chan struct{}
 
@@ -44,6 +50,8 @@ type task struct {
 	stopping atomic.Bool
 
 	failures    int
+	starvation  starvation
+	kills       killCounter
 	done, total atomic.Int64
 }
 
@@ -53,15 +61,14 @@ var errWorkerStopped = errors.New("the worker stopped")
 func (a *Activities) attempt(ctx context.Context, work func(*task) error) error {
 	info := activity.GetInfo(ctx)
 	workCtx, cancel := context.WithCancelCause(ctx)
-	t := &task{ctx: workCtx, queue: info.TaskQueue}
+	t := &task{ctx: workCtx, queue: info.TaskQueue, kills: a.kills}
 	t.Attempt = runner.Attempt{Number: int(info.Attempt), Threads: a.cores.share, Progress: func(done, total int) {
 		t.done.Store(int64(done))
 		t.total.Store(int64(total))
 	}}
-	var last Heartbeat
-	if activity.HasHeartbeatDetails(ctx) && activity.GetHeartbeatDetails(ctx, &last) == nil {
-		t.failures = last.Failures
-		t.Progress(last.Done, last.Total)
+	if err := t.resume(ctx); err != nil {
+		cancel(nil)
+		return err
 	}
 	var beating sync.WaitGroup
 	beating.Go(func() { t.keepBeating(ctx, a.drain, cancel) })
@@ -86,6 +93,25 @@ func (a *Activities) attempt(ctx context.Context, work func(*task) error) error 
 	return t.classify(ctx, err)
 }
 
+// resume takes up what earlier attempts reported, and returns an error if they
+// show that another is pointless.
+func (t *task) resume(ctx context.Context) error {
+	var last heartbeat
+	if activity.HasHeartbeatDetails(ctx) && activity.GetHeartbeatDetails(ctx, &last) == nil {
+		t.failures, t.starvation = last.Failures, last.starvation
+		t.Progress(last.Done, last.Total)
+	}
+	if t.starvation.begin(t.kills()); t.starvation.InARow >= maxFailures {
+		return temporal.NewNonRetryableApplicationError(fmt.Sprintf(
+			"the worker was killed for lack of memory %d times in a row during %s; give it more memory, fewer --threads or smaller trials",
+			t.starvation.InARow, activity.GetInfo(ctx).ActivityType.Name), "OutOfMemory", nil)
+	}
+	if t.Number > 1 {
+		t.beat(ctx) // this attempt too may die before its first tick
+	}
+	return nil
+}
+
 func (t *task) keepBeating(ctx context.Context, drain time.Duration, cancel context.CancelCauseFunc) {
 	stop := activity.GetWorkerStopChannel(ctx)
 	var drained <-chan time.Time
@@ -105,7 +131,7 @@ func (t *task) keepBeating(ctx context.Context, drain time.Duration, cancel cont
 }
 
 func (t *task) beat(ctx context.Context) {
-	activity.RecordHeartbeat(ctx, Heartbeat{int(t.done.Load()), int(t.total.Load()), t.failures})
+	activity.RecordHeartbeat(ctx, heartbeat{Heartbeat{int(t.done.Load()), int(t.total.Load()), t.failures}, t.starvation.note(t.kills())})
 }
 
 func (t *task) classify(ctx context.Context, err error) error {

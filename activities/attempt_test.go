@@ -7,12 +7,53 @@ import (
 	"strings"
 	"testing"
 
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/testsuite"
 
 	"github.com/wattflow/wattflow/internal/runner"
 )
+
+// attemptOnce runs one attempt after the heartbeat *last, and leaves its own last one there.
+func attemptOnce(a *Activities, last *heartbeat, work func(*task) error) error {
+	var suite testsuite.WorkflowTestSuite
+	suite.SetLogger(log.NewStructuredLogger(slog.New(slog.DiscardHandler)))
+	env := suite.NewTestActivityEnvironment()
+	attempt := func(ctx context.Context) error { return a.attempt(ctx, work) }
+	env.RegisterActivity(attempt)
+	env.SetHeartbeatDetails(*last)
+	env.SetOnActivityHeartbeatListener(func(_ *activity.Info, details converter.EncodedValues) {
+		*last = heartbeat{}
+		_ = details.Get(last) // an empty heartbeat fails the test
+	})
+	_, err := env.ExecuteActivity(attempt)
+	return err
+}
+
+func TestOnlyKillsForLackOfMemoryEndAnActivity(t *testing.T) {
+	// Each letter is an attempt on machine a or b. After a capital, that machine's kernel has killed.
+	for attempts, wantEnd := range map[string]bool{"aaaaaaaababab": false, "AAAAaAAAAa": false, "AAAAAa": true, "ABABABa": true} {
+		a, kills := New(nil, 1, 0, nil), map[string]int{"a": 7}
+		var last heartbeat
+		var err error
+		for _, letter := range strings.Split(attempts, "") {
+			if err != nil {
+				t.Fatalf("%s ended early: %v", attempts, err)
+			}
+			machine := strings.ToLower(letter)
+			a.kills = func() (string, int) { return machine, kills[machine] }
+			if err = attemptOnce(a, &last, func(t *task) error { t.beat(t.ctx); return nil }); letter != machine {
+				kills[machine]++
+			}
+		}
+		failure, ok := errors.AsType[*temporal.ApplicationError](err)
+		if ended := ok && failure.NonRetryable() && strings.Contains(err.Error(), "lack of memory 5 times"); ended != wantEnd || !ended && err != nil {
+			t.Errorf("%s: got %v", attempts, err)
+		}
+	}
+}
 
 func TestWhichErrorsAreRetried(t *testing.T) {
 	for _, c := range []struct {
@@ -26,13 +67,7 @@ func TestWhichErrorsAreRetried(t *testing.T) {
 		{"panicked: oops (tried 5 times)", func(*task) error { panic("oops") }, maxFailures - 1, false},
 		{"wrong input", func(*task) error { return &runner.Refusal{Message: "wrong input"} }, 0, false},
 	} {
-		var suite testsuite.WorkflowTestSuite
-		suite.SetLogger(log.NewStructuredLogger(slog.New(slog.DiscardHandler)))
-		env := suite.NewTestActivityEnvironment()
-		activity := func(ctx context.Context) error { return New(nil, 1, 0, nil).attempt(ctx, c.work) }
-		env.RegisterActivity(activity)
-		env.SetHeartbeatDetails(Heartbeat{Failures: c.failures})
-		_, err := env.ExecuteActivity(activity)
+		err := attemptOnce(New(nil, 1, 0, nil), &heartbeat{Heartbeat: Heartbeat{Failures: c.failures}}, c.work)
 		if failure, ok := errors.AsType[*temporal.ApplicationError](err); !ok || failure.NonRetryable() == c.retried || !strings.HasSuffix(failure.Message(), c.name) {
 			t.Errorf("%s: got %v", c.name, err)
 		}
