@@ -31,15 +31,14 @@ func undisturbed(tb testing.TB, spec string) string {
 	return out
 }
 
-func TestKillDuringTraining(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	s.write("spec.yaml", trainingSpec)
-	killed := s.start("run", "spec.yaml", "--threads", "1")
-	id := killed.await(`started (\S+):`)[1]
+// killInTraining kills a run once it has saved a checkpoint.
+func (s *site) killInTraining(spec string) (id string) {
+	s.Helper()
+	killed := s.start("run", spec, "--threads", "1")
+	id = killed.await(`started (\S+):`)[1]
 	// Checkpoints go by the clock. Held still for most of the time, a short training
 	// reaches one on a machine of any speed.
-	eventually(t, "a checkpoint", func() bool {
+	eventually(s, "a checkpoint", func() bool {
 		killed.signal(syscall.SIGSTOP)
 		if time.Sleep(300 * time.Millisecond); s.checkpointedSince(time.Time{}) {
 			return true
@@ -49,6 +48,14 @@ func TestKillDuringTraining(t *testing.T) {
 		return false
 	})
 	killed.kill()
+	return id
+}
+
+func TestKillDuringTraining(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.write("spec.yaml", trainingSpec)
+	id := s.killInTraining("spec.yaml")
 
 	resumed := s.run(0, "run", "spec.yaml", "--json").says("continuing " + id).outcome()
 	training := slices.Index(column(s, resumed.Out, "timings", "stage"), "train")
