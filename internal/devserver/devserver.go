@@ -4,15 +4,14 @@
 package devserver
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net"
 	"net/http"
 	"os"
 	"slices"
-	"strconv"
 	"time"
 
 	"go.temporal.io/server/common/cluster"
@@ -26,6 +25,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/wattflow/wattflow/internal/devserver/ports"
 	"github.com/wattflow/wattflow/internal/lab"
 )
 
@@ -77,43 +77,29 @@ func (s *server) Endpoint() lab.Endpoint { return s.endpoint }
 
 func (s *server) Stop() error { return errors.Join(s.ui.Close(), s.temporal.Stop()) }
 
-// listen takes the preferred port, or else a free one. It does not leave the choice
-// to the system, whose ports also go to outgoing connections: one of those could
-// take a reserved port before the server binds it.
-func listen(port int) (listener net.Listener, err error) {
-	const first, count, tries = 20000, 12000, 100
-	for range tries {
-		if port != 0 {
-			if listener, err = net.Listen("tcp", net.JoinHostPort(loopback, strconv.Itoa(port))); err == nil {
-				break
-			}
-		}
-		port = first + rand.IntN(count)
+func listen(port int) (net.Listener, error) {
+	claim, err := ports.Take(loopback, port)
+	if err != nil {
+		return nil, err
 	}
-	return listener, err
+	defer claim.Release()
+	return net.Listen("tcp", claim.Address)
 }
 
 func startTemporal(persistence config.Persistence, port int, logFile io.Writer) (temporal.Server, string, error) {
-	// The server exits the process if a port is busy, so each is held until the last moment.
-	var held []net.Listener
-	release := func() {
-		for _, listener := range held {
-			_ = listener.Close() // it only reserved the port
-		}
-	}
-	defer release()
 	hosts, listeners := map[primitives.ServiceName]static.Hosts{}, map[string]config.Service{}
+	var address string // of the first service, the frontend
 	for _, service := range slices.Concat(services, []string{string(primitives.WorkerService)}) {
-		listener, err := listen(port)
+		// The server exits the process if a port is busy, and binds it only seconds from now.
+		claim, err := ports.Take(loopback, port)
 		if err != nil {
 			return nil, "", err
 		}
-		held, port = append(held, listener), 0
-		hosts[primitives.ServiceName(service)] = static.SingleLocalHost(listener.Addr().String())
-		listeners[service] = config.Service{RPC: config.RPC{GRPCPort: listener.Addr().(*net.TCPAddr).Port, BindOnIP: loopback}}
+		defer claim.Release()
+		address, port = cmp.Or(address, claim.Address), 0
+		hosts[primitives.ServiceName(service)] = static.SingleLocalHost(claim.Address)
+		listeners[service] = config.Service{RPC: config.RPC{GRPCPort: claim.Port, BindOnIP: loopback}}
 	}
-	address := held[0].Addr().String()
-	release()
 	started, err := temporal.NewServer(
 		temporal.WithConfig(serverConfig(persistence, address, listeners)),
 		temporal.ForServices(services),
