@@ -22,11 +22,25 @@ func Replace(path, scratch string, content io.Reader) error {
 	return err
 }
 
-// ReplaceLazily is Replace with no wait for the disk. The file outlasts any crash
-// of the process, but a power cut may lose or damage it.
+// ReplaceLazily is Replace with no wait for the disk, unless that falls behind. The
+// file outlasts any crash of the process, but a power cut soon after may lose or damage it.
 func ReplaceLazily(path, scratch string, content io.Reader) error {
-	return replace(path, scratch, content, func(*os.File) error { return nil })
+	if err := replace(path, scratch, content, func(*os.File) error { return nil }); err != nil {
+		return err
+	}
+	// Left to itself, the system would write gigabytes at once, and stall every other writer.
+	syncing <- struct{}{}
+	go func() {
+		defer func() { <-syncing }()
+		if file, err := os.OpenFile(path, os.O_WRONLY, 0); err == nil {
+			_ = errors.Join(file.Sync(), file.Close()) // the caller's checksum finds any damage
+		}
+	}()
+	return nil
 }
+
+// syncing has an item for each file that is still on its way to the disk.
+var syncing = make(chan struct{}, 4)
 
 func replace(path, scratch string, content io.Reader, finish func(*os.File) error) error {
 	temporary := filepath.Join(scratch, TemporaryPrefix+rand.Text())
