@@ -37,6 +37,7 @@ func smallerExamples() map[string][]string {
 
 // preparations give each page's reader what it supposes them to have.
 var preparations = map[string]func(*reader){
+	"docs/durability.md": func(r *reader) { r.added["run solar.yaml"] = sets("params.forecast.batches=20") },
 	"docs/inputs.md": func(r *reader) {
 		needSolver(r)
 		r.study = "carbon"
@@ -118,7 +119,7 @@ func TestManual(t *testing.T) {
 		t.Run("init "+study, func(t *testing.T) {
 			t.Parallel()
 			s := newSite(t)
-			if s.home = shared.home; study == "carbon" {
+			if s.home, s.env = shared.home, []string{oneThread}; study == "carbon" {
 				needSolver(t)
 			}
 			s.write("spec.yaml", s.run(0, "init", study).stdout.String())

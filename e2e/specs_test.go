@@ -30,7 +30,7 @@ inputs:
   tasks: {generate: {per_day: 200}}
 policies: [reactive, forward]
 params:
-  forecast: {model: deepar-paper, batches: 150, samples: 20}
+  forecast: {model: deepar-paper, batches: 100, samples: 20}
 `
 
 // gatedSpec has a second seed that cannot finish until the test creates a file.
