@@ -145,6 +145,7 @@ func followClusterPage(t *testing.T, settings []string) {
 		r.replace("127.0.0.1:"+composeServices(r.site)[service].Ports[0].Published, address)
 		r.servers = append(r.servers, address)
 	}
+	r.added["run examples/solar.yaml"] = sets("params.forecast.batches=20")
 	r.follow()
 	equal(t, "trials of the page's run", len(column(r.site, r.path("results/solar"), "trials", "trial_id")), 5)
 }

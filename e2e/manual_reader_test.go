@@ -43,9 +43,6 @@ type reader struct {
 	validations [][]string
 }
 
-// oneThread saves what threads spend on waiting for each other, while other tests have the cores.
-const oneThread = "WATTFLOW_THREADS=1"
-
 func newReader(t *testing.T, page string) *reader {
 	t.Helper()
 	r := &reader{site: newSite(t), page: page, added: smallerExamples(), study: strings.TrimSuffix(filepath.Base(page), ".md")}
@@ -54,7 +51,7 @@ func newReader(t *testing.T, page string) *reader {
 	r.must(err)
 	r.must(os.CopyFS(r.path("examples"), os.DirFS(filepath.Join(testenv.Root(), "examples"))))
 	// No page may find the credentials of the user's own cloud.
-	r.env = []string{"OS_CLIENT_CONFIG_FILE=" + r.path("clouds.yaml"), oneThread}
+	r.env = []string{"OS_CLIENT_CONFIG_FILE=" + r.path("clouds.yaml")}
 	r.write("clouds.yaml", "clouds: {}\n")
 	return r
 }

@@ -119,7 +119,7 @@ func TestManual(t *testing.T) {
 		t.Run("init "+study, func(t *testing.T) {
 			t.Parallel()
 			s := newSite(t)
-			if s.home, s.env = shared.home, []string{oneThread}; study == "carbon" {
+			if s.home = shared.home; study == "carbon" {
 				needSolver(t)
 			}
 			s.write("spec.yaml", s.run(0, "init", study).stdout.String())
