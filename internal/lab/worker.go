@@ -11,6 +11,7 @@ import (
 
 	"github.com/wattflow/wattflow/activities"
 	"github.com/wattflow/wattflow/internal/openstack"
+	"github.com/wattflow/wattflow/internal/version"
 	"github.com/wattflow/wattflow/workflows"
 )
 
@@ -39,6 +40,8 @@ type workerSet struct {
 func (l *Lab) startWorker(link *Link, queue string, onFatal func(error)) (worker.Worker, error) {
 	set := &l.workers
 	set.once.Do(func() {
+		// Otherwise the SDK hashes the whole program, which takes half a second.
+		worker.SetBinaryChecksum(version.Current().String())
 		if !l.embedded() {
 			set.drain = clusterDrain
 		}
