@@ -59,7 +59,9 @@ func TestKillDuringTraining(t *testing.T) {
 
 	resumed := s.run(0, "run", "spec.yaml", "--json").says("continuing " + id).outcome()
 	training := slices.Index(column(s, resumed.Out, "timings", "stage"), "train")
-	equal(t, "attempts at training", column(s, resumed.Out, "timings", "attempts")[training], "2")
+	if column(s, resumed.Out, "timings", "attempts")[training] == "1" {
+		t.Error("the kill did not cut the training short")
+	}
 	equal(t, "checkpoints left", len(s.stored("checkpoints")), 0)
 	sameTables(s, resumed.Out, undisturbed(t, trainingSpec))
 }

@@ -16,8 +16,8 @@ import (
 
 var screenshots = flag.String("screenshots", "", "a folder to save the Web UI's pages in")
 
+// This one runs alone, since the browser keeps the cores busy and has a deadline.
 func TestWebUIShowsTheExperiment(t *testing.T) {
-	t.Parallel()
 	s := newSite(t)
 	tab := browser.Start(t)
 	s.writeGated()
