@@ -51,7 +51,7 @@ func advise(t trial, desk *study.Desk) (study.Advice, error) {
 	for q := range in.record.fixed {
 		in.record.fixed[q] = true // what is forecast is now the truth
 	}
-	found, err := a.follow(in)
+	found, err := a.follow(in, forecasts[solar])
 	if err != nil {
 		return advice, err
 	}
@@ -122,7 +122,7 @@ func (a *adviser) foresee(in *instance, forecasts [quantities]forecast.Rolling, 
 }
 
 // follow runs the planner, and has the referee check its schedule.
-func (a *adviser) follow(in *instance) (*findings, error) {
+func (a *adviser) follow(in *instance, sun forecast.Rolling) (*findings, error) {
 	p := a.trial.Params
 	s := in.setting(a.Context, p.Knobs, day)
 	var err error
@@ -132,7 +132,7 @@ func (a *adviser) follow(in *instance) (*findings, error) {
 	for k := len(in.truth); in.record.origin+k < len(in.record.all); k++ { // a plan looks past the bill
 		in.record.all[in.record.origin+k] = in.record.all[in.record.origin+k-in.stepsTo(day)]
 	}
-	made, err := simulate(a.Context, in, newLookout(in, [quantities]forecast.Rolling{}, p.Knobs), newPlanner(s), func(int, int) {})
+	made, err := simulate(a.Context, in, newLookout(in, [quantities]forecast.Rolling{solar: sun}, p.Knobs), newPlanner(s), func(int, int) {})
 	if err != nil {
 		return nil, err
 	}

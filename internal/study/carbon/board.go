@@ -14,6 +14,9 @@ type board struct {
 	cells []cell
 	peak  float64 // imports up to this raise no demand charge
 	scale float64 // a typical price, against which ties are broken
+	// present prices the first step's load, with the battery giving way to it. It is empty
+	// until the battery is planned.
+	present []tier
 
 	offers []offer
 }
@@ -23,7 +26,19 @@ type cell struct {
 	solar, fixed  float64 // fixed is the load with no node busy
 	buy, sell     float64
 	busy, battery float64
+	suns          suns
 }
+
+// suns are equally likely amounts of sun, from the least. All zero, they leave the sun certain.
+type suns [sunCases]float64
+
+const sunCases = 5
+
+// unsure reports whether the step's cost is the mean over its suns. At a negative price the sun is let go.
+func (c *cell) unsure() bool { return c.suns[sunCases-1] > 0 && c.buy > 0 }
+
+// sunPrice is what a kWh costs on average that only the suns from one on can give.
+func (c *cell) sunPrice(k int) float64 { return c.sell + (c.buy-c.sell)*float64(k)/sunCases }
 
 func (s *site) cell(c conditions) cell {
 	return cell{solar: c[solar], fixed: s.load(c, 0), buy: s.buy(c), sell: s.sell(c)}
@@ -31,9 +46,9 @@ func (s *site) cell(c conditions) cell {
 
 // expect sets the conditions of the steps. Where exports earn more than imports
 // cost, the price that applies with no task running stands for both, which keeps
-// each step's cost convex.
-func (b *board) expect(ahead []conditions) {
-	b.scale = b.peakPrice() / 24
+// each step's cost convex. With no suns, the sun is certain.
+func (b *board) expect(ahead []conditions, suns []suns) {
+	b.scale, b.present = b.peakPrice()/24, b.present[:0]
 	for i, c := range ahead {
 		next := b.cell(c)
 		if exports := next.sell*(next.solar-next.fixed) > max(0, -next.buy*next.fixed); exports {
@@ -41,6 +56,9 @@ func (b *board) expect(ahead []conditions) {
 		}
 		next.sell = min(next.sell, max(0, next.buy))
 		next.busy, next.battery = b.cells[i].busy, b.cells[i].battery
+		if i < len(suns) {
+			next.suns = suns[i]
+		}
 		b.cells[i] = next
 		b.scale += math.Abs(next.buy) / float64(len(ahead))
 	}
@@ -62,7 +80,7 @@ type tier struct{ upTo, price float64 }
 // share of the site's power, a kWh bears so much of the demand charge.
 var overPeak = [...]tier{{0.01, 0.25}, {0.03, 0.5}, {0.07, 1}, {0.15, 2}, {0.3, 4}, {math.Inf(1), 8}}
 
-type tiers [2 + len(overPeak)]tier
+type tiers [sunCases + 1 + len(overPeak)]tier
 
 // tiersOf returns a step's cost as a function of the site's demand, in a buffer.
 func (b *board) tiersOf(c *cell, buffer *tiers) []tier {
@@ -70,10 +88,18 @@ func (b *board) tiersOf(c *cell, buffer *tiers) []tier {
 	if b.peakPrice() > 0 {
 		peak = b.peak
 	}
-	list := append(buffer[:0], tier{c.solar, c.sell}, tier{c.solar + peak, c.buy})
-	if c.buy < 0 {
-		list[0], list[1].price = tier{peak, c.buy}, 0
+	list := buffer[:0]
+	switch {
+	case c.unsure():
+		for k, sun := range c.suns {
+			list = append(list, tier{min(sun, c.solar+peak), c.sunPrice(k)})
+		}
+	case c.buy < 0:
+		list = append(list, tier{peak, c.buy})
+	default:
+		list = append(list, tier{c.solar, c.sell})
 	}
+	list = append(list, tier{c.solar + peak, max(0, c.buy)})
 	if b.peakPrice() > 0 {
 		power := b.nodeKW*float64(b.nodes) + b.battery.kw
 		for _, over := range overPeak {
@@ -82,8 +108,6 @@ func (b *board) tiersOf(c *cell, buffer *tiers) []tier {
 	}
 	return list
 }
-
-func (b *board) demand(c *cell) float64 { return c.fixed + b.nodeKW*c.busy + c.battery }
 
 // claim is work to place on a board. Its nodes may be a fraction.
 type claim struct {
@@ -124,8 +148,15 @@ func (b *board) appendOffers(offers []offer, step int, nodes float64, most time.
 	}
 	room, taken := clip((float64(b.nodes)-c.busy)/nodes, most), time.Duration(0)
 	var buffer tiers
-	for _, t := range b.tiersOf(c, &buffer) {
-		if upTo := clip((t.upTo-b.demand(c))/max(nodes*b.nodeKW, 1e-12), room); upTo > taken {
+	list, demand := b.present, c.fixed+b.nodeKW*c.busy
+	if step > b.first || len(list) == 0 {
+		list, demand = b.tiersOf(c, &buffer), demand+c.battery
+	}
+	for _, t := range list {
+		if t.upTo <= demand || taken == room {
+			continue
+		}
+		if upTo := clip((t.upTo-demand)/max(nodes*b.nodeKW, 1e-12), room); upTo > taken {
 			offers, taken = append(offers, offer{piece{step, upTo - taken}, t.price + waiting}), upTo
 		}
 	}
@@ -150,8 +181,9 @@ func (b *board) costOf(pieces []piece, nodes float64) (cost float64) {
 	return cost
 }
 
-// cheapestPieces returns where a claim that may be paused costs least, by step.
-func (b *board) cheapestPieces(pieces []piece, c claim) []piece {
+// cheapestPieces returns where a claim that may be paused costs least, by step, and the
+// highest price that it pays.
+func (b *board) cheapestPieces(pieces []piece, c claim) (_ []piece, dearest float64) {
 	offers := b.offers[:0]
 	for k := b.stepAt(c.window.Start); b.edge(k) < c.window.End; k++ {
 		offers = b.appendOffers(offers, k, c.nodes, min(c.work, c.window.within(b.edge(k), b.edge(k+1))))
@@ -163,11 +195,11 @@ func (b *board) cheapestPieces(pieces []piece, c claim) []piece {
 	for left := c.work; left > 0 && len(offers) > 0; sink(offers, 0) {
 		best, last := offers[0].piece, len(offers)-1
 		best.work = min(best.work, left)
-		pieces, left = append(pieces, best), left-best.work
+		pieces, left, dearest = append(pieces, best), left-best.work, offers[0].price
 		offers[0], offers = offers[last], offers[:last]
 	}
 	slices.SortFunc(pieces, func(a, b piece) int { return a.step - b.step })
-	return pieces
+	return pieces, dearest
 }
 
 // sink restores a heap of offers, the cheapest on top.

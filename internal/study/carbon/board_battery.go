@@ -1,6 +1,10 @@
 package carbon
 
-import "slices"
+import (
+	"cmp"
+	"math"
+	"slices"
+)
 
 // wear, a share of a typical price on each kWh moved, keeps the battery still when nothing is gained.
 const wear = 1e-3
@@ -14,12 +18,12 @@ type move struct {
 	level float64
 }
 
-// batteryPlanner holds the buffers of planBattery.
+// batteryPlanner holds the buffers of its plans.
 type batteryPlanner struct {
-	worth []band
-	moves []move
-	ends  []int     // of each step's moves, which are listed from the last step back
-	drops []float64 // the most by which each step can lower what is stored
+	worth, sources []band
+	moves          []move
+	ends           []int     // of each step's moves, which are listed from the last step back
+	drops          []float64 // the most by which each step can lower what is stored
 }
 
 // salvage returns what a kWh is worth that is still stored when a plan ends before the bill.
@@ -48,6 +52,9 @@ func (p *batteryPlanner) plan(b *board, steps int, stored float64) {
 	p.worth = append(p.worth[:0], band{bat.initial, prohibitive * prohibitive * b.scale}, band{bat.kwh - bat.initial, salvage})
 	p.moves, p.ends, p.drops = p.moves[:0], append(p.ends[:0], 0), p.drops[:0]
 	for i := steps - 1; i >= 0; i-- {
+		if i == 0 {
+			p.pricePresent(b, stored)
+		}
 		p.stepBack(b, &b.cells[i])
 	}
 	for i := range steps {
@@ -107,4 +114,38 @@ func (p *batteryPlanner) stepBack(b *board, c *cell) {
 		}
 	}
 	p.worth, p.ends, p.drops = kept, append(p.ends, len(p.moves)), append(p.drops, -lowest*hours/bat.oneWay)
+}
+
+// pricePresent ranks the ways to meet a load in the first step: the sun, the grid, charging less
+// and discharging more. A task that took the battery's plan as fixed would see the grid's price
+// for sun that the battery could do without.
+func (p *batteryPlanner) pricePresent(b *board, stored float64) {
+	bat, hours := b.battery, b.hours()
+	powerTo := func(level float64) float64 { return max(-bat.kw, min(bat.powerFor(level-stored, hours), bat.kw)) }
+	p.sources = p.sources[:0] // of power, and not of energy
+	add := func(kw, price float64) {
+		if kw > 0 {
+			p.sources = append(p.sources, band{kw, price})
+		}
+	}
+	level, met := 0.0, 0.0
+	for _, w := range p.worth {
+		from, to := powerTo(level), powerTo(level+w.kwh)
+		add(to-max(from, 0), w.price*bat.oneWay)
+		add(min(to, 0)-from, w.price/bat.oneWay)
+		level += w.kwh
+	}
+	var buffer tiers
+	for _, t := range b.tiersOf(&b.cells[0], &buffer) {
+		if !math.IsInf(met, 1) {
+			add(t.upTo-met, t.price)
+			met = t.upTo
+		}
+	}
+	slices.SortStableFunc(p.sources, func(a, b band) int { return cmp.Compare(a.price, b.price) })
+	b.present, met = b.present[:0], -max(0, powerTo(level))
+	for _, s := range p.sources {
+		met += s.kwh
+		b.present = append(b.present, tier{met, s.price})
+	}
 }

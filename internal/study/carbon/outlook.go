@@ -14,9 +14,10 @@ type lookout struct {
 	quantile  float64
 	lead      int // the steps after the present one whose prices are known
 
-	latest [quantities]*forecast.Forecast
-	issued int                   // the step at which the latest forecasts came
-	cached [quantities][]float64 // their values, from that step on
+	latest  [quantities]*forecast.Forecast
+	issued  int                   // the step at which the latest forecasts came
+	cached  [quantities][]float64 // their values, from that step on
+	ladders []ladder              // and the sun's spread
 }
 
 func newLookout(in *instance, forecasts [quantities]forecast.Rolling, k knobs) *lookout {
@@ -30,7 +31,7 @@ func (l *lookout) refresh(step int) {
 			continue
 		}
 		if latest := rolling.Latest(l.in.time(l.in.edge(step))); latest != l.latest[q] {
-			l.latest[q], l.issued, l.cached = latest, step, [quantities][]float64{}
+			l.latest[q], l.issued, l.cached, l.ladders = latest, step, [quantities][]float64{}, nil
 		}
 	}
 }
@@ -66,6 +67,19 @@ func (l *lookout) forecast(q quantity, step int) float64 {
 		l.cached[q] = append(l.cached[q], meanOver(l.latest[q], l.in.time(l.in.edge(k)), l.in.step, level)/perUnit[q])
 	}
 	return l.cached[q][step-l.issued]
+}
+
+// sun returns the spread of the sun in n steps from the present one.
+func (l *lookout) sun(present, n int) sunForecast {
+	if l.latest[solar] == nil {
+		return sunForecast{}
+	}
+	for k := l.issued + len(l.ladders); k < present+n; k++ {
+		l.ladders = append(l.ladders, ladderOf(func(level float64) float64 {
+			return meanOver(l.latest[solar], l.in.time(l.in.edge(k)), l.in.step, level) / perUnit[solar]
+		}))
+	}
+	return sunForecast{l.ladders[present-l.issued:][:n], l.issued}
 }
 
 // meanOver returns the mean of a forecast's quantile over a stretch of time.

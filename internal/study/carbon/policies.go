@@ -30,6 +30,7 @@ type moment struct {
 	stored, peak float64 // at the step's start
 	// expect returns the forecasts and the known prices of n steps from the present one.
 	expect func(n int) []conditions
+	sun    func(n int) sunForecast
 }
 
 // notice is news of a task. A scheduled task comes twice: ahead of time, and on arrival.
@@ -52,13 +53,17 @@ type setting struct {
 	ctx      context.Context
 	earlier  []task
 	past     []conditions // the steps before the period; NaN is unknown
+	weekday  time.Weekday // of the period's start
 	foreseen bool
 	refresh  time.Duration
 	solver   *milp.Solver
 }
 
 func (in *instance) setting(ctx context.Context, k knobs, refresh time.Duration) setting {
-	return setting{site: new(in.site), knobs: k, ctx: ctx, earlier: in.earlier, past: in.record.past(), foreseen: in.foreseen, refresh: refresh}
+	return setting{
+		site: new(in.site), knobs: k, ctx: ctx, earlier: in.earlier, past: in.record.past(),
+		weekday: in.period.Start.Weekday(), foreseen: in.foreseen, refresh: refresh,
+	}
 }
 
 // builtin is a policy, and what it needs.

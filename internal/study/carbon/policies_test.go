@@ -131,7 +131,7 @@ func TestTheBatteryPlanMeetsTheLinearProgram(t *testing.T) {
 		w.tasks, w.DemandCharge, w.Objective, w.Battery.KWh = nil, 0, "carbon", 5
 		in := w.instance(t)
 		b := board{site: &in.site, cells: make([]cell, len(in.truth)+1)}
-		b.expect(in.truth)
+		b.expect(in.truth, nil)
 		b.scale = 1e-7 // so that wear counts for nothing
 		new(batteryPlanner).plan(&b, len(in.truth), in.battery.initial)
 		var made schedule

@@ -13,6 +13,8 @@ const (
 	correctEvery = time.Hour
 	// lookPast is the least that a plan reaches past the next one, and longestReach the most.
 	lookPast, longestReach = day, 6 * day
+	// ghostMemory is how far back the arrivals go whose mean day is expected.
+	ghostMemory = 4 * week
 )
 
 // planner solves the program of tasks and battery at each refresh, with ghosts for the
@@ -23,12 +25,13 @@ type planner struct {
 	tasks   *dispatcher
 	board   board
 	battery batteryPlanner
-	nowcast nowcast
-	guide   *carbonGuide // nil if carbon does not count
+	sun     *sunGuide
+	carbon  *carbonGuide // nil if carbon does not count
+	suns    []suns
 
 	placed   map[*job]*placement
 	ghosts   []*ghost
-	arrivals []task // the unannounced ones of the last week
+	arrivals []task // the unannounced ones of the last weeks
 	since    time.Duration
 
 	reach                    time.Duration // of the present plan, past the next
@@ -36,15 +39,16 @@ type planner struct {
 }
 
 type placement struct {
-	pieces []piece
-	start  time.Duration // of a job that cannot be paused
-	left   time.Duration // the job's work when the pieces were last right
+	pieces  []piece
+	start   time.Duration // of a job that cannot be paused
+	left    time.Duration // the job's work when the pieces were last right
+	dearest float64       // the highest price that it pays
 }
 
 func newPlanner(s setting) policy {
-	p := &planner{setting: s, tasks: newDispatcher(s), board: board{site: s.site}, placed: map[*job]*placement{}}
+	p := &planner{setting: s, tasks: newDispatcher(s), board: board{site: s.site}, sun: newSunGuide(s), placed: map[*job]*placement{}}
 	if s.weights.kg > 0 && !s.foreseen {
-		p.guide = newCarbonGuide(s)
+		p.carbon = newCarbonGuide(s)
 	}
 	for _, t := range s.earlier {
 		if p.since = min(p.since, t.arrival); !t.scheduled && !s.foreseen {
@@ -62,10 +66,8 @@ func (p *planner) decide(m *moment) (orders, error) {
 			p.arrivals = append(p.arrivals, n.task)
 		}
 	}
-	replans := false
-	if m.now == p.edge(m.step) {
-		replans = p.beginStep(m)
-	}
+	begins := m.now == p.edge(m.step)
+	replans := begins && p.beginStep(m)
 	p.redraw(m)
 	if replans {
 		if err := p.plan(m); err != nil {
@@ -74,6 +76,9 @@ func (p *planner) decide(m *moment) (orders, error) {
 	}
 	if replans || m.now >= p.nextCorrection {
 		p.correct(m)
+	}
+	if begins {
+		p.settlePresent(m)
 	}
 	for _, j := range d.jobs {
 		place := p.placed[j]
@@ -104,12 +109,7 @@ func (p *planner) beginStep(m *moment) bool {
 		b.cells = b.cells[1:]
 	}
 	b.first, b.peak = m.step, max(b.peak, m.peak)
-	ahead := m.expect(len(b.cells))
-	if p.guide != nil {
-		p.guide.correct(m.step, ahead, m.present[intensity])
-	}
-	p.nowcast.correct(ahead, m.present, p.hours())
-	b.expect(ahead)
+	p.expect(m)
 	return replans
 }
 
@@ -186,7 +186,8 @@ func (p *planner) place(j *job, now time.Duration) {
 	b, place, c := &p.board, p.placed[j], p.jobClaim(j, now)
 	b.add(place.pieces, -c.nodes)
 	if place.left = j.left; j.interruptible {
-		place.start, place.pieces = 0, b.cheapestPieces(place.pieces[:0], c)
+		place.start = 0
+		place.pieces, place.dearest = b.cheapestPieces(place.pieces[:0], c)
 		if p.foreseen {
 			p.avoidPauses(place, c)
 		}
@@ -194,6 +195,7 @@ func (p *planner) place(j *job, now time.Duration) {
 		c.work = j.left
 		place.start = b.cheapestStart(c, nil)
 		place.pieces = b.appendPieces(place.pieces[:0], span{place.start, place.start + j.left})
+		place.dearest = b.costOf(place.pieces, c.nodes) / j.left.Hours()
 	}
 	b.add(place.pieces, c.nodes)
 }
@@ -212,8 +214,8 @@ func (p *planner) avoidPauses(place *placement, c claim) {
 // plan replaces all placements by the program's optimum.
 func (p *planner) plan(m *moment) error {
 	b, jobs := &p.board, p.tasks.jobs
-	p.arrivals = slices.DeleteFunc(p.arrivals, func(t task) bool { return t.arrival < m.now-week })
-	if known := min(week, m.now-p.since); known >= day/2 {
+	p.arrivals = slices.DeleteFunc(p.arrivals, func(t task) bool { return t.arrival < m.now-ghostMemory })
+	if known := min(ghostMemory, m.now-p.since); known >= day/2 {
 		p.ghosts = ghostsOf(p.arrivals, max(1, known.Hours()/24), span{p.tasks.stepEnd, min(b.end(), p.periodEnd)})
 	}
 	for i := range b.cells {
@@ -264,8 +266,24 @@ func (p *planner) correct(m *moment) {
 	}
 	for _, g := range p.ghosts {
 		b.add(g.pieces, -g.nodes)
-		g.pieces = b.cheapestPieces(g.pieces[:0], p.claimOf(g.claim, p.tasks.stepEnd))
+		g.pieces, _ = b.cheapestPieces(g.pieces[:0], p.claimOf(g.claim, p.tasks.stepEnd))
 		b.add(g.pieces, g.nodes)
+	}
+}
+
+// settlePresent places anew the jobs that the step's true prices may move into it, or out of it.
+func (p *planner) settlePresent(m *moment) {
+	b := &p.board
+	p.battery.plan(b, p.batterySteps(m), m.stored)
+	for _, j := range p.tasks.jobs {
+		if j.window.Start >= p.tasks.stepEnd {
+			continue
+		}
+		place := p.placed[j]
+		b.offers = b.appendOffers(b.offers[:0], m.step, float64(j.nodes), p.step)
+		if len(place.pieces) > 0 && place.pieces[0].step == m.step || b.offers[0].price < place.dearest {
+			p.place(j, m.now)
+		}
 	}
 }
 

@@ -41,7 +41,7 @@ func (p *bestWindow) choose(m *moment, fresh []*job, steps int) {
 	b := board{site: p.site, first: m.step, cells: make([]cell, steps), peak: m.peak}
 	ahead := m.expect(steps)
 	ahead[0] = m.present
-	b.expect(ahead)
+	b.expect(ahead, nil)
 	b.cells[0].busy = m.busy
 	var free calendar
 	free.reset(p.nodes)

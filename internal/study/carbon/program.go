@@ -176,6 +176,16 @@ func (p *program) addMeter(c *cell, peak milp.Var, balance []milp.Term) (constan
 	}
 	balance = append(balance, imported.Times(1))
 	switch {
+	case c.unsure():
+		met := 0.0
+		for k, sun := range c.suns {
+			if p.peakCost > 0 {
+				sun = min(sun, c.solar) // a lucky sun is no reason to risk a new peak
+			}
+			if sun > met {
+				balance, met = append(balance, p.model.Real(0, sun-met, c.sunPrice(k)/p.scale).Times(1)), sun
+			}
+		}
 	case c.solar == 0:
 	case c.sell <= max(0, c.buy):
 		// All the sun that the site does not use is exported.

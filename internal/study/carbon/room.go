@@ -22,8 +22,9 @@ type room struct {
 	largest      task
 	since        time.Duration // the first arrival of any kind
 
-	kept    byLength
-	version int // rises when kept changes
+	kept     byLength
+	seasoned bool // with a week on record
+	version  int  // rises when kept changes
 }
 
 // stretch holds the demand of the tasks that arrived from its start on.
@@ -80,10 +81,11 @@ func (r *room) see(t *task) {
 // With under a week on record, that is at least the largest task, had it had no slack.
 func (r *room) update(now time.Duration) {
 	before, known := r.kept, now-r.first
+	r.seasoned = known >= week
 	for l, length := range lengths {
 		mean := r.total[l] / max(known, day).Hours()
 		r.kept[l] = r.worst[l] + r.headroom*max(0, r.worst[l]-mean)
-		if known < week {
+		if !r.seasoned {
 			r.kept[l] = max(r.kept[l], float64(r.largest.nodes)*min(length, r.largest.work.Hours()))
 		}
 	}
@@ -119,6 +121,9 @@ func (r *room) margin(t *task) time.Duration {
 			break
 		}
 		hours = blocked
+	}
+	if r.seasoned && t.interruptible && r.atOnce(t.work) <= float64(r.nodes-t.nodes) {
+		hours /= 4 // no expected burst takes its nodes, but the packing may still delay it
 	}
 	return fromSeconds(hours * 3600).Truncate(time.Minute)
 }

@@ -43,6 +43,7 @@ func (s *simulator) step(k int) error {
 	s.lookout.refresh(k)
 	m.step, m.now, m.present, m.busy = k, in.edge(k), in.truth[k], 0
 	m.expect = func(n int) []conditions { return s.lookout.expect(k, n) }
+	m.sun = func(n int) sunForecast { return s.lookout.sun(k, n) }
 	for stepEnd := in.edge(k + 1); m.now < stepEnd; {
 		s.gatherNews()
 		told := *m

@@ -1,45 +1,9 @@
 package carbon
 
 import (
-	"math"
 	"math/bits"
 	"time"
 )
-
-// nowcast corrects the sun and the base load by how wrong their forecasts are now.
-type nowcast struct {
-	sun, sunExpected float64 // sums over the last hour or so
-	brightest        float64
-}
-
-// These are the hours in which an error fades to 1/e of itself.
-const (
-	sunMemory   = 1.0
-	sunFade     = 5.0
-	loadFade    = 2.0
-	duskOfPeak  = 0.03 // below this share of the brightest step, the sun says little of the day
-	mostSunGain = 4.0
-)
-
-// correct changes what is expected from the present step on. Call it once in a step.
-func (n *nowcast) correct(ahead []conditions, present conditions, hours float64) {
-	keep := math.Exp(-hours / sunMemory)
-	n.sun, n.sunExpected = keep*n.sun+(1-keep)*present[solar], keep*n.sunExpected+(1-keep)*ahead[0][solar]
-	n.brightest = max(n.brightest, present[solar], ahead[0][solar])
-	gain := 0.0
-	if dusk := duskOfPeak * n.brightest; dusk > 0 {
-		gain = min(mostSunGain, (n.sun-n.sunExpected)/(n.sunExpected+dusk))
-	}
-	load := present[baseLoad] - ahead[0][baseLoad]
-	sunKept, loadKept := math.Exp(-hours/sunFade), math.Exp(-hours/loadFade)
-	for i := range ahead {
-		c := &ahead[i]
-		c[solar] = min(c[solar]*(1+gain), max(c[solar], n.brightest))
-		c[baseLoad] = max(0, c[baseLoad]+load)
-		gain, load = gain*sunKept, load*loadKept
-	}
-	ahead[0] = present
-}
 
 // ghost is work that is expected to arrive. It holds its place in the plan until then.
 type ghost struct {
