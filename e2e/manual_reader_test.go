@@ -219,7 +219,7 @@ func (r *reader) execute(ctx context.Context, args []string) error {
 func runForReal(ctx context.Context, path string, args []string) error {
 	err := interp.DefaultExecHandler(0)(ctx, append([]string{path}, args...))
 	if status, failed := errors.AsType[interp.ExitStatus](err); failed {
-		return fmt.Errorf("exit code %d", status)
+		return fmt.Errorf("exit code %d", int(status))
 	}
 	return err
 }
