@@ -12,6 +12,7 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 
 	"github.com/wattflow/wattflow/config"
@@ -20,13 +21,26 @@ import (
 const (
 	embeddedNamespace = "default"
 	dialTimeout       = 15 * time.Second
+	heartbeatPatience = 15 * time.Second
 )
 
 func (l *Lab) clientOptions(address, namespace string) client.Options {
 	return client.Options{
 		HostPort: address, Namespace: namespace, Identity: l.runner.Worker,
 		Logger: log.NewStructuredLogger(l.Logger), MetricsHandler: l.Metrics,
+		ConnectionOptions: client.ConnectionOptions{DialOptions: []grpc.DialOption{grpc.WithChainUnaryInterceptor(waitForHeartbeat)}},
 	}
+}
+
+// waitForHeartbeat gives a slow server time. The SDK allows a heartbeat only as long as
+// the pause between two, and then cancels its activity.
+func waitForHeartbeat(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+	if method == workflowservice.WorkflowService_RecordActivityTaskHeartbeat_FullMethodName {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), heartbeatPatience)
+		defer cancel()
+	}
+	return invoke(ctx, method, request, reply, conn, options...)
 }
 
 func (l *Lab) dialCluster(ctx context.Context) (*Link, error) {
