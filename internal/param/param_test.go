@@ -91,7 +91,8 @@ func TestMistakesNameTheirLineAndCause(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"count: 2.7":                     "s.yaml: line 1: count: expected a whole number, found 2.7",
-		"count: '3'":                     `expected a whole number, found "3"`,
+		"count: '3'":                     `expected a whole number, found "3"; write it in plain digits, without quotes`,
+		"```yaml\ncount: 3\n```":         "remove the ``` lines",
 		"count: 0x10":                    "expected a whole number",
 		"count: 99999999999999999999":    "too large",
 		"\nwindow: 6":                    "line 2: window: expected a duration with its unit",

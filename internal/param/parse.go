@@ -99,6 +99,9 @@ func (p *parser) syntaxError(err error, text []byte) error {
 	if bytes.Contains(text, []byte("\n\t")) {
 		message += " (YAML is indented with spaces, and this file has tabs)"
 	}
+	if bytes.Contains(text, []byte("```")) {
+		message += " (remove the ``` lines, which are Markdown's)"
+	}
 	return p.refuse(line, "not valid YAML or JSON: %s", message)
 }
 

@@ -21,19 +21,27 @@ func (v *Value) Int() (int64, error) {
 	if number, err := v.Float(); err == nil && number == math.Trunc(number) && math.Abs(number) < 1<<53 {
 		return int64(number), nil
 	}
-	return 0, fmt.Errorf("expected a whole number, found %s", v.noun())
+	return 0, fmt.Errorf("expected a whole number, found %s%s", v.noun(), v.quoteHint())
 }
 
 // Float returns v as a finite number.
 func (v *Value) Float() (float64, error) {
 	if v.Kind != Int && v.Kind != Float {
-		return 0, fmt.Errorf("expected a number, found %s", v.noun())
+		return 0, fmt.Errorf("expected a number, found %s%s", v.noun(), v.quoteHint())
 	}
 	number, err := strconv.ParseFloat(strings.ReplaceAll(v.Text, "_", ""), 64)
 	if err != nil {
 		return 0, fmt.Errorf("%s is too large", v.Text)
 	}
 	return number, nil
+}
+
+// quoteHint explains why a text that looks like a number is none.
+func (v *Value) quoteHint() string {
+	if number, err := strconv.ParseFloat(v.Text, 64); v.Kind == String && err == nil && math.Abs(number) <= math.MaxFloat64 {
+		return "; write it in plain digits, without quotes"
+	}
+	return ""
 }
 
 // Bool returns v as true or false.
