@@ -52,11 +52,6 @@ func oneArgument(what string) cobra.PositionalArgs {
 	}
 }
 
-func (a *app) loadSpec(path string) (*config.Spec, error) {
-	spec, err := config.Load(path, a.sets, all.Studies)
-	return spec, lab.Wrong(err)
-}
-
 func (a *app) openLab(command *cobra.Command) (*lab.Lab, error) {
 	settings, err := config.LoadSettings(command.Flags())
 	if err != nil {
@@ -66,9 +61,9 @@ func (a *app) openLab(command *cobra.Command) (*lab.Lab, error) {
 }
 
 func (a *app) openSpec(command *cobra.Command, path string) (*lab.Lab, *config.Spec, error) {
-	spec, err := a.loadSpec(path)
+	spec, err := config.Load(path, a.sets, all.Studies)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, lab.Wrong(err)
 	}
 	l, err := a.openLab(command)
 	return l, spec, err
