@@ -16,6 +16,7 @@ import (
 	"github.com/wattflow/wattflow/internal/results"
 	"github.com/wattflow/wattflow/internal/runner"
 	"github.com/wattflow/wattflow/internal/study/all"
+	"github.com/wattflow/wattflow/internal/testenv"
 )
 
 const maxPageBytes = 5_000_000
@@ -54,8 +55,13 @@ func TestEveryStudyDrawsItsPictures(t *testing.T) {
 		"grid":      "inputs: {resources: 'builtin:paper-grid', jobs: {generate: {count: 20}}}\npolicies: [matrix, mct]",
 		"placement": "inputs: {load: {generate: {vms: 4, days: 2}}}\npolicies: [first-fit, best-fit]",
 		"rightsize": "params: {preset: case-1}\npolicies: [static, kriging]",
+		"carbon": "inputs: {solar: 'builtin:greensboro', carbon: 'builtin:synthetic-carbon', price: 0.2, tasks: {generate: {per_day: 5, slack: 9h}}}\n" +
+			"policies: [immediate, best-window]\nparams: {start: 2025-02-27, days: 3, battery: {kwh: 1}, forecast: {model: empirical}}",
 	} {
 		t.Run(name, func(t *testing.T) {
+			if name == "carbon" {
+				testenv.Program(t, "highs", "cbc")
+			}
 			drawn, declared := pictures(t, page(t, run(t, "study: "+name+"\n"+spec))), all.Studies.Find(name).Pictures
 			for _, picture := range declared {
 				if drawn[picture.Title] == "" {
