@@ -59,7 +59,11 @@ func printPlanTables(plan study.Advice) error {
 	battery, unfit := [][]string{{"battery", "kW", "from", "until", "kWh at the end"}}, [][]string{{"cannot fit", "why"}}
 	for _, p := range plan.Battery {
 		action := [...]string{"discharge", "hold", "charge"}[1+cmp.Compare(p.KW, 0)]
-		battery = append(battery, []string{action, fmt.Sprintf("%.1f", max(p.KW, -p.KW)), p.Start.Format(layout), p.End.Format(layout), fmt.Sprintf("%.1f", p.Stored)})
+		kw, decimals := max(p.KW, -p.KW), 1
+		if kw > 0 && kw < 0.1 {
+			decimals = 3
+		}
+		battery = append(battery, []string{action, strconv.FormatFloat(kw, 'f', decimals, 64), p.Start.Format(layout), p.End.Format(layout), fmt.Sprintf("%.1f", p.Stored)})
 	}
 	for _, u := range plan.Unfit {
 		unfit = append(unfit, []string{u.Task, u.Reason})

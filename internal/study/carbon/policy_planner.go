@@ -189,7 +189,7 @@ func (p *planner) place(j *job, now time.Duration) {
 		place.start = 0
 		place.pieces, place.dearest = b.cheapestPieces(place.pieces[:0], c)
 		if p.foreseen {
-			p.avoidPauses(place, c)
+			p.avoidPauses(place, c, total(j.booked, now-1, now) > 0)
 		}
 	} else {
 		c.work = j.left
@@ -200,14 +200,21 @@ func (p *planner) place(j *job, now time.Duration) {
 	b.add(place.pieces, c.nodes)
 }
 
-// avoidPauses runs a claim unbroken where that costs little more, since someone must carry out a day's plan.
-func (p *planner) avoidPauses(place *placement, c claim) {
+// avoidPauses runs a claim unbroken where that costs little more, since someone must carry out
+// a day's plan. One that is running goes on, if it can.
+func (p *planner) avoidPauses(place *placement, c claim, running bool) {
 	const worth = 0.05 // of a typical price
 	b := &p.board
-	start := b.cheapestStart(c, nil)
-	unbroken := b.appendPieces(nil, span{start, start + c.work})
-	if b.costOf(unbroken, c.nodes) <= b.costOf(place.pieces, c.nodes)+worth*b.scale*c.work.Hours() {
-		place.start, place.pieces = start, unbroken
+	most := b.costOf(place.pieces, c.nodes) + worth*b.scale*max(c.work, time.Hour).Hours()
+	starts := []time.Duration{c.window.Start, b.cheapestStart(c, nil)}
+	if !running {
+		starts = starts[1:]
+	}
+	for _, start := range starts {
+		if unbroken := b.appendPieces(nil, span{start, start + c.work}); b.costOf(unbroken, c.nodes) <= most {
+			place.start, place.pieces = start, unbroken
+			return
+		}
 	}
 }
 
