@@ -52,6 +52,7 @@ type task struct {
 	failures    int
 	starvation  starvation
 	kills       killCounter
+	survived    bool
 	done, total atomic.Int64
 }
 
@@ -131,7 +132,12 @@ func (t *task) keepBeating(ctx context.Context, drain time.Duration, cancel cont
 }
 
 func (t *task) beat(ctx context.Context) {
-	activity.RecordHeartbeat(ctx, heartbeat{Heartbeat{int(t.done.Load()), int(t.total.Load()), t.failures}, t.starvation.note(t.kills())})
+	details := heartbeat{Heartbeat: Heartbeat{int(t.done.Load()), int(t.total.Load()), t.failures}}
+	// The count is the whole machine's: once the attempt has ended alive, a rise is another's.
+	if !t.survived {
+		details.starvation = t.starvation.note(t.kills())
+	}
+	activity.RecordHeartbeat(ctx, details)
 }
 
 func (t *task) classify(ctx context.Context, err error) error {
@@ -141,7 +147,9 @@ func (t *task) classify(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	t.survived = true
 	if errors.Is(context.Cause(t.ctx), errWorkerStopped) {
+		t.beat(ctx)
 		return Interrupted(errWorkerStopped.Error())
 	}
 	if refusal, ok := errors.AsType[*runner.Refusal](err); ok {

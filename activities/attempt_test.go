@@ -18,11 +18,17 @@ import (
 
 // attemptOnce runs one attempt after the heartbeat *last, and leaves its own last one there.
 func attemptOnce(a *Activities, last *heartbeat, work func(*task) error) error {
+	return attemptUntil(make(chan struct{}), a, last, work)
+}
+
+// attemptUntil is attemptOnce on a worker that stops when stop is closed.
+func attemptUntil(stop chan struct{}, a *Activities, last *heartbeat, work func(*task) error) error {
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(log.NewStructuredLogger(slog.New(slog.DiscardHandler)))
 	env := suite.NewTestActivityEnvironment()
 	attempt := func(ctx context.Context) error { return a.attempt(ctx, work) }
 	env.RegisterActivity(attempt)
+	env.SetWorkerStopChannel(stop)
 	env.SetHeartbeatDetails(*last)
 	env.SetOnActivityHeartbeatListener(func(_ *activity.Info, details converter.EncodedValues) {
 		*last = heartbeat{}
@@ -51,6 +57,22 @@ func TestOnlyKillsForLackOfMemoryEndAnActivity(t *testing.T) {
 		failure, ok := errors.AsType[*temporal.ApplicationError](err)
 		if ended := ok && failure.NonRetryable() && strings.Contains(err.Error(), "lack of memory 5 times"); ended != wantEnd || !ended && err != nil {
 			t.Errorf("%s: got %v", attempts, err)
+		}
+	}
+}
+
+func TestAnAttemptThatEndsAliveIsNotBlamedForOtherKills(t *testing.T) {
+	stopped := make(chan struct{})
+	close(stopped)
+	a := New(nil, 1, 0, nil)
+	a.kills = func() (string, int) { return "a", 8 }
+	starved := heartbeat{starvation: starvation{Kills: map[string]int{"a": 7}, InARow: 2}}
+	afterStop, afterError := starved, starved
+	_ = attemptUntil(stopped, a, &afterStop, func(t *task) error { <-t.ctx.Done(); return t.ctx.Err() })
+	_ = attemptOnce(a, &afterError, func(*task) error { return errors.New("no store") })
+	for ending, last := range map[string]heartbeat{"Ctrl-C": afterStop, "an error": afterError} {
+		if last.begin("a", 9); last.InARow != 0 {
+			t.Errorf("after %s, %d attempts count as killed", ending, last.InARow)
 		}
 	}
 }
