@@ -3,6 +3,7 @@
 package child
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"runtime"
@@ -33,9 +34,10 @@ type Process struct {
 }
 
 // Start starts a command by Bind's rules, with Environment and some more variables.
-// When the program ends, so does whatever it left running.
+// When the program ends, so does whatever it left running, after the command's
+// WaitDelay or else pipeGrace.
 func Start(cmd *exec.Cmd, variables ...string) (*Process, error) {
-	cmd.Env, cmd.WaitDelay = append(Environment(), variables...), pipeGrace
+	cmd.Env, cmd.WaitDelay = append(Environment(), variables...), cmp.Or(cmd.WaitDelay, pipeGrace)
 	Bind(cmd)
 	p, started := &Process{ended: make(chan struct{})}, make(chan error)
 	go func() {

@@ -7,14 +7,20 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"time"
 
 	"github.com/wattflow/wattflow/internal/child"
 )
+
+// logPatience is long, since the log holds the bound: a busy machine that is slow
+// to read its end must not change the answer.
+const logPatience = 30 * time.Second
 
 func (s *Solver) run(ctx context.Context, folder string, args ...string) (log string, err error) {
 	var output strings.Builder
 	command := exec.Command(s.path, args...)
 	command.Dir, command.Stdout, command.Stderr = folder, &output, &output
+	command.WaitDelay = logPatience
 	process, err := child.Start(command, "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "LC_ALL=C")
 	if err != nil {
 		return "", err

@@ -87,6 +87,20 @@ printf 'Primal bound 2\nDual bound 1.5\n'`)
 	}
 }
 
+func TestABoundThatComesLateStillCounts(t *testing.T) {
+	fakeHighs(t, `printf 'Model status\nOptimal\n\n# Primal solution values\nFeasible\nObjective 3\n# Columns 1\nx0 3\n' > solution.txt
+(sleep 1; printf 'Primal bound 3\nDual bound 1.5\n') &`)
+	solver, err := milp.Open("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var m milp.Model
+	m.Integer(1.5, 9, 1)
+	if got := solve(t, solver, &m, milp.Options{}); got.Gap() != 0.5 {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
