@@ -13,7 +13,7 @@ import (
 
 // takeTasks gives an instance the tasks that arrive before its end and are not yet due,
 // of which only the sensitive ones can have begun. It returns those that it cannot end in time.
-// They still run, after the others, unless the site is too small for them.
+// They still run, as soon as the others' deadlines allow, unless the site is too small for them.
 func (a *adviser) takeTasks(in *instance, source datasets.Tasks) []study.UnfitTask {
 	p, unfit, overdue := a.trial.Params, []study.UnfitTask{}, 0
 	all := tasks.Period{Start: in.period.Start.Add(-lookBack), End: in.period.End}
@@ -110,6 +110,9 @@ func fitMost(all []task, nodes int) (best [][]span) {
 	}
 	if fewest > 0 {
 		try(fitByTurns(all, nodes))
+	}
+	if fewest > 0 {
+		return hurryLate(all, nodes, best)
 	}
 	return best
 }

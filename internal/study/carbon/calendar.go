@@ -102,6 +102,14 @@ func (c *calendar) appendSoonest(spans []span, t *task, from, work time.Duration
 	return append(spans, c.firstGap(from, work, t.nodes))
 }
 
+// rebook frees a task's spans, and books its work as soon as it can from a time on.
+func (c *calendar) rebook(t *task, old []span, from time.Duration) []span {
+	c.take(-t.nodes, old...)
+	spans := c.appendSoonest(nil, t, from, t.work)
+	c.take(t.nodes, spans...)
+	return spans
+}
+
 // total returns how much of some spans lies between two times.
 func total(spans []span, from, to time.Duration) (sum time.Duration) {
 	for _, s := range spans {
