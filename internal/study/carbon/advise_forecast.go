@@ -27,9 +27,11 @@ func (a *adviser) cutAtPresent() error {
 			continue
 		}
 		isPrice := q == importPrice || q == exportPrice
-		if !isPrice {
-			f.Values = f.Values[:max(0, min(f.Len(), f.Index(a.now)))]
+		known := f.Index(a.now)
+		if isPrice { // the present one is always known
+			known = max(known, f.Index(a.now.Add(a.trial.Params.Knobs.PriceLead-1))) + 1
 		}
+		f.Values = f.Values[:max(0, min(f.Len(), known))]
 		for f.Len() > 0 && math.IsNaN(f.Values[f.Len()-1]) {
 			f.Values = f.Values[:f.Len()-1]
 		}
@@ -41,7 +43,7 @@ func (a *adviser) cutAtPresent() error {
 			problems = append(problems, fmt.Errorf("%s is too old to plan on: it ends at %s, which is %s ago, and params.max_age is %s; "+
 				"export it again, or use --now to plan a past day", name, tasks.Clock(end), inWords(age), param.FormatDuration(oldest)))
 		case isPrice && age > -day:
-			a.Note("%s ends at %s; later prices are taken as the mean of their time of day over its last week", name, tasks.Clock(end))
+			a.Note("%s is known until %s; later prices are taken as the mean of their time of day over its last week", name, tasks.Clock(end))
 		}
 	}
 	return errors.Join(problems...)

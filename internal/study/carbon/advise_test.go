@@ -127,3 +127,42 @@ func TestAdviceAccountsForEveryTaskOfAnOverloadedSite(t *testing.T) {
 		}
 	})
 }
+
+func TestALateTaskGoesBeforeThoseThatCanWait(t *testing.T) {
+	advice := adviceAt(t, handSpec(t, `late,2025-06-01 20:00,2025-06-02 00:30,3600,tolerant,2,true
+soon,2025-06-02 00:00,2025-06-02 00:15,900,tolerant,1,true
+easy,2025-06-02 00:00,2025-06-02 23:00,14400,tolerant,2,false
+`), june)
+	if len(advice.Unfit) != 1 || !strings.Contains(advice.Unfit[0].Reason, "it can end at 2025-06-02 01:15") {
+		t.Errorf("these do not fit: %v", advice.Unfit)
+	}
+	for _, r := range advice.Runs {
+		if r.Task == "late" && r.End.After(june.Add(75*time.Minute)) {
+			t.Errorf("the late task is put off: %+v", r)
+		}
+	}
+}
+
+func TestAdviceReadsNoPriceBeyondTheLead(t *testing.T) {
+	needSolver(t)
+	prices := "timestamp,price\n"
+	for hour := -48; hour < 48; hour++ {
+		price := 0.3
+		if hour == 10 {
+			price = 0.1
+		}
+		prices += fmt.Sprintf("%s,%g\n", june.Add(time.Duration(hour)*time.Hour).Format(time.RFC3339), price)
+	}
+	spec := fmt.Sprintf("study: carbon\ninputs: {tasks: %s, price: %s}\npolicies: planner\nparams: {objective: cost, site: {max_w: 1000}}",
+		write(t, taskHeader+"a,2025-06-02 00:00,2025-06-02 20:00,3600,tolerant,1,true\n"), write(t, prices))
+	for lead, want := range map[string]float64{"0s": 0.3, "10h": 0.3, "11h": 0.1} {
+		near(t, "the cost with a lead of "+lead, adviceAt(t, spec, june, "params.price_lead="+lead).Expected.Cost, want)
+	}
+}
+
+func TestADaysCostCountsOnThePeakThatIsPaidFor(t *testing.T) {
+	spec := strings.Replace(handSpec(t, onRecord), "price: [", "price: -0.1 # [", 1)
+	got := adviceAt(t, spec, june, "inputs.base_load=1000", "inputs.solar=2000", "params.demand_charge=10", "params.peak_so_far_kw=5").Expected
+	near(t, "the cost", got.Cost, -2.4)
+	near(t, "the peak", got.Peak, 1)
+}

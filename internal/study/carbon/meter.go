@@ -52,12 +52,13 @@ type account struct {
 }
 
 // settleAll runs the meter over the busy nodes and the battery's power of each step.
-func (s *site) settleAll(truth []conditions, busy, batteryKW []float64) *account {
-	m, all := meter{site: s}, make([]flows, len(truth))
+func (in *instance) settleAll(truth []conditions, busy, batteryKW []float64) *account {
+	m, a := meter{&in.site, in.paidPeak}, &account{site: &in.site, truth: truth, flows: make([]flows, len(truth))}
 	for k, c := range truth {
-		all[k] = m.settle(c, s.load(c, busy[k]), batteryKW[k])
+		a.flows[k] = m.settle(c, in.load(c, busy[k]), batteryKW[k])
+		a.peak = max(a.peak, a.flows[k].imported)
 	}
-	return &account{s, truth, all, m.peak}
+	return a
 }
 
 // bill sums some steps, each of which bears an equal part of the demand charge.
