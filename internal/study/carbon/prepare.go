@@ -75,6 +75,9 @@ func (s setup) begin(period tasks.Period, feeds [quantities]feed, source dataset
 			in.earlier = append(in.earlier, newTask(t, 0))
 		}
 	}
+	if s.Step == 0 && in.step < 5*time.Minute {
+		note("the series are joined on steps of %s, which makes planner slow; params.step: 15m is far quicker", param.FormatDuration(in.step))
+	}
 	switch w := in.weights; {
 	case w.money == 0 && !feeds[intensity].given:
 		note("params.objective is carbon and there is no inputs.carbon, so there is nothing to save; give it, or set the objective to cost")

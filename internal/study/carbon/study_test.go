@@ -8,7 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wattflow/wattflow/datasets"
+	"github.com/wattflow/wattflow/internal/rng"
 	"github.com/wattflow/wattflow/internal/study/studytest"
+	"github.com/wattflow/wattflow/internal/tasks"
 	"github.com/wattflow/wattflow/internal/testenv"
 )
 
@@ -165,6 +168,17 @@ func TestAStepThatPassesThePeriodsEndIsNoted(t *testing.T) {
 		must(t, err)
 		if notes := fmt.Sprint(outcome.Notes); strings.Contains(notes, "the bill runs 1h past its end") != want {
 			t.Errorf("in steps of %s, the notes are %s", step, notes)
+		}
+	}
+}
+
+func TestAFineStepIsNotedUnlessItWasChosen(t *testing.T) {
+	for step, want := range map[time.Duration]bool{0: true, time.Minute: false} {
+		w, notes := randomWorld(rng.New(1, t.Name())), ""
+		w.Step, w.feeds[solar].Step = step, time.Minute
+		w.begin(tasks.Period{Start: june, End: june.Add(day)}, w.feeds, datasets.Tasks{}, func(format string, _ ...any) { notes += format })
+		if strings.Contains(notes, "makes planner slow") != want {
+			t.Errorf("with a params.step of %v, the notes are %q", step, notes)
 		}
 	}
 }
