@@ -17,6 +17,10 @@ type board struct {
 	// present prices the first step's load, with the battery giving way to it. It is empty
 	// until the battery is planned.
 	present []tier
+	// flat is cleared when the price of imports first varies. Until then, ties decide most things,
+	// and they go to what leaves room for a surplus that nobody foresaw.
+	flat      bool
+	brightest float64 // the most sun in a step
 
 	offers []offer
 }
@@ -48,7 +52,7 @@ func (s *site) cell(c conditions) cell {
 // cost, the price that applies with no task running stands for both, which keeps
 // each step's cost convex. With no suns, the sun is certain.
 func (b *board) expect(ahead []conditions, suns []suns) {
-	b.scale, b.present = b.peakPrice()/24, b.present[:0]
+	b.scale, b.present, b.brightest = b.peakPrice()/24, b.present[:0], 0
 	for i, c := range ahead {
 		next := b.cell(c)
 		if exports := next.sell*(next.solar-next.fixed) > max(0, -next.buy*next.fixed); exports {
@@ -59,7 +63,8 @@ func (b *board) expect(ahead []conditions, suns []suns) {
 		if i < len(suns) {
 			next.suns = suns[i]
 		}
-		b.cells[i] = next
+		b.cells[i], b.brightest = next, max(b.brightest, next.solar)
+		b.flat = b.flat && math.Abs(next.buy-b.cells[0].buy) < 1e-9*next.buy
 		b.scale += math.Abs(next.buy) / float64(len(ahead))
 	}
 	if b.scale == 0 {
@@ -71,6 +76,8 @@ const (
 	// These are shares of a typical price. Waiting a day costs a little, so that ties go to the sooner.
 	waitingPerDay = 1e-4
 	prohibitive   = 1e4
+	// windfall is the chance of an unforeseen surplus in the brightest step of a flat board.
+	windfall = 0.01
 )
 
 // tier is the price of each kWh that the site needs, up to some power.
@@ -139,6 +146,10 @@ type offer struct {
 func (b *board) appendOffers(offers []offer, step int, nodes float64, most time.Duration) []offer {
 	c := &b.cells[step-b.first]
 	waiting := b.scale * waitingPerDay * float64(b.edge(step-b.first)) / float64(day)
+	luck := 0.0
+	if b.flat && c.solar > 0 {
+		luck = windfall * c.solar / b.brightest
+	}
 	// Whole seconds keep rounding from leaving slivers.
 	clip := func(steps float64, limit time.Duration) time.Duration {
 		if steps >= 1 {
@@ -157,7 +168,7 @@ func (b *board) appendOffers(offers []offer, step int, nodes float64, most time.
 			continue
 		}
 		if upTo := clip((t.upTo-demand)/max(nodes*b.nodeKW, 1e-12), room); upTo > taken {
-			offers, taken = append(offers, offer{piece{step, upTo - taken}, t.price + waiting}), upTo
+			offers, taken = append(offers, offer{piece{step, upTo - taken}, t.price - luck*(t.price-c.sell) + waiting}), upTo
 		}
 	}
 	if taken < most {

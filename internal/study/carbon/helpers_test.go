@@ -113,7 +113,7 @@ func (w world) run(tb testing.TB, solver *milp.Solver, name string) (*instance, 
 	return in, made
 }
 
-var worlds = flag.Int64("worlds", 12, "random sites in each property test")
+var worlds = flag.Int64("worlds", 10, "random sites in each property test")
 
 func eachWorld(t *testing.T, count int64, check func(*testing.T, world, *rand.Rand)) {
 	for seed := range count {

@@ -38,6 +38,28 @@ func TestATaskMayTakeTheSunThatTheBatteryCanDoWithout(t *testing.T) {
 	}
 }
 
+// flatBoard has one price, and in its third hour a sun that is not expected to pass the load.
+func flatBoard() *board {
+	b := &newPlanner(hourlySite()).(*planner).board
+	b.cells = make([]cell, 4)
+	night := conditions{baseLoad: 2, intensity: 300}
+	b.expect([]conditions{night, night, {solar: 1.9, baseLoad: 2, intensity: 300}, night}, nil)
+	return b
+}
+
+func TestAtAFlatPriceTheBatteryMakesRoomAtOnce(t *testing.T) {
+	b := flatBoard()
+	new(batteryPlanner).plan(b, len(b.cells), 3)
+	near(t, "the battery's power", b.cells[0].battery, -2)
+}
+
+func TestAtAFlatPriceATaskWaitsForTheSun(t *testing.T) {
+	pieces, _ := flatBoard().cheapestPieces(nil, claim{span{0, 4 * time.Hour}, time.Hour, 1})
+	if len(pieces) != 1 || pieces[0].step != 2 {
+		t.Errorf("it runs in %v", pieces)
+	}
+}
+
 func TestTheSunGuideLearnsThatAMorningTellsOfItsAfternoon(t *testing.T) {
 	random, g := rng.New(1, t.Name()), newSunGuide(hourlySite())
 	var days [48]ladder
