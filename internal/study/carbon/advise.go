@@ -101,7 +101,7 @@ func (a *adviser) grid() (time.Time, time.Duration) {
 
 // foresee returns the conditions of each billed step, with the sun at some quantile.
 func (a *adviser) foresee(in *instance, forecasts [quantities]forecast.Rolling, level float64) []conditions {
-	l := newLookout(in, forecasts, knobs{Quantile: level, PriceLead: maxBill})
+	l := newLookout(in, forecasts, knobs{Quantile: level})
 	l.refresh(0)
 	ahead := make([]conditions, len(in.truth))
 	for q := range quantities {
