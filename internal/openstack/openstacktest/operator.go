@@ -116,6 +116,7 @@ func (c *Cloud) AddServer(name, flavor string, metadata ...string) (id string) {
 		c.t.Fatalf("creating server %s gave %d", name, answer.Status)
 	}
 	c.t.Cleanup(func() {
+		c.own.Delete("admin") // a token that expired during the deletion could leave the server in ERROR
 		c.Nova("admin", "DELETE", "/servers/"+id, "")
 		c.Await(id, "")
 	})
