@@ -112,3 +112,8 @@ func needPython(tb testing.TB, modules ...string) string {
 	}
 	return python
 }
+
+// skipShutdown ends a Python script that has run to its last line. After pandas.read_parquet,
+// one of Arrow's threads may still hold a Python buffer, and it aborts an interpreter that
+// is shutting down: https://github.com/apache/arrow/issues/34314.
+const skipShutdown = "\nimport os, sys; sys.stdout.flush(); os._exit(0)\n"

@@ -165,7 +165,7 @@ func (r *reader) runPython(code string) {
 	if slices.Contains(modules, "pandas") {
 		modules = append(modules, "pyarrow")
 	}
-	r.write("snippet.py", code)
+	r.write("snippet.py", code+skipShutdown)
 	cmd := exec.Command(needPython(r, modules...), "snippet.py")
 	cmd.Stdin = strings.NewReader(`{"type": "hello", "protocol": 1}` + "\n")
 	r.launchCommand(cmd).wait(0).says(`\S`)

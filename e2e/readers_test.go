@@ -46,5 +46,5 @@ func TestPandasAndDuckDBReadEveryTable(t *testing.T) {
 	s.run(0, "run", "quick.yaml", "--out", "parquet")
 	s.run(0, "results", "quick", "--out", "arrow", "--format", "arrow")
 	s.run(0, "results", "quick", "--out", "csv", "--format", "csv")
-	s.launch(python, "-c", checkTables).wait(0)
+	s.launch(python, "-c", checkTables+skipShutdown).wait(0)
 }
