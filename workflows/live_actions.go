@@ -102,7 +102,7 @@ func (t *liveTrial) create(ctx workflow.Context, action cloud.Action) (server ow
 	if err := change(ctx, cloudCalls.CreateServer, "create "+action.Label, request, &server.ID); err != nil {
 		return server, err
 	}
-	now, err := t.Tenant.await(ctx, server.ID, action.Label+" to start", cloud.Server.Settled)
+	now, err := t.Tenant.await(ctx, server.ID, action.Label+" to start", startEnded())
 	switch {
 	case err != nil:
 		return server, err
@@ -112,6 +112,19 @@ func (t *liveTrial) create(ctx workflow.Context, action cloud.Action) (server ow
 		err = t.Tenant.onGuest(ctx, now.Name, calls.Greet, "wait for the worker in "+action.Label, nil)
 	}
 	return server, err
+}
+
+// startEnded returns a test for the end of a server's start. Nova records a fault just after
+// the status ERROR, or never, so a server without one is read a few times more.
+func startEnded() func(cloud.Server) bool {
+	readsLeft := 5
+	return func(server cloud.Server) bool {
+		if server.Status == cloud.Broken && server.Fault == "" && readsLeft > 0 {
+			readsLeft--
+			return false
+		}
+		return server.Settled()
+	}
 }
 
 func startFailure(server cloud.Server, size cloud.Size) error {

@@ -3,6 +3,7 @@ package workflows_test
 import (
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -150,6 +151,23 @@ func TestFailuresNameTheirCauseAndLeaveNothing(t *testing.T) {
 			wantReason(t, l.column("trials", "error")[0], strings.Split(want, "|")...)
 		})
 	}
+}
+
+func TestAFaultThatNeverComesIsNotWaitedFor(t *testing.T) {
+	l := newLiveLab(t)
+	l.cloud.Intercept(func(call openstacktest.Call) (reaction openstacktest.Reaction) {
+		if call.Has("GET /v2.1/servers/") {
+			return openstacktest.Reaction{Status: http.StatusOK, Body: `{"server": {"status": "ERROR"}}`}
+		}
+		return reaction
+	})
+	l.onStart = func(name string) {
+		if name == "ListServers" {
+			l.cloud.Intercept(nil)
+		}
+	}
+	l.must(l.run())
+	wantReason(t, l.column("trials", "error")[0], "the server did not start, and is ERROR")
 }
 
 func TestAGuestThatFailsItsCheckIsReverted(t *testing.T) {

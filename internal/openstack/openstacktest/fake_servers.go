@@ -99,7 +99,8 @@ func (f *fake) createServer(r request) (int, any) {
 	f.servers[s.id] = s
 	s.begin("create", "BUILD", "spawning", func() {
 		if s.rest(); s.flavor.VCPUs > hostVCPUs {
-			s.status, s.fault = "ERROR", "No valid host was found. "
+			// Nova records the fault just after the status.
+			s.status, s.reads, s.next = "ERROR", 1, func() { s.fault = "No valid host was found. " }
 		}
 	})
 	return http.StatusAccepted, object{"server": object{"id": s.id}}
