@@ -3,6 +3,7 @@ package openstack_test
 import (
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -130,7 +131,9 @@ func TestEveryCallIsSafeToRepeat(t *testing.T) {
 		if got := c.Actions(lifecycle(t, as(t, c, "admin"))); got != "create resize confirmResize resize revertResize delete" {
 			t.Errorf("Nova did: %s", got)
 		}
-		if sent := c.Calls("POST", "/servers/", "/action"); len(sent) != 4 {
+		// A request that meets an expired token is sent again, and Nova acts on only the second.
+		expired := func(call openstacktest.Call) bool { return call.Status == http.StatusUnauthorized }
+		if sent := slices.DeleteFunc(c.Calls("POST", "/servers/", "/action"), expired); len(sent) != 4 {
 			t.Errorf("Nova was sent %v", sent)
 		}
 	})
