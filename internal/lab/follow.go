@@ -62,27 +62,36 @@ func (l *Lab) Cancel(ctx context.Context, job *runner.Job) (status Status, err e
 
 // follow keeps *status current, and calls each, until the workflow has ended.
 func (l *Lab) follow(ctx context.Context, link *Link, job *runner.Job, status *Status, each func() error) error {
-	// A cluster's restart must not end the command that waits on it.
-	const patience = 5 * time.Minute
-	for heard, warned := time.Now(), false; ; {
-		now, err := l.describe(ctx, link, job)
-		switch {
-		case err == nil:
-			*status, heard, warned = now, time.Now(), false
-			if !now.State.Open() {
-				return nil
-			}
-			if err := each(); err != nil {
-				return err
-			}
-		case ctx.Err() != nil || time.Since(heard) > patience:
+	for {
+		now, err := patiently(ctx, l, func() (Status, error) { return l.describe(ctx, link, job) })
+		if err != nil {
 			return fmt.Errorf("following %s: %w", job.ID, err)
-		case !warned && !l.embedded():
-			warned = true
-			l.Say("the server does not answer (%v); still trying", err)
+		}
+		if *status = now; !now.State.Open() {
+			return nil
+		}
+		if err := each(); err != nil {
+			return err
 		}
 		if err := pause(ctx, pollEvery); err != nil {
 			return err
+		}
+	}
+}
+
+// patiently asks the server until it answers: a cluster's restart must not end the command that waits on it.
+func patiently[T any](ctx context.Context, l *Lab, ask func() (T, error)) (T, error) {
+	const patience = 5 * time.Minute
+	for began, warned := time.Now(), false; ; warned = true {
+		answer, err := ask()
+		if err == nil || notFound(err) || ctx.Err() != nil || time.Since(began) > patience {
+			return answer, err
+		}
+		if !warned && !l.embedded() {
+			l.Say("the server does not answer (%v); still trying", err)
+		}
+		if err := pause(ctx, pollEvery); err != nil {
+			return answer, err
 		}
 	}
 }

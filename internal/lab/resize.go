@@ -10,6 +10,7 @@ import (
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 
@@ -125,7 +126,9 @@ func (l *Lab) followResize(ctx, interrupt context.Context, carrier *carrier, res
 			}
 			cancelled = true
 		}
-		described, err := link.Client.DescribeWorkflowExecution(ctx, resize.ID, "")
+		described, err := patiently(ctx, l, func() (*workflowservice.DescribeWorkflowExecutionResponse, error) {
+			return link.Client.DescribeWorkflowExecution(ctx, resize.ID, "")
+		})
 		if err != nil {
 			return err
 		}
