@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/wattflow/wattflow/internal/study"
@@ -85,13 +86,21 @@ func unpack(program *study.Program) (string, error) {
 		path := filepath.Join(folder, filepath.FromSlash(file.Label))
 		data, err := file.Bytes()
 		if err == nil {
-			err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, data, 0o700))
+			err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), writeProgram(path, data))
 		}
 		if err != nil {
 			return "", errors.Join(err, os.RemoveAll(folder))
 		}
 	}
 	return folder, nil
+}
+
+// writeProgram keeps other trials from forking meanwhile. Their children would hold the
+// file open for writing, and Linux refuses to run such a file: https://go.dev/issue/22315.
+func writeProgram(path string, data []byte) error {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return os.WriteFile(path, data, 0o700)
 }
 
 func (c *conversation) Ask(kind string, question, answer any) error {

@@ -5,10 +5,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/wattflow/wattflow/internal/outside"
+	"github.com/wattflow/wattflow/internal/param"
 	"github.com/wattflow/wattflow/internal/study"
 	"github.com/wattflow/wattflow/internal/study/studytest"
 	"github.com/wattflow/wattflow/internal/testenv"
@@ -60,6 +64,32 @@ func TestAFaultFailsTheTrialWithItsCause(t *testing.T) {
 			t.Errorf("got %q, want %q", got, c.want)
 		}
 	}
+}
+
+func TestCopiesOfAProgramStartSideBySide(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the program is a shell script")
+	}
+	// The padding keeps the file open for longer.
+	script := []byte("#!/bin/sh\necho '{\"protocol\": 1}'; exit\n" + strings.Repeat("#", 1<<20))
+	program := &study.Program{Command: []string{"./mine"}, Options: "{}", Timeout: time.Minute}
+	program.Files.Items = []param.File{{Label: "mine", Bytes: func() ([]byte, error) { return script, nil }}}
+	var trials sync.WaitGroup
+	for range 8 {
+		trials.Go(func() {
+			for range 40 {
+				conversation, err := outside.Launcher{}.Start(t.Context(), program)
+				if err == nil {
+					err = conversation.Close()
+				}
+				if err != nil {
+					t.Error(err)
+					return
+				}
+			}
+		})
+	}
+	trials.Wait()
 }
 
 func TestCancellingEndsTheProgramAndFailsNoTrial(t *testing.T) {
