@@ -4,13 +4,14 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/converter"
+	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/testsuite"
-	"go.temporal.io/sdk/worker"
 
 	"github.com/wattflow/wattflow/activities"
 	"github.com/wattflow/wattflow/internal/openstack"
@@ -23,23 +24,50 @@ type cloudEnv struct {
 	*testsuite.TestWorkflowEnvironment
 	activities *activities.Cloud
 	started    []string
+	running    runningActivities
 	// onStart hears of each activity.
 	onStart func(name string)
 }
 
 func newCloudEnv(quietTime time.Duration) *cloudEnv {
-	var suite testsuite.WorkflowTestSuite
-	suite.SetLogger(quiet)
-	env := &cloudEnv{TestWorkflowEnvironment: suite.NewTestWorkflowEnvironment(), onStart: func(string) {}}
-	env.SetTestTimeout(time.Minute).SetWorkerOptions(worker.Options{DeadlockDetectionTimeout: time.Minute})
+	env := &cloudEnv{onStart: func(string) {}}
+	env.TestWorkflowEnvironment = newEnv(&env.running)
 	workflows.Register(env)
 	env.activities = &activities.Cloud{Open: new(openstack.Clouds).Open, Quiet: quietTime}
 	env.RegisterActivity(env.activities)
 	env.SetOnActivityStartedListener(func(info *activity.Info, _ context.Context, _ converter.EncodedValues) {
+		env.running.Add(1)
 		env.started = append(env.started, info.ActivityType.Name)
 		env.onStart(info.ActivityType.Name)
 	})
 	return env
+}
+
+// ExecuteWorkflow also waits for the activities that a cancel has left running, which
+// would write to the store while the test removes it.
+func (env *cloudEnv) ExecuteWorkflow(workflow any, args ...any) {
+	env.TestWorkflowEnvironment.ExecuteWorkflow(workflow, args...)
+	env.running.Wait()
+}
+
+// runningActivities counts an activity as done when its function returns.
+type runningActivities struct {
+	interceptor.WorkerInterceptorBase
+	sync.WaitGroup
+}
+
+func (r *runningActivities) InterceptActivity(_ context.Context, next interceptor.ActivityInboundInterceptor) interceptor.ActivityInboundInterceptor {
+	return &countedActivity{interceptor.ActivityInboundInterceptorBase{Next: next}, r.Done}
+}
+
+type countedActivity struct {
+	interceptor.ActivityInboundInterceptorBase
+	done func()
+}
+
+func (a *countedActivity) ExecuteActivity(ctx context.Context, in *interceptor.ExecuteActivityInput) (any, error) {
+	defer a.done()
+	return a.Next.ExecuteActivity(ctx, in)
 }
 
 // loseAnswers drops the cloud's first answer to each distinct change.

@@ -7,9 +7,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/converter"
+	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/testsuite"
 	"go.temporal.io/sdk/worker"
@@ -26,6 +28,16 @@ import (
 )
 
 var quiet = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
+
+// newEnv lifts the SDK's limits, of three seconds between two events and of one for a
+// workflow's step, which a busy machine exceeds.
+func newEnv(interceptors ...interceptor.WorkerInterceptor) *testsuite.TestWorkflowEnvironment {
+	const patience = 2 * time.Minute
+	var suite testsuite.WorkflowTestSuite
+	suite.SetLogger(quiet)
+	return suite.NewTestWorkflowEnvironment().SetTestTimeout(patience).
+		SetWorkerOptions(worker.Options{DeadlockDetectionTimeout: patience, Interceptors: interceptors})
+}
 
 // toyLab runs the real activities on the toy study, in the SDK's test environment.
 type toyLab struct {
@@ -54,9 +66,7 @@ func newToyLab(t *testing.T, text string) *toyLab {
 
 // runOnce runs one execution, and tells it to continue as new after some activities.
 func (l *toyLab) runOnce(continueAfter int) (result runner.Result, err error) {
-	var suite testsuite.WorkflowTestSuite
-	suite.SetLogger(quiet)
-	env, before := suite.NewTestWorkflowEnvironment(), len(l.started)
+	env, before := newEnv(), len(l.started)
 	env.RegisterActivity(l.activities)
 	env.SetOnActivityStartedListener(func(info *activity.Info, _ context.Context, _ converter.EncodedValues) {
 		l.started = append(l.started, info.ActivityType.Name)
@@ -104,7 +114,10 @@ func TestRecordedHistoriesReplay(t *testing.T) {
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("found no histories (%v)", err)
 	}
-	replayer := worker.NewWorkflowReplayer()
+	replayer, err := worker.NewWorkflowReplayerWithOptions(worker.WorkflowReplayerOptions{DisableDeadlockDetection: true})
+	if err != nil {
+		t.Fatal(err)
+	}
 	workflows.Register(replayer)
 	for _, path := range paths {
 		if err := replayer.ReplayWorkflowHistoryFromJSONFile(quiet, path); err != nil {

@@ -159,6 +159,10 @@ func TestCancelRevertsUntilTheConfirm(t *testing.T) {
 			env.onStart = func(name string) {
 				if name == at {
 					env.CancelWorkflow()
+					// The activity's result must not overtake the cancel on its way to the child.
+					passedOn := make(chan openstacktest.Reaction)
+					env.RegisterDelayedCallback(func() { close(passedOn) }, 0)
+					c.Intercept(func(openstacktest.Call) openstacktest.Reaction { return <-passedOn })
 				}
 			}
 			_, err := env.resize("admin", 3)
