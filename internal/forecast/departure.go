@@ -115,7 +115,7 @@ func (d *departure) forecaster(s *sampler) Forecaster {
 			trust, ladder := trustAt(float64(now+k-news)*d.Step.Hours(), s.trust), profile.ladder(now+k)
 			values := pooled(draws[0], trust)
 			for i, score := range values {
-				values[i] = ladder.value(score)
+				values[i] = ladder.Value(score)
 			}
 			if d.own.solar {
 				hedge(&values, week, trust)

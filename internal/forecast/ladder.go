@@ -7,7 +7,6 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// A ladder holds a distribution's quantiles at evenly spaced normal scores, from -topScore to topScore.
 const (
 	rungs    = 19
 	topScore = 2.25
@@ -15,9 +14,26 @@ const (
 	maxScore = 3
 )
 
-type ladder [rungs]float64
+// Ladder holds a distribution's quantiles at evenly spaced normal scores, from -topScore to topScore.
+type Ladder [rungs]float64
 
-var rungLevels = func() (levels ladder) {
+// LadderOf returns the ladder of a quantile function.
+func LadderOf(quantile func(level float64) float64) (l Ladder) {
+	for rung, level := range rungLevels {
+		l[rung] = quantile(level)
+	}
+	return l
+}
+
+// NormalLadder returns the ladder of a normal distribution.
+func NormalLadder(mean, deviation float64) (l Ladder) {
+	for rung := range l {
+		l[rung] = mean + deviation*scoreOfRung(float64(rung))
+	}
+	return l
+}
+
+var rungLevels = func() (levels Ladder) {
 	for i := range levels {
 		levels[i] = distuv.UnitNormal.CDF(scoreOfRung(float64(i)))
 	}
@@ -29,8 +45,8 @@ func scoreOfRung(rung float64) float64 { return topScore * (2*rung/(rungs-1) - 1
 // tailRungs is how many rungs at each end give the slope beyond it.
 const tailRungs = 4
 
-// value returns the quantile at a normal score.
-func (l *ladder) value(score float64) float64 {
+// Value returns the quantile at a normal score.
+func (l *Ladder) Value(score float64) float64 {
 	rung := (min(max(score, -maxScore), maxScore)/topScore + 1) * (rungs - 1) / 2
 	switch {
 	case rung < 0:
@@ -41,8 +57,8 @@ func (l *ladder) value(score float64) float64 {
 	return quantile(l[:], rung/(rungs-1))
 }
 
-// score is the inverse of value. Where the ladder is flat, it gives the middle of the flat part.
-func (l *ladder) score(x float64) float64 {
+// Score is the inverse of Value. Where the ladder is flat, it gives the middle of the flat part.
+func (l *Ladder) Score(x float64) float64 {
 	above, tied := slices.BinarySearch(l[:], x)
 	var rung float64
 	switch {
@@ -64,9 +80,9 @@ func (l *ladder) score(x float64) float64 {
 
 type weighted struct{ value, weight float64 }
 
-// newLadder returns the ladder of some weighted values, which it sorts. Each stands at the
+// weightedLadder returns the ladder of some weighted values, which it sorts. Each stands at the
 // middle of its weight.
-func newLadder(pool []weighted) (l ladder) {
+func weightedLadder(pool []weighted) (l Ladder) {
 	slices.SortFunc(pool, func(a, b weighted) int { return cmp.Compare(a.value, b.value) })
 	var total float64
 	for _, p := range pool {

@@ -22,10 +22,15 @@ func TestTheLadderOfANormalIsALine(t *testing.T) {
 	for _, y := range normalDraws(5, 2) {
 		pool = append(pool, weighted{y, 1})
 	}
-	l := newLadder(pool)
-	for _, score := range []float64{-3, -1.1, 0, 0.3, 2.25, 2.9} {
-		if want := 5 + 2*score; math.Abs(l.value(score)-want) > 1e-3 || math.Abs(l.score(want)-score) > 1e-3 {
-			t.Errorf("the score %v has the value %v, and %v the score %v", score, l.value(score), want, l.score(want))
+	for from, l := range map[string]Ladder{
+		"draws":     weightedLadder(pool),
+		"quantiles": LadderOf(distuv.Normal{Mu: 5, Sigma: 2}.Quantile),
+		"moments":   NormalLadder(5, 2),
+	} {
+		for _, score := range []float64{-3, -1.1, 0, 0.3, 2.25, 2.9} {
+			if want := 5 + 2*score; math.Abs(l.Value(score)-want) > 1e-3 || math.Abs(l.Score(want)-score) > 1e-3 {
+				t.Errorf("from %s, the score %v has the value %v, and %v the score %v", from, score, l.Value(score), want, l.Score(want))
+			}
 		}
 	}
 }
@@ -36,11 +41,11 @@ func TestScoresRiseWithValuesAndUndoThem(t *testing.T) {
 		for _, y := range rapid.SliceOfN(rapid.IntRange(0, 5), 1, 30).Draw(t, "values") {
 			pool = append(pool, weighted{float64(y), rapid.Float64Range(0.01, 1).Draw(t, "weight")})
 		}
-		l, last := newLadder(pool), math.Inf(-1)
+		l, last := weightedLadder(pool), math.Inf(-1)
 		for y := -1.0; y <= 6; y += 0.25 {
-			score := l.score(y)
-			if !(score >= last) || math.Abs(score) < maxScore && math.Abs(l.value(score)-y) > 1e-9 {
-				t.Fatalf("%v has the score %v, after %v, which stands for %v", y, score, last, l.value(score))
+			score := l.Score(y)
+			if !(score >= last) || math.Abs(score) < maxScore && math.Abs(l.Value(score)-y) > 1e-9 {
+				t.Fatalf("%v has the score %v, after %v, which stands for %v", y, score, last, l.Value(score))
 			}
 			last = score
 		}

@@ -91,13 +91,13 @@ func smoothed(cycle []float64, reach float64) []float64 {
 // departures around each hour.
 type profile struct {
 	shape
-	hours []ladder
+	hours []Ladder
 }
 
 // newProfile takes the departures of the steps before the day, with NaN for night and gaps.
 func newProfile(s shape, departures []float64, solar bool) *profile {
 	season := len(s.span)
-	p := &profile{s, make([]ladder, min(24, season))}
+	p := &profile{s, make([]Ladder, min(24, season))}
 	reach := max(1, poolHours*season/24)
 	// Every step of a fine series would only repeat its neighbours.
 	stride := max(1, season/96)
@@ -110,7 +110,7 @@ func newProfile(s shape, departures []float64, solar bool) *profile {
 		}
 		switch {
 		case len(pool) > 0:
-			p.hours[hour] = newLadder(pool)
+			p.hours[hour] = weightedLadder(pool)
 		case solar:
 			// With no sun on record, every clearness is as likely as another.
 			p.hours[hour] = rungLevels
@@ -132,7 +132,7 @@ func appendColumn(pool []weighted, departures []float64, slot, season int, weigh
 }
 
 // ladder returns the distribution of the series' value at step i, between those of two hours.
-func (p *profile) ladder(i int) (l ladder) {
+func (p *profile) ladder(i int) (l Ladder) {
 	season, hours := len(p.span), len(p.hours)
 	slot := i % season
 	hour, share := slot*hours/season, float64(slot*hours%season)/float64(season)
@@ -149,7 +149,7 @@ func (p *profile) score(i int, y float64) float64 {
 		return math.NaN()
 	}
 	l := p.ladder(i)
-	return l.score(y)
+	return l.Score(y)
 }
 
 func (p *profile) night(i int) bool { return p.span[i%len(p.span)] == 0 }

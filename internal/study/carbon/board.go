@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/wattflow/wattflow/internal/minheap"
 )
 
 // board is a plan of the steps ahead, in which nodes are a fluid: a step holds any
@@ -17,12 +19,13 @@ type board struct {
 	// present prices the first step's load, with the battery giving way to it. It is empty
 	// until the battery is planned.
 	present []tier
-	// flat is cleared when the price of imports first varies. Until then, ties decide most things,
-	// and they go to what leaves room for a surplus that nobody foresaw.
-	flat      bool
+	// hopeful gives ties to what leaves room for a surplus that nobody foresaw, which only
+	// a plan that is corrected can use. At one flat price, ties decide most things.
+	hopeful   bool
 	brightest float64 // the most sun in a step
 
-	offers []offer
+	offers   []offer
+	cheapest minheap.Heap // of the offers
 }
 
 // cell is a step of a plan.
@@ -64,7 +67,6 @@ func (b *board) expect(ahead []conditions, suns []suns) {
 			next.suns = suns[i]
 		}
 		b.cells[i], b.brightest = next, max(b.brightest, next.solar)
-		b.flat = b.flat && math.Abs(next.buy-b.cells[0].buy) < 1e-9*next.buy
 		b.scale += math.Abs(next.buy) / float64(len(ahead))
 	}
 	if b.scale == 0 {
@@ -76,7 +78,7 @@ const (
 	// These are shares of a typical price. Waiting a day costs a little, so that ties go to the sooner.
 	waitingPerDay = 1e-4
 	prohibitive   = 1e4
-	// windfall is the chance of an unforeseen surplus in the brightest step of a flat board.
+	// windfall is the chance of an unforeseen surplus in the brightest step of a hopeful board.
 	windfall = 0.01
 )
 
@@ -147,7 +149,7 @@ func (b *board) appendOffers(offers []offer, step int, nodes float64, most time.
 	c := &b.cells[step-b.first]
 	waiting := b.scale * waitingPerDay * float64(b.edge(step-b.first)) / float64(day)
 	luck := 0.0
-	if b.flat && c.solar > 0 {
+	if b.hopeful && c.solar > 0 {
 		luck = windfall * c.solar / b.brightest
 	}
 	// Whole seconds keep rounding from leaving slivers.
@@ -199,31 +201,17 @@ func (b *board) cheapestPieces(pieces []piece, c claim) (_ []piece, dearest floa
 	for k := b.stepAt(c.window.Start); b.edge(k) < c.window.End; k++ {
 		offers = b.appendOffers(offers, k, c.nodes, min(c.work, c.window.within(b.edge(k), b.edge(k+1))))
 	}
-	b.offers = offers
-	for i := len(offers)/2 - 1; i >= 0; i-- {
-		sink(offers, i)
+	b.offers, b.cheapest = offers, b.cheapest[:0]
+	for i, o := range offers {
+		b.cheapest.Push(minheap.Entry{Key: o.price, Tie: int32(i), Item: int32(i)})
 	}
-	for left := c.work; left > 0 && len(offers) > 0; sink(offers, 0) {
-		best, last := offers[0].piece, len(offers)-1
+	for left := c.work; left > 0 && len(b.cheapest) > 0; {
+		best := offers[b.cheapest.Pop().Item]
 		best.work = min(best.work, left)
-		pieces, left, dearest = append(pieces, best), left-best.work, offers[0].price
-		offers[0], offers = offers[last], offers[:last]
+		pieces, left, dearest = append(pieces, best.piece), left-best.work, best.price
 	}
 	slices.SortFunc(pieces, func(a, b piece) int { return a.step - b.step })
 	return pieces, dearest
-}
-
-// sink restores a heap of offers, the cheapest on top.
-func sink(heap []offer, i int) {
-	for child := 2*i + 1; child < len(heap); i, child = child, 2*child+1 {
-		if child+1 < len(heap) && heap[child+1].price < heap[child].price {
-			child++
-		}
-		if heap[i].price <= heap[child].price {
-			return
-		}
-		heap[i], heap[child] = heap[child], heap[i]
-	}
 }
 
 // cheapestStart returns the start at which a claim costs least if it is not paused,

@@ -32,7 +32,7 @@ func (b *board) salvage() float64 {
 	for i := range b.cells {
 		least = min(least, b.cells[i].buy)
 	}
-	if b.flat { // using it must beat keeping it, even after wear
+	if b.hopeful { // using it must beat keeping it, even after wear
 		least -= 2 * wear * b.scale / b.battery.oneWay
 	}
 	return max(0, least) * b.battery.oneWay

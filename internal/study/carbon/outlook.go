@@ -17,7 +17,7 @@ type lookout struct {
 	latest  [quantities]*forecast.Forecast
 	issued  int                   // the step at which the latest forecasts came
 	cached  [quantities][]float64 // their values, from that step on
-	ladders []ladder              // and the sun's spread
+	ladders []forecast.Ladder     // and the sun's spread
 }
 
 func newLookout(in *instance, forecasts [quantities]forecast.Rolling, k knobs) *lookout {
@@ -69,13 +69,19 @@ func (l *lookout) forecast(q quantity, step int) float64 {
 	return l.cached[q][step-l.issued]
 }
 
+// sunForecast is the spread of the sun in some steps, by the forecast that came at a step.
+type sunForecast struct {
+	ladders []forecast.Ladder // nil if the sun is not forecast
+	issued  int
+}
+
 // sun returns the spread of the sun in n steps from the present one.
 func (l *lookout) sun(present, n int) sunForecast {
 	if l.latest[solar] == nil {
 		return sunForecast{}
 	}
 	for k := l.issued + len(l.ladders); k < present+n; k++ {
-		l.ladders = append(l.ladders, ladderOf(func(level float64) float64 {
+		l.ladders = append(l.ladders, forecast.LadderOf(func(level float64) float64 {
 			return meanOver(l.latest[solar], l.in.time(l.in.edge(k)), l.in.step, level) / perUnit[solar]
 		}))
 	}

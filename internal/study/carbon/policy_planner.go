@@ -46,7 +46,7 @@ type placement struct {
 }
 
 func newPlanner(s setting) policy {
-	p := &planner{setting: s, tasks: newDispatcher(s), board: board{site: s.site, flat: !s.foreseen}, sun: newSunGuide(s), placed: map[*job]*placement{}}
+	p := &planner{setting: s, tasks: newDispatcher(s), board: board{site: s.site, hopeful: !s.foreseen}, sun: newSunGuide(s), placed: map[*job]*placement{}}
 	if s.weights.kg > 0 && !s.foreseen {
 		p.carbon = newCarbonGuide(s)
 	}

@@ -1,6 +1,12 @@
 package carbon
 
-import "math"
+import (
+	"math"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/wattflow/wattflow/internal/forecast"
+)
 
 // caseScores are the means of five equal parts of the normal distribution.
 var caseScores = [sunCases]float64{-1.4, -0.53, 0, 0.53, 1.4}
@@ -35,18 +41,18 @@ func (p *planner) expect(m *moment) {
 }
 
 // sunsAhead returns the cases of each step's sun, and corrects its middle one among the conditions.
-func (p *planner) sunsAhead(forecast sunForecast, ahead []conditions) []suns {
-	all, level := append(p.suns, make([]suns, len(ahead))...), scoreOfLevel(p.Quantile)
+func (p *planner) sunsAhead(sun sunForecast, ahead []conditions) []suns {
+	all, level := append(p.suns, make([]suns, len(ahead))...), likely(distuv.UnitNormal.Quantile(p.Quantile))
 	if p.foreseen { // a day's plan is not corrected, so even its first step is unsure
 		for i := range all {
-			all[i] = casesOf(&forecast.ladders[i], level, 1, 0)
+			all[i] = casesOf(&sun.ladders[i], level, 1, 0)
 		}
 		return all
 	}
 	doubt := loadDoubt * p.nodeKW * float64(p.nodes)
-	p.sun.correct(forecast, ahead[0][solar], func(i int, l *ladder, mean, deviation float64) {
-		if l[rungs-1] > 0 {
-			ahead[i][solar] = l.value(mean + deviation*level)
+	p.sun.correct(sun, ahead[0][solar], func(i int, l *forecast.Ladder, mean, deviation float64) {
+		if l[len(l)-1] > 0 {
+			ahead[i][solar] = l.Value(likely(mean + deviation*level))
 			all[i] = casesOf(l, mean+deviation*(level+leaning), deviation*narrowing, doubt*min(1, math.Sqrt(float64(i)*p.hours()/doubtHours)))
 		}
 	})
@@ -54,10 +60,10 @@ func (p *planner) sunsAhead(forecast sunForecast, ahead []conditions) []suns {
 }
 
 // casesOf returns the sun's cases about a score, widened by the deviation of the load, in kW.
-func casesOf(l *ladder, score, deviation, load float64) (cases suns) {
-	middle := l.value(score)
+func casesOf(l *forecast.Ladder, score, deviation, load float64) (cases suns) {
+	middle := l.Value(likely(score))
 	for k, z := range caseScores {
-		off := l.value(score+deviation*z) - middle
+		off := l.Value(likely(score+deviation*z)) - middle
 		cases[k] = max(0, middle+math.Copysign(math.Sqrt(off*off+z*z*load*load), z))
 	}
 	return cases

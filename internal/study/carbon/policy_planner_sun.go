@@ -1,6 +1,10 @@
 package carbon
 
-import "math"
+import (
+	"math"
+
+	"github.com/wattflow/wattflow/internal/forecast"
+)
 
 // sunGuide corrects the solar forecast by the hours since it was made, and says how sure the
 // result is. It works on normal scores: each value's place in its own forecast's ladder.
@@ -15,6 +19,8 @@ type sunGuide struct {
 	issued            int       // the step of the forecast in force
 	lately, today     fading    // scores, weighed by how much the forecast left open
 	signs             []sunSign // at each step since the forecast
+
+	widened forecast.Ladder // a buffer
 }
 
 type sunLead struct {
@@ -53,27 +59,34 @@ func newSunGuide(s setting) *sunGuide {
 }
 
 // spread returns the ladder of a step ahead. One with no spread gets that of its past errors.
-func (g *sunGuide) spread(l ladder, ahead int) ladder {
-	if l.width() > 0 {
+func (g *sunGuide) spread(l *forecast.Ladder, ahead int) *forecast.Ladder {
+	miss := math.Sqrt(g.misses.of(g.step + ahead))
+	if miss == 0 || widthOf(l) > 0 {
 		return l
 	}
-	miss, most := math.Sqrt(g.misses.of(g.step+ahead)), max(g.brightest, l[0])
-	for r := range l {
-		l[r] = max(0, min(most, l[r]+miss*scoreOfRung(r)))
+	median := l.Value(0)
+	g.widened = forecast.NormalLadder(median, miss)
+	for rung, sun := range g.widened {
+		g.widened[rung] = max(0, min(sun, max(g.brightest, median)))
 	}
-	return l
+	return &g.widened
 }
 
+func widthOf(l *forecast.Ladder) float64 { return l.Value(1.5) - l.Value(-1.5) }
+
+// likely keeps a score out of the tails, of which a forecast's few samples say little.
+func likely(score float64) float64 { return max(-2, min(score, 2)) }
+
 // observe takes the present step's sun, and returns its score.
-func (g *sunGuide) observe(forecast ladder, issued int, present float64) (score float64) {
+func (g *sunGuide) observe(foreseen *forecast.Ladder, issued int, present float64) (score float64) {
 	if issued != g.issued { // a new forecast has seen the past
 		g.issued, g.today, g.signs = issued, fading{}, g.signs[:0]
 	}
-	l, miss, weight := g.spread(forecast, 0), present-forecast.value(0), 0.0
+	l, miss, weight := g.spread(foreseen, 0), present-foreseen.Value(0), 0.0
 	g.misses.learn(g.step, miss*miss)
-	g.brightest, g.widest = max(g.brightest, present), max(l.width(), g.widest*(1-g.hours/(14*24)))
-	if l.width() > 0 {
-		score, weight = l.score(present), l.width()/g.widest
+	g.brightest, g.widest = max(g.brightest, present), max(widthOf(l), g.widest*(1-g.hours/(14*24)))
+	if widthOf(l) > 0 {
+		score, weight = likely(l.Score(present)), widthOf(l)/g.widest
 	}
 	for i := range g.leads {
 		lead := &g.leads[i]
@@ -95,11 +108,11 @@ func (g *sunGuide) observe(forecast ladder, issued int, present float64) (score 
 
 // correct takes every step in turn, and visits those after it with their ladders, and the
 // mean and the deviation of their scores.
-func (g *sunGuide) correct(forecast sunForecast, present float64, visit func(i int, l *ladder, mean, deviation float64)) {
-	mean := g.observe(forecast.ladders[0], forecast.issued, present)
+func (g *sunGuide) correct(sun sunForecast, present float64, visit func(i int, l *forecast.Ladder, mean, deviation float64)) {
+	mean := g.observe(&sun.ladders[0], sun.issued, present)
 	sign, explained, next := g.signs[len(g.signs)-1], 1.0, 0
 	var meanSlope, explainedSlope float64
-	for i, reached := 1, 0; i < len(forecast.ladders); i++ {
+	for i, reached := 1, 0; i < len(sun.ladders); i++ {
 		switch {
 		case i <= reached:
 		case next < len(g.leads):
@@ -112,8 +125,7 @@ func (g *sunGuide) correct(forecast sunForecast, present float64, visit func(i i
 			meanSlope, explainedSlope = -mean*min(1, g.hours/24), -explained
 		}
 		mean, explained = mean+meanSlope, explained+explainedSlope
-		l := g.spread(forecast.ladders[i], i)
-		visit(i, &l, mean, math.Sqrt(max(0, 1-explained)))
+		visit(i, g.spread(&sun.ladders[i], i), mean, math.Sqrt(max(0, 1-explained)))
 	}
 	g.step++
 }

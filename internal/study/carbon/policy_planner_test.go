@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wattflow/wattflow/internal/forecast"
 	"github.com/wattflow/wattflow/internal/param"
 	"github.com/wattflow/wattflow/internal/rng"
 )
@@ -62,11 +63,10 @@ func TestAtAFlatPriceATaskWaitsForTheSun(t *testing.T) {
 
 func TestTheSunGuideLearnsThatAMorningTellsOfItsAfternoon(t *testing.T) {
 	random, g := rng.New(1, t.Name()), newSunGuide(hourlySite())
-	var days [48]ladder
+	var days [48]forecast.Ladder
 	for hour := range days {
-		for r := range days[hour] {
-			days[hour][r] = max(0, -math.Cos(float64(hour)*math.Pi/12)) * (3 + scoreOfRung(r))
-		}
+		height := max(0, -math.Cos(float64(hour)*math.Pi/12))
+		days[hour] = forecast.NormalLadder(3*height, height)
 	}
 	var squares, claimed float64
 	for date := range 90 {
@@ -76,7 +76,7 @@ func TestTheSunGuideLearnsThatAMorningTellsOfItsAfternoon(t *testing.T) {
 			if hour == 14 && date >= 30 {
 				squares += (score - foreseen) * (score - foreseen) / 60
 			}
-			g.correct(sunForecast{days[hour:], date * 24}, days[hour].value(score), func(i int, _ *ladder, mean, deviation float64) {
+			g.correct(sunForecast{days[hour:], date * 24}, days[hour].Value(score), func(i int, _ *forecast.Ladder, mean, deviation float64) {
 				if hour == 11 && i == 3 {
 					foreseen, claimed = mean, deviation
 				}
@@ -115,13 +115,4 @@ func TestTheCarbonGuideLearnsFromPricesAndWeekends(t *testing.T) {
 			t.Errorf("with %s, it misses by %.2f of what the present value does", name, guided/persisted)
 		}
 	}
-}
-
-func TestALaddersScoreInvertsItsValue(t *testing.T) {
-	l := ladderOf(func(level float64) float64 { return 10 * level * level })
-	for score := -topScore; score <= topScore; score += 0.1 {
-		near(t, "the score", l.score(l.value(score)), score)
-	}
-	near(t, "the median", l.value(scoreOfLevel(0.5)), 2.5)
-	near(t, "the score of too much", l.score(11), topScore)
 }

@@ -126,7 +126,7 @@ type scheduleArgs struct {
 	Solver    string
 }
 
-var scheduleStage = study.NewStage(study.Schedule, "carbon.schedule", 2, func(env *study.Env, a scheduleArgs) (schedule, error) {
+var scheduleStage = study.NewStage(study.Schedule, "carbon.schedule", 3, func(env *study.Env, a scheduleArgs) (schedule, error) {
 	in := a.Instance.Get(env)
 	var forecasts [quantities]forecast.Rolling
 	for q, ref := range a.Forecasts {
