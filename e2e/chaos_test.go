@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 )
@@ -113,8 +114,8 @@ func TestChaosWithWorkers(t *testing.T) {
 	}
 	// What began while the server was down has ended with an error, and begins again.
 	revive()
-	for _, p := range running[server+1:] {
-		eventually(t, "a connection", func() bool { return p.ended() || p.stderr.String() != "" })
+	for _, p := range running[starter+1:] {
+		eventually(t, "a connection", func() bool { return p.ended() || strings.Contains(p.stderr.String(), `"msg":"polling"`) })
 	}
 	running[starter].kill()
 	revive()

@@ -96,7 +96,8 @@ func (r *reader) checkOurs(args []string) error {
 	if _, err := os.Stat(r.path(args[0])); name != args[0] && err != nil {
 		return fmt.Errorf("the page has not built %s", args[0])
 	}
-	if _, seen := parsed.LoadOrStore(strings.Join(args, " "), true); seen {
+	line := strings.Join(args, " ")
+	if _, passed := parsed.Load(line); passed {
 		return nil
 	}
 	help := r.launch(program(r, name), slices.Concat(args[1:], []string{"--help"})...).wait(0).stdout.String()
@@ -105,6 +106,7 @@ func (r *reader) checkOurs(args []string) error {
 			return fmt.Errorf("%s has no command %s", group[1], rest[0])
 		}
 	}
+	parsed.Store(line, true)
 	return nil
 }
 

@@ -162,8 +162,11 @@ func TestWorkerBehindTLSAndAnAPIKey(t *testing.T) {
 	worker := s.launch(program(t, "worker"), "--listen", "127.0.0.1:0", "--log-level", "debug")
 	monitor := "http://" + worker.await(`"msg":"polling".*"listen":"([^"]+)"`)[1]
 	equal(t, "status", waiting.wait(0).outcome().Status, "completed")
-	status, _ := get(t, monitor+"/healthz", "")
-	equal(t, "health", status, http.StatusOK)
+	// A worker rightly calls itself unwell while Temporal takes over two seconds to answer.
+	eventually(t, "good health", func() bool {
+		status, _ := get(t, monitor+"/healthz", "")
+		return status == http.StatusOK
+	})
 	eventually(t, "the metrics of training", func() bool {
 		_, metrics := get(t, monitor+"/metrics", "")
 		return strings.Contains(metrics, `temporal_activity_execution_latency_seconds_count{activity_type="Train"`)

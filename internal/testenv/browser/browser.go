@@ -12,8 +12,8 @@ import (
 	"github.com/wattflow/wattflow/internal/testenv"
 )
 
-// patience is long, since a browser starts slowly on a loaded machine.
-const patience = 3 * time.Minute
+// patience is long, since it covers the whole test, and a browser is slow on a loaded machine.
+const patience = 10 * time.Minute
 
 // Start returns a chromedp context with one blank tab, and ends the browser with
 // the test. It skips the test where no browser is installed. The browser has a
