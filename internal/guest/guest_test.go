@@ -30,9 +30,12 @@ open(sys.argv[1], 'w')
 while time.process_time() < 0.4: pass
 while len(os.listdir()) < 2: time.sleep(0.05)
 time.sleep(2)"`
+	before := testenv.CPUTime()
 	usage, err := run(t.Context(), shell(hog+" a & "+hog+" b; wait"), t.TempDir())
-	if err != nil || usage.CPUS < 0.8 || usage.CPUS > 2 || usage.PeakMemoryGB < 0.25 || usage.PeakMemoryGB > 0.3 || usage.WallS < 2 {
-		t.Errorf("two processes of 0.4 CPU s and 128 MB gave %+v, %v", usage, err)
+	// Where fresh memory is slow to come by, filling the block alone takes longer than 0.4 s.
+	spent := (testenv.CPUTime() - before).Seconds()
+	if err != nil || usage.CPUS < 0.8 || usage.CPUS > spent+0.05 || usage.PeakMemoryGB < 0.25 || usage.PeakMemoryGB > 0.3 || usage.WallS < 2 {
+		t.Errorf("two processes of 0.4 CPU s and 128 MB gave %+v, %v; the kernel counted %g s", usage, err, spent)
 	}
 }
 
