@@ -3,7 +3,6 @@ package sheet
 import (
 	"bytes"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -12,9 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/float16"
-	"github.com/apache/arrow/go/v17/arrow/ipc"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 )
@@ -30,7 +27,11 @@ func parseParquet(ctx context.Context, data []byte) ([]*Sheet, error) {
 	if err := checkParquetSize(file); err != nil {
 		return nil, err
 	}
-	b, durations := newBuilder(ctx, "row"), durationColumns(file)
+	durations, err := durationColumns(file)
+	if err != nil {
+		return nil, err
+	}
+	b := newBuilder(ctx, "row")
 	const usualCellBytes = 16
 	rows := int(file.NumRows()) + 1
 	cells := rows * len(file.Schema().Columns())
@@ -99,29 +100,6 @@ func addRowGroup(b *Builder, group parquet.RowGroup, spellers []speller, line *i
 			return err
 		}
 	}
-}
-
-// durationColumns returns the unit of each column that holds durations.
-// Parquet stores those as bare integers, and pandas and Polars leave the unit
-// in an Arrow schema.
-func durationColumns(file *parquet.File) map[string]string {
-	encoded, _ := file.Lookup("ARROW:schema")
-	message, err := base64.StdEncoding.DecodeString(encoded)
-	if err != nil || len(message) == 0 {
-		return nil
-	}
-	reader, err := ipc.NewReader(bytes.NewReader(message))
-	if err != nil {
-		return nil
-	}
-	defer reader.Release()
-	units := map[string]string{}
-	for _, field := range reader.Schema().Fields() {
-		if duration, ok := field.Type.(*arrow.DurationType); ok {
-			units[field.Name] = duration.Unit.String()
-		}
-	}
-	return units
 }
 
 func spellerOf(t parquet.Type, durationUnit string) speller {
