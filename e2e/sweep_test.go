@@ -83,9 +83,16 @@ func benchmarkSweep(b *testing.B, spec string) {
 
 // BenchmarkTwoWorkers sets two one-thread workers against one, on a compute-bound sweep.
 func BenchmarkTwoWorkers(b *testing.B) {
+	// The short sweep shows the cost of the server and the starter, which share the workers' cores.
+	for _, seeds := range []int{400, 2000} {
+		b.Run(fmt.Sprintf("seeds=%d", seeds), func(b *testing.B) { compareWorkers(b, seeds) })
+	}
+}
+
+func compareWorkers(b *testing.B, seeds int) {
 	s := newSite(b)
 	address, _ := s.serve()
-	s.write("spec.yaml", smallTrials+"seeds: 400\n")
+	s.write("spec.yaml", fmt.Sprintf("%sseeds: %d\n", smallTrials, seeds))
 	s.env = []string{"WATTFLOW_ADDRESS=" + address, "WATTFLOW_TASK_QUEUE=scaling"}
 	withOneMore := func() float64 {
 		// Otherwise one worker's garbage collector would have the second core.
@@ -107,6 +114,7 @@ func BenchmarkTwoWorkers(b *testing.B) {
 func BenchmarkRestart(b *testing.B) {
 	s := newSite(b)
 	s.write("spec.yaml", trainingSpec)
+	program(b, "starter") // building it is no part of a restart
 	var worst time.Duration
 	for b.Loop() {
 		started := time.Now()
