@@ -60,8 +60,11 @@ func newSunGuide(s setting) *sunGuide {
 
 // spread returns the ladder of a step ahead. One with no spread gets that of its past errors.
 func (g *sunGuide) spread(l *forecast.Ladder, ahead int) *forecast.Ladder {
+	if widthOf(l) > 0 {
+		return l
+	}
 	miss := math.Sqrt(g.misses.of(g.step + ahead))
-	if miss == 0 || widthOf(l) > 0 {
+	if miss == 0 {
 		return l
 	}
 	median := l.Value(0)
@@ -84,9 +87,10 @@ func (g *sunGuide) observe(foreseen *forecast.Ladder, issued int, present float6
 	}
 	l, miss, weight := g.spread(foreseen, 0), present-foreseen.Value(0), 0.0
 	g.misses.learn(g.step, miss*miss)
-	g.brightest, g.widest = max(g.brightest, present), max(widthOf(l), g.widest*(1-g.hours/(14*24)))
-	if widthOf(l) > 0 {
-		score, weight = likely(l.Score(present)), widthOf(l)/g.widest
+	width := widthOf(l)
+	g.brightest, g.widest = max(g.brightest, present), max(width, g.widest*(1-g.hours/(14*24)))
+	if width > 0 {
+		score, weight = likely(l.Score(present)), width/g.widest
 	}
 	for i := range g.leads {
 		lead := &g.leads[i]
