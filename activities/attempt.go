@@ -12,6 +12,8 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 
+	"github.com/wattflow/wattflow/internal/child"
+	"github.com/wattflow/wattflow/internal/milp"
 	"github.com/wattflow/wattflow/internal/runner"
 )
 
@@ -28,6 +30,8 @@ type Heartbeat struct {
 	Total int `json:"total"`
 	// Failures counts the earlier attempts that returned an error.
 	Failures int `json:"failures,omitempty"`
+	// Silence names a solver or a program that has long owed an answer.
+	Silence string `json:"silence,omitempty"`
 }
 
 // heartbeat adds what only the next attempt reads.
@@ -54,6 +58,7 @@ type task struct {
 	kills       killCounter
 	survived    bool
 	done, total atomic.Int64
+	watch       child.Watch
 }
 
 var errWorkerStopped = errors.New("the worker stopped")
@@ -62,7 +67,8 @@ var errWorkerStopped = errors.New("the worker stopped")
 func (a *Activities) attempt(ctx context.Context, work func(*task) error) error {
 	info := activity.GetInfo(ctx)
 	workCtx, cancel := context.WithCancelCause(ctx)
-	t := &task{ctx: workCtx, queue: info.TaskQueue, kills: a.kills}
+	t := &task{queue: info.TaskQueue, kills: a.kills}
+	t.ctx = t.watch.Context(workCtx)
 	t.Attempt = runner.Attempt{Number: int(info.Attempt), Threads: a.cores.share, Progress: func(done, total int) {
 		t.done.Store(int64(done))
 		t.total.Store(int64(total))
@@ -132,7 +138,7 @@ func (t *task) keepBeating(ctx context.Context, drain time.Duration, cancel cont
 }
 
 func (t *task) beat(ctx context.Context) {
-	details := heartbeat{Heartbeat: Heartbeat{int(t.done.Load()), int(t.total.Load()), t.failures}}
+	details := heartbeat{Heartbeat: Heartbeat{int(t.done.Load()), int(t.total.Load()), t.failures, t.watch.Silence(time.Now())}}
 	// The count is the whole machine's: once the attempt has ended alive, a rise is another's.
 	if !t.survived {
 		details.starvation = t.starvation.note(t.kills())
@@ -154,6 +160,9 @@ func (t *task) classify(ctx context.Context, err error) error {
 	}
 	if refusal, ok := errors.AsType[*runner.Refusal](err); ok {
 		return temporal.NewNonRetryableApplicationError(refusal.Message, "Refused", nil)
+	}
+	if timeout, ok := errors.AsType[*milp.TimeoutError](err); ok {
+		return temporal.NewNonRetryableApplicationError(timeout.Error(), "SolverTimeout", nil)
 	}
 	if t.failures++; t.failures >= maxFailures {
 		return temporal.NewNonRetryableApplicationError(fmt.Sprintf("%v (tried %d times)", err, t.failures), "KeptFailing", nil)

@@ -13,6 +13,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/testsuite"
 
+	"github.com/wattflow/wattflow/internal/milp"
 	"github.com/wattflow/wattflow/internal/runner"
 )
 
@@ -87,6 +88,7 @@ func TestWhichErrorsAreRetried(t *testing.T) {
 		{"the disk hiccuped", func(*task) error { return errors.New("the disk hiccuped") }, 0, true},
 		{"the disk is gone (tried 5 times)", func(*task) error { return errors.New("the disk is gone") }, maxFailures - 1, false},
 		{"panicked: oops (tried 5 times)", func(*task) error { panic("oops") }, maxFailures - 1, false},
+		{new(milp.TimeoutError).Error(), func(*task) error { return new(milp.TimeoutError) }, 0, false},
 		{"wrong input", func(*task) error { return &runner.Refusal{Message: "wrong input"} }, 0, false},
 	} {
 		err := attemptOnce(New(nil, 1, 0, nil), &heartbeat{Heartbeat: Heartbeat{Failures: c.failures}}, c.work)

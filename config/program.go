@@ -49,7 +49,7 @@ func (s *Spec) program(entry policyEntry) (*study.Program, error) {
 		if err != nil {
 			return nil, err
 		}
-		program.Installed = found[0]
+		program.RunsOn.Installed = found[0]
 	}
 	files := slices.Clone(entry.Files.Items)
 	for i, word := range entry.Command {

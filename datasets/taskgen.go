@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -34,6 +35,22 @@ func (g TaskGenerator) Validate() error {
 	return nil
 }
 
+// maxGeneratedTasks take about 4 GB in a trial.
+const maxGeneratedTasks = 20_000_000
+
+// Fits returns an error if the source would generate too many tasks over some days.
+// The period is the study's, so the study must ask before it calls Between.
+func (s TaskSource) Fits(days int) error {
+	if s.Generate == nil {
+		return nil
+	}
+	if total := int64(s.Generate.PerDay) * int64(days); total > maxGeneratedTasks {
+		return fmt.Errorf("%d tasks a day for %d days are %d, and at most %d can be generated; lower generate.per_day or params.days",
+			s.Generate.PerDay, days, total, maxGeneratedTasks)
+	}
+	return nil
+}
+
 type taskProfile struct {
 	workS    float64
 	byHour   [24]float64 // relative rate of arrivals
@@ -56,8 +73,7 @@ var taskProfiles = map[string]taskProfile{
 }
 
 func (g TaskGenerator) between(seed int64, from, to time.Time, zone *time.Location) []Task {
-	const mostReserved = 20_000_000
-	tasks := make([]Task, 0, int(min(max(to.Sub(from).Hours()/24, 0)*float64(g.PerDay), mostReserved)))
+	tasks := make([]Task, 0, int(min(max(to.Sub(from).Hours()/24, 0)*float64(g.PerDay), maxGeneratedTasks)))
 	year, month, day := from.In(zone).Date()
 	for day--; ; day++ { // from the day before, which may end late where clocks skip midnight
 		start := time.Date(year, month, day, 0, 0, 0, 0, zone)

@@ -1,5 +1,5 @@
-// Package child keeps the programs that a worker starts from outliving it, and
-// from seeing its credentials.
+// Package child keeps the programs that a worker starts, and their temporary folders,
+// from outliving it, and keeps its credentials from them.
 package child
 
 import (
@@ -33,12 +33,26 @@ type Process struct {
 	err   error
 }
 
-// Start starts a command by Bind's rules, with Environment and some more variables.
-// When the program ends, so does whatever it left running, after the command's
-// WaitDelay or else pipeGrace.
+// Bind gives a command, before it starts, a process group of its own, so that
+// Ctrl-C does not reach it as a crash. On Linux it also dies with this process,
+// though its children do not.
+func Bind(cmd *exec.Cmd) {
+	cmd.SysProcAttr = ownGroup()
+	dieWithParent(cmd.SysProcAttr)
+}
+
+// Start starts a command in a process group of its own, with Environment and some
+// more variables. It ends with this process, and so do its descendants. When the
+// program ends, so does whatever it left running, after the command's WaitDelay or
+// else pipeGrace.
 func Start(cmd *exec.Cmd, variables ...string) (*Process, error) {
 	cmd.Env, cmd.WaitDelay = append(Environment(), variables...), cmp.Or(cmd.WaitDelay, pipeGrace)
-	Bind(cmd)
+	if janitor.ready() {
+		// The janitor finds the descendants through the program, which must not die first.
+		cmd.SysProcAttr = ownGroup()
+	} else {
+		Bind(cmd)
+	}
 	p, started := &Process{ended: make(chan struct{})}, make(chan error)
 	go func() {
 		// Linux ties a child's life to the thread that started it, not to the process.

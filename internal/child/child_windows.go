@@ -2,7 +2,6 @@ package child
 
 import (
 	"os"
-	"os/exec"
 	"runtime"
 	"syscall"
 	"unsafe"
@@ -10,11 +9,12 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// Bind gives a command, before it starts, a process group of its own, so that
-// Ctrl-C does not reach it as a crash.
-func Bind(cmd *exec.Cmd) {
-	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
+func ownGroup() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 }
+
+// killTree is left to the job objects.
+func killTree(int) {}
 
 // killer puts a process into a job object, whose members end when it is closed: by
 // the returned function, or by this process's death. If that is refused, only the

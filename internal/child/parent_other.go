@@ -1,9 +1,8 @@
-//go:build unix && !linux
+//go:build !linux
 
 package child
 
 import "syscall"
 
-// dieWithParent has no help from the kernel here. A program whose worker was
-// killed ends when it next reads or writes, on the broken pipe.
+// dieWithParent has no help from the kernel here.
 func dieWithParent(*syscall.SysProcAttr) {}

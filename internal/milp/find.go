@@ -62,7 +62,10 @@ func Open(identity string) (*Solver, error) {
 			continue
 		}
 		solver := &Solver{dialect: d, path: path}
-		if solver.version, err = solver.askVersion(); err != nil {
+		solver.version, err = solver.askVersion()
+		if _, slow := errors.AsType[*TimeoutError](err); slow {
+			return nil, err // taking the next solver would let timing choose between them
+		} else if err != nil {
 			broken = append(broken, err)
 			continue
 		}
@@ -81,14 +84,16 @@ func Open(identity string) (*Solver, error) {
 }
 
 // versionTimeout only guards against a program that hangs; it affects no result.
-const versionTimeout = time.Minute
+const versionTimeout = 30 * time.Second
 
 var versionPattern = regexp.MustCompile(`(?i)version:? +v?([\w.]*\w)`)
 
 func (s *Solver) askVersion() (string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), versionTimeout)
-	defer cancel()
-	log, err := s.run(ctx, "", s.versionFlag)
+	timeout := &TimeoutError{s.name, versionTimeout, fmt.Sprintf("see why `%s %s` hangs", s.name, s.versionFlag)}
+	log, err := s.run(context.Background(), timeout, "", s.versionFlag)
+	if errors.Is(err, timeout) {
+		return "", timeout
+	}
 	if match := versionPattern.FindStringSubmatch(log); match != nil {
 		return match[1], nil
 	}

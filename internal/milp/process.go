@@ -16,8 +16,15 @@ import (
 // to read its end must not change the answer.
 const logPatience = 30 * time.Second
 
-func (s *Solver) run(ctx context.Context, folder string, args ...string) (log string, err error) {
-	var output strings.Builder
+// keptLogBytes holds the summary at a log's end many times over.
+const keptLogBytes = 1 << 20
+
+// run returns timeout if the program has not ended within its limit.
+func (s *Solver) run(ctx context.Context, timeout *TimeoutError, folder string, args ...string) (log string, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout.limit, timeout)
+	defer cancel()
+	defer child.Await(ctx, "the solver "+timeout.solver, timeout.limit)()
+	output := child.Tail{Limit: keptLogBytes}
 	command := exec.Command(s.path, args...)
 	command.Dir, command.Stdout, command.Stderr = folder, &output, &output
 	command.WaitDelay = logPatience
@@ -26,7 +33,9 @@ func (s *Solver) run(ctx context.Context, folder string, args ...string) (log st
 		return "", err
 	}
 	defer context.AfterFunc(ctx, process.Kill)()
-	err = process.Wait()
+	if err = process.Wait(); ctx.Err() != nil {
+		return "", context.Cause(ctx)
+	}
 	return output.String(), err
 }
 

@@ -113,7 +113,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 // outlast starts a solver that would run for minutes, and checks that stop ends it.
 func outlast(t *testing.T, start, stop func()) {
 	pidFile := filepath.Join(t.TempDir(), "pid")
-	fakeHighs(t, fmt.Sprintf("echo $$ > '%s'; exec sleep 120", pidFile))
+	fakeHighs(t, fmt.Sprintf("sleep 120 & echo $! > '%s'; wait", pidFile))
 	start()
 	var pid []byte
 	eventually(t, "the solver starts", func() bool {
@@ -133,6 +133,18 @@ func TestCancelEndsTheSolver(t *testing.T) {
 	outlast(t, func() { go func() { result <- solveAnything(ctx) }() }, cancel)
 	if err := <-result; !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnAnswerIsDroppedAtTheTimeLimit(t *testing.T) {
+	fakeHighs(t, `printf 'Model status\nOptimal\n\n# Primal solution values\nFeasible\nObjective 0\n# Columns 1\nx0 0\n' > solution.txt
+sleep 600`)
+	err := solveAnything(milp.WithTimeLimit(t.Context(), 300*time.Millisecond))
+	if _, ok := errors.AsType[*milp.TimeoutError](err); !ok || !strings.Contains(err.Error(), "highs 9.9.9 gave no answer within its time limit of 300ms") {
+		t.Errorf("got %v", err)
+	}
+	if left, _ := os.ReadDir(os.TempDir()); len(left) > 0 {
+		t.Errorf("%v was left behind", left)
 	}
 }
 

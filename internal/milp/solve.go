@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/wattflow/wattflow/internal/child"
 )
 
 // The outcomes of a solver that give no solution.
@@ -64,7 +66,7 @@ const (
 )
 
 // Solve runs the solver on a model. When ctx ends it kills the process, and
-// returns ctx's error. No error holds a temporary path.
+// returns ctx's error; at ctx's time limit, a TimeoutError. No error holds a temporary path.
 func (s *Solver) Solve(ctx context.Context, m *Model, options Options) (Solution, error) {
 	if err := m.check(); err != nil {
 		return Solution{}, err
@@ -92,11 +94,11 @@ func (s *Solver) Solve(ctx context.Context, m *Model, options Options) (Solution
 
 // exchange puts a model to the program in a folder of its own.
 func (s *Solver) exchange(ctx context.Context, m *Model, options Options) (outcome, error) {
-	folder, err := os.MkdirTemp("", "wattflow-milp-")
+	folder, remove, err := child.TempFolder("solver")
 	if err != nil {
 		return outcome{}, fmt.Errorf("making a temporary folder for %s: %w", s.name, withoutPath(err))
 	}
-	defer os.RemoveAll(folder)
+	defer remove()
 	args, files := s.request(m, options)
 	files[modelFile] = m.mps()
 	for name, data := range files {
@@ -104,9 +106,13 @@ func (s *Solver) exchange(ctx context.Context, m *Model, options Options) (outco
 			return outcome{}, fmt.Errorf("writing the model for %s: %w", s.name, withoutPath(err))
 		}
 	}
-	log, runErr := s.run(ctx, folder, args...)
+	timeout := &TimeoutError{s.String(), timeLimit(ctx), "repeat the command with a longer --solver-timeout on the worker, or make the problem smaller"}
+	log, runErr := s.run(ctx, timeout, folder, args...)
 	if ctx.Err() != nil {
 		return outcome{}, ctx.Err()
+	}
+	if errors.Is(runErr, timeout) {
+		return outcome{}, timeout
 	}
 	if options.Lean && runErr != nil && highsUnknownOption.MatchString(log) {
 		options.Lean = false

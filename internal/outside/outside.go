@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/wattflow/wattflow/internal/child"
 	"github.com/wattflow/wattflow/internal/study"
 )
 
@@ -42,25 +43,31 @@ type hello struct {
 
 type conversation struct {
 	*process
-	ctx       context.Context
-	answers   *bufio.Scanner
-	timeout   time.Duration
-	questions io.Writer
-	broken    error
+	ctx          context.Context
+	answers      *bufio.Scanner
+	timeout      time.Duration
+	questions    io.Writer
+	broken       error
+	removeFolder func()
 }
 
 // Start copies a program's files to a new folder, starts it there with no
 // shell, and greets it.
 func (l Launcher) Start(ctx context.Context, program *study.Program) (study.Conversation, error) {
-	folder, err := unpack(program)
+	folder, remove, err := child.TempFolder("policy")
 	if err != nil {
+		return nil, err
+	}
+	if err := unpack(program, folder); err != nil {
+		remove()
 		return nil, err
 	}
 	running, err := start(program.Command, folder, l.Stderr)
 	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(folder))
+		remove()
+		return nil, err
 	}
-	c := &conversation{process: running, ctx: ctx, timeout: program.Timeout, questions: l.Questions}
+	c := &conversation{process: running, ctx: ctx, timeout: program.Timeout, questions: l.Questions, removeFolder: remove}
 	c.answers = bufio.NewScanner(running.stdout)
 	c.answers.Buffer(nil, maxAnswerBytes)
 	var greeting struct {
@@ -77,11 +84,7 @@ func (l Launcher) Start(ctx context.Context, program *study.Program) (study.Conv
 	return c, nil
 }
 
-func unpack(program *study.Program) (string, error) {
-	folder, err := os.MkdirTemp("", "wattflow-policy-")
-	if err != nil {
-		return "", err
-	}
+func unpack(program *study.Program, folder string) error {
 	for _, file := range program.Files.Items {
 		path := filepath.Join(folder, filepath.FromSlash(file.Label))
 		data, err := file.Bytes()
@@ -89,10 +92,10 @@ func unpack(program *study.Program) (string, error) {
 			err = errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), writeProgram(path, data))
 		}
 		if err != nil {
-			return "", errors.Join(err, os.RemoveAll(folder))
+			return err
 		}
 	}
-	return folder, nil
+	return nil
 }
 
 // writeProgram keeps other trials from forking meanwhile. Their children would hold the
@@ -138,6 +141,7 @@ func (c *conversation) roundTrip(kind string, line []byte) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(c.ctx, c.timeout)
 	defer cancel()
 	defer context.AfterFunc(ctx, c.kill)()
+	defer child.Await(ctx, "a policy's program", c.timeout)()
 	// Writing goes on beside reading, as a program may print before it reads.
 	// A failed write shows as the end of the program's output.
 	written := make(chan struct{})
@@ -193,6 +197,6 @@ func (c *conversation) abandon(err error) error {
 func (c *conversation) Close() error {
 	c.end()
 	c.kill()
-	_ = os.RemoveAll(c.cmd.Dir) // only tidying, which Windows refuses while a killed child is still ending
+	c.removeFolder()
 	return nil
 }

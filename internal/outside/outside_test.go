@@ -60,7 +60,7 @@ func TestAFaultFailsTheTrialWithItsCause(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := outcome.Trials[1].Error; !strings.Contains(got, c.want) || strings.Contains(got, "wattflow-policy") || outcome.Trials[0].Error != "" {
+		if got := outcome.Trials[1].Error; !strings.Contains(got, c.want) || strings.Contains(got, "wattflow-") || outcome.Trials[0].Error != "" {
 			t.Errorf("got %q, want %q", got, c.want)
 		}
 	}

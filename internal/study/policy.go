@@ -55,14 +55,31 @@ type Choice struct {
 type Program struct {
 	Study   string
 	Command []string
-	// Installed is the program itself, where Command names it by an absolute path.
-	// It runs in place, and is here so that its content joins the key.
-	Installed param.File
+	RunsOn  Platform
 	// Files are copied to the program's folder, each under its Label.
 	Files   param.Files
 	Options string // JSON, handed to the program as it is
 	Timeout time.Duration
 	Seed    int64
+}
+
+// Platform is what a program finds on the worker. It is only there to join the key.
+type Platform struct {
+	// Installed is the program itself, where its command names it by an absolute path.
+	Installed param.File
+	// Environment is the answer for the Tool of that name. It is empty where the spec
+	// lets the program's trials be reused.
+	Environment string
+}
+
+// AppendKey appends what identifies the platform in a stage's key.
+func (p Platform) AppendKey(key []byte) []byte {
+	key = p.Installed.AppendKey(key)
+	if p.Environment == "" {
+		return key
+	}
+	environment := hash([]byte(p.Environment))
+	return append(key, environment[:]...)
 }
 
 // Conversation is a running Program.

@@ -2,14 +2,19 @@ package study
 
 import "sync"
 
-// Tool is a program that some stages need on the worker.
+// Tool is something on the worker that the outputs of some stages depend on.
 type Tool struct {
 	Name string
-	// Find returns the program's name and version, or an error that says how to install it.
+	// Find returns the tool's name and version, or an error that says how to install it.
 	Find func() (string, error)
 }
 
-// Tools answers for a Tool on behalf of the workers.
+// Environment stands for all that a policy's program runs on: its interpreter,
+// packages, variables, and whatever else it reads. Nothing short of running the
+// program shows whether those have changed, so each run counts as having another.
+var Environment = &Tool{Name: "environment", Find: func() (string, error) { return "that of a new run", nil }}
+
+// Tools answers for a Tool on behalf of the workers. The answer is empty where they cannot be asked.
 type Tools func(*Tool) (string, error)
 
 // FindTools returns the Tools of this machine, each of which it looks for once.
