@@ -8,6 +8,7 @@ package carbon
 import (
 	"cmp"
 	_ "embed"
+	"fmt"
 	"time"
 
 	"github.com/wattflow/wattflow/datasets"
@@ -95,6 +96,9 @@ func plan(t trial) (study.Ref[study.Verdict], error) {
 		return study.Ref[study.Verdict]{}, err
 	}
 	p, g := t.Params, givenIn(t)
+	if err := t.Inputs.Tasks.Fits(p.Dates.Days + int(lookBack/day)); err != nil {
+		return study.Ref[study.Verdict]{}, fmt.Errorf("inputs.tasks, with the %d days before the period that policies learn from: %w", lookBack/day, err)
+	}
 	in := instanceStage.Of(instanceArgs{g.period(p.Dates), g.sources, g.tasks, p.setup()})
 	args, needs := scheduleArgs{Instance: in, Policy: t.Policy}, policies.Chosen(t.Policy, outsider)
 	if needs.solves {

@@ -40,6 +40,9 @@ type prices struct {
 	Alpha     float64 `param:"alpha" default:"1" min:"0" max:"1000" doc:"how fast the SLA falls: it is 0 at 1 + 1/alpha times the agreed response time"`
 }
 
+// maxHosts keeps a long list of groups from filling the memory.
+const maxHosts = 1_000_000
+
 type hostGroup struct {
 	Name       string          `param:"name" unset:"none" doc:"the group's name in the hosts table"`
 	Count      int             `param:"count" default:"20" min:"1" max:"100000" doc:"number of hosts"`
@@ -65,6 +68,13 @@ type milpParams struct {
 func (p params) Validate() error {
 	if len(p.Hosts) == 0 {
 		return param.Errorf("hosts", "the list has no group of hosts")
+	}
+	hosts := 0
+	for _, group := range p.Hosts {
+		hosts += group.Count
+	}
+	if hosts > maxHosts {
+		return param.Errorf("hosts", "the groups have %d hosts in all, and the limit is %d", hosts, maxHosts)
 	}
 	if p.Timing.TrainFraction == 0 && p.Predictor != oracle {
 		return param.Errorf("train_fraction", "must be above 0, since the predictor %s needs a past; only oracle does not", p.Predictor)

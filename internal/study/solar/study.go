@@ -9,6 +9,7 @@ package solar
 
 import (
 	_ "embed"
+	"fmt"
 
 	"github.com/wattflow/wattflow/internal/forecast"
 	"github.com/wattflow/wattflow/internal/study"
@@ -33,6 +34,9 @@ var Study = study.Define(study.Definition[inputs, params, metrics]{
 
 func plan(t study.Trial[inputs, params]) (study.Ref[study.Verdict], error) {
 	p := t.Params
+	if err := t.Inputs.Tasks.Fits(p.Dates.Days); err != nil {
+		return study.Ref[study.Verdict]{}, fmt.Errorf("inputs.tasks: %w", err)
+	}
 	series := study.Input(t.Inputs.Solar, t.Seed)
 	sun := sunStage.Of(sunArgs{series, p.Dates})
 	forecasts, err := forecasting.Plan(forecasting.Request{
