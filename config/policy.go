@@ -32,11 +32,12 @@ type policyEntry struct {
 	Files   param.Files   `param:"files" doc:"what the program needs beyond the files that its command names"`
 	Options *param.Value  `param:"options" doc:"handed to the program as JSON"`
 	Timeout time.Duration `param:"timeout" above:"0" unset:"1m" doc:"how long the program may take over one answer"`
+	Reuse   bool          `param:"reuse" unset:"false" doc:"whether later runs may reuse the program's trials, though its interpreter, packages or variables may have changed"`
 }
 
 func (e policyEntry) Validate() error {
-	if e.Command == nil && (e.Files.Given() || e.Options != nil || e.Timeout != 0) {
-		return errors.New("files, options and timeout belong to a policy with a command")
+	if e.Command == nil && (e.Files.Given() || e.Options != nil || e.Timeout != 0 || e.Reuse) {
+		return errors.New("files, options, timeout and reuse belong to a policy with a command")
 	}
 	if e.Command != nil && (e.Use != "" || len(e.Command) == 0) {
 		return errors.New("a policy has either use, or a command such as [python3, mine.py]")

@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 	"github.com/spf13/viper"
@@ -23,6 +24,8 @@ type Settings struct {
 	Store         string `mapstructure:"store"`
 	Threads       int    `mapstructure:"threads"`
 	AllowCommands bool   `mapstructure:"allow-commands"`
+
+	SolverTimeout time.Duration `mapstructure:"solver-timeout"`
 
 	Port   int `mapstructure:"port"`
 	UIPort int `mapstructure:"ui-port"`
@@ -48,6 +51,7 @@ func allFlags() *pflag.FlagSet {
 	flags.String("store", "", "the store: a `folder` or an s3:// URL (default: store in the state folder)")
 	flags.Int("threads", 0, "the most threads to compute on (default: all cores)")
 	flags.Bool("allow-commands", false, "run the programs that a spec names")
+	flags.Duration("solver-timeout", 30*time.Minute, "how long a solver may take over one problem before the run fails")
 	flags.Int("port", 7233, "the embedded server's port; if it is busy or 0, a free one")
 	flags.Int("ui-port", 8233, "the embedded Web UI's port; if it is busy or 0, a free one")
 	flags.String("address", "", "a Temporal server's `host:port`, in place of the embedded one")
@@ -146,6 +150,9 @@ func (s Settings) check() error {
 	var problems []error
 	if s.Threads < 1 {
 		problems = append(problems, fmt.Errorf("threads must be at least 1, found %d", s.Threads))
+	}
+	if s.SolverTimeout <= 0 {
+		problems = append(problems, fmt.Errorf("solver-timeout must be above 0, found %s", s.SolverTimeout))
 	}
 	if min(s.Port, s.UIPort) < 0 || max(s.Port, s.UIPort) > 65535 {
 		problems = append(problems, errors.New("port and ui-port must be between 0 and 65535"))

@@ -65,6 +65,9 @@ func (c *Cursor) At(number int) Trial {
 	if choice.Program != nil {
 		program := *choice.Program
 		program.Seed, choice.Program = trial.Seed, &program
+		if !s.Policies[trial.Policy].entry.Reuse {
+			program.RunsOn.Environment, _ = c.tools(study.Environment) // it is never missing
+		}
 	}
 	trial.Last, trial.Err = s.Study.Plan(study.Request{
 		Inputs: c.settings.inputs, Params: c.settings.params[trial.Policy], Policy: choice, Seed: trial.Seed,

@@ -12,6 +12,7 @@ func TestInterruptCancelAndResume(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.writeGated()
+	s.write("gated.yaml", s.read("gated.yaml")+"    reuse: true\n")
 	running := s.start("run", "gated.yaml", "--json")
 	s.awaitGate()
 	eventually(t, "a finished trial", func() bool {

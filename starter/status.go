@@ -36,6 +36,9 @@ func (a *app) printStatus(s lab.Status) error {
 	rows := [][]string{
 		{"id", s.ID}, {"study", s.Study}, {"status", string(s.State)}, {"error", s.Error}, {"trials", trials}, {"out", s.Out}, {"web UI", s.URL},
 	}
+	for _, silence := range s.Silences {
+		rows = append(rows, []string{"waiting", silence})
+	}
 	rows = slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" })
 	return cmp.Or(printTable(append(rows, nil)), printStages("computed", s.Stages))
 }

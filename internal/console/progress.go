@@ -95,14 +95,27 @@ func (c *Console) Show(status lab.Status) {
 		case counts == "":
 		case width > 0:
 			filled := int(share * barWidth)
-			line := []rune(fmt.Sprintf("%-8s %s%s %s", kind, strings.Repeat("█", filled), strings.Repeat("░", barWidth-filled), counts))
-			fmt.Fprintln(c.out, string(line[:min(len(line), width-1)]))
-			c.drawn++
+			c.draw(width, fmt.Sprintf("%-8s %s%s %s", kind, strings.Repeat("█", filled), strings.Repeat("░", barWidth-filled), counts))
 		case counts != c.printed[i] && share > 0 && (share == 1 || time.Since(c.when[i]) >= plainEvery):
 			c.printed[i], c.when[i] = counts, time.Now()
 			fmt.Fprintf(c.out, "%s: %s\n", kind, counts)
 		}
 	}
+	for _, silence := range status.Silences {
+		if width > 0 {
+			c.draw(width, Printable(silence))
+		} else if !c.troubles[silence] {
+			c.troubles[silence] = true
+			c.say(silence)
+		}
+	}
+}
+
+// draw prints a line that the next erase removes, so it must not wrap.
+func (c *Console) draw(width int, text string) {
+	line := []rune(text)
+	fmt.Fprintln(c.out, string(line[:min(len(line), width-1)]))
+	c.drawn++
 }
 
 // Finish shows a run's last status, and leaves it on the screen.

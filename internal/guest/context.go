@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/wattflow/wattflow/internal/child"
 	"github.com/wattflow/wattflow/internal/cloud"
 	"github.com/wattflow/wattflow/internal/store"
 )
@@ -18,11 +19,11 @@ type CommandError struct{ error }
 // there; so an attempt that was cut short leaves no trace in the next. Unless the
 // task is a probe, it returns the blob of the context afterwards.
 func Perform(ctx context.Context, s *store.Store, task cloud.Task, blob string) (usage cloud.Usage, after string, err error) {
-	scratch, err := os.MkdirTemp("", "wattflow-phase-")
+	scratch, remove, err := child.TempFolder("phase")
 	if err != nil {
 		return usage, "", err
 	}
-	defer func() { _ = os.RemoveAll(scratch) }() // only tidying
+	defer remove()
 	archive, err := os.Create(filepath.Join(scratch, "context.tar"))
 	if err != nil {
 		return usage, "", err

@@ -40,6 +40,8 @@ func (l *Lab) Plan(ctx context.Context, spec *config.Spec, policy string, now fu
 		return Plan{}, err
 	}
 	plan := Plan{Notes: []string{}}
+	ctx, stop := l.supervise(ctx)
+	defer stop()
 	session := l.session()
 	session.Store, session.Note = view, func(note string) { plan.Notes = append(plan.Notes, note) }
 	plan.Advice, err = planned.Last.Advise(&study.Desk{Context: ctx, Session: session, Now: now})

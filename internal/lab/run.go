@@ -23,8 +23,10 @@ type RunOptions struct {
 // Run submits a spec, or joins its run, and sees it through to a results folder.
 // An error that leaves the run to be continued comes with its last status.
 func (l *Lab) Run(ctx context.Context, spec *config.Spec, options RunOptions) (Status, error) {
-	job := runner.NewJob(spec)
-	job.Out = options.Out
+	job, err := l.newJob(spec)
+	if job.Out = options.Out; err != nil {
+		return statusOf(job), err
+	}
 	if err := results.CheckDestination(options.Out); err != nil {
 		return statusOf(job), Wrong(err)
 	}
@@ -34,7 +36,6 @@ func (l *Lab) Run(ctx context.Context, spec *config.Spec, options RunOptions) (S
 	if l.embedded() && !options.Detach && !l.mayCarry(job) && !l.served(job) {
 		return statusOf(job), errNoCommands
 	}
-	var err error
 	if job.Assumptions, err = l.readInputs(ctx, spec); err != nil {
 		return statusOf(job), err
 	}
@@ -68,6 +69,10 @@ func (l *Lab) storedResult(ctx context.Context, job *runner.Job, options RunOpti
 		return status, err
 	}
 	if spec != nil {
+		if !job.Pinned() {
+			l.sayWhyAgain(job)
+			return status, nil
+		}
 		if job.Assumptions, err = l.touch(ctx, job, spec); err != nil {
 			return status, err
 		}

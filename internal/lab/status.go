@@ -3,6 +3,7 @@ package lab
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -53,6 +54,8 @@ type Status struct {
 	Submitted time.Time `json:"submitted"`
 	Error     string    `json:"error,omitempty"`
 	URL       string    `json:"url,omitempty"`
+	// Silences name the solvers and programs that have long owed an answer.
+	Silences []string `json:"silences,omitempty"`
 
 	Progress workflows.Progress `json:"-"`
 	Active   []Activity         `json:"-"`
@@ -76,6 +79,9 @@ func statusOf(job *runner.Job) Status {
 
 func (s *Status) complete(result runner.Result) {
 	s.State, s.Failed, s.Infeasible, s.Stages, s.result = Completed, result.Failed, result.Infeasible, result.Stages.ByName(), &result
+	if result.Tools != nil {
+		s.Progress.Run.Tools = result.Tools
+	}
 }
 
 // record returns what an experiment's last run left in the store, or nil.
@@ -109,6 +115,8 @@ func (l *Lab) describe(ctx context.Context, link *Link, job *runner.Job) (Status
 	case enums.WORKFLOW_EXECUTION_STATUS_RUNNING, enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW, enums.WORKFLOW_EXECUTION_STATUS_PAUSED:
 		if status.State = Running; l.embedded() && strings.HasPrefix(info.GetTaskQueue(), ownQueuePrefix) && !l.held(carryLock(job.ID)) && !l.served(job) {
 			status.State = Interrupted
+		} else {
+			status.Silences = silencesOf(status.Active)
 		}
 	case enums.WORKFLOW_EXECUTION_STATUS_CANCELED, enums.WORKFLOW_EXECUTION_STATUS_TERMINATED:
 		status.State = Cancelled
@@ -156,6 +164,16 @@ func activitiesOf(ctx context.Context, link *Link, described *workflowservice.De
 		}
 	}
 	return all
+}
+
+func silencesOf(all []Activity) (silences []string) {
+	for _, active := range all {
+		if active.Silence != "" {
+			silences = append(silences, active.Name+": "+active.Silence)
+		}
+	}
+	slices.Sort(silences)
+	return slices.Compact(silences)
 }
 
 // rootCause drops the layers of IDs that Temporal wraps an activity's error in.

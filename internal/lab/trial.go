@@ -61,6 +61,8 @@ func (l *Lab) foreground(ctx context.Context, last *study.Node, launcher outside
 		models.keys[node.Key] = node.Stage.Kind == study.Train || node.Stage.Kind == study.Forecast
 		return true
 	})
+	ctx, stop := l.supervise(ctx)
+	defer stop()
 	session := l.session()
 	session.Store, session.Start = models, launcher.Start
 	verdict, err := session.Verdict(ctx, last)

@@ -19,7 +19,11 @@ type Checked struct {
 
 // Validate reads a spec's inputs, and counts the stages that a run would compute.
 func (l *Lab) Validate(ctx context.Context, spec *config.Spec) (Checked, error) {
-	checked := Checked{ID: runner.NewJob(spec).ID, Trials: spec.Trials()}
+	job, err := l.newJob(spec)
+	checked := Checked{ID: job.ID, Trials: spec.Trials()}
+	if err != nil {
+		return checked, err
+	}
 	notes, err := l.readInputs(ctx, spec)
 	checked.Assumptions = append([]string{}, notes...)
 	if l.SayNotes(notes); err != nil {
@@ -32,14 +36,6 @@ func (l *Lab) Validate(ctx context.Context, spec *config.Spec) (Checked, error) 
 	plan, err := runner.PlanSpec(ctx, spec, view, l.tools(), l.Settings.Threads)
 	checked.Stages = plan.Stages.ByName()
 	return checked, err
-}
-
-// tools are this machine's only when it is also the worker.
-func (l *Lab) tools() study.Tools {
-	if l.embedded() {
-		return study.FindTools()
-	}
-	return config.AnyTools
 }
 
 func (l *Lab) readInputs(ctx context.Context, spec *config.Spec) ([]string, error) {

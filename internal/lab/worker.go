@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/wattflow/wattflow/activities"
+	"github.com/wattflow/wattflow/internal/milp"
 	"github.com/wattflow/wattflow/internal/openstack"
 	"github.com/wattflow/wattflow/internal/version"
 	"github.com/wattflow/wattflow/workflows"
@@ -57,10 +58,11 @@ func (l *Lab) startWorker(link *Link, queue string, onFatal func(error)) (worker
 		// A workflow task that waits for a dead worker's cache goes to another this soon.
 		StickyScheduleToStartTimeout: time.Second,
 		// A busy machine is no deadlock.
-		DeadlockDetectionTimeout: 20 * time.Second,
-		DisableEagerActivities:   true,
-		WorkerStopTimeout:        set.drain + lastReport,
-		OnFatalError:             onFatal,
+		DeadlockDetectionTimeout:  20 * time.Second,
+		DisableEagerActivities:    true,
+		WorkerStopTimeout:         set.drain + lastReport,
+		BackgroundActivityContext: milp.WithTimeLimit(context.Background(), l.Settings.SolverTimeout),
+		OnFatalError:              onFatal,
 	})
 	workflows.Register(w)
 	w.RegisterActivity(set.activities)

@@ -52,6 +52,8 @@ type Manifest struct {
 	Notes         []string       `json:"notes"`
 	StageVersions map[string]int `json:"stage_versions"`
 	Tables        []Table        `json:"tables"`
+	// Tools has the name and version of each program that the stages needed, such as the solver.
+	Tools map[string]string `json:"tools"`
 	// Pictures are those that the report draws from the detail tables.
 	Pictures []study.Picture `json:"pictures"`
 }

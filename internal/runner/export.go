@@ -82,7 +82,7 @@ func (e *exporter) describe() {
 		Build: version.Current(), ID: e.job.ID, Name: spec.Name, Study: spec.Study.Name, Trials: spec.Trials(),
 		Baseline: spec.Policies[spec.Baseline].Name, Seeds: len(spec.Seeds), Sweep: []results.Axis{},
 		Headline: spec.Study.Headline, Metrics: spec.Study.Metrics, Pictures: spec.Study.Pictures, Inputs: e.job.inputs(),
-		Assumptions: append([]string{}, e.job.Assumptions...), Notes: []string{}, StageVersions: e.job.Versions,
+		Assumptions: append([]string{}, e.job.Assumptions...), Notes: []string{}, StageVersions: e.job.Versions, Tools: e.namedTools(),
 	}
 	for _, policy := range spec.Policies {
 		e.manifest.Policies = append(e.manifest.Policies, policy.Name)

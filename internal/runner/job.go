@@ -34,6 +34,8 @@ type Job struct {
 	Assumptions []string             `json:"assumptions"`
 	Submitted   time.Time            `json:"submitted"`
 	Out         string               `json:"out"` // where the submitter wanted the results
+	// Tools has the name and version of each tool that the stages need, or "" where that is not known.
+	Tools map[string]string `json:"tools,omitempty"`
 }
 
 // JobFile is an input whose content is a blob.
@@ -45,17 +47,26 @@ type JobFile struct {
 }
 
 // NewJob gives a spec its identity, which comes from the resolved spec, the
-// inputs' content and the stages' versions. It reads no input.
+// inputs' content and the stages' versions. Pin adds the tools. It reads no input.
 func NewJob(spec *config.Spec) *Job {
 	job := &Job{
 		Name: spec.Name, Study: spec.Study.Name, Trials: spec.Trials(), Spec: string(spec.Resolved),
 		Files: map[string][]JobFile{}, Versions: stageVersions(spec),
 		Programs: slices.ContainsFunc(spec.Policies, config.Policy.IsProgram),
 	}
-	content := map[string][]string{}
 	for pattern, files := range spec.Files {
 		for _, file := range files {
 			job.Files[pattern] = append(job.Files[pattern], JobFile{file.Name, file.Label, file.Hash, file.Size})
+		}
+	}
+	_ = job.Pin(spec, config.AnyTools) // none of those is ever missing
+	return job
+}
+
+func (j *Job) identify() {
+	content := map[string][]string{}
+	for pattern, files := range j.Files {
+		for _, file := range files {
 			content[pattern] = append(content[pattern], file.Label, file.Hash)
 		}
 	}
@@ -63,9 +74,14 @@ func NewJob(spec *config.Spec) *Job {
 		Spec     string
 		Content  map[string][]string
 		Versions map[string]int
-	}{job.Spec, content, job.Versions}
-	job.ID = fmt.Sprintf("%s-%.6x", SafeName(spec.Name), sha256.Sum256(codec.Append(nil, &identity, nil)))
-	return job
+	}{j.Spec, content, j.Versions}
+	data := codec.Append(nil, &identity, nil)
+	for _, name := range slices.Sorted(maps.Keys(j.Tools)) {
+		if tool := j.Tools[name]; tool != "" {
+			data = codec.Append(data, &tool, nil)
+		}
+	}
+	j.ID = fmt.Sprintf("%s-%.6x", SafeName(j.Name), sha256.Sum256(data))
 }
 
 var unsafeInName = regexp.MustCompile(`[^\pL\pM\pN._-]+`)

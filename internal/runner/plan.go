@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/wattflow/wattflow/config"
 	"github.com/wattflow/wattflow/internal/store"
@@ -55,23 +54,13 @@ func (r *Runner) Plan(ctx context.Context, run Run, attempt Attempt) (Plan, erro
 	if err := r.Store.RemoveRecord(ctx, store.Results, run.Experiment); err != nil {
 		return Plan{}, err
 	}
-	found, local := map[string]string{}, study.FindTools()
-	var missing error
-	var mu sync.Mutex
-	plan, err := PlanSpec(ctx, w.spec, w.view, func(tool *study.Tool) (string, error) {
-		identity, err := local(tool)
-		mu.Lock()
-		defer mu.Unlock()
-		if found[tool.Name] = identity; err != nil {
-			missing = refuse("on worker %s: %v", r.Worker, err)
-		}
-		return identity, err
-	}, w.threads)
-	if err != nil {
-		return plan, err
+	tools := newToolLog(w.toolsToPlan())
+	plan, err := PlanSpec(ctx, w.spec, w.view, tools.find, w.threads)
+	if err == nil && tools.missing != nil {
+		err = refuse("on worker %s: %v", r.Worker, tools.missing)
 	}
-	plan.Tools = found
-	return plan, missing
+	plan.Tools = tools.found
+	return plan, err
 }
 
 // PlanSpec is Plan for a spec that need not have been submitted.

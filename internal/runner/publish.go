@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/wattflow/wattflow/internal/child"
 	"github.com/wattflow/wattflow/internal/disk"
 	"github.com/wattflow/wattflow/internal/store"
 )
@@ -23,6 +24,8 @@ type Result struct {
 	Stages     Counts `json:"stages"`
 	// Files maps the name of each file of the results folder to its blob.
 	Files map[string]string `json:"files"`
+	// Tools are the run's, without which its stages cannot be found again.
+	Tools map[string]string `json:"tools,omitempty"`
 }
 
 // Record is an experiment's entry on the store's results shelf.
@@ -41,30 +44,20 @@ func (r *Runner) Publish(ctx context.Context, run Run, attempt Attempt) (result 
 	if err != nil {
 		return Result{}, err
 	}
-	folder, err := r.scratchFolder(run)
+	folder, remove, err := child.TempFolder("results")
 	if err != nil {
 		return Result{}, err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
+	defer remove()
 	e := &exporter{work: w}
 	if err := errors.Join(e.export(ctx, folder, attempt.Progress), w.view.Flush()); err != nil {
 		return Result{}, err
 	}
-	result = Result{Run: run.ID, Trials: e.manifest.Trials, Failed: e.manifest.Failed, Infeasible: e.manifest.Infeasible, Stages: e.counts}
+	result = Result{Run: run.ID, Trials: e.manifest.Trials, Failed: e.manifest.Failed, Infeasible: e.manifest.Infeasible, Stages: e.counts, Tools: run.Tools}
 	if result.Files, err = r.upload(ctx, folder); err != nil {
 		return Result{}, err
 	}
 	return result, r.Store.PutRecord(ctx, store.Results, run.Experiment, Record{Result: result, Packs: slices.Sorted(maps.Keys(e.packs))})
-}
-
-// scratchFolder first clears away what killed attempts of the run left behind.
-func (r *Runner) scratchFolder(run Run) (string, error) {
-	prefix := "wattflow-results-" + SafeName(run.ID) + "-"
-	left, _ := filepath.Glob(filepath.Join(os.TempDir(), prefix+"*"))
-	for _, folder := range left {
-		_ = os.RemoveAll(folder) // only tidying
-	}
-	return os.MkdirTemp("", prefix)
 }
 
 func (r *Runner) upload(ctx context.Context, folder string) (map[string]string, error) {

@@ -69,13 +69,7 @@ func (r *Runner) begin(ctx context.Context, run Run, attempt Attempt) (*work, er
 	if !r.AllowCommands {
 		w.session.Start = func(context.Context, *study.Program) (study.Conversation, error) { return nil, r.refuseCommands() }
 	}
-	local := study.FindTools()
-	w.tools = func(tool *study.Tool) (string, error) {
-		if found, ok := run.Tools[tool.Name]; ok {
-			return found, nil
-		}
-		return local(tool)
-	}
+	w.tools = w.plannedTools()
 	if w.cursor = spec.Cursor(w.tools); attempt.Threads != nil {
 		w.threads = attempt.Threads()
 	}

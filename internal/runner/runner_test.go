@@ -54,6 +54,7 @@ func (b *bench) submit(text string, edits ...func(*Job)) Run {
 // finish does what the workflow does, and returns the results folder.
 func (b *bench) finish(run Run) (Result, string) {
 	plan := must(b.Plan(b.Context(), run, Attempt{}))
+	run.Tools = plan.Tools
 	plan.Work[3] = slices.Concat(plan.Work[2], plan.Work[3])
 	for i, kind := range study.StoredKinds {
 		must(b.Compute(b.Context(), run, Attempt{}, kind, plan.Work[i], func() bool { return false }))
