@@ -99,6 +99,7 @@ func TestFailedTrialsAreRowsAndAreNotCached(t *testing.T) {
 	s := newSite(t)
 	s.writeGated()
 	s.write("gated.py", strings.Replace(gatedPolicy, `open(gate + ".reached", "w").close()`, `open(gate)`, 1))
+	s.write("gated.yaml", s.read("gated.yaml")+"    reuse: true\n")
 	failed := s.run(1, "run", "gated.yaml", "--json").says("FileNotFoundError", `File "gated.py", line 7`).outcome()
 	equal(t, "failed trials", failed.Failed, 1)
 	equal(t, "statuses", strings.Join(column(s, failed.Out, "trials", "status"), " "), "ok ok ok failed")
