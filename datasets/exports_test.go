@@ -56,7 +56,8 @@ func TestPowerIsNeverGuessed(t *testing.T) {
 }
 
 func TestCentsAreNotEuros(t *testing.T) {
-	for header, want := range map[string]float64{"Prix (c€/kWh)": 0.3, "Price (Eurocent/kWh)": 0.3, "Hinta (snt/kWh)": 0.3, "Zone C (€/kWh)": 30} {
+	for header, want := range map[string]float64{"Prix (c€/kWh)": 0.3, "Price (Eurocent/kWh)": 0.3, "Hinta (snt/kWh)": 0.3, "Zone C (€/kWh)": 30,
+		"Price (p inc. VAT/kWh)": 0.3, "GBp/kWh": 0.3, "GBP/kWh": 30, "USc/kWh": 0.3, "gr/kWh": 0.3, "price_cents_incl_vat_per_kwh": 0.3, "Pence, day rate (GBP/kWh)": 0.3} {
 		got, _, err := loaders["price"](fileOf(valued(header, "30", "30", "0")), "")
 		must(t, err)
 		wantSeries(t, got, noon, time.Hour, want, want, 0)

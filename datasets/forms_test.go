@@ -51,9 +51,9 @@ var providerForms = []form{
 	{"Open-Meteo", "capacity_w: 5000", `{"utc_offset_seconds":7200,"timezone":"Europe/Berlin","hourly_units":{"sun":"W/m²"},` +
 		`"hourly":{"time":["2025-06-01T14:00","2025-06-01T15:00","2025-06-01T16:00"],"sun":[0,300,450]}}`},
 	{"PVGIS", "capacity_w: 5000, timezone: Europe/Rome", "Latitude (decimal degrees):\t45\nRadiation database:\tPVGIS-SARAH\n\ntime,Gb(i),Gd(i),Gr(i),T2m\n" +
-		"20250601:1200,0,0,0,9\n20250601:1300,200,90,10,9\n20250601:1400,400,45,5,9\n\nGb(i): Beam irradiance (W/m2)\nT2m: 2-m air temperature (degree Celsius)\n"},
+		"20250601:1230,0,0,0,9\n20250601:1330,200,90,10,9\n20250601:1430,400,45,5,9\n\nGb(i): Beam irradiance (W/m2)\nT2m: 2-m air temperature (degree Celsius)\n"},
 	{"NSRDB", "capacity_w: 5000", "Source,Latitude,Time Zone,GHI Units\nNSRDB,40,-7,w/m2\nYear,Month,Day,Hour,Minute,Clearsky GHI,DNI,GHI,Solar Zenith Angle\n" +
-		"2025,6,1,5,0,9,9,0,80\n2025,6,1,6,0,9,9,300,70\n2025,6,1,7,0,9,9,450,60\n"},
+		"2025,6,1,5,30,9,9,0,80\n2025,6,1,6,30,9,9,300,70\n2025,6,1,7,30,9,9,450,60\n"},
 	{"TMY3", "capacity_w: 5000", "1,\"A TOWN\",NC,-5.0,36,-80,273\nDate (MM/DD/YYYY),Time (HH:MM),ETR (W/m^2),GHI (W/m^2),GHI source\n" +
 		"06/01/2025,08:00,9,0,1\n06/01/2025,09:00,9,300,1\n06/01/2025,10:00,9,450,1\n"},
 	{"PVWatts", "timezone: America/Denver", "PVWatts: Hourly PV Performance Data,,,,\nDC System Size (kW):,4,,,\n,,,,\nMonth,Day,Hour,DC Array Output (W),AC System Output (W)\n" +
@@ -180,7 +180,7 @@ func TestDoubtsAndFaultsAreNamed(t *testing.T) {
 		{"marks mixed", "", "", valued("W", "0", "1,5", "2.25"), []string{"line 4", "decimal"}},
 		{"unquoted comma", "", "", "t,kW\n2025-06-01 12:00,0\n2025-06-01 13:00,1,5\n", []string{"line 3", "3 cells"}},
 		{"open quote", "", "", plainForm + "\"2025-06-01T15:00:00Z,1\n", []string{"line 5", "quote"}},
-		{"units mixed", "", "", valued("x", "0 W", "950 W", "1.2 kW"), []string{"line 4", "unit"}},
+		{"units mixed", "", "", valued("x", "0 W", "950 W", "1.2 kWh"), []string{"line 4", "unit"}},
 		{"infinity", "", "", valued("W", "0", "inf", "1"), []string{"line 3", "not a number"}},
 		{"no unit", "", "", valued("power", "0", "1.5", "2.25"), []string{"set unit"}},
 		{"energy with no unit", "", "", valued("energy", "0", "1500", "2250"), []string{"set unit"}},

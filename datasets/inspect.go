@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,7 +25,7 @@ type Inspection struct {
 	TimeColumns []string `json:"time_columns,omitempty"`
 	// Zone is that of the stamps, or "as stamped" where each has its own offset.
 	Zone   string          `json:"zone,omitempty"`
-	Stamp  string          `json:"stamp,omitempty"` // the end of a step that a stamp marks
+	Stamp  string          `json:"stamp,omitempty"` // the part of a step that a stamp marks
 	Series []SeriesSummary `json:"series,omitempty"`
 	// Facts describe what is not a series.
 	Facts Facts    `json:"facts,omitempty"`
@@ -137,13 +138,7 @@ func (in *Inspection) series(ctx context.Context, file param.File, options *para
 		return nil
 	}
 	in.describe(result.Table)
-	in.TimeColumns, in.Zone, in.Stamp = result.TimeColumns, result.StampZone, "start"
-	if in.Zone == "" {
-		in.Zone = "as stamped"
-	}
-	if result.Ended {
-		in.Stamp = "end"
-	}
+	in.TimeColumns, in.Zone, in.Stamp = result.TimeColumns, cmp.Or(result.StampZone, "as stamped"), string(result.Side)
 	for i, s := range result.Series {
 		in.Series[i].FileUnit = s.FileUnit
 	}

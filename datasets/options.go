@@ -39,11 +39,11 @@ type SeriesOptions struct {
 	Unit         string        `param:"unit" unset:"from the header" doc:"unit of the values: W, kW, MW, Wh or kWh per step, share, %, W/m2, g/kWh, EUR/MWh, ..."`
 	CapacityW    float64       `param:"capacity_w" above:"0" max:"1e15" unit:"W" unset:"none" doc:"size of the panels, for irradiance or a share of capacity"`
 	Scale        *float64      `param:"scale" min:"-1e12" max:"1e12" unset:"1" doc:"factor on every value; -1 turns the sign"`
-	Readings     string        `param:"readings" oneof:"per-step|counter" unset:"per-step" doc:"whether energy is each step's own, or a meter's running total"`
-	AbsentRows   string        `param:"absent_rows" oneof:"missing|zero" unset:"missing" doc:"what a step with no row means; some inverters write no rows at night"`
+	Readings     string        `param:"readings" oneof:"per-step|counter|as-is" unset:"per-step" doc:"whether energy is each step's own, or a meter's running total; as-is also keeps spikes, fault codes and days of zeros"`
+	AbsentRows   string        `param:"absent_rows" oneof:"missing|zero|hold" unset:"missing" doc:"what a step with no row means: some inverters write no rows at night, and some logs only changes"`
 	TimeColumn   string        `param:"time_column" unset:"from the file" doc:"header of the time stamps"`
 	SeriesColumn string        `param:"series_column" unset:"from the file" doc:"in a long table, header of the column that names each row's series"`
-	Stamp        string        `param:"stamp" oneof:"start|end" unset:"from the file, or else start" doc:"which end of its step a time stamp marks"`
+	Stamp        string        `param:"stamp" oneof:"start|middle|end" unset:"from the file, or else start" doc:"which part of its step a time stamp marks; middle is also for readings at an instant"`
 	Step         time.Duration `param:"step" min:"1s" max:"8760h" unset:"the file's" doc:"step to resample to, keeping energy"`
 	Year         int           `param:"year" min:"1900" max:"2150" unset:"as in the file" doc:"moves the series by whole years, so that its main year becomes this one"`
 	MaxGap       time.Duration `param:"max_gap" default:"3h" min:"0s" doc:"longest gap that is filled where a simulation needs every value"`

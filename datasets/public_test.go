@@ -45,6 +45,26 @@ func TestPublicFilesReadAsInPandas(t *testing.T) {
 	}
 }
 
+// A second reader would share our idea of what a stamp marks, and the sun does not. Over a
+// year the equation of time cancels, so its light is centred on mean solar noon.
+func TestSolarFilesAreCentredOnSolarNoon(t *testing.T) {
+	for _, c := range []struct {
+		file, column string
+		east         float64
+	}{{"nsrdb_psm4_2023.csv", "Clearsky GHI", -108.54}, {"pvgis_tmy_45.000_8.000.csv", "G(h)", 8}, {"tmy3_723170_greensboro.csv", "ETR (W/m^2)", -79.95}} {
+		s, _, err := loaders["solar"](mustRead(t, testenv.Data(t, "solar/providers/"+c.file)), "capacity_w: 1000, column: "+c.column)
+		must(t, err)
+		late, total := 0.0, kWh(s)*1000/s.Step.Hours()
+		for i, watts := range s.Values {
+			minutes := s.Time(i).Add(s.Step/2).Sub(noon).Minutes() + 4*c.east
+			late += math.Remainder(minutes, 24*60) * watts / total
+		}
+		if t.Logf("%s: %.1f minutes late", c.file, late); math.Abs(late) > 6 {
+			t.Fail()
+		}
+	}
+}
+
 func TestAnExportEqualsItsPlainForm(t *testing.T) {
 	export, _, err := loaders["solar"](mustRead(t, testenv.Data(t, "solar/measured/aew_A.csv")), "timezone: Europe/Zurich")
 	must(t, err)

@@ -147,14 +147,6 @@ func TestStepsThatChangeOrAreUneven(t *testing.T) {
 	wantSeries(t, got.Slice(noon, noon.Add(2*time.Hour)), noon, time.Hour, 20, 30)
 }
 
-func TestACounterIsDifferenced(t *testing.T) {
-	readings := []string{"100", "101", "103", "0", "4"}
-	file := fileOf(rows("t,Yield (kWh)", noon, 30*time.Minute, 5, time.DateTime, func(i int) string { return readings[i] }))
-	got, _, err := loaders["solar"](file, "readings: counter")
-	must(t, err)
-	wantSeries(t, got, noon, 30*time.Minute, 2000, 4000, 0, 8000, nan)
-}
-
 func TestGapsStayMissingAndAreReported(t *testing.T) {
 	cells := []string{"1", "", "n/a", "-9999", "5"}
 	text := rows("t,W", noon, time.Hour, 5, time.RFC3339, func(i int) string { return cells[i] }) + "2025-06-01T18:00:00Z,7\n"

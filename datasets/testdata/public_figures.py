@@ -62,17 +62,19 @@ def providers(root: Path) -> Iterator[Case]:
     name = "solar/providers/nsrdb_psm4_2023.csv"
     f = pd.read_csv(root / name, skiprows=2)
     times = pd.to_datetime(f[["Year", "Month", "Day", "Hour", "Minute"]])
-    yield name, "solar", panel, indexed(f.GHI, times, "Etc/GMT+7")
+    yield name, "solar", panel, indexed(f.GHI, times, "Etc/GMT+7", "15min")
     name = "solar/providers/pvgis_hourly_45.000_8.000.csv"
     f = pd.read_csv(root / name, skiprows=8, nrows=14)
     times = pd.to_datetime(f.time, format="%Y%m%d:%H%M")
-    yield name, "solar", panel, indexed(f["Gb(i)"] + f["Gd(i)"] + f["Gr(i)"], times)
+    parts = f["Gb(i)"] + f["Gd(i)"] + f["Gr(i)"]
+    yield name, "solar", panel, indexed(parts, times, shift="30min")
     name = "solar/providers/pvgis_hourly_45.000_8.000_10kWp.json"
     f = pd.DataFrame(json.loads((root / name).read_text())["outputs"]["hourly"])
-    yield name, "solar", {}, indexed(f.P, pd.to_datetime(f.time, format="%Y%m%d:%H%M"))
+    times = pd.to_datetime(f.time, format="%Y%m%d:%H%M")
+    yield name, "solar", {}, indexed(f.P, times, shift="30min")
     name = "solar/providers/pvgis_tmy_45.000_8.000.csv"
     f = pd.read_csv(root / name, skiprows=17, nrows=8760)
-    yield name, "solar", panel, indexed(f["G(h)"], hours_of_2025())
+    yield name, "solar", panel, indexed(f["G(h)"], hours_of_2025(), shift="19min")
     name = "solar/providers/pvwatts_8760_rackmount.csv"
     f = pd.read_csv(root / name, skiprows=17, nrows=8760)
     watts = indexed(f["AC System Output (W)"], hours_of_2025(), "Etc/GMT+7")

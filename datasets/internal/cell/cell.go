@@ -18,6 +18,8 @@ type Column struct {
 	At     func(i int) string
 	// Place names the file and the line of a cell.
 	Place func(i int) string
+	// Ratio, which may be nil, says how many of one unit make another, or 0.
+	Ratio func(one, other string) float64
 }
 
 // Errorf returns an error that names a cell's place, column and text, and goes on with the format.

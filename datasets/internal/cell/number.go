@@ -214,7 +214,8 @@ func hasComma(c Column) bool {
 }
 
 // Numbers reads a column, with NaN for Missing cells. If the cells carry a
-// unit, as "5.2 kW" does, it must be the same in all, and is returned.
+// unit, as "5.2 kW" does, the first is returned, and the others must be the same
+// or have a Ratio to it.
 func Numbers(c Column, decimals Decimals) (values []float64, unit string, err error) {
 	mark, err := decimals.choose(c)
 	if err != nil {
@@ -227,6 +228,7 @@ func Numbers(c Column, decimals Decimals) (values []float64, unit string, err er
 		}
 	}
 	values = make([]float64, c.Len)
+	ratios := map[string]float64{}
 	for i := range values {
 		text, own := c.At(i), ""
 		if Missing(text) {
@@ -237,7 +239,13 @@ func Numbers(c Column, decimals Decimals) (values []float64, unit string, err er
 			text, own = splitUnit(text)
 		}
 		var ok bool
-		if values[i], ok = Parse(text, mark); !ok || own != unit && values[i] != 0 {
+		if values[i], ok = Parse(text, mark); ok && own != unit && values[i] != 0 {
+			if ratios[own] == 0 && c.Ratio != nil {
+				ratios[own] = c.Ratio(unit, own)
+			}
+			values[i], ok = Scale(values[i], ratios[own]), ratios[own] != 0
+		}
+		if !ok {
 			return nil, "", notANumber(c, i, mark)
 		}
 	}

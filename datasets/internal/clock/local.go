@@ -21,9 +21,6 @@ type localClock struct {
 	from, to, offset int64
 }
 
-// newLocal returns a localClock for a zone.
-func newLocal(zone *time.Location) *localClock { return &localClock{zone: zone} }
-
 // instants returns when the clock shows a time: twice in a repeated hour, and
 // otherwise once, so that early equals late. A skipped time does not exist.
 func (l *localClock) instants(wall int64) (early, late int64, exists bool) {
@@ -79,28 +76,28 @@ func (s Stamps) Sequence() Sequence {
 	return Ordered
 }
 
-// Place turns stamps into instants, after moving them by shift on the wall
-// clock. A stamp's own offset comes before the zone.
-func (s Stamps) Place(zone *time.Location, shift int64, sequence Sequence) Placed {
-	out, local := Placed{Instants: make([]int64, len(s.Wall))}, newLocal(zone)
+// Place turns stamps into instants, each by the offset that the clock had some
+// time earlier. A stamp's own offset comes before the zone.
+func (s Stamps) Place(zone *time.Location, earlier int64, sequence Sequence) Placed {
+	out, local := Placed{Instants: make([]int64, len(s.Wall))}, localClock{zone: zone}
 	previous, secondPass := int64(Missing), false
 	for i, wall := range s.Wall {
 		if out.Instants[i] = Missing; wall == Missing {
 			continue
 		}
-		if wall += shift; s.Offset != nil && s.Offset[i] != noOffset {
+		if s.Offset != nil && s.Offset[i] != noOffset {
 			out.Instants[i] = wall - int64(s.Offset[i])*Second
 			continue
 		}
-		early, late, exists := local.instants(wall)
+		early, late, exists := local.instants(wall - earlier)
 		secondPass = early != late && sequence != Unordered && (secondPass || wall < previous && previous-wall < late-early)
 		switch {
 		case !exists:
 			out.Skipped = append(out.Skipped, i)
 		case secondPass || sequence == Distinct && wall == previous:
-			out.Instants[i] = late
+			out.Instants[i] = late + earlier
 		default:
-			out.Instants[i] = early
+			out.Instants[i] = early + earlier
 		}
 		if previous = wall; early != late {
 			out.Repeated++
@@ -108,6 +105,9 @@ func (s Stamps) Place(zone *time.Location, shift int64, sequence Sequence) Place
 	}
 	return out
 }
+
+// Pin gives a stamp an offset of its own.
+func (s *Stamps) Pin(i, offset int) { s.add(i, stamp{offset: int32(offset)}, false) }
 
 // FirstBare returns the first stamp with no offset, or -1.
 func (s Stamps) FirstBare() int {

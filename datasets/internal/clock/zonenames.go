@@ -2,6 +2,7 @@ package clock
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,7 +37,7 @@ func namedOffset(name string, wall int64, usersZone string) (int32, bool) {
 		if err != nil {
 			return 0, false
 		}
-		early, _, _ := newLocal(zone).instants(wall)
+		early, _, _ := (&localClock{zone: zone}).instants(wall)
 		return int32((wall - early) / Second), true
 	}
 	if zone, err := Zone(usersZone); err == nil {
@@ -62,7 +63,7 @@ func ZoneIn(text string) (zone *time.Location, firm bool) {
 	}
 	words := cell.Words(text)
 	for _, pair := range pairs {
-		if strings.Contains(strings.Join(words, " "), pair[0]) {
+		if winter, summer, _ := strings.Cut(pair[0], " "); slices.Contains(words, winter) && slices.Contains(words, summer) {
 			zone, _ = Zone(pair[1])
 			return zone, true
 		}
@@ -78,15 +79,4 @@ func ZoneIn(text string) (zone *time.Location, firm bool) {
 		}
 	}
 	return nil, false
-}
-
-// ZoneOfPair returns the zone that has two abbreviations, such as EST and EDT, or nil.
-func ZoneOfPair(a, b string) *time.Location {
-	for _, pair := range pairs {
-		if strings.EqualFold(pair[0], a+" "+b) || strings.EqualFold(pair[0], b+" "+a) {
-			zone, _ := Zone(pair[1])
-			return zone
-		}
-	}
-	return nil
 }

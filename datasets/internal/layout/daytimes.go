@@ -106,7 +106,7 @@ func (t *Table) unfoldDays(ctx context.Context, when When) (*Table, error) {
 		return nil, fmt.Errorf("%s: %w", t.Sheet.File, err)
 	}
 	long := newTable(b.Sheet(), 0, 1)
-	long.Above, long.Around, long.skipped = t.Above, t.Around, t.skipped
+	long.Around, long.skipped = t.Around, t.skipped
 	for row := 1; row < long.Sheet.Rows(); row++ {
 		long.Rows = append(long.Rows, int32(row))
 	}

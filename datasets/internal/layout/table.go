@@ -26,9 +26,9 @@ const searchRows = 1000
 type Table struct {
 	Sheet  *sheet.Sheet
 	Header []string
-	Rows   []int32    // of the sheet
-	Above  [][]string // the rows over the header
-	Around []string   // those, the legend and the container's remarks, as lines
+	Rows   []int32 // of the sheet
+	Above  [][]string
+	Around []string // the rows over the header, the legend and the container's remarks, as lines
 
 	headerRow int // -1 if there is none
 	start     int // the first row after the header
@@ -37,6 +37,9 @@ type Table struct {
 
 func newTable(s *sheet.Sheet, headerRow, start int) *Table {
 	t := &Table{Sheet: s, headerRow: headerRow, start: start, Around: slices.Clone(s.Meta)}
+	for column := 0; headerRow == 2 && s.Width(0) > 3 && column < s.Width(0); column++ { // NSRDB and Open-Meteo put names over values
+		t.Around = append(t.Around, s.Cell(0, column)+": "+s.Cell(1, column))
+	}
 	if headerRow < 0 {
 		for column := range s.Width(start) {
 			t.Header = append(t.Header, fmt.Sprint("column ", column+1))

@@ -148,6 +148,7 @@ func (b block) table(s *sheet.Sheet) *Table {
 	}
 	t := newTable(s, b.header, b.header+1)
 	t.Rows = b.rows
+	t.joinNamesAbove()
 	if !s.Headed && continuesHeader(s, t.start) {
 		t.joinSecondHeader()
 	} else {

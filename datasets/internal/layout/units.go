@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -45,6 +46,24 @@ func (t *Table) joinUnitsAbove() {
 	}
 	if cells := s.Row(row); isUnitRow(cells) && slices.ContainsFunc(cells, isUnit) {
 		t.annotate(cells)
+	}
+}
+
+// joinNamesAbove puts the upper rows of a stacked header in front of its names:
+// those that stand over just the columns of values, and those needed to tell columns apart.
+func (t *Table) joinNamesAbove() {
+	s := t.Sheet
+	for row := t.headerRow - 1; row >= 0 && s.Line(row) == s.Line(row+1)-1 && !isUnitRow(s.Row(row)); row-- {
+		stacked := s.Cell(row, 0) == "" && s.Width(row) == len(t.Header) && (t.Header[0] == "" || isUnitRow(s.Row(t.headerRow)))
+		alike := len(slices.Compact(slices.Sorted(slices.Values(t.Header)))) < len(t.Header)
+		if !stacked && (!alike || 2*s.Width(row) <= len(t.Header)) {
+			return
+		}
+		for column, over := 1, ""; column < len(t.Header); column++ {
+			if over = cmp.Or(s.Cell(row, column), over); !hintsAtTime(t.Header[column]) { // a merged cell is written once
+				t.Header[column] = strings.TrimSpace(over + " " + t.Header[column])
+			}
+		}
 	}
 }
 

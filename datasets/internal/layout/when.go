@@ -45,14 +45,7 @@ type When struct {
 	Rivals []int
 }
 
-func noWhen() When { return When{date: -1, parts: [6]int{-1, -1, -1, -1, -1, -1}} }
-
-func (w When) main() int {
-	if w.date >= 0 {
-		return w.date
-	}
-	return w.Columns()[0]
-}
+func (w When) main() int { return w.Columns()[0] }
 
 // Columns returns the columns that are read.
 func (w When) Columns() []int {
@@ -80,7 +73,7 @@ func isClock(text string) bool {
 
 // When finds the time columns. chosen is the header that the user names, or "".
 func (t *Table) When(chosen string) (When, error) {
-	w := noWhen()
+	w := When{date: -1}
 	if chosen != "" {
 		column, err := t.Find("time_column", chosen)
 		if err != nil {
@@ -88,8 +81,7 @@ func (t *Table) When(chosen string) (When, error) {
 		}
 		return t.whenAt(column, nil), nil
 	}
-	dates := t.dateColumns()
-	if len(dates) > 0 {
+	if dates := t.dateColumns(); len(dates) > 0 {
 		w = t.whenAt(dates[0], nil)
 		w.Rivals = dates[1:]
 		return w, nil
@@ -157,8 +149,7 @@ func datesOnly(sample []string) bool {
 // whenAt completes a column of dates with one of times of day, or the other
 // way round. If near is not nil, it says which columns may be taken.
 func (t *Table) whenAt(column int, near func(int) bool) When {
-	w, sample := noWhen(), t.Sample(column)
-	w.date = column
+	w, sample := When{date: column, parts: [6]int{-1, -1, -1, -1, -1, -1}}, t.Sample(column)
 	if Mostly(sample, isClock) {
 		if dates := slices.DeleteFunc(t.dateColumns(), func(c int) bool { return near != nil && !near(c) }); len(dates) > 0 {
 			w.date, w.parts[hour] = dates[0], column
@@ -167,6 +158,8 @@ func (t *Table) whenAt(column int, near func(int) bool) When {
 		if w.parts[hour] = t.clockColumn(near); w.parts[hour] < 0 && near == nil {
 			if w.parts[hour] = t.partColumn(hour); w.parts[hour] >= 0 {
 				w.parts[minute] = t.partColumn(minute)
+			} else if len(slices.Compact(sample)) < len(sample) {
+				w.parts[hour] = slices.IndexFunc(t.Header, namesPeriod)
 			}
 		}
 	}
@@ -194,20 +187,10 @@ func (t *Table) clockColumn(near func(int) bool) int {
 
 // TimeColumn returns the main time column under the headers of all of them.
 func (t *Table) TimeColumn(w When, records []int32) cell.Column {
-	var headers []string
-	for _, column := range w.Columns() {
-		headers = append(headers, t.Name(column))
-	}
 	c := t.Column(w.main(), records)
-	if len(headers) > 1 {
-		columns, rows := w.Columns(), clock.Pick(t.Rows, records)
-		c.Header, c.At = strings.Join(headers, ", "), func(i int) string {
-			var cells []string
-			for _, column := range columns {
-				cells = append(cells, t.Sheet.Cell(int(rows[i]), column))
-			}
-			return strings.TrimSpace(strings.Join(cells, " "))
-		}
+	for _, column := range w.Columns()[1:] {
+		before, next := c.At, t.Column(column, records)
+		c.Header, c.At = c.Header+", "+next.Header, func(i int) string { return strings.TrimSpace(before(i) + " " + next.At(i)) }
 	}
 	return c
 }
@@ -218,6 +201,11 @@ func (t *Table) Stamps(w When, reader clock.Reader) (stamps clock.Stamps, err er
 		stamps, err = reader.Read(t.Column(w.date, nil))
 	} else {
 		stamps, err = t.splitDates(w)
+	}
+	if err == nil && w.parts[hour] >= 0 && w.parts[minute] < 0 {
+		if counted, err := t.addPeriods(&stamps, w, reader); counted || err != nil {
+			return stamps, err
+		}
 	}
 	for i, scale := range []int64{clock.Hour, clock.Minute, clock.Second} {
 		column := w.parts[hour+i]

@@ -119,17 +119,19 @@ func (r *reader) unitInRows(g *group, column int) (units.Unit, error) {
 	return units.Bare(c.At(first)), nil
 }
 
+// Electricity Maps has written both.
+var synonyms = strings.NewReplacer(" life cycle ", " lca ", " lifecycle ", " lca ")
+
 // named returns the candidates that a user means by a name: their own, their
 // header, their series in a long table, or else some words of theirs, such as "LCA".
 func named(all []candidate, name string) []candidate {
-	key, words := cell.Key(name), " "+strings.Join(cell.Words(name), " ")+" "
+	key := cell.Key(name)
+	spaced := func(text string) string { return synonyms.Replace(" " + strings.Join(cell.Words(text), " ") + " ") }
 	for _, means := range []func(candidate) bool{
 		func(c candidate) bool { return c.name == name },
 		func(c candidate) bool { return c.header == name || c.group.key == name && c.numeric && !c.aside },
 		func(c candidate) bool { return key != "" && (cell.Key(c.name) == key || cell.Key(c.header) == key) },
-		func(c candidate) bool {
-			return c.numeric && !c.aside && strings.Contains(" "+strings.Join(cell.Words(c.name), " ")+" ", words)
-		},
+		func(c candidate) bool { return c.numeric && !c.aside && strings.Contains(spaced(c.name), spaced(name)) },
 	} {
 		if found := slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return !means(c) }); len(found) > 0 {
 			return found

@@ -30,7 +30,7 @@ func surroundingsOf(t *layout.Table) surroundings {
 	for _, line := range t.Around {
 		s.takeLine(line)
 	}
-	if t.FromPVGIS() {
+	if t.From("PVGIS") {
 		s.units["p"] = units.Bare("W")
 	}
 	s.units["pvestimate"] = units.Bare("kW") // Solcast

@@ -3,6 +3,8 @@ package series
 import (
 	"cmp"
 	"math"
+	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/wattflow/wattflow/datasets/internal/cell"
@@ -14,7 +16,7 @@ import (
 const standardSun = 1000
 
 // convert brings the readings to the project's unit, in place.
-func (r *reader) convert(c candidate, v readings) (Series, error) {
+func (r *reader) convert(c candidate, v *readings) (Series, error) {
 	for i := range v.values {
 		v.values[i] = cell.Scale(v.values[i], cmp.Or(r.Scale, 1))
 	}
@@ -26,25 +28,40 @@ func (r *reader) convert(c candidate, v readings) (Series, error) {
 	if err != nil {
 		return Series{}, err
 	}
-	if unit.PerStep {
-		if err := r.amounts(c, v); err != nil {
-			return Series{}, err
-		}
+	switch {
+	case unit.PerStep && r.Readings == "counter":
+		r.difference(c, v, out.Solar)
+	case unit.PerStep && r.Readings == "" && looksLikeCounter(v):
+		return out, r.table.Sheet.Errorf("%s hardly ever falls, like a meter's running total; set readings: counter, or readings: per-step if each value is one step's energy", cell.Quote(c.name))
+	case r.Readings == "counter" && r.Quantity != Any:
+		return out, r.table.Sheet.Errorf("%s is in %s, and readings: counter needs energy; set unit to Wh, kWh or MWh", cell.Quote(c.name), unit.Name)
 	}
 	for i, value := range v.values {
 		own := factor
 		if unit.PerStep {
 			own *= float64(clock.Hour) / float64(v.line.Lengths[i])
 		}
-		v.values[i] = cell.Scale(value, own)
+		if v.values[i] = cell.Scale(value, own); math.Abs(v.values[i]) > 1e100 {
+			return out, v.errorf(i, "is too large")
+		}
 	}
-	return out, r.checkSigns(c, v, out)
+	if err := cmp.Or(r.checkSpikes(v, out), r.checkSigns(c, v, out)); err != nil {
+		return out, err
+	}
+	if (r.Quantity == Price || r.Quantity == Carbon) && r.Readings != asIs {
+		r.dropUnpublished(c, v)
+	} else if r.Quantity == Solar {
+		err = r.checkDaylight(c, v)
+	}
+	return out, err
 }
 
-func (r *reader) unitOf(c candidate, v readings) (units.Unit, error) {
+func (r *reader) unitOf(c candidate, v *readings) (units.Unit, error) {
 	stated := c.unit
 	if inCells := units.Bare(v.unit); inCells.Kind != units.Unknown {
 		stated = inCells
+	} else if r.Quantity == Price && units.IsHundredth(v.unit) {
+		stated = units.Unit{}
 	}
 	unit := stated
 	if r.Unit != "" {
@@ -57,6 +74,8 @@ func (r *reader) unitOf(c candidate, v readings) (units.Unit, error) {
 	switch {
 	case unit.Kind == units.Unknown:
 		return r.guessUnit(c, v)
+	case r.Quantity == Price && r.Unit == "" && unit.Name == "per kWh" && peakOf(v.values) > dearest:
+		return unit, r.table.Sheet.Errorf("%s names no currency, and its values (up to %.6g) may be cents; set unit to ct/kWh, or to /kWh", cell.Quote(c.name), peakOf(v.values))
 	case !r.Quantity.Takes(unit.Kind):
 		return unit, r.table.Sheet.Errorf("%s is in %s, which is not a unit of %s; choose another column, or set unit to %s",
 			cell.Quote(c.name), unit.Name, r.Quantity, r.Quantity.Examples())
@@ -64,13 +83,21 @@ func (r *reader) unitOf(c candidate, v readings) (units.Unit, error) {
 	return unit, nil
 }
 
-// pvlibPower is the names that pvlib and NREL's PVDAQ give to watts. Under any
-// other, one plant's watts cannot be told from another's kilowatts.
-var pvlibPower = cell.Set("ac_power dc_power")
+// dearest is the highest price per kWh that is taken for whole units of a currency that is not named.
+const dearest = 2
+
+var (
+	// pvlibPower is the names that pvlib and NREL's PVDAQ give to watts. Under any
+	// other, one plant's watts cannot be told from another's kilowatts.
+	pvlibPower = cell.Set("ac_power dc_power")
+	// inPounds finds the signs of carbon intensity that usually comes in lb/MWh, as WattTime's does.
+	inPounds = regexp.MustCompile(`(?i)(?:\b|_)(?:[ma]oer|marginal|point_time|lbs?)(?:\b|_)`)
+)
 
 // guessUnit takes the project's own unit, and says so, where the values would be odd in any other.
-func (r *reader) guessUnit(c candidate, v readings) (units.Unit, error) {
-	peak, words, name := peakOf(v.values), cell.Words(c.name+" "+c.header), ""
+func (r *reader) guessUnit(c candidate, v *readings) (units.Unit, error) {
+	peak, name := peakOf(v.values), ""
+	clues := slices.Concat([]string{filepath.Base(r.table.Sheet.File), c.name, r.times.Column.Header}, r.table.Around)
 	switch q := r.Quantity; {
 	case v.unit != "" && q != Price && q != Any:
 	case r.CapacityW > 0 && q != Carbon && q != Price:
@@ -82,9 +109,9 @@ func (r *reader) guessUnit(c candidate, v readings) (units.Unit, error) {
 		return units.Unit{Factor: 1, Name: v.unit}, nil
 	case (q == Solar || q == Load) && (peak == 0 || peak >= 200 && pvlibPower[c.header]):
 		name = "W"
-	case q == Carbon && (peak >= 5 || peak == 0) && peak <= 1300 && !slices.Contains(words, "moer") && !slices.Contains(words, "aoer"):
+	case q == Carbon && (peak >= 5 || peak == 0) && peak <= 1300 && !slices.ContainsFunc(clues, inPounds.MatchString):
 		name = "g/kWh"
-	case q == Price && peak <= 2:
+	case q == Price && peak <= dearest:
 		name = "per kWh"
 	}
 	switch {
@@ -109,10 +136,10 @@ func peakOf(values []float64) float64 {
 }
 
 // target returns the unit that a series comes out in, and the factor that takes it there.
-func (r *reader) target(c candidate, v readings, unit units.Unit) (Series, float64, error) {
+func (r *reader) target(c candidate, v *readings, unit units.Unit) (Series, float64, error) {
 	words := cell.Words(c.name + " " + c.header)
 	out := Series{FileUnit: unit.Name, Solar: r.Quantity == Solar || r.Quantity == Any &&
-		(unit.Kind == units.Irradiance || (unit.Kind == units.Power || unit.Kind == units.Unknown) && r.looksSolar(words, unit))}
+		(unit.Kind == units.Irradiance || (unit.Kind == units.Power || unit.Kind == units.Unknown) && powerFit(words, unit, solarWords, loadWords) >= somePower)}
 	sized := unit.Kind == units.Irradiance || unit.Kind == units.Share && (r.Quantity != Any || unit.Factor >= 1 || r.Unit != "")
 	switch {
 	case sized && r.CapacityW > 0:
@@ -138,47 +165,4 @@ func (r *reader) target(c candidate, v readings, unit units.Unit) (Series, float
 	}
 	out.Unit = unit.Name
 	return out, 1, nil
-}
-
-func (r *reader) looksSolar(words []string, unit units.Unit) bool {
-	return powerFit(words, unit, solarWords, loadWords) >= somePower
-}
-
-// checkSigns turns an idle inverter's slightly negative readings to zero, and refuses what is more than slight.
-func (r *reader) checkSigns(c candidate, v readings, out Series) error {
-	const slightShare, slightWatts = 0.05, 50
-	lowest, count, peak := -1, 0, 0.0
-	for i, value := range v.values {
-		if math.Abs(value) > 1e100 {
-			return v.errorf(i, "is too large")
-		}
-		if value < 0 {
-			if count++; lowest < 0 || value < v.values[lowest] {
-				lowest = i
-			}
-		} else if value > peak {
-			peak = value
-		}
-	}
-	if count == 0 || r.Quantity == Price || r.Quantity == Any && !out.Solar {
-		return nil
-	}
-	slight := slightShare * peak
-	if out.Unit == "W" && peak == 0 {
-		slight = slightWatts
-	}
-	switch {
-	case -v.values[lowest] <= slight && r.Quantity != Carbon:
-	case r.Quantity == Any:
-		return nil
-	default:
-		return v.errorf(lowest, "is too far below zero for %s; leave the cell empty if it is a fault, or set scale: -1 if the file counts the other way", r.Quantity)
-	}
-	r.Note("%s has %s, down to %.4g %s, read as zero", cell.Quote(c.name), cell.Count(count, "slightly negative reading"), v.values[lowest], cmp.Or(out.Unit, "of its unit"))
-	for i, value := range v.values {
-		if value < 0 {
-			v.values[i] = 0
-		}
-	}
-	return nil
 }

@@ -6,64 +6,92 @@ import (
 
 	"github.com/wattflow/wattflow/datasets/internal/cell"
 	"github.com/wattflow/wattflow/datasets/internal/clock"
+	"github.com/wattflow/wattflow/datasets/internal/timeline"
 )
 
-// amounts makes sure that each reading of energy is that of its own record.
-func (r *reader) amounts(c candidate, v readings) error {
-	if r.Readings == "" && looksLikeCounter(v) {
-		return r.table.Sheet.Errorf("%s only rises or starts again, like a meter's running total; set readings: counter, or readings: per-step if each value is one step's energy",
-			cell.Quote(c.name))
-	}
-	if r.Readings == "counter" {
-		r.difference(c, v)
-	}
-	return nil
-}
-
-func looksLikeCounter(v readings) bool {
-	rises, resets, previous := 0, 0, math.NaN()
-	for _, value := range v.values {
-		switch {
-		case value > previous:
-			rises++
-		case value < previous && value > previous/10:
-			return false
-		case value < previous:
-			resets++
+// looksLikeCounter reports whether readings, apart from zeros, rise far more often or far more than they fall.
+func looksLikeCounter(v *readings) bool {
+	counts := slices.DeleteFunc(slices.Clone(v.values), func(value float64) bool { return !(value > 0) })
+	rises, falls, risen := 0, 0, 0.0
+	for i := 1; i < len(counts); i++ {
+		if counts[i] > counts[i-1] {
+			rises, risen = rises+1, risen+counts[i]-counts[i-1]
+		} else if counts[i] < counts[i-1] {
+			falls++
 		}
-		if !math.IsNaN(value) {
-			previous = value
-		}
+	}
+	if rises < 4 {
+		return false
 	}
 	// A morning's sun only rises too, but from nothing.
-	known := slices.IndexFunc(v.values, func(value float64) bool { return !math.IsNaN(value) })
-	return rises >= 4*(resets+1) && (int64(v.line.Len)*v.line.Step > 14*clock.Hour || v.values[known] > previous/2)
+	first, last := counts[0], counts[len(counts)-1]
+	return (rises >= 3*falls || last-first > 0.8*risen) && (int64(v.line.Len)*v.line.Step > 14*clock.Hour || first > last/2)
 }
 
-// difference turns a counter, read at each stamp, into the amount of each record.
-func (r *reader) difference(c candidate, v readings) {
-	line, counts, resets := v.line, slices.Clone(v.values), 0
-	for first := 0; first < len(counts); {
-		end := first + 1
-		for end < len(counts) && line.Starts[end] == line.Starts[first] {
-			end++
+// trusted returns the readings of a counter that are no excursion. An
+// excursion, such as the zeros of a sleeping inverter, ends with the counter
+// going on where it was. Readings seconds apart show only its resolution.
+func trusted(v *readings) (kept []int) {
+	for i, next := 0, 0; i < len(v.values); i++ {
+		count := v.values[i]
+		for next < len(v.values) && (next <= i || math.IsNaN(v.values[next]) || v.values[next] == count) {
+			next++
 		}
-		from, to := first, end
-		if line.Ended {
-			from, to = first-1, first
-		}
-		amount := math.NaN()
-		if from >= 0 && to < len(counts) && line.Starts[from]+line.Lengths[from] == line.Starts[to] {
-			if amount = counts[to] - counts[from]; amount < 0 {
-				amount, resets = counts[to], resets+1
-			}
-			if counts[to] < counts[from] && counts[to] > counts[from]/10 || counts[from] == 0 && from > 0 && counts[from-1] > 0 && counts[to] >= counts[from-1] {
-				amount = math.NaN() // a slip of the logger, not a new start
+		if len(kept) > 0 {
+			last := kept[len(kept)-1]
+			level, then := v.values[last], v.values[min(next, len(v.values)-1)]
+			if level > 0 && then >= 0.99*level && math.Abs(then-level) < math.Abs(then-count) ||
+				v.line.Stamp(i)-v.line.Stamp(last) < min(clock.Minute, v.line.Step/2) {
+				continue
 			}
 		}
-		for ; first < end; first++ {
-			v.values[first] = amount
+		if !math.IsNaN(count) {
+			kept = append(kept, i)
 		}
 	}
-	r.Note("%s is read as a counter, which starts again %s", cell.Quote(c.name), cell.Count(resets, "time"))
+	return kept
+}
+
+// difference turns a counter into the energy between each two readings, however far apart they are.
+func (r *reader) difference(c candidate, v *readings, solar bool) {
+	const night, margin = 6 * clock.Hour, 5 // a rise is plausible up to margin times the fastest
+	kept, counts, old := trusted(v), v.values, v.line
+	steps := func(k int) float64 { return max(1, float64(old.Stamp(kept[k])-old.Stamp(kept[k-1]))/float64(old.Step)) }
+	fastest := 0.0
+	for k := 1; k < len(kept); k++ {
+		if from := counts[kept[k-1]]; from > 0 {
+			fastest = max(fastest, (counts[kept[k]]-from)/steps(k))
+		}
+	}
+	line := &timeline.Line{Start: old.Start, Step: old.Step, Len: old.Len}
+	v.line, v.values = line, nil
+	add := func(k int, from, to int64, amount float64) {
+		line.Records, line.Starts, line.Lengths = append(line.Records, old.Records[kept[k]]), append(line.Starts, from), append(line.Lengths, to-from)
+		v.values = append(v.values, amount)
+	}
+	level, restarts := counts[kept[0]], 0
+	for k := 1; k < len(kept); k++ {
+		count, plausible := counts[kept[k]], margin*fastest*steps(k)
+		amount := count - level
+		switch {
+		case level == 0 && fastest > 0 && amount > plausible: // it woke up, and shows its total
+			amount = 0
+		case amount >= 0:
+		case count > level/2 && -amount <= fastest: // it slipped back
+			amount, count = 0, level
+		case count <= level/2 && count <= plausible:
+			amount, restarts = count, restarts+1
+		default: // another meter, from a total of its own
+			amount = math.NaN()
+		}
+		from, to := old.Stamp(kept[k-1]), old.Stamp(kept[k])
+		if solar && to-from >= max(night, 2*old.Step) && amount <= fastest { // the little that a night shows came at dawn
+			add(k, from, to-old.Step, 0)
+			from = to - old.Step
+		}
+		add(k, from, to, amount)
+		level = count
+	}
+	r.Note("%s is read as a counter, which starts again %s; energy is spread evenly between readings, of which %d are empty or stray",
+		cell.Quote(c.name), cell.Count(restarts, "time"), len(counts)-len(kept))
 }

@@ -2,6 +2,7 @@ package series
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/wattflow/wattflow/datasets/internal/cell"
 	"github.com/wattflow/wattflow/datasets/internal/units"
@@ -90,7 +91,7 @@ func namedFit(words []string, unit units.Unit, own map[string]bool) int {
 	switch {
 	case unit.Kind == units.Unknown && !cell.HasAny(words, own):
 		return 1
-	case cell.HasAny(words, unmeasured):
+	case cell.HasAny(words, unmeasured) || strings.Contains(strings.Join(words, " "), "sequence 2"): // ENTSO-E's lesser auction
 		return 2
 	case unit.Kind == units.Unknown:
 		return 3

@@ -2,8 +2,8 @@
 package series
 
 import (
+	"cmp"
 	"context"
-	"math"
 	"slices"
 	"time"
 
@@ -42,7 +42,7 @@ type Result struct {
 	Table       *layout.Table
 	TimeColumns []string
 	StampZone   string // "" where each stamp has its own offset
-	Ended       bool   // stamps mark the ends of steps
+	Side        timeline.Side
 	Series      []Series
 }
 
@@ -81,7 +81,7 @@ func Read(ctx context.Context, sheets []*sheet.Sheet, request Request) (*Result,
 		if err != nil {
 			return nil, err
 		}
-		result.Series, result.Ended = append(result.Series, series), c.group.line.Ended
+		result.Series, result.Side = append(result.Series, series), c.group.line.Side
 	}
 	return result, nil
 }
@@ -91,12 +91,14 @@ func (r *reader) readTimes(result *Result) (err error) {
 	if r.when, err = t.When(r.TimeColumn); err != nil {
 		return err
 	}
-	stamps := clock.Reader{Order: r.DateOrder, Zone: r.Timezone, Note: r.Note}
 	in := timeline.Input{
-		Column: t.TimeColumn(r.when, nil), Step: r.Step.Microseconds(), Side: r.side(),
-		Typical: r.when.Yearless(), TypicalYear: layout.TypicalYear, Note: r.Note,
+		Column: t.TimeColumn(r.when, nil), Step: r.Step.Microseconds(), Typical: r.when.Yearless(), TypicalYear: layout.TypicalYear, Note: r.Note,
 	}
-	if len(r.when.Rivals) > 0 {
+	stamps, words := clock.Reader{Order: r.DateOrder, Zone: r.Timezone, Note: r.Note}, cell.Words(in.Column.Header)
+	if slices.Contains(words, "mtu") { // ENTSO-E's market time unit
+		stamps.Order = cmp.Or(stamps.Order, "dmy")
+	}
+	if len(r.when.Rivals) > 0 && !t.Ends(r.when.Rivals[0]) {
 		r.Note("the time is read from column %s, not %s; time_column changes that", cell.Quote(in.Column.Header), cell.Quote(t.Name(r.when.Rivals[0])))
 	}
 	if in.Stamps, err = t.Stamps(r.when, stamps); err != nil {
@@ -105,6 +107,13 @@ func (r *reader) readTimes(result *Result) (err error) {
 	if in.Zone, in.Named, err = stamps.ZoneOf(in.Stamps, in.Column, t.Zone()); err != nil {
 		return err
 	}
+	if in.Lengths, err = t.Lengths(r.when, in.Stamps, stamps, in.Zone); err != nil {
+		return err
+	}
+	if in.Held = r.AbsentRows == "hold" || r.AbsentRows != "missing" && slices.Contains(words, "changed"); in.Held {
+		r.Note("the file is read as a log of changes, so each value holds until the next row; absent_rows: missing changes that")
+	}
+	r.chooseSide(&in)
 	if in.Stamps.FirstBare() >= 0 {
 		result.StampZone = in.Zone.String()
 	}
@@ -115,19 +124,24 @@ func (r *reader) readTimes(result *Result) (err error) {
 	return nil
 }
 
-// side returns which end of a step the user or the headers say that stamps mark.
-func (r *reader) side() timeline.Side {
+// chooseSide settles which part of a step the stamps mark, if the file or the user says so.
+func (r *reader) chooseSide(in *timeline.Input) {
 	columns := r.when.Columns()
-	switch {
-	case r.Stamp == "end":
-		return timeline.End
-	case r.Stamp == "start" || slices.ContainsFunc(columns, r.table.Starts) && !slices.ContainsFunc(columns, r.table.Ends):
-		return timeline.Start
-	case slices.ContainsFunc(columns, r.table.Ends) || r.table.FromTMY3():
+	delay, instants := r.table.Instants(r.when)
+	switch ends := slices.ContainsFunc(columns, r.table.Ends); {
+	case in.Stamps.Interval:
+		in.Side = timeline.Start
+	case r.Stamp != "":
+		in.Side = timeline.Side(r.Stamp)
+	case ends || r.table.FromTMY3():
 		r.Note("stamps are read as the ends of their steps, as the file says")
-		return timeline.End
+		in.Side = timeline.End
+	case instants:
+		r.Note("this provider gives readings at instants, so each stands for the step around it; stamp: start changes that")
+		in.Side, in.Delay = timeline.Middle, delay
+	case in.Held || in.Lengths != nil || slices.ContainsFunc(columns, r.table.Starts):
+		in.Side = timeline.Start
 	}
-	return timeline.Unstated
 }
 
 func (r *reader) read(c candidate) (Series, error) {
@@ -146,11 +160,7 @@ func (r *reader) read(c candidate) (Series, error) {
 	if err != nil {
 		return Series{}, err
 	}
-	absent := math.NaN()
-	if r.AbsentRows == "zero" {
-		absent = 0
-	}
-	series.Name, series.Values = c.name, line.Spread(v.values, absent)
+	series.Name, series.Values = c.name, v.line.Spread(v.values, r.AbsentRows == "zero")
 	series.Start, series.Step = time.UnixMicro(line.Start).UTC(), time.Duration(line.Step)*time.Microsecond
 	return series, nil
 }
@@ -158,7 +168,7 @@ func (r *reader) read(c candidate) (Series, error) {
 func (r *reader) lineOf(g *group) (line *timeline.Line, err error) {
 	if g.line == nil {
 		in := r.times
-		in.Stamps, in.Column = in.Stamps.Pick(g.records), r.table.TimeColumn(r.when, g.records)
+		in.Stamps, in.Lengths, in.Column = in.Stamps.Pick(g.records), clock.Pick(in.Lengths, g.records), r.table.TimeColumn(r.when, g.records)
 		g.times = in
 		g.line, err = timeline.Build(in)
 	}

@@ -36,16 +36,11 @@ func distances(times []int64) map[int64]int {
 // usualStep returns the commonest distance between times, or 0 if there is
 // none. Distances within a tenth of a round one count as that.
 func usualStep(times []int64) int64 {
-	exact, rounded, backward := distances(times), map[int64]int{}, 0
-	for distance, count := range exact {
-		if distance < 0 {
-			backward += count
-			delete(exact, distance)
-		}
+	if !slices.IsSorted(times) {
+		times = slices.Clone(times)
+		slices.Sort(times)
 	}
-	if 1000*backward > len(times) { // more than clock changes explain
-		exact = distances(slices.Sorted(slices.Values(times)))
-	}
+	exact, rounded := distances(times), map[int64]int{}
 	if len(exact) == 1 && len(times) > 3 {
 		return slices.Collect(maps.Keys(exact))[0]
 	}
@@ -70,26 +65,76 @@ func usualStep(times []int64) int64 {
 // lay chooses the step and each record's length. Starts holds the stamps'
 // instants on entry, and the records' starts on return.
 func (l *Line) lay(in Input, usual int64) error {
-	l.Step = finestStep(l.Starts, usual)
-	stray := l.snap(in)
-	if l.Uneven = stray >= 0; l.Uneven {
+	stray, last := -1, len(l.Starts)-1
+	if l.Lengths = l.statedLengths(in, usual); l.Lengths == nil {
+		l.Step = finestStep(l.Starts, usual)
+		stray = l.snap(in)
+		l.measure(usual, stray >= 0, in.Step)
+	} else if l.Step = l.commonStep(); l.Step < min(clock.Minute, usual) {
+		stray, l.Step = min(1, last), usual
+	}
+	l.halfStep = l.Step / 2
+	for i, stamp := range l.Starts {
+		l.Starts[i] += in.Delay - (l.Stamp(i) - stamp)
+	}
+	if l.Start = l.Starts[0]; stray >= 0 {
 		if in.Step == 0 {
 			return in.Column.Errorf(int(l.Records[stray]), "is off the %s steps of the other stamps; set step to average uneven readings, as in step: 15m", inWords(l.Step))
 		}
-		in.Note("the stamps are uneven; each reading holds until the next, and is averaged into steps of %s", inWords(in.Step))
-		l.Step = in.Step
-	}
-	l.measure(usual)
-	last := len(l.Starts) - 1
-	if l.Start = l.Starts[0]; l.Uneven {
+		in.Note("the stamps are uneven, and the readings are averaged into steps of %s", inWords(in.Step))
 		_, offset := time.UnixMicro(l.Start).In(in.Zone).Zone()
-		l.Start = clock.Floor(l.Start+int64(offset)*clock.Second, l.Step) - int64(offset)*clock.Second
+		l.Step, l.Start = in.Step, clock.Floor(l.Start+int64(offset)*clock.Second, in.Step)-int64(offset)*clock.Second
 	} else if longest := slices.Max(l.Lengths); longest > l.Step {
 		in.Note("the steps vary from %s to %s; the series has the shortest, and a longer step's value holds throughout it", inWords(l.Step), inWords(longest))
 	}
-	steps := (l.Starts[last] + l.Lengths[last] - l.Start + l.Step - 1) / l.Step
-	l.Len = int(min(steps, MaxSteps+1))
+	if l.Lengths[last] == 0 {
+		l.Lengths[last] = l.Step - (l.Starts[last]-l.Start)%l.Step
+	}
+	l.Len = int(min((l.Starts[last]+l.Lengths[last]-l.Start+l.Step-1)/l.Step, MaxSteps+1))
 	return l.checkSpan(in)
+}
+
+// statedLengths returns how long each record holds by its own end, or until
+// the next one; the last may be 0 for unknown. It returns nil if they are just the
+// usual step, or if most rows would overlap, so that the ends are about something else.
+func (l *Line) statedLengths(in Input, usual int64) []int64 {
+	if in.Lengths == nil && !in.Held || l.Side != Start {
+		return nil
+	}
+	lengths, overlaps, unusual := make([]int64, len(l.Starts)), 0, false
+	for i, record := range l.Records {
+		if in.Lengths != nil {
+			lengths[i] = in.Lengths[record]
+		}
+		if i+1 < len(lengths) {
+			switch room := l.Starts[i+1] - l.Starts[i]; {
+			case lengths[i] > room:
+				lengths[i], overlaps = room, overlaps+1
+			case in.Held:
+				lengths[i] = room
+			case lengths[i] == 0:
+				lengths[i] = min(room, usual)
+			}
+		}
+		unusual = unusual || lengths[i] > 0 && 50*max(lengths[i]-usual, usual-lengths[i]) > usual
+	}
+	if !unusual || 2*overlaps >= len(lengths) {
+		return nil
+	}
+	return lengths
+}
+
+// commonStep returns the longest part of an hour on which all records start and end.
+func (l *Line) commonStep() int64 {
+	step := clock.Hour
+	for i, start := range l.Starts {
+		for _, rest := range [2]int64{max(start, -start), l.Lengths[i]} {
+			for rest != 0 {
+				step, rest = rest, step%rest
+			}
+		}
+	}
+	return step
 }
 
 // finestStep returns the usual step, or a part of it that some of the file uses.
@@ -119,7 +164,7 @@ func (l *Line) snap(in Input) int {
 	furthest, previous := int64(0), int64(clock.Missing)
 	for i, t := range l.Starts {
 		near := origin + clock.Round(t-origin, l.Step)
-		if furthest = max(furthest, near-t, t-near); furthest > tolerance || near == previous && t != l.Starts[i-1] {
+		if furthest = max(furthest, near-t, t-near); furthest > tolerance || near == previous {
 			return i
 		}
 		previous = near
@@ -133,38 +178,41 @@ func (l *Line) snap(in Input) int {
 
 // measure sets each record's length: to its neighbour if that is no further
 // than usual, or if a run of rows has that longer step; otherwise a gap follows.
-func (l *Line) measure(usual int64) {
+func (l *Line) measure(usual int64, uneven bool, usersStep int64) {
 	const shortestRun = 6
-	times := slices.Compact(slices.Clone(l.Starts))
-	if l.Ended {
+	times, latest := l.Starts, usual
+	if l.Side == End {
+		times = slices.Clone(times)
 		slices.Reverse(times)
 	}
 	distance := func(i int) int64 { return max(times[i+1]-times[i], times[i]-times[i+1]) }
-	lengths, latest := make([]int64, len(times), len(l.Starts)), usual
+	l.Lengths = make([]int64, len(times))
 	for i := 0; i < len(times)-1; {
 		d, end := distance(i), i+1
 		for end < len(times)-1 && distance(end) == d {
 			end++
 		}
-		if d <= usual || end-i >= shortestRun && d <= max(4*usual, clock.Hour) || l.Uneven && d <= max(3*usual, l.Step) {
+		if d <= usual || end-i >= shortestRun && d <= max(4*usual, clock.Hour) || uneven && d <= max(3*usual, usersStep) {
 			latest = d
 		}
 		for ; i < end; i++ {
-			lengths[i] = min(latest, d)
+			l.Lengths[i] = min(latest, d)
 		}
 	}
-	if lengths[len(times)-1] = latest; l.Ended {
-		slices.Reverse(lengths)
+	if l.Lengths[len(times)-1] = latest; l.Side == End {
+		slices.Reverse(l.Lengths)
 	}
-	l.Lengths = lengths[:len(l.Starts)] // and now for each record, from the back so that nothing is overwritten
-	for i, at := len(l.Starts)-1, len(times)-1; i > at; i-- {
-		if l.Lengths[i] = lengths[at]; l.Starts[i] != l.Starts[i-1] {
-			at--
-		}
+}
+
+// Stamp returns the instant that a record's stamp marks.
+func (l *Line) Stamp(i int) int64 {
+	switch l.Side {
+	case End:
+		return l.Starts[i] + l.Lengths[i]
+	case Middle:
+		return l.Starts[i] + l.halfStep
 	}
-	for i := 0; i < len(l.Starts) && l.Ended; i++ {
-		l.Starts[i] -= l.Lengths[i]
-	}
+	return l.Starts[i]
 }
 
 // checkSpan refuses a series that is nearly all gap, as a mistyped year makes it.
@@ -187,45 +235,30 @@ func (l *Line) checkSpan(in Input) error {
 	return nil
 }
 
-// Spread returns each step's value, given each record's in the order of
-// Records. Steps that no record covers get the value absent.
-func (l *Line) Spread(values []float64, absent float64) []float64 {
-	if l.Uneven {
-		return l.average(values, absent)
+// Spread returns each step's mean, given each record's value in the order of
+// Records, or NaN if less than half of the step is known. Time that no record
+// covers is unknown, or zero if absentIsZero.
+func (l *Line) Spread(values []float64, absentIsZero bool) []float64 {
+	sums, known := make([]float64, l.Len), make([]int64, l.Len)
+	if absentIsZero {
+		known = slices.Repeat([]int64{l.Step}, l.Len)
 	}
-	out := slices.Repeat([]float64{absent}, l.Len)
 	for i, value := range values {
-		first := (l.Starts[i] - l.Start) / l.Step
-		for step := first; step < first+l.Lengths[i]/l.Step; step++ {
-			out[step] = value
-		}
-	}
-	return out
-}
-
-// average gives each step the mean of the readings over it, if they cover half of it.
-func (l *Line) average(values []float64, absent float64) []float64 {
-	sums, covered := make([]float64, l.Len), make([]int64, l.Len)
-	for i, value := range values {
-		if math.IsNaN(value) || i > 0 && l.Starts[i] == l.Starts[i-1] {
-			continue
-		}
 		from := l.Starts[i] - l.Start
-		for to := from + l.Lengths[i]; from < to; {
-			step := from / l.Step
+		for step, to := from/l.Step, from+l.Lengths[i]; from < to; step++ {
 			overlap := min(to, (step+1)*l.Step) - from
-			sums[step] += value * float64(overlap)
-			covered[step], from = covered[step]+overlap, from+overlap
+			if from += overlap; absentIsZero {
+				known[step] -= overlap
+			}
+			if !math.IsNaN(value) {
+				sums[step] += value * (float64(overlap) / float64(l.Step))
+				known[step] += overlap
+			}
 		}
 	}
 	for step := range sums {
-		switch {
-		case absent == 0:
-			sums[step] /= float64(l.Step)
-		case 2*covered[step] < l.Step:
+		if sums[step] *= float64(l.Step) / float64(known[step]); 2*known[step] < l.Step {
 			sums[step] = math.NaN()
-		default:
-			sums[step] /= float64(covered[step])
 		}
 	}
 	return sums

@@ -10,14 +10,15 @@ import (
 	"github.com/wattflow/wattflow/datasets/internal/clock"
 )
 
-// Side is the end of its step that a stamp marks.
-type Side uint8
+// Side is the part of its step that a stamp marks, as the option stamp names it.
+type Side string
 
-// The sides.
+// The sides. A reading at an instant stands for the step that has it in the Middle.
 const (
-	Unstated Side = iota
-	Start
-	End
+	Unstated Side = ""
+	Start    Side = "start"
+	Middle   Side = "middle"
+	End      Side = "end"
 )
 
 // Input is the stamps of one series, in the file's order.
@@ -28,6 +29,11 @@ type Input struct {
 	Named  bool // someone named the zone
 	Side   Side
 	Step   int64 // the user's, or 0
+	Delay  int64 // from a stamp to its reading
+	// Lengths is how long each record holds, where the file says so; 0 is unknown.
+	Lengths []int64
+	// Held means that a record holds until the next, as in a log of changes.
+	Held bool
 	// Typical marks stamps that had no year. TypicalYear is the year that those
 	// were given, and that months from several years are joined in.
 	Typical     bool
@@ -39,16 +45,18 @@ type Input struct {
 type Line struct {
 	Start, Step int64
 	Len         int
-	// Records lists the records by time. Each covers Lengths[i] from Starts[i].
+	Side        Side
+	// Records lists one record for each time, in order. Each covers Lengths[i] from Starts[i].
 	Records         []int32
 	Starts, Lengths []int64
+	Repeats         []Repeat
 	// Skipped lists the records at times that the zone's clock skips.
-	Skipped []int32
-	// Uneven means that the records do not fall on the steps.
-	Uneven bool
-	// Ended means that the stamps marked the ends of their records.
-	Ended bool
+	Skipped  []int32
+	halfStep int64
 }
+
+// Repeat is a record whose time is that of Records[Of].
+type Repeat struct{ Record, Of int32 }
 
 // Build places the stamps, leaving out those that are missing.
 func Build(in Input) (*Line, error) {
@@ -71,20 +79,12 @@ func Build(in Input) (*Line, error) {
 		return nil, err
 	}
 	placed := in.place(step)
-	line := &Line{Ended: in.Side == End, Records: records[:0], Starts: placed.Instants[:0]}
+	line := &Line{Side: cmp.Or(in.Side, Start)}
 	for _, i := range placed.Skipped {
 		line.Skipped = append(line.Skipped, records[i])
 	}
-	for i, instant := range placed.Instants {
-		if instant != clock.Missing {
-			line.Records, line.Starts = append(line.Records, records[i]), append(line.Starts, instant)
-		}
-	}
-	if len(line.Records) == 0 {
+	if line.take(records, placed.Instants, in.Note); len(line.Records) == 0 {
 		return nil, in.Column.Errorf(int(records[0]), "does not exist in %s", in.Zone)
-	}
-	if line.sort() {
-		in.Note("the rows were not in order of time, and were sorted")
 	}
 	return line, line.lay(in, step)
 }
@@ -107,29 +107,22 @@ func inTimeOrder(walls []int64) []int32 {
 	return records
 }
 
-// sort orders the records by time, and reports whether it had to.
-func (l *Line) sort() bool {
-	if slices.IsSorted(l.Starts) {
-		return false
+// take lists the records by their instants.
+func (l *Line) take(records []int32, instants []int64, note func(string, ...any)) {
+	order := inTimeOrder(instants)
+	byTime := func(a, b int32) int { return cmp.Or(cmp.Compare(instants[a], instants[b]), cmp.Compare(a, b)) }
+	if !slices.IsSortedFunc(order, byTime) {
+		slices.SortFunc(order, byTime)
+		note("the rows were not in order of time, and were sorted")
 	}
-	type entry struct {
-		start  int64
-		record int32
-	}
-	entries := make([]entry, len(l.Starts))
-	for i := range entries {
-		entries[i] = entry{l.Starts[i], l.Records[i]}
-	}
-	slices.SortFunc(entries, func(a, b entry) int {
-		if a.start != b.start {
-			return cmp.Compare(a.start, b.start)
+	l.Records, l.Starts = make([]int32, 0, len(order)), make([]int64, 0, len(order))
+	for _, i := range order {
+		if last := len(l.Starts) - 1; last >= 0 && l.Starts[last] == instants[i] {
+			l.Repeats = append(l.Repeats, Repeat{records[i], int32(last)})
+		} else {
+			l.Records, l.Starts = append(l.Records, records[i]), append(l.Starts, instants[i])
 		}
-		return cmp.Compare(a.record, b.record)
-	})
-	for i, e := range entries {
-		l.Starts[i], l.Records[i] = e.start, e.record
 	}
-	return true
 }
 
 // sideShown returns End where the stamps themselves show that they close their steps.
@@ -138,8 +131,6 @@ func (in *Input) sideShown(step int64) Side {
 	first, last := s.Wall[0], s.Wall[len(s.Wall)-1]
 	wholeDays := step < clock.Day && clock.Floor(first, clock.Day) == first-step && last%clock.Day == 0
 	switch {
-	case s.Interval:
-		return Start
 	case s.Midnights[1] > 0 && s.Midnights[0] == 0 && first%clock.Day != 0:
 		in.Note("the days end at 24:00, so stamps are read as the ends of their steps; stamp: start changes that")
 		return End
@@ -154,18 +145,14 @@ func (in *Input) sideShown(step int64) Side {
 // write a step's end on the clock of its start, so that spring has a 02:00.
 func (in *Input) place(step int64) clock.Placed {
 	asWritten := in.Stamps.Place(in.Zone, 0, clock.Distinct)
-	if faults := faultsOf(asWritten); in.Side != Start && faults > 0 && in.Zone != time.UTC {
-		byStart := in.Stamps.Place(in.Zone, -step, clock.Distinct)
-		if own := faultsOf(byStart); own == 0 && in.Side == Unstated || own < faults && in.Side == End {
-			if in.Side == Unstated {
-				in.Note("the clock changes fit only if stamps are the ends of their steps, so they are read that way")
-			}
-			for i, instant := range byStart.Instants {
-				if instant != clock.Missing {
-					byStart.Instants[i] += step
-				}
-			}
+	if faults := faultsOf(asWritten); (in.Side == Unstated || in.Side == End) && faults > 0 && in.Zone != time.UTC {
+		byStart := in.Stamps.Place(in.Zone, step, clock.Distinct)
+		own := faultsOf(byStart)
+		if own == 0 && in.Side == Unstated {
+			in.Note("the clock changes fit only if stamps are the ends of their steps, so they are read that way")
 			in.Side = End
+		}
+		if own < faults && in.Side == End {
 			return byStart
 		}
 	}

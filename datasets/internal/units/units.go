@@ -39,12 +39,12 @@ var (
 	grams = map[string]float64{
 		"g": 1, "gram": 1, "grams": 1, "kg": 1e3, "t": 1e6, "tonne": 1e6, "tonnes": 1e6, "lb": 453.59237, "lbs": 453.59237, "pounds": 453.59237,
 	}
-	cents      = cell.Set("c ct cts cent cents ¢ p pence rp rappen öre øre ore eurocent eurocents ect ceur snt centime centimes centavos paise")
-	currencies = cell.Set("$ € £ ¥ ₹ eur euro euros usd gbp chf aud cad nzd sek nok dkk pln czk huf ron bgn jpy cny inr brl zar mxn try kr")
+	cents      = cell.Set("c ct cts cent cents ¢ p pence rp rappen öre øre ore eurocent eurocents ect ceur snt centime centimes centavo centavos céntimos centesimi paise gbx usc gr grosz groszy haléř fillér")
+	currencies = cell.Set("$ € £ ¥ ₹ eur euro euros usd gbp chf aud cad nzd sek nok dkk pln czk huf ron bgn jpy cny inr brl zar mxn try kr krw twd sgd hkd zł kč")
 	priceWords = cell.Set("price prices tariff preis prix precio")
 	shares     = map[string]float64{"%": 0.01, "percent": 0.01, "percentage": 0.01, "pct": 0.01, "share": 1, "fraction": 1, "pu": 1}
 	others     = cell.Set("v kv a ma hz c f k degc °c celsius deg degree degrees pa hpa mbar lx kva va var kvar kvarh kb mb gb gib mib mm cm m km s min kg t tco2 kgco2 gco2")
-	fillers    = cell.Set("per co2 co2e co2eq eq e 2 of in")
+	fillers    = cell.Set("per co2 co2e co2eq eq e 2 of in inc incl including ex exc excl excluding vat tax mwst inkl exkl moms ttc")
 )
 
 // Parse finds the unit in a header such as "Yield (kWh)" or "carbon_g_per_kwh".
@@ -101,7 +101,7 @@ func parse(header string) (unit Unit, extra int) {
 }
 
 // spacer sets units apart from the words that they may be joined to, as in "PowerkW".
-var spacer = strings.NewReplacer("kWh", " kwh ", "MWh", " mwh ", "kWp", " kwp ", "kW", " kw ",
+var spacer = strings.NewReplacer("kWh", " kwh ", "MWh", " mwh ", "kWp", " kwp ", "kW", " kw ", "GBp", " pence ",
 	"watt hours", "wh", "watt_hours", "wh", "Watt-hours", "wh", "(M W", "(MW", "[M W", "[MW")
 
 func unitWords(header string) []string {
@@ -158,8 +158,7 @@ func around(header string, words []string, at int) (Unit, int) {
 		return Unit{Kind: Carbon, Factor: grams[before] * perKWh, Name: before + "/" + unit.Name}, 2
 	case cents[before] && (divided || priced || len(before) > 1):
 		return Unit{Kind: Price, Factor: perKWh / 100, Name: before + "/" + unit.Name}, 2
-	case currencies[before] && at > 1 && divided && slices.Contains([]string{"c", "ct", "cts", "cent", "cents"}, words[at-2]) &&
-		centsOf.MatchString(header):
+	case (currencies[before] || priced) && centsOf.MatchString(header):
 		return Unit{Kind: Price, Factor: perKWh / 100, Name: "ct/" + unit.Name}, 3
 	case currencies[before]:
 		return Unit{Kind: Price, Factor: perKWh, Name: strings.ToUpper(before) + "/" + unit.Name}, 2
@@ -169,8 +168,19 @@ func around(header string, words []string, at int) (Unit, int) {
 	return unit, 1
 }
 
-// centsOf tells "c€/kWh" from "Zone C (€/kWh)".
-var centsOf = regexp.MustCompile(`\b(?:c|(?i:cts?|cents?) ?)(?:\p{Sc}|EUR|USD)`)
+// centsOf finds hundredths that stand apart from the energy, and tells "c€/kWh" from "Zone C (€/kWh)".
+var centsOf = regexp.MustCompile(`\b(?:c|(?i:cts?) ?)(?:\p{Sc}|EUR|USD)|(?i:(?:\b|_)(?:(?:euro)?cents?|pence|öre|øre)(?:\b|_))`)
+
+// IsHundredth reports whether a text names a hundredth of a currency.
+func IsHundredth(text string) bool { return cents[cell.Key(text)] }
+
+// Ratio returns how many of one unit make another of the same kind, or 0.
+func Ratio(one, other string) float64 {
+	if a, b := Bare(one), Bare(other); a.Kind == b.Kind && a.PerStep == b.PerStep && a.Kind != Unknown && a.Kind != Other && a.Kind != Price {
+		return b.Factor / a.Factor
+	}
+	return 0
+}
 
 func spell(word string) string {
 	if len(word) > 3 {

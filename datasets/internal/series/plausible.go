@@ -1,0 +1,161 @@
+package series
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/wattflow/wattflow/datasets/internal/cell"
+	"github.com/wattflow/wattflow/datasets/internal/clock"
+	"github.com/wattflow/wattflow/datasets/internal/units"
+)
+
+// asIs is the value of the option readings that takes odd values as true.
+const asIs = "as-is"
+
+// codes are what loggers write for "no value": nines, and the ends of a
+// register's range, which a gain may have moved by some decimal places.
+var codes = func() map[float32]bool {
+	set := map[float32]bool{-999: true, -9999: true, -99999: true, -9900: true, -999.9: true, 9999: true, 99999: true, 999999: true}
+	for _, end := range []float64{1 << 15, 1 << 16, 1 << 31, 1 << 32, 1 << 63, 1 << 64} {
+		for gain := 1.0; gain <= 1000; gain *= 10 {
+			set[float32(end/gain)], set[float32((end-1)/gain)], set[float32(-end/gain)] = true, true, true
+		}
+	}
+	return set
+}()
+
+// dropCodes takes out the codes that lie well outside the range of the other
+// readings. Of an unknown quantity, such as bytes, only negative ones are codes.
+func (r *reader) dropCodes(c candidate, values []float64) {
+	low, high, count, example := 0.0, 0.0, 0, 0.0
+	if r.Quantity == Any && r.Unit == "" && (c.unit.Kind == units.Unknown || c.unit.Kind == units.Other) {
+		high = math.Inf(1)
+	}
+	for _, value := range values {
+		if (value < low || value > high) && !codes[float32(value)] {
+			low, high = min(low, value), max(high, value)
+		}
+	}
+	for i, value := range values {
+		if value < 1.5*low || value > 1.5*high {
+			values[i], count, example = math.NaN(), count+1, value
+		}
+	}
+	if count > 0 {
+		r.Note("%s has %s such as %.10g, read as missing", cell.Quote(c.name), cell.Count(count, "placeholder"), example)
+	}
+}
+
+// checkSpikes refuses a peak that dwarfs nearly all other readings.
+func (r *reader) checkSpikes(v *readings, out Series) error {
+	const unheardOf = 1e5
+	ratio := unheardOf
+	if out.Solar || r.Quantity == Carbon { // these have a ceiling that ordinary days come near
+		ratio = 100
+	} else if r.Quantity != Any && r.Readings != "counter" {
+		ratio = 1000
+	}
+	peak, rest, tall, atPeak, small := peakOf(v.values), 0.0, 0, 0, 0
+	for _, value := range v.values {
+		switch size := math.Abs(value); {
+		case size == peak:
+			atPeak++
+		case size > peak/ratio:
+			tall++
+		case value > 0:
+			small, rest = small+1, max(rest, size)
+		}
+	}
+	if r.Readings == asIs || small == 0 || 5*(atPeak+tall) > small && (tall > 0 || peak < unheardOf*rest) {
+		return nil
+	}
+	return v.errorf(slices.IndexFunc(v.values, func(value float64) bool { return math.Abs(value) == peak }),
+		"gives %.6g %s, where most readings are %.6g or less; leave the cell empty if it is a fault, or set readings: as-is",
+		peak, cmp.Or(out.Unit, "units"), rest)
+}
+
+// drop makes the readings missing that are faulty for a reason, and counts them.
+func (r *reader) drop(c candidate, v *readings, reason string, faulty func(i int) bool) (count int) {
+	first := 0
+	for i := len(v.values) - 1; i >= 0; i-- {
+		if faulty(i) {
+			v.values[i], first, count = math.NaN(), i, count+1
+		}
+	}
+	if count > 0 {
+		r.Note("%s has %s %s, from %s, read as missing", cell.Quote(c.name), cell.Count(count, "value"), reason, v.column.Place(int(v.line.Records[first])))
+	}
+	return count
+}
+
+// slightShare is the part of the peak that an idle inverter may show, either way.
+const slightShare = 0.05
+
+// checkSigns turns an idle inverter's slightly negative readings to zero, and refuses what is more than slight.
+func (r *reader) checkSigns(c candidate, v *readings, out Series) error {
+	const slightWatts = 50
+	lowest, count, peak := -1, 0, 0.0
+	for i, value := range v.values {
+		if value < 0 {
+			if count++; lowest < 0 || value < v.values[lowest] {
+				lowest = i
+			}
+		} else if value > peak {
+			peak = value
+		}
+	}
+	if count == 0 || r.Quantity == Price || r.Quantity == Any && !out.Solar {
+		return nil
+	}
+	slight := slightShare * peak
+	if out.Unit == "W" && peak == 0 {
+		slight = slightWatts
+	}
+	switch {
+	case -v.values[lowest] <= slight && r.Quantity != Carbon:
+	case r.Quantity == Any:
+		return nil
+	default:
+		return v.errorf(lowest, "is too far below zero for %s; leave the cell empty if it is a fault, or set scale: -1 if the file counts the other way", r.Quantity)
+	}
+	r.Note("%s has %s, down to %.4g %s, read as zero", cell.Quote(c.name), cell.Count(count, "slightly negative reading"), v.values[lowest], cmp.Or(out.Unit, "of its unit"))
+	for i, value := range v.values {
+		v.values[i] = max(value, 0)
+	}
+	return nil
+}
+
+// checkDaylight keeps the sun from shining at night: power that holds for over
+// half a day cannot say when it came.
+func (r *reader) checkDaylight(c candidate, v *readings) error {
+	slight, sunny := slightShare*peakOf(v.values), 0
+	dropped := r.drop(c, v, "of sun for over 12 hours on end", func(i int) bool {
+		if v.values[i] > slight {
+			sunny++
+		}
+		return v.values[i] > slight && v.line.Lengths[i] > 12*clock.Hour
+	})
+	if 2*dropped > sunny {
+		return r.table.Sheet.Errorf("%s has one value a day or fewer, which cannot say when the sun shone; export it in steps of an hour or less", cell.Quote(c.name))
+	}
+	return nil
+}
+
+// dropUnpublished takes out whole days of exact zeros, which downloads have
+// for days that are not yet published. A grid's carbon may truly be zero for
+// days, so there only the file's end counts.
+func (r *reader) dropUnpublished(c candidate, v *readings) {
+	const shortestDay = 23 * clock.Hour
+	line, unpublished := v.line, make([]bool, len(v.values))
+	for first, end := 0, 0; first < len(v.values); first = end + 1 {
+		for end = first; end < len(v.values) && v.values[end] == 0; {
+			end++
+		}
+		whole := end > first && line.Starts[end-1]+line.Lengths[end-1]-line.Starts[first] >= shortestDay
+		for i := first; i < end && whole && end-first < len(v.values) && (r.Quantity == Price || end == len(v.values)); i++ {
+			unpublished[i] = true
+		}
+	}
+	r.drop(c, v, "in a whole day of exact zeros, as for a day that is not yet published (readings: as-is keeps them)", func(i int) bool { return unpublished[i] })
+}

@@ -1,0 +1,96 @@
+package datasets_test
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+)
+
+// spaced writes a row for each word, a step apart from noon. A row of "_" is absent.
+func spaced(header string, step time.Duration, cells string) string {
+	words := strings.Fields(cells)
+	lines := strings.SplitAfter(rows("t,"+header, noon, step, len(words), time.RFC3339, func(i int) string { return words[i] }), "\n")
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return strings.HasSuffix(line, "_\n") }), "")
+}
+
+func hours(header, cells string) string { return spaced(header, time.Hour, cells) }
+
+func TestAwkwardFilesGiveTheRightValues(t *testing.T) {
+	const counter, on = "readings: counter", "2025-06-01 "
+	night, zeros := strings.Repeat("_ ", 13), strings.Repeat("0 ", 24)
+	for _, c := range []struct{ name, kind, options, text, want string }{
+		{"counter that restarts", "", counter, hours("Wh", "100 101 103 0 4"), "1 2 0 4 NaN"},
+		{"counter asleep", "", counter, hours("Wh", "0 840 842 0 0 842 845 0"), "0 2 0 0 0 3 0 NaN"},
+		{"counter that slips", "", counter, hours("Wh", "840 844 843 844 844 843.5"), "4 0 0 0 0 NaN"},
+		{"counter with a stray reading", "", counter, hours("Wh", "840 842 900 846 0 848"), "2 2 2 1 1 NaN"},
+		{"counter that skips rows", "", counter + ", absent_rows: zero", hours("Wh", "840 841 _ - 850 851"), "1 3 3 3 1 0"},
+		{"counter with stamps at ends", "load", counter + ", stamp: end", hours("Wh", "_ 840 841 _ 845 846"), "NaN 1 2 2 1"},
+		{"counter replaced", "load", counter, hours("Wh", "840 842 300 301"), "2 NaN 1 NaN"},
+		{"counter with no rows at night", "", counter, hours("Wh", "4 7 "+night+"1 3"), "3 " + zeros[:26] + "1 2 NaN"},
+		{"counter down for a day", "", counter, hours("Wh", "80 83 "+night+"99 102"), "3 " + strings.Repeat("NaN ", 14) + "3 NaN"},
+		{"registers", "", "", hours("W", "2147483648 200 65535 6553.5 -32768 4294967295 3200"), "NaN 200 NaN NaN NaN NaN 3200"},
+		{"a register's end among its like", "", "", hours("W", "60000 65535"), "60000 65535"},
+		{"a true spike", "load", "readings: as-is", hours("W", "0.1 65535 0.2"), "0.1 65535 0.2"},
+		{"a unit in each cell", "", "", hours("PV", "0W 600W 1.20kW 0.5MW"), "0 600 1200 500000"},
+		{"ends", "price", "", "from,to,EUR/kWh\n" + on + "12:00," + on + "14:00,1\n" + on + "15:00," + on + "17:59:59,2\n", "1 1 NaN 2 2 2"},
+		{"an open end", "price", "", "start,end,EUR/kWh\n" + on + "15:00,,2\n" + on + "12:00," + on + "15:00,1\n" + on + "16:00,,3\n", "1 1 1 2 3"},
+		{"ends by the clock", "load", "timezone: UTC+09:00", "Date,From,To,Wh\n2025-06-01,21:00,22:00,5\n2025-06-01,22:00,01:00,6\n", "5 2 2 2"},
+		{"intervals", "price", "", "t,EUR/kWh\n" + on + "12:00 - " + on + "14:00,1\n" + on + "14:00 - " + on + "15:00,2\n", "1 1 2"},
+		{"changes on request", "price", "absent_rows: hold", hours("EUR/kWh", "1 2 3 _ _ 4"), "1 2 3 3 3 4"},
+		{"a log of changes", "", "step: 1h", "W,last_changed\n8," + on + "12:00\n4," + on + "12:15\n6," + on + "12:30\n0," + on + "15:30:00.000\n2," + on + "15:30:36\n", "6 6 6 3.98"},
+		{"instants", "", "stamp: middle, timezone: UTC-00:30", strings.ReplaceAll(hours("W", "1 2 3"), "Z", ""), "1 2 3"},
+		{"unpublished prices", "price", "", hours("EUR/kWh", "0 1 "+zeros), "0 1" + strings.Repeat(" NaN", 24)},
+		{"a free day", "price", "readings: as-is", hours("EUR/kWh", zeros+"1"), zeros + "1"},
+		{"a day with no carbon", "carbon", "", hours("g/kWh", zeros+"1"), zeros + "1"},
+		{"life cycle", "carbon", "column: LCA", valued("g/kWh (direct);g/kWh (Life cycle)", "1;4", "2;5", "3;6"), "4 5 6"},
+		{"ENTSO-E's auctions", "price", "", "MTU (UTC),Sequence,Price (EUR/MWh)\n01/06/2025 12:00,Sequence 1,1000\n01/06/2025 12:00,Sequence 2,7\n" +
+			"01/06/2025 13:00,Sequence 1,2000\n01/06/2025 13:00,Sequence 2,7\n", "1 2"},
+		{"stacked names", "", "column: Grid.TotW", ",Roof,Roof\n,Grid.TotW,Grid.W.a\n,Analog,Analog\nYYYY-MM-DD,[W],[W]\n" + on + "12:00,3,1\n" + on + "13:00,6,2\n", "3 6"},
+		{"merged names", "", "column: East AC", ";West;;East\n" + valued("AC (W);DC (W);AC (W)", "1;2;3", "1;2;4", "1;2;5"), "3 4 5"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			got, _, err := loaders[c.kind](fileOf(c.text), c.options)
+			must(t, err)
+			if values := strings.Trim(fmt.Sprintf("%.6g", got.Values), "[]"); values != c.want || !got.Start.Equal(noon) || got.Step != time.Hour {
+				t.Errorf("got %s every %v from %v, want %s", values, got.Step, got.Start, c.want)
+			}
+		})
+	}
+}
+
+func TestDoubtfulValuesAreRefused(t *testing.T) {
+	for _, c := range []struct{ kind, options, text, want string }{
+		{"", "", hours("kWh", "840 841 843 842.9 846 848"), "readings: counter"},
+		{"", "", hours("kWh", "0 840 841 843 0 0 843 846 848"), "readings: counter"},
+		{"", "readings: counter", plainForm, "needs energy"},
+		{"", "", hours("W", "0 200 600 900 777777 600 200"), `line 6: "777777"`},
+		{"load", "", hours("W", "1e12 1e12 1e12 600 900"), "readings: as-is"},
+		{"price", "", hours("price_per_kwh", "21 30"), "ct/kWh"},
+		{"price", "", hours("price (GBP/kWh)", "21p 30p"), "set unit"},
+		{"carbon", "", strings.Replace(hours("value", "750 800"), "t,", "point_time,", 1), "lb/MWh"},
+		{"", "step: 1h", spaced("kWh", 24*time.Hour, "49 50 48"), "when the sun shone"},
+		{"price", "", "Date,Period,EUR/MWh\n2025-06-01,1,5\n2025-06-01,2,6\n", "first day must be whole"},
+	} {
+		_, _, err := loaders[c.kind](fileOf(c.text), c.options)
+		wantError(t, err, c.want)
+	}
+}
+
+func TestPeriodsCountFromLocalMidnight(t *testing.T) {
+	prague := zoneOf(t, "Europe/Prague")
+	for header, step := range map[string]time.Duration{"Hour": time.Hour, "Hour ending": time.Hour, "Settlement Period": 30 * time.Minute, "Period": 15 * time.Minute} {
+		for _, start := range []time.Time{time.Date(2025, 3, 29, 0, 0, 0, 0, prague), time.Date(2025, 3, 30, 0, 0, 0, 0, prague), time.Date(2025, 10, 25, 0, 0, 0, 0, prague)} {
+			n := int(start.AddDate(0, 0, 3).Sub(start) / step)
+			text := rows("Date,"+header+",W", start, step, n, time.DateOnly, func(i int) string {
+				at := start.Add(time.Duration(i) * step)
+				return fmt.Sprint(int(at.Sub(time.Date(2025, at.Month(), at.Day(), 0, 0, 0, 0, prague))/step)+1, ","+strconv.Itoa(i))
+			})
+			got, _, err := loaders["load"](fileOf(text), "timezone: Europe/Prague")
+			must(t, err)
+			wantSeries(t, got, start, step, count(n)...)
+		}
+	}
+}
