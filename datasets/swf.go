@@ -27,6 +27,7 @@ type SWFJob struct {
 	ID         string
 	Line       int
 	SubmitS    float64 // since the log's start; not negative
+	WaitS      float64 // from then to its start; negative if the log does not say
 	RunS       float64 // above 0
 	Processors int     // allocated, or else requested, or else 1
 	MemoryKB   float64 // per processor: used, or else requested, or else 0
@@ -121,20 +122,20 @@ func (r *swfReader) take(line string) error {
 }
 
 func (r *swfReader) job(id string, numbers [11]float64) error {
-	submit, run, status := numbers[1], numbers[3], numbers[10]
+	submit, wait, run, status := numbers[1], numbers[2], numbers[3], numbers[10]
 	processors, memory := firstPositive(numbers[4], numbers[7]), firstPositive(numbers[6], numbers[9])
 	switch {
 	case status == 5:
 		r.cancelled++
 	case status >= 2 && status <= 4:
 		r.parts++
-	case run > maxWorkS || submit > 4*maxWorkS || processors > math.MaxInt32:
-		return fmt.Errorf("job %s has an impossible submit time, run time or processor count", id)
+	case max(wait, run) > maxWorkS || submit > 4*maxWorkS || processors > math.MaxInt32:
+		return fmt.Errorf("job %s has an impossible submit time, wait, run time or processor count", id)
 	case run > 0 && submit >= 0:
 		if processors == 0 {
 			r.unsized++
 		}
-		r.Jobs = append(r.Jobs, SWFJob{ID: id, Line: r.line, SubmitS: submit, RunS: run, Processors: max(1, int(processors)), MemoryKB: memory})
+		r.Jobs = append(r.Jobs, SWFJob{ID: id, Line: r.line, SubmitS: submit, WaitS: wait, RunS: run, Processors: max(1, int(processors)), MemoryKB: memory})
 		return nil
 	}
 	r.Skipped++

@@ -40,6 +40,9 @@ type Column struct {
 	// each under its own header; Name is ignored. As a Number, it leaves out
 	// columns of mere words, such as remarks. See Table.Rest.
 	Rest bool
+	// Yields marks an optional column whose header is a synonym of another. It is
+	// absent where that one needs the header.
+	Yields bool
 }
 
 // Table holds the declared columns of a file, in the file's row order, as an

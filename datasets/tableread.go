@@ -58,7 +58,7 @@ func wantsOf(columns []Column, mapping map[string]string) ([]layout.Want, error)
 	for i, c := range columns {
 		w := layout.Want{
 			Names: append([]string{c.Name}, c.Synonyms...), Units: c.Units,
-			Text: c.Type == Text || c.Type == Bool, Time: c.Type == Time, Required: c.Required, Rest: c.Rest,
+			Text: c.Type == Text || c.Type == Bool, Time: c.Type == Time, Required: c.Required, Rest: c.Rest, Yields: c.Yields,
 		}
 		switch c.Type {
 		case Duration:

@@ -3,6 +3,7 @@ package datasets
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/wattflow/wattflow/datasets/internal/layout"
 	"github.com/wattflow/wattflow/internal/param"
 )
 
@@ -25,6 +27,8 @@ var taskColumns = []Column{
 	{Name: "kind", Synonyms: []string{"task_kind", "type", "task_type", "class"}},
 	{Name: "nodes", Type: Number, Synonyms: []string{"node_count", "num_nodes", "number_of_nodes", "nnodes"}},
 	{Name: "interruptible", Type: Bool, Synonyms: []string{"interruptable", "preemptible", "preemptable", "pausable"}},
+	{Name: "state", Synonyms: []string{"job_state", "task_state", "status"}},
+	{Name: "start", Type: Time, Yields: true, Synonyms: []string{"start_time", "started", "started_at"}},
 }
 
 func (s TaskSource) read(ctx context.Context, note func(string)) (Tasks, error) {
@@ -70,7 +74,10 @@ func (s TaskSource) readLog(ctx context.Context, note func(string)) ([]Task, err
 		arrival := log.Start.Add(seconds(job.SubmitS))
 		tasks[i] = Task{
 			ID: job.ID, Arrival: arrival, Deadline: arrival.Add(seconds(job.RunS)), WorkS: job.RunS,
-			Nodes: job.Processors, Interruptible: true,
+			Nodes: job.Processors, Interruptible: s.Interruptible != nil && *s.Interruptible,
+		}
+		if job.WaitS >= 0 {
+			tasks[i].Start = arrival.Add(seconds(job.WaitS))
 		}
 	}
 	return tasks, nil
@@ -78,15 +85,29 @@ func (s TaskSource) readLog(ctx context.Context, note func(string)) ([]Task, err
 
 func (s TaskSource) readTable(ctx context.Context, note func(string)) ([]Task, error) {
 	table, err := ReadTable(ctx, s.Path, s.TableOptions, taskColumns, note)
+	if s.MayBeEmpty && errors.Is(err, layout.ErrNoRows) {
+		noter(s.Path, note)("the table lists no task")
+		return nil, nil
+	}
 	if err != nil {
 		return nil, err
 	}
+	states, starts := table.Texts("state"), table.Times("start")
 	ids, kinds, pausable := table.Texts("id"), table.Texts("kind"), table.Bools("interruptible")
 	arrivals, deadlines, work := table.Times("arrival"), table.Times("deadline"), table.Numbers("work_s")
 	tasks, rows, overruled := make([]Task, table.Len()), make(map[string]int, len(ids)), 0
 	for row := range tasks {
 		task := Task{ID: strconv.Itoa(row + 1), Arrival: arrivals[row], WorkS: work[row]}
-		task.Interruptible = table.Missing("interruptible", row) || pausable[row]
+		task.Interruptible = s.Interruptible == nil || *s.Interruptible
+		if !table.Missing("interruptible", row) {
+			task.Interruptible = pausable[row]
+		}
+		if states != nil {
+			task.State = TaskState(states[row])
+		}
+		if starts != nil {
+			task.Start = starts[row]
+		}
 		if ids != nil {
 			task.ID = ids[row]
 			if first, seen := rows[task.ID]; seen {
@@ -142,7 +163,7 @@ func (t *Task) complete(kind string, nodes float64) error {
 }
 
 // moveTasks moves each arrival to the same local date and time of another
-// year, and keeps the length of each window.
+// year, and keeps the length of each window and wait.
 func moveTasks(tasks []Task, year int, zone *time.Location, say func(string, ...any)) {
 	counts, main := map[int]int{}, 0
 	for _, task := range tasks {
@@ -154,6 +175,9 @@ func moveTasks(tasks []Task, year int, zone *time.Location, say func(string, ...
 	for i, task := range tasks {
 		tasks[i].Arrival = task.Arrival.In(zone).AddDate(year-main, 0, 0).UTC()
 		tasks[i].Deadline = tasks[i].Arrival.Add(task.Deadline.Sub(task.Arrival))
+		if !task.Start.IsZero() {
+			tasks[i].Start = tasks[i].Arrival.Add(task.Start.Sub(task.Arrival))
+		}
 	}
 	if year != main {
 		say("moved the tasks from %d to %d, keeping dates and times of day but not days of the week", main, year)

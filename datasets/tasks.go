@@ -32,7 +32,9 @@ type Task struct {
 	WorkS         float64   // seconds at full speed; finite, and not negative
 	Kind          TaskKind
 	Nodes         int  // at least 1
-	Interruptible bool // true unless the table says otherwise
+	Interruptible bool // unless the user says otherwise, true in a table and false in a log
+	State         TaskState
+	Start         time.Time // when it really began, or the zero time
 }
 
 // Tasks is a loaded TaskSource: a list, or a generator with its seed.
@@ -68,12 +70,15 @@ func arriving(sorted []Task, from, to time.Time) []Task {
 }
 
 // TaskSource is tasks: a table id,arrival,deadline,work_s,kind with optional
-// nodes and interruptible, an SWF log, or a generator.
+// nodes, interruptible, state and start, an SWF log, or a generator.
 type TaskSource struct {
-	Path         param.File `param:"path,short" doc:"a table of tasks, or an SWF log"`
-	Year         int        `param:"year" min:"1900" max:"2150" unset:"as in the file" doc:"moves the tasks by whole years, so that their main year becomes this one"`
-	TableOptions `param:",inline"`
-	Generate     *TaskGenerator `param:"generate" unset:"none" doc:"synthetic tasks, in place of a file"`
+	Path          param.File `param:"path,short" doc:"a table of tasks, or an SWF log"`
+	Year          int        `param:"year" min:"1900" max:"2150" unset:"as in the file" doc:"moves the tasks by whole years, so that their main year becomes this one"`
+	Interruptible *bool      `param:"interruptible" unset:"true for a table, false for a log" doc:"whether a task may be paused, where the file does not say"`
+	TableOptions  `param:",inline"`
+	Generate      *TaskGenerator `param:"generate" unset:"none" doc:"synthetic tasks, in place of a file"`
+	// MayBeEmpty takes a table with only a header as no tasks, which is normal for a queue.
+	MayBeEmpty bool
 }
 
 // Given reports whether the spec named a file or a generator.
@@ -89,6 +94,9 @@ func (TaskSource) Version() int { return ReaderVersion }
 func (s TaskSource) Validate() error {
 	if s.Path.Given() && s.Seeded() {
 		return errors.New("give only one of path and generate")
+	}
+	if s.Seeded() && s.Interruptible != nil {
+		return param.Errorf("interruptible", "applies to a file; for generated tasks, set generate.interruptible")
 	}
 	return s.TableOptions.Validate()
 }

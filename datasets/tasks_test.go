@@ -101,7 +101,7 @@ func TestJobLogs(t *testing.T) {
 	log, err := datasets.ReadSWF(t.Context(), fileOf(gzipped(t, swfLog)), func(note string) { notes += note })
 	must(t, err)
 	want := datasets.SWFLog{Start: noon, Zone: "US/Pacific", Skipped: 2, Jobs: []datasets.SWFJob{
-		{ID: "1", Line: 5, RunS: 100, Processors: 4, MemoryKB: 2048}, {ID: "2", Line: 6, SubmitS: 60, RunS: 50, Processors: 2},
+		{ID: "1", Line: 5, WaitS: 5, RunS: 100, Processors: 4, MemoryKB: 2048}, {ID: "2", Line: 6, SubmitS: 60, WaitS: 5, RunS: 50, Processors: 2},
 	}}
 	if !reflect.DeepEqual(log, want) {
 		t.Errorf("got %v, want %v", log, want)
@@ -116,6 +116,69 @@ func TestJobLogs(t *testing.T) {
 	}
 	_, _, err = load[datasets.TaskSource](fileOf(swfLog+"5 100 1 20\n"), "")
 	wantError(t, err, "line 9", "4 fields")
+}
+
+func TestWhatMayBePaused(t *testing.T) {
+	for _, c := range []struct {
+		text, options string
+		want          [2]bool
+	}{
+		{swfLog, "", [2]bool{false, false}},
+		{swfLog, "interruptible: true", [2]bool{true, true}},
+		{twoTasks("work_s", "1", "1"), "interruptible: true", [2]bool{true, false}},
+		{twoTasks("work_s", "1", "1"), "interruptible: false", [2]bool{false, false}},
+	} {
+		tasks, _, err := load[datasets.TaskSource](fileOf(c.text), c.options)
+		must(t, err)
+		if got := [2]bool{tasks.List[0].Interruptible, tasks.List[1].Interruptible}; got != c.want {
+			t.Errorf("with %q, got %v of %s", c.options, got, c.text)
+		}
+	}
+}
+
+func TestStartIsTheArrivalOnlyWhereThereIsNoOther(t *testing.T) {
+	const due = ",2025-06-01 18:00,60\n"
+	for text, want := range map[string]time.Time{
+		"start,deadline,work_s\n2025-06-01 12:00" + due:                              {},
+		"Start Date,Start Time,deadline,work_s\n2025-06-01,12:00" + due:              {},
+		"arrival,start,deadline,work_s\n2025-06-01 12:00,Unknown" + due:              {},
+		"arrival,start,deadline,work_s\n2025-06-01 12:00,2025-06-01 13:00" + due:     noon.Add(time.Hour),
+		"Start Time,Submit,deadline,work_s\n2025-06-01 13:00,2025-06-01 12:00" + due: noon.Add(time.Hour),
+		swfLog: noon.Add(5 * time.Second),
+	} {
+		tasks, _, err := load[datasets.TaskSource](fileOf(text), "")
+		must(t, err)
+		if got := tasks.List[0]; !got.Arrival.Equal(noon) || !got.Start.Equal(want) {
+			t.Errorf("got %+v of %s", got, text)
+		}
+	}
+}
+
+func TestStates(t *testing.T) {
+	for state, want := range map[string]datasets.Phase{
+		"PENDING": datasets.Pending, "R": datasets.Running, "CANCELLED by 1000": datasets.Finished, "done": datasets.Finished,
+		"": datasets.UnknownPhase, "odd": datasets.UnknownPhase,
+	} {
+		tasks, _, err := load[datasets.TaskSource](fileOf("arrival,work_s,state,kind\n2025-06-01 12:00,60,"+state+",sensitive\n"), "")
+		must(t, err)
+		if got := tasks.List[0].State; string(got) != state || got.Phase() != want {
+			t.Errorf("%q is read as %q, in phase %d", state, got, got.Phase())
+		}
+	}
+}
+
+func TestOnlyAQueueMayBeEmpty(t *testing.T) {
+	source := datasets.TaskSource{Path: fileOf("id,arrival,deadline,work_s\n")}
+	_, err := source.Load(t.Context(), 0, nil)
+	wantError(t, err, "no rows")
+	source.MayBeEmpty = true
+	tasks, err := source.Load(t.Context(), 0, nil)
+	if err != nil || len(tasks.List) > 0 {
+		t.Errorf("got %v, %v", tasks, err)
+	}
+	source.Path = fileOf("squeue: error: no controller\n")
+	_, err = source.Load(t.Context(), 0, nil)
+	wantError(t, err, "arrival")
 }
 
 func TestTables(t *testing.T) {

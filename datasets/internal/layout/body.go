@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,9 @@ var (
 	totals    = cell.Set("total totals subtotal grandtotal gesamt gesamtsumme summe zwischensumme totale totaal")
 	summaries = cell.Set("sum average avg mean median min max minimum maximum count mittelwert durchschnitt")
 )
+
+// ErrNoRows marks a table that is only a header.
+var ErrNoRows = errors.New("the table has a header, but no rows")
 
 // collect gathers the records under the header, and leaves out comments,
 // totals, repeated headers and the legend. A row that is none of those stays,
@@ -46,7 +50,7 @@ func (t *Table) collect(isRecord func(row int) bool) error {
 		t.Rows = append(t.Rows, int32(row))
 	}
 	if len(t.Rows) == 0 {
-		return s.Errorf("the table has a header, but no rows")
+		return fmt.Errorf("%s: %w", s.File, ErrNoRows)
 	}
 	if len(t.Rows)*len(t.Header) > sheet.MaxCells {
 		return s.Errorf("the table has more than the limit of %d cells", sheet.MaxCells)

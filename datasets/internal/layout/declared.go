@@ -18,6 +18,7 @@ type Want struct {
 	Units          map[string]float64 // that may end the header
 	Text, Time     bool
 	Required, Rest bool
+	Yields         bool // it is absent if another want takes its header
 }
 
 // Match is where a wanted column is.
@@ -115,7 +116,7 @@ func matchAll(header []string, wants []Want, mapping map[string]string) []Match 
 				continue
 			}
 			mapped, isMapped := mapping[w.Names[0]]
-			if isMapped != (pass == 0) {
+			if isMapped != (pass == 0) || w.Yields && !isMapped {
 				continue
 			}
 			if w.Names = [][]string{{mapped}, w.Names[:1], w.Names}[pass]; isMapped {
@@ -126,6 +127,13 @@ func matchAll(header []string, wants []Want, mapping map[string]string) []Match 
 			}
 			if taken[matches[i].Column] = true; isMapped {
 				matches[i].Factor, _ = wants[i].factor(headings[matches[i].Column], "")
+			}
+		}
+	}
+	for i, w := range wants {
+		if w.Yields && mapping[w.Names[0]] == "" {
+			if m := w.match(headings, make([]bool, len(header))); m.Column >= 0 && !taken[m.Column] {
+				matches[i] = m
 			}
 		}
 	}
