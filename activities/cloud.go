@@ -37,7 +37,7 @@ type BootRequest struct {
 // FlavorRequest is the argument of FindFlavor.
 type FlavorRequest struct {
 	Account
-	Want cloud.Flavor `json:"want"`
+	cloud.FlavorOrder
 }
 
 // CreateRequest is the argument of CreateServer.
@@ -70,7 +70,7 @@ func (c *Cloud) SignIn(ctx context.Context, r BootRequest) (cloud.SignedIn, erro
 
 // FindFlavor finds or creates a flavor.
 func (c *Cloud) FindFlavor(ctx context.Context, r FlavorRequest) (cloud.Flavor, error) {
-	return alone(ctx, c.Quiet, patient, func() (cloud.Flavor, error) { return c.open(r.Account).Flavor(ctx, r.Owner, r.Want) })
+	return alone(ctx, c.Quiet, patient, func() (cloud.Flavor, error) { return c.open(r.Account).Flavor(ctx, r.Owner, r.FlavorOrder) })
 }
 
 // CreateServer starts a server, and returns its ID.

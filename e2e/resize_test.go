@@ -43,15 +43,24 @@ func TestCloudResizeNamesEachCause(t *testing.T) {
 	s.wantServer(id, "SHUTOFF", 4, "create resize stop resize confirmResize")
 }
 
-func TestCloudResizeTellsOfAGrowingDisk(t *testing.T) {
-	s := newCloudSite(t, openstacktest.Fake)
-	s.AddFlavor("big-disk", 6, 6, 40)
-	s.AddServer("db", "small")
-	const growth = `\(big-disk\), growing the root disk from 10 to 40 GB, which cannot be undone`
+func TestCloudResizeKeepsPropertiesAndDisks(t *testing.T) {
+	s := newCloudSite(t, openstacktest.Best)
+	const prod = `"tier": "prod"`
+	s.AddFlavor("prod-1", 1, 1, 10, prod)
+	s.AddFlavor("prod-3", 3, 4, 10, prod)
+	s.AddFlavor("prod-5", 5, 5, 40, prod)
+	s.AddFlavor("throttled", 2, 2, 40, `"quota:cpu_quota": "10000"`)
+	id := s.AddServer("db", "prod-1")
 	s.env = append(s.env, "OS_CLOUD=member")
-	s.run(0, "resize", "db", "--vcpus", "5", "--dry-run").says("would resize .*" + growth)
-	s.run(0, "resize", "db", "--vcpus", "5").says("resized .*" + growth)
-	s.run(0, "resize", "db", "--vcpus", "5", "--dry-run").says("it would do nothing")
+	s.run(0, "resize", "db", "--vcpus", "2").says(`to 3 vCPUs, 4 GB \(prod-3\); it is ACTIVE`)
+	s.run(0, "resize", "db", "--vcpus", "2", "--memory-gb", "1").says("nothing to do. The flavor dev.medium .*tier.*--allow-property-change")
+
+	s.run(0, "resize", "db", "--vcpus", "5", "--dry-run").says("it would fail.*prod-5.*--allow-disk-growth")
+	s.run(1, "resize", "db", "--vcpus", "5", "--allow-property-change").says("would grow the root disk from 10 to 40 GB for good")
+	s.wantServer(id, "ACTIVE", 3, "create resize confirmResize")
+	s.run(0, "resize", "db", "--vcpus", "5", "--allow-disk-growth").says(`\(prod-5\), growing the root disk from 10 to 40 GB, which cannot be undone`)
+	equal(t, "tier", s.Server(id).Flavor.Properties["tier"], "prod")
+	s.run(0, "resize", "db", "--vcpus", "2", "--memory-gb", "2", "--allow-property-change").says(`\(throttled\), changing .*tier from "prod" to unset`)
 }
 
 func TestCloudResizeKeepsItsMarkAfterAReset(t *testing.T) {

@@ -24,7 +24,10 @@ func resizeCommand(a *app) *cobra.Command {
 
 It finds or creates the flavor, resizes, checks the server and confirms. Credentials come from
 the worker's clouds.yaml or OS_* variables. Ctrl-C reverts the resize. After a crash, the same
-command continues it.`,
+command continues it.
+
+The server keeps its flavor's properties and the size of its disks. If no flavor allows that,
+and none may be created, the resize is refused.`,
 		Example: "  starter resize db-1 --vcpus 4 --memory-gb 16 --cloud mycloud",
 		Args:    oneArgument("a server's name or ID"),
 		RunE: func(command *cobra.Command, args []string) error {
@@ -53,6 +56,8 @@ command continues it.`,
 	flags.IntVar(&request.Size.VCPUs, "vcpus", 0, "the new number of vCPUs (default: as it is)")
 	flags.Float64Var(&request.Size.MemoryGB, "memory-gb", 0, "the new memory, in GB of 1024 MB (default: as it is)")
 	flags.StringVar(&request.Cloud, "cloud", "", "the `name` of an entry of clouds.yaml (default: OS_CLOUD, or else the other OS_* variables)")
+	flags.BoolVar(&request.Allow.PropertyChange, "allow-property-change", false, "if need be, take a flavor with other extra specs or swap")
+	flags.BoolVar(&request.Allow.DiskGrowth, "allow-disk-growth", false, "if need be, take a flavor with a larger disk, which cannot shrink again")
 	flags.BoolVar(&request.DryRun, "dry-run", false, "say what would be done, and change nothing")
 	flags.DurationVar(&request.Timeout, "timeout", 30*time.Minute, "the longest wait for each step of the resize")
 	return a.addJSONFlag(command)
@@ -94,33 +99,34 @@ func describeResize(r lab.Resize) string {
 	from := fmt.Sprintf("%v (%s)", r.From.Size, r.From.Name)
 	switch {
 	case !r.Changed:
-		return fmt.Sprintf("%s already has %s, and no flavor fits better: nothing to do", r.Name, from)
+		return fmt.Sprintf("%s already has %s, and no flavor fits better: nothing to do%s", r.Name, from, describeBarred(r))
 	case !r.DryRun:
 		return fmt.Sprintf("resized %s from %s to %s; it is %s", r.Name, from, describeFlavor(r.From, r.To), r.Status)
 	case r.To.ID != "":
 		return fmt.Sprintf("would resize %s from %s to %s", r.Name, from, describeFlavor(r.From, r.To))
 	}
-	otherwise := "it would fail, as no flavor fits"
-	if standIn := r.To.StandIn; standIn != nil && cloud.WorthResizing(r.From.Size, r.To.Size, standIn.Size) {
-		otherwise = "to the smallest that fits: " + describeFlavor(r.From, *standIn)
-	} else if standIn != nil {
-		otherwise = "it would do nothing, as no flavor fits better"
+	otherwise := "it would fail, as no flavor fits" + describeBarred(r)
+	if r.To.StandIn != nil {
+		otherwise = "to the closest that fits: " + describeFlavor(r.From, *r.To.StandIn)
+	} else if r.From.Size.Covers(r.To.Size) {
+		otherwise = "it would do nothing, as no flavor fits better" + describeBarred(r)
 	}
 	return fmt.Sprintf("would resize %s from %s to a new flavor with %v; without the right to create one, %s", r.Name, from, r.To.Size, otherwise)
 }
 
-// describeFlavor also names the disks that grow, since no later resize can shrink them.
 func describeFlavor(from, to cloud.Flavor) string {
-	var grown []string
-	if to.DiskGB > from.DiskGB {
-		grown = append(grown, fmt.Sprintf("the root disk from %d to %d GB", from.DiskGB, to.DiskGB))
-	}
-	if to.EphemeralGB > from.EphemeralGB {
-		grown = append(grown, fmt.Sprintf("the ephemeral disk from %d to %d GB", from.EphemeralGB, to.EphemeralGB))
-	}
 	text := fmt.Sprintf("%v (%s)", to.Size, to.Name)
-	if len(grown) > 0 {
-		text += ", growing " + strings.Join(grown, " and ") + ", which cannot be undone"
+	if changes := cloud.Changes(from, to); changes != "" {
+		text += ", " + changes
 	}
 	return text
+}
+
+// describeBarred names the flavor that only a flag stands in the way of.
+func describeBarred(r lab.Resize) string {
+	barred := r.To.Barred
+	if barred == nil {
+		return ""
+	}
+	return fmt.Sprintf(". The flavor %s (%v) %s", barred.Name, barred.Size, cloud.FlavorOrder{Want: r.From}.Objection(*barred))
 }

@@ -111,9 +111,9 @@ func (t tenant) await(ctx workflow.Context, id, what string, wanted func(cloud.S
 	return server, err
 }
 
-func (t tenant) flavor(ctx workflow.Context, want cloud.Flavor) (flavor cloud.Flavor, err error) {
-	request := activities.FlavorRequest{Account: t.Account, Want: want}
-	err = change(ctx, cloudCalls.FindFlavor, "find or create a flavor with "+want.Size.String(), request, &flavor)
+func (t tenant) flavor(ctx workflow.Context, order cloud.FlavorOrder) (flavor cloud.Flavor, err error) {
+	request := activities.FlavorRequest{Account: t.Account, FlavorOrder: order}
+	err = change(ctx, cloudCalls.FindFlavor, "find or create a flavor with "+order.Want.Size.String(), request, &flavor)
 	return flavor, err
 }
 

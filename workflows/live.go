@@ -43,6 +43,8 @@ type liveTrial struct {
 	Turn    runner.Decided       `json:"turn,omitzero"`
 	Seen    []cloud.Observation  `json:"seen,omitempty"`
 	Servers map[string]ownServer `json:"servers,omitempty"`
+	// Flavor is that of the job's server, once it has one.
+	Flavor *cloud.Flavor `json:"flavor,omitempty"`
 }
 
 type ownServer struct {

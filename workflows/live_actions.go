@@ -66,8 +66,9 @@ func (t *liveTrial) perform(ctx workflow.Context, action cloud.Action) (seen clo
 		return t.probe(ctx, action)
 	case cloud.Resize:
 		var resized Resized
-		resized, err = resizeOrder{t.Tenant, server.ID, action.Size, t.hasGuests()}.run(ctx, action.Label)
-		server.Size = resized.To.Size
+		order := resizeOrder{Tenant: t.Tenant, Server: server.ID, Size: action.Size, Allow: t.Opened.Site.Allowed(), Guest: t.hasGuests()}
+		resized, err = order.run(ctx, action.Label)
+		server.Size, t.Flavor = resized.To.Size, &resized.To
 	case cloud.Run:
 		return t.work(ctx, action, server)
 	}
@@ -85,12 +86,28 @@ func (t *liveTrial) nameOf(action cloud.Action) string {
 	return "wattflow-" + t.Tenant.Owner.ID + "-" + action.Server
 }
 
+// flavorOrder is for a new server. The job's own may have any properties. A probe needs the
+// same as that has, since what it measures must hold there.
+func (t *liveTrial) flavorOrder(size cloud.Size) cloud.FlavorOrder {
+	site := t.Opened.Site
+	order := cloud.FlavorOrder{Want: cloud.Flavor{Size: size, DiskGB: site.DiskGB}, New: true, Allow: site.Allowed()}
+	if t.Flavor == nil {
+		order.Allow.PropertyChange = true
+	} else {
+		order.Want.Properties, order.Want.SwapMB = t.Flavor.Properties, t.Flavor.SwapMB
+	}
+	return order
+}
+
 // create returns the server's ID also if it then fails to start.
 func (t *liveTrial) create(ctx workflow.Context, action cloud.Action) (server ownServer, err error) {
 	site := t.Opened.Site
-	flavor, err := t.Tenant.flavor(ctx, cloud.Flavor{Size: action.Size, DiskGB: site.DiskGB})
+	flavor, err := t.Tenant.flavor(ctx, t.flavorOrder(action.Size))
 	if err != nil {
 		return server, err
+	}
+	if action.Verb == cloud.Create {
+		t.Flavor = &flavor
 	}
 	request := activities.CreateRequest{Account: t.Tenant.Account, Server: cloud.NewServer{
 		Name: t.nameOf(action), FlavorID: flavor.ID, Boot: t.Boot, KeyName: site.KeyName, SecurityGroups: site.SecurityGroups, Zone: site.Zone,

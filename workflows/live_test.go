@@ -224,3 +224,23 @@ func TestATrialContinuesAsNewAfterAnyTurn(t *testing.T) {
 	l.must(l.runner.ExportFinished(t.Context(), run, l.folder))
 	l.wantColumn("schedule", "step", "pause probe pause probe resize run")
 }
+
+func TestAMembersTrialKeepsToOneKindOfFlavor(t *testing.T) {
+	start := func(t *testing.T, sets ...string) *liveLab {
+		l := newLiveLab(t)
+		l.cloud.AddFlavor("a-throttled", 3, 3, 10, `"quota:cpu_quota": "10000"`)
+		l.cloud.AddFlavor("b-throttled", 8, 8, 10, `"quota:cpu_quota": "10000"`)
+		l.cloud.AddFlavor("big-disk", 6, 6, 40)
+		l.must(l.run(append(sets, "params.openstack.cloud=member", "params.min_size={vcpus: 1, memory_gb: 1}", "params.start_size={vcpus: 3, memory_gb: 3}",
+			"params.phases=[{need: {vcpus: 8, memory_gb: 8}, work_s: 90000}]")...))
+		return l
+	}
+	const upTo6, upTo8 = "params.max_size={vcpus: 6, memory_gb: 6}", "params.max_size={vcpus: 8, memory_gb: 8}"
+	l := start(t, upTo6, "params.openstack.allow_disk_growth=true")
+	if l.wantColumn("trials", "resizes", "1"); len(l.cloud.Calls("throttled")) > 0 {
+		t.Errorf("it used %v", l.cloud.Calls("throttled"))
+	}
+	wantReason(t, start(t, upTo6).column("trials", "error")[0], "the job's server, for phase-1", "params.openstack.allow_disk_growth")
+	wantReason(t, start(t, upTo8).column("trials", "error")[0], "probe 1", "b-throttled", "params.openstack.allow_property_change")
+	start(t, upTo8, "params.openstack.allow_property_change=true").wantColumn("trials", "status", "ok")
+}

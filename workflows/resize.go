@@ -17,6 +17,7 @@ type ResizeRequest struct {
 	Server string `json:"server"` // a name or an ID
 	// Size keeps what the server has of a resource that is zero here.
 	Size    cloud.Size    `json:"size"`
+	Allow   cloud.Allowed `json:"allow,omitzero"`
 	DryRun  bool          `json:"dry_run,omitempty"`
 	Timeout time.Duration `json:"timeout_ns"`
 }
@@ -47,7 +48,7 @@ func Resize(ctx workflow.Context, request ResizeRequest) (Resized, error) {
 		return Resized{}, err
 	}
 	has := server.Flavor.Size
-	order := resizeOrder{Tenant: t, Server: server.ID, Size: cloud.Size{
+	order := resizeOrder{Tenant: t, Server: server.ID, Allow: request.Allow, Size: cloud.Size{
 		VCPUs: cmp.Or(request.Size.VCPUs, has.VCPUs), MemoryGB: cmp.Or(request.Size.MemoryGB, has.MemoryGB),
 	}}
 	if request.DryRun {
@@ -60,9 +61,10 @@ func Resize(ctx workflow.Context, request ResizeRequest) (Resized, error) {
 
 // resizeOrder is the argument of ResizeServer.
 type resizeOrder struct {
-	Tenant tenant     `json:"tenant"`
-	Server string     `json:"server"`
-	Size   cloud.Size `json:"size"`
+	Tenant tenant        `json:"tenant"`
+	Server string        `json:"server"`
+	Size   cloud.Size    `json:"size"`
+	Allow  cloud.Allowed `json:"allow,omitzero"`
 	// Guest says that the server's worker must answer before the resize is confirmed.
 	Guest bool `json:"guest,omitempty"`
 }
@@ -77,7 +79,7 @@ func (o resizeOrder) run(ctx workflow.Context, label string) (resized Resized, e
 	return resized, err
 }
 
-// plan chooses the flavor. It keeps all but the size, since a disk cannot shrink again.
+// plan chooses the flavor. It keeps all but the size, unless the order allows more.
 func (o resizeOrder) plan(ctx workflow.Context, server cloud.Server) (plan Resized, err error) {
 	plan = unchanged(server)
 	if err := server.Resizable(); err != nil {
@@ -88,7 +90,8 @@ func (o resizeOrder) plan(ctx workflow.Context, server cloud.Server) (plan Resiz
 	}
 	want := server.Flavor
 	want.Size = o.Size
-	flavor, err := o.Tenant.flavor(ctx, want)
+	flavor, err := o.Tenant.flavor(ctx, cloud.FlavorOrder{Want: want, Has: server.Flavor.Size, Allow: o.Allow})
+	plan.To.Barred = flavor.Barred
 	if err == nil && flavor.Size != server.Flavor.Size && cloud.WorthResizing(server.Flavor.Size, o.Size, flavor.Size) {
 		plan.To, plan.Changed = flavor, true
 	}

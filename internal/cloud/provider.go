@@ -11,11 +11,12 @@ import (
 type Provider interface {
 	// SignIn gets a token, and replaces the names of the image and the network, if given, by their IDs.
 	SignIn(ctx context.Context, boot Boot) (SignedIn, error)
-	// Flavor returns a flavor with the size, disks and properties of want. If
-	// there is none it creates one for the owner, and if it may not, it returns
-	// the smallest that is at least as large. With no owner it creates nothing,
-	// and instead returns want with no ID, and with that smallest one as its StandIn.
-	Flavor(ctx context.Context, owner Owner, want Flavor) (Flavor, error)
+	// Flavor returns a flavor that is just as the order wants. If there is none it
+	// creates one for the owner, and if it may not, it returns the order's choice among
+	// the others. Where the server's size covers the order and no choice is smaller, it
+	// returns that size, with no ID. With no owner it creates nothing, and instead
+	// returns the wanted flavor with no ID, and with the choice as its StandIn.
+	Flavor(ctx context.Context, owner Owner, order FlavorOrder) (Flavor, error)
 	// Create starts a server, unless the owner has one of that name, and returns its ID.
 	Create(ctx context.Context, owner Owner, request NewServer) (string, error)
 	// Find returns the one server with an ID or an exact name, with its LastResize.
@@ -81,32 +82,6 @@ type NewServer struct {
 	Zone           string            `json:"zone,omitempty"`
 	Metadata       map[string]string `json:"metadata,omitempty"`
 	UserData       string            `json:"user_data,omitempty"`
-}
-
-// Flavor is a size that a cloud offers.
-type Flavor struct {
-	ID          string            `json:"id,omitempty"` // a server's own flavor has none
-	Name        string            `json:"name,omitempty"`
-	Size        Size              `json:"size"`
-	DiskGB      int               `json:"disk_gb"`
-	EphemeralGB int               `json:"ephemeral_gb,omitempty"`
-	SwapMB      int               `json:"swap_mb,omitempty"`
-	Properties  map[string]string `json:"properties,omitempty"`
-	// StandIn is what would be used if this flavor, which does not exist yet, may not be created.
-	StandIn *Flavor `json:"stand_in,omitempty"`
-}
-
-// Covers reports whether s has at least as much of each resource as want.
-func (s Size) Covers(want Size) bool { return s.VCPUs >= want.VCPUs && s.MemoryGB >= want.MemoryGB }
-
-// Excess orders the sizes that cover want, from the smallest.
-func (s Size) Excess(want Size) float64 {
-	return float64(s.VCPUs)/float64(want.VCPUs) + s.MemoryGB/want.MemoryGB
-}
-
-// WorthResizing reports whether the size on offer serves want better than the one that a server has.
-func WorthResizing(has, want, offered Size) bool {
-	return !has.Covers(want) || offered.Excess(want) < has.Excess(want)
 }
 
 // Status is a server's status, in Nova's words.

@@ -56,7 +56,7 @@ func perform(ctx context.Context, provider Provider, action Action) (Server, err
 }
 
 func create(ctx context.Context, provider Provider, action Action) error {
-	flavor, err := provider.Flavor(ctx, Owner{}, Flavor{Size: action.Size})
+	flavor, err := provider.Flavor(ctx, Owner{}, FlavorOrder{Want: Flavor{Size: action.Size}})
 	if err == nil {
 		_, err = provider.Create(ctx, Owner{}, NewServer{Name: action.Server, FlavorID: flavor.ID})
 	}
@@ -68,7 +68,7 @@ func resize(ctx context.Context, provider Provider, action Action) error {
 	if err != nil {
 		return err
 	}
-	flavor, err := provider.Flavor(ctx, Owner{}, Flavor{Size: action.Size})
+	flavor, err := provider.Flavor(ctx, Owner{}, FlavorOrder{Want: Flavor{Size: action.Size}})
 	if err != nil {
 		return err
 	}

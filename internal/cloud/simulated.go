@@ -26,7 +26,8 @@ func (*Simulated) SignIn(_ context.Context, boot Boot) (SignedIn, error) {
 }
 
 // Flavor implements Provider.
-func (s *Simulated) Flavor(_ context.Context, _ Owner, want Flavor) (Flavor, error) {
+func (s *Simulated) Flavor(_ context.Context, _ Owner, order FlavorOrder) (Flavor, error) {
+	want := order.Want
 	want.ID = strconv.Itoa(len(s.flavors))
 	s.flavors = append(s.flavors, want)
 	return want, nil

@@ -1,13 +1,10 @@
 package openstack
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/gophercloud/gophercloud/v2"
@@ -18,71 +15,54 @@ import (
 
 const mbPerGB = 1024
 
-func (c *client) Flavor(ctx context.Context, owner cloud.Owner, want cloud.Flavor) (cloud.Flavor, error) {
+func (c *client) Flavor(ctx context.Context, owner cloud.Owner, order cloud.FlavorOrder) (cloud.Flavor, error) {
+	order.Want.ID, order.Want.Name = "", ""
+	order.Want.Size.MemoryGB = math.Round(order.Want.Size.MemoryGB*mbPerGB) / mbPerGB
+	want := order.Want
 	return call(ctx, c, "finding a flavor", func(s *session) (cloud.Flavor, error) {
-		want.ID, want.Name, want.Size.MemoryGB = "", "", math.Round(want.Size.MemoryGB*mbPerGB)/mbPerGB
-		fitting, err := s.fitting(ctx, want)
+		// Not even a new flavor can keep properties that are hidden.
+		if objection := order.Objection(want); objection != "" {
+			return want, cloud.Errorf(cloud.Refused, "any other flavor %s", objection)
+		}
+		offered, err := s.offered(ctx)
 		if err != nil {
 			return want, err
 		}
-		if i := slices.IndexFunc(fitting, func(f cloud.Flavor) bool { return same(f, want) }); i >= 0 {
-			return fitting[i], nil
+		chosen, barred := order.Choose(offered)
+		if chosen != nil && chosen.Size == want.Size && cloud.Changes(want, *chosen) == "" {
+			return *chosen, nil
 		}
 		if owner.ID == "" {
-			if len(fitting) > 0 {
-				want.StandIn = &fitting[0]
-			}
+			want.StandIn, want.Barred = chosen, barred
 			return want, nil
 		}
 		created, err := s.createFlavor(ctx, owner, want)
 		switch {
 		case !gophercloud.ResponseCodeIs(err, http.StatusForbidden):
 			return created, err
-		case len(fitting) == 0:
-			return want, cloud.Errorf(cloud.Refused, "no flavor has at least %v and a %d GB disk, and this user may not create one", want.Size, want.DiskGB)
+		case chosen != nil:
+			return *chosen, nil
+		case order.Has.Covers(want.Size):
+			return cloud.Flavor{Size: order.Has, Barred: barred}, nil
+		case barred != nil:
+			return want, cloud.Errorf(cloud.Refused, "this user may not create a flavor with %v, and the closest, %s, %s", want.Size, barred.Name, order.Objection(*barred))
 		}
-		return fitting[0], nil
+		return want, cloud.Errorf(cloud.Refused, "no flavor has at least %v and a %d GB disk, and this user may not create one", want.Size, want.DiskGB)
 	})
 }
 
-// fitting lists the flavors that could stand in for want, from the smallest.
-// Those of other runs may vanish at any time, and do not count.
-func (s *session) fitting(ctx context.Context, want cloud.Flavor) ([]cloud.Flavor, error) {
+// offered lists the cloud's flavors. Those of other runs may vanish at any time, and do not count.
+func (s *session) offered(ctx context.Context) (offered []cloud.Flavor, err error) {
 	listed, err := all(ctx, flavors.ListDetail(s.compute, nil), flavors.ExtractFlavors)
-	var fitting []cloud.Flavor
-	for _, l := range listed {
-		f := cloud.Flavor{
-			ID: l.ID, Name: l.Name, Size: cloud.Size{VCPUs: l.VCPUs, MemoryGB: float64(l.RAM) / mbPerGB},
-			DiskGB: l.Disk, EphemeralGB: l.Ephemeral, SwapMB: l.Swap, Properties: l.ExtraSpecs,
-		}
-		if !strings.HasPrefix(f.ID, prefix) && fits(f, want) {
-			fitting = append(fitting, f)
+	for _, f := range listed {
+		if !strings.HasPrefix(f.ID, prefix) {
+			offered = append(offered, cloud.Flavor{
+				ID: f.ID, Name: f.Name, Size: cloud.Size{VCPUs: f.VCPUs, MemoryGB: float64(f.RAM) / mbPerGB},
+				DiskGB: f.Disk, EphemeralGB: f.Ephemeral, SwapMB: f.Swap, Properties: f.ExtraSpecs,
+			})
 		}
 	}
-	excess := func(f cloud.Flavor) float64 { return f.Size.Excess(want.Size) }
-	slices.SortFunc(fitting, func(a, b cloud.Flavor) int {
-		return cmp.Or(cmp.Compare(excess(a), excess(b)), a.DiskGB+a.EphemeralGB-b.DiskGB-b.EphemeralGB, cmp.Compare(a.ID, b.ID))
-	})
-	return fitting, err
-}
-
-// fits holds if f is at least as large as want, and neither adds nor drops a device such as a GPU.
-func fits(f, want cloud.Flavor) bool {
-	return f.Size.Covers(want.Size) && f.DiskGB >= want.DiskGB && f.EphemeralGB >= want.EphemeralGB && maps.Equal(devices(f), devices(want))
-}
-
-func devices(f cloud.Flavor) map[string]string {
-	devices := maps.Clone(f.Properties)
-	maps.DeleteFunc(devices, func(key, _ string) bool {
-		return !strings.HasPrefix(key, "pci_passthrough:") && !strings.HasPrefix(key, "resources") && !strings.HasPrefix(key, "accel:")
-	})
-	return devices
-}
-
-// same compares contents, since a flavor's name and ID can be reused for another size.
-func same(a, b cloud.Flavor) bool {
-	return a.Size == b.Size && a.DiskGB == b.DiskGB && a.EphemeralGB == b.EphemeralGB && a.SwapMB == b.SwapMB &&
-		maps.Equal(a.Properties, b.Properties)
+	return offered, err
 }
 
 func flavorPrefix(owner cloud.Owner) string { return prefix + owner.ID + "-" }
@@ -108,8 +88,7 @@ func (s *session) createFlavor(ctx context.Context, owner cloud.Owner, f cloud.F
 
 func (c *client) DeleteFlavors(ctx context.Context, owner cloud.Owner) error {
 	return do(ctx, c, "deleting flavors", func(s *session) error {
-		// A flavor whose creation was cut short before access was granted is in no other list.
-		listed, err := all(ctx, flavors.ListDetail(s.compute, flavors.ListOpts{AccessType: flavors.AllAccess}), flavors.ExtractFlavors)
+		listed, err := s.everyFlavor(ctx)
 		for _, f := range listed {
 			if err == nil && strings.HasPrefix(f.ID, flavorPrefix(owner)) {
 				err = unless(http.StatusNotFound, flavors.Delete(ctx, s.compute, f.ID).Err)
@@ -117,4 +96,9 @@ func (c *client) DeleteFlavors(ctx context.Context, owner cloud.Owner) error {
 		}
 		return err
 	})
+}
+
+// everyFlavor includes one whose creation was cut short before access was granted, which is in no other list.
+func (s *session) everyFlavor(ctx context.Context) ([]flavors.Flavor, error) {
+	return all(ctx, flavors.ListDetail(s.compute, flavors.ListOpts{AccessType: flavors.AllAccess}), flavors.ExtractFlavors)
 }

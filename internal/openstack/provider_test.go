@@ -34,7 +34,8 @@ func (u user) must(err error) {
 
 func (u user) flavor(vcpus int, memoryGB float64, diskGB int) cloud.Flavor {
 	u.t.Helper()
-	flavor, err := u.Flavor(u.t.Context(), owner, cloud.Flavor{Size: cloud.Size{VCPUs: vcpus, MemoryGB: memoryGB}, DiskGB: diskGB})
+	want := cloud.Flavor{Size: cloud.Size{VCPUs: vcpus, MemoryGB: memoryGB}, DiskGB: diskGB}
+	flavor, err := u.Flavor(u.t.Context(), owner, cloud.FlavorOrder{Want: want, New: true})
 	u.must(err)
 	return flavor
 }
@@ -142,8 +143,7 @@ func TestEveryCallIsSafeToRepeat(t *testing.T) {
 func TestChoiceOfFlavor(t *testing.T) {
 	openstacktest.Each(t, func(t *testing.T, c *openstacktest.Cloud) {
 		c.AddFlavor("big-disk", 2, 3, 40)
-		c.AddFlavor("gpu", 3, 3, 10)
-		c.Nova("admin", "POST", "/flavors/gpu/os-extra_specs", `{"extra_specs": {"resources:VGPU": "1"}}`)
+		c.AddFlavor("gpu", 3, 3, 10, `"resources:VGPU": "1"`)
 		c.MustStayAsItIs()
 		admin, member := as(t, c, "admin"), as(t, c, "member")
 		for want, got := range map[string]cloud.Flavor{
@@ -155,13 +155,56 @@ func TestChoiceOfFlavor(t *testing.T) {
 			}
 		}
 		want := cloud.Flavor{Size: cloud.Size{VCPUs: 5, MemoryGB: 1}, DiskGB: 10, Properties: map[string]string{"hw:watchdog_action": "reset"}}
-		_, err := member.Flavor(t.Context(), owner, want)
+		_, err := member.Flavor(t.Context(), owner, cloud.FlavorOrder{Want: want})
 		wantError(t, err, cloud.Refused, "no flavor has at least 5 vCPUs, 1 GB")
-		_, err = admin.Flavor(t.Context(), owner, want)
+		_, err = admin.Flavor(t.Context(), owner, cloud.FlavorOrder{Want: want})
 		if admin.must(errors.Join(err, admin.DeleteFlavors(t.Context(), owner))); len(c.Calls("POST", "extra_specs", "hw:watchdog_action")) != 1 {
 			t.Error("the new flavor did not get the properties")
 		}
 	})
+}
+
+func TestAMembersFlavorKeepsTheServersProperties(t *testing.T) {
+	openstacktest.Each(t, func(t *testing.T, c *openstacktest.Cloud) {
+		const prod = `"tier": "prod", "hw:watchdog_action": "reset"`
+		c.AddFlavor("keep-prod-1", 1, 1, 10, prod)
+		c.AddFlavor("keep-prod-4", 4, 8, 10, prod)
+		c.AddFlavor("keep-prod-6", 6, 8, 40, prod)
+		c.AddFlavor("keep-throttled", 8, 8, 10, `"quota:cpu_quota": "10000"`)
+		u := as(t, c, "member")
+		server := u.settle(c.AddServer("db", "keep-prod-1"), "")
+		choose := func(vcpus int, allow cloud.Allowed) (cloud.Flavor, error) {
+			order := cloud.FlavorOrder{Want: server.Flavor, Has: server.Flavor.Size, Allow: allow}
+			order.Want.Size.VCPUs = vcpus
+			return u.Flavor(t.Context(), owner, order)
+		}
+		if flavor, err := choose(2, cloud.Allowed{}); err != nil || flavor.ID != "keep-prod-4" {
+			t.Errorf("got %+v, %v", flavor, err)
+		}
+		_, err := choose(5, cloud.Allowed{})
+		wantError(t, err, cloud.Refused, "keep-prod-6, would grow the root disk from 10 to 40 GB for good; allow that with --allow-disk-growth")
+		_, err = choose(7, cloud.Allowed{DiskGrowth: true})
+		wantError(t, err, cloud.Refused, `quota:cpu_quota from unset to "10000", tier from "prod" to unset; allow that with --allow-property-change`)
+		if flavor, err := choose(7, cloud.Allowed{PropertyChange: true}); err != nil || flavor.ID != "keep-throttled" {
+			t.Errorf("got %+v, %v", flavor, err)
+		}
+	})
+}
+
+func TestHiddenPropertiesDoNotPassForNone(t *testing.T) {
+	c := openstacktest.Fake(t)
+	u := as(t, c, "admin")
+	c.Intercept(func(call openstacktest.Call) (reaction openstacktest.Reaction) {
+		if call.Has("GET /v2.1/servers/") {
+			return openstacktest.Reaction{Status: http.StatusOK, Body: `{"server": {"flavor": {"vcpus": 1, "ram": 2048, "disk": 10}}}`}
+		}
+		return reaction
+	})
+	server, err := u.Server(t.Context(), "any")
+	u.must(err)
+	server.Flavor.Size.VCPUs = 2
+	_, err = u.Flavor(t.Context(), owner, cloud.FlavorOrder{Want: server.Flavor})
+	wantError(t, err, cloud.Refused, "properties that the cloud hides from this user; allow that with --allow-property-change")
 }
 
 func TestResizesThatDoNotTake(t *testing.T) {

@@ -2,6 +2,7 @@ package openstack
 
 import (
 	"context"
+	"encoding/json"
 	"maps"
 	"net/http"
 	"regexp"
@@ -25,10 +26,21 @@ type novaServer struct {
 	Tags     []string
 	Fault    struct{ Message string }
 	Flavor   struct {
-		Name                              string            `json:"original_name"`
-		Properties                        map[string]string `json:"extra_specs"`
+		Name                              string     `json:"original_name"`
+		Properties                        properties `json:"extra_specs"`
 		VCPUs, RAM, Disk, Ephemeral, Swap int
 	}
+}
+
+// properties are a flavor's extra specs. Nova leaves the field out for a user whom its policy does not show them.
+type properties struct {
+	values map[string]string
+	shown  bool
+}
+
+func (p *properties) UnmarshalJSON(data []byte) error {
+	p.shown = true
+	return json.Unmarshal(data, &p.values)
 }
 
 func (n novaServer) server() cloud.Server {
@@ -37,7 +49,7 @@ func (n novaServer) server() cloud.Server {
 		ID: n.ID, Name: n.Name, Status: n.Status, Task: n.Task, Running: n.Power == servers.RUNNING, Locked: n.Locked, Fault: n.Fault.Message,
 		Flavor: cloud.Flavor{
 			Name: f.Name, Size: cloud.Size{VCPUs: f.VCPUs, MemoryGB: float64(f.RAM) / mbPerGB},
-			DiskGB: f.Disk, EphemeralGB: f.Ephemeral, SwapMB: f.Swap, Properties: f.Properties,
+			DiskGB: f.Disk, EphemeralGB: f.Ephemeral, SwapMB: f.Swap, Properties: f.Properties.values, PropertiesHidden: !f.Properties.shown,
 		},
 	}
 	if n.Status == "DELETED" || n.Status == "SOFT_DELETED" {
@@ -92,6 +104,9 @@ var (
 	unsafeInTag     = regexp.MustCompile(`[^A-Za-z0-9_.-]`)
 )
 
+// productTag is on every server that we create.
+const productTag = "wattflow"
+
 func ownerTag(owner cloud.Owner) string { return prefix + owner.ID }
 
 // experimentTag keeps the end of a long ID, where its hash is. A tag has at most 60 characters.
@@ -121,7 +136,7 @@ func createOptions(owner cloud.Owner, request cloud.NewServer) servers.CreateOpt
 	options := servers.CreateOpts{
 		Name: request.Name, ImageRef: request.Boot.Image, FlavorRef: request.FlavorID, Networks: request.Boot.Network,
 		SecurityGroups: request.SecurityGroups, AvailabilityZone: request.Zone,
-		Tags:     []string{"wattflow", ownerTag(owner), experimentTag(owner)},
+		Tags:     []string{productTag, ownerTag(owner), experimentTag(owner)},
 		Metadata: map[string]string{"wattflow_experiment": owner.Experiment},
 	}
 	maps.Copy(options.Metadata, request.Metadata)

@@ -2,6 +2,7 @@ package openstacktest
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 )
 
@@ -60,5 +61,24 @@ func TestQuotaAndRoom(t *testing.T) {
 		flavor := `{"flavor": {"id": "small", "name": "another", "vcpus": 1, "ram": 64, "disk": 1}}`
 		want(t, "a member's flavor", c.Nova("member", "POST", "/flavors", flavor).Status, 403)
 		want(t, "a repeated flavor", c.Nova("admin", "POST", "/flavors", flavor).Status, 409)
+	})
+}
+
+func TestAMemberSeesPropertiesAndAResizeReplacesThem(t *testing.T) {
+	Each(t, func(t *testing.T, c *Cloud) {
+		c.AddFlavor("contract-prod", 1, 1, 10, `"tier": "prod"`)
+		flavors := c.Nova("member", "GET", "/flavors/detail", "").Flavors
+		listed := flavors[slices.IndexFunc(flavors, func(f Flavor) bool { return f.ID == "contract-prod" })]
+		want(t, "the listed flavor's properties", fmt.Sprint(listed.Properties), "map[tier:prod]")
+		id := c.AddServer("contract", "contract-prod")
+		c.Nova("admin", "POST", "/flavors/contract-prod/os-extra_specs", `{"extra_specs": {"tier": "test"}}`)
+		want(t, "the server's properties, after its flavor's changed", fmt.Sprint(c.Server(id).Flavor.Properties), "map[tier:prod]")
+		want(t, "resize to other properties", c.Act(id, resizeTo("medium")), 202)
+		after := c.Await(id, "VERIFY_RESIZE").Flavor.Properties
+		want(t, "no properties show as an empty object", after != nil && len(after) == 0, true)
+		c.Act(id, confirm)
+		c.Await(id, "ACTIVE")
+		c.Act(id, `{"lock": null}`)
+		want(t, "delete while locked", c.Nova("member", "DELETE", "/servers/"+id, "").Status, 409)
 	})
 }

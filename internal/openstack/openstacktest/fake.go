@@ -30,6 +30,8 @@ type fakeFlavor struct {
 	VCPUs      int               `json:"vcpus"`
 	RAM        int               `json:"ram"`
 	Disk       int               `json:"disk"`
+	Ephemeral  int               `json:"OS-FLV-EXT-DATA:ephemeral"`
+	Swap       int               `json:"swap"`
 	Public     *bool             `json:"os-flavor-access:is_public"`
 	Properties map[string]string `json:"extra_specs"`
 
@@ -54,7 +56,7 @@ func newFake(password string) *fake {
 		tokens: map[string]string{}, flavors: map[string]*fakeFlavor{}, servers: map[string]*fakeServer{},
 	}
 	for id, n := range map[string]int{"small": 1, "medium": 2, "large": 4} {
-		f.flavors[id] = &fakeFlavor{ID: id, Name: "dev." + id, VCPUs: n, RAM: 1024 * n, Disk: 10}
+		f.flavors[id] = &fakeFlavor{ID: id, Name: "dev." + id, VCPUs: n, RAM: 1024 * n, Disk: 10, Properties: map[string]string{}}
 	}
 	f.HandleFunc("POST /v3/auth/tokens", f.signIn)
 	constant := func(body any) func(request) (int, any) {
@@ -163,6 +165,7 @@ func (f *fake) createFlavor(r request) (int, any) {
 	case f.flavors[body.Flavor.ID] != nil:
 		return refusal(http.StatusConflict, "Flavor already exists.")
 	}
+	body.Flavor.Properties = map[string]string{}
 	f.flavors[body.Flavor.ID] = body.Flavor
 	return http.StatusOK, object{"flavor": body.Flavor}
 }
@@ -178,6 +181,7 @@ func (f *fake) changeFlavor(r request) (int, any) {
 		delete(f.flavors, flavor.ID)
 		return http.StatusAccepted, nil
 	case strings.HasSuffix(r.URL.Path, "extra_specs"):
+		flavor.Properties = maps.Clone(flavor.Properties) // a server keeps those that it was given
 		r.decode(flavor)
 	case flavor.granted:
 		return refusal(http.StatusConflict, "Flavor access already exists.")

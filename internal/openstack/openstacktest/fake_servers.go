@@ -51,7 +51,9 @@ func (s *fakeServer) view() object {
 	return object{
 		"id": s.id, "name": s.Name, "status": s.status, "tags": s.Tags, "metadata": s.Metadata, "locked": s.locked,
 		"OS-EXT-STS:task_state": s.task, "OS-EXT-STS:power_state": power, "fault": object{"message": s.fault},
-		"flavor": object{"original_name": f.Name, "vcpus": f.VCPUs, "ram": f.RAM, "disk": f.Disk, "extra_specs": f.Properties},
+		"flavor": object{
+			"original_name": f.Name, "vcpus": f.VCPUs, "ram": f.RAM, "disk": f.Disk, "ephemeral": f.Ephemeral, "swap": f.Swap, "extra_specs": f.Properties,
+		},
 	}
 }
 
@@ -115,7 +117,10 @@ func (f *fake) readServer(_ request, s *fakeServer) (int, any) {
 	return http.StatusOK, object{"server": view}
 }
 
-func (f *fake) deleteServer(_ request, s *fakeServer) (int, any) {
+func (f *fake) deleteServer(r request, s *fakeServer) (int, any) {
+	if s.locked && !r.admin {
+		return refusal(http.StatusConflict, "Instance is locked")
+	}
 	s.begin("delete", s.status, "deleting", func() {
 		s.status, s.reads, s.next = "DELETED", 2, func() { s.deleted = true }
 	})

@@ -19,7 +19,14 @@ type Server struct {
 	Task             string `json:"OS-EXT-STS:task_state"`
 	Tags             []string
 	Metadata         map[string]string
-	Flavor           struct{ VCPUs, RAM, Disk int }
+	Flavor           Flavor
+}
+
+// Flavor is a flavor in a list, or a server's own, which has no ID.
+type Flavor struct {
+	ID               string
+	VCPUs, RAM, Disk int
+	Properties       map[string]string `json:"extra_specs"`
 }
 
 // Answer has the parts of Nova's answers that tests read.
@@ -27,7 +34,7 @@ type Answer struct {
 	Status          int
 	Server          Server
 	Servers         []Server
-	Flavors         []struct{ ID string }
+	Flavors         []Flavor
 	InstanceActions []struct{ Action string }
 }
 
@@ -94,7 +101,8 @@ func (c *Cloud) Act(id, body string) int {
 }
 
 // AddFlavor gives the project a flavor until the test ends. Tests that overlap need different IDs.
-func (c *Cloud) AddFlavor(id string, vcpus, memoryGB, diskGB int) {
+// Its properties are JSON's key-value pairs.
+func (c *Cloud) AddFlavor(id string, vcpus, memoryGB, diskGB int, properties ...string) {
 	c.t.Helper()
 	body := fmt.Sprintf(`{"flavor": {"id": %q, "name": %[1]q, "vcpus": %d, "ram": %d, "disk": %d, "os-flavor-access:is_public": false}}`,
 		id, vcpus, memoryGB*1024, diskGB)
@@ -104,6 +112,12 @@ func (c *Cloud) AddFlavor(id string, vcpus, memoryGB, diskGB int) {
 	c.t.Cleanup(func() { c.Nova("admin", "DELETE", "/flavors/"+id, "") })
 	if status := c.Nova("admin", "POST", "/flavors/"+id+"/action", fmt.Sprintf(`{"addTenantAccess": {"tenant": %q}}`, c.projectID)).Status; status != http.StatusOK {
 		c.t.Fatalf("granting flavor %s gave %d", id, status)
+	}
+	if len(properties) == 0 {
+		return
+	}
+	if status := c.Nova("admin", "POST", "/flavors/"+id+"/os-extra_specs", `{"extra_specs": {`+strings.Join(properties, ",")+`}}`).Status; status != http.StatusOK {
+		c.t.Fatalf("setting the properties of flavor %s gave %d", id, status)
 	}
 }
 
@@ -166,7 +180,7 @@ func (c *Cloud) Inventory() string {
 	var lines []string
 	seen := c.Nova("member", "GET", "/flavors/detail", "").Flavors
 	for _, flavor := range c.Nova("admin", "GET", "/flavors/detail?is_public=None", "").Flavors {
-		if slices.Contains(seen, flavor) || len(c.Calls("POST /v2.1/flavors ", flavor.ID)) > 0 {
+		if slices.ContainsFunc(seen, func(f Flavor) bool { return f.ID == flavor.ID }) || len(c.Calls("POST /v2.1/flavors ", flavor.ID)) > 0 {
 			lines = append(lines, "flavor "+flavor.ID)
 		}
 	}
