@@ -38,6 +38,7 @@ var commands = []func(*app) *cobra.Command{
 	resultsCommand,
 	reportCommand,
 	resizeCommand,
+	cleanupCommand,
 	pruneCommand,
 	datasetsCommand,
 	serveCommand,

@@ -34,10 +34,9 @@ type tenant struct {
 
 // newTenant makes the present run the owner of what it creates.
 func newTenant(ctx workflow.Context, cloudName, experiment string, timeout time.Duration) tenant {
-	// The end of a run's ID is random. A reset keeps the original ID, and so what the run owns.
+	// A reset keeps the run's original ID, and so what the run owns.
 	info := workflow.GetInfo(ctx)
-	id := cmp.Or(info.OriginalRunID, info.WorkflowExecution.RunID)
-	owner := cloud.Owner{ID: id[max(0, len(id)-12):], Experiment: experiment}
+	owner := cloud.Owner{ID: OwnerID(cmp.Or(info.OriginalRunID, info.WorkflowExecution.RunID)), Experiment: experiment}
 	return tenant{activities.Account{Cloud: cloudName, Owner: owner}, timeout}
 }
 
@@ -134,14 +133,14 @@ func (t tenant) removeAll(ctx workflow.Context) error {
 		failure = both(failure, t.remove(ctx, id, "server "+id))
 	}
 	if failure != nil {
-		failure = fail(cloud.Refused, "servers with the tag wattflow-%s may be left: %s", t.Owner.ID, Reason(failure))
+		failure = fail(cloud.Refused, "servers with the tag wattflow-%s may be left, for `starter cleanup` to remove: %s", t.Owner.ID, Reason(failure))
 	}
 	return both(failure, t.removeFlavors(ctx))
 }
 
 func (t tenant) removeFlavors(ctx workflow.Context) error {
 	if err := ask(steady(ctx), cloudCalls.DeleteFlavors, "delete the flavors that this run created", t.Account, nil); err != nil {
-		return fail(cloud.Refused, "flavors named wattflow-%s-… may be left: %s", t.Owner.ID, Reason(err))
+		return fail(cloud.Refused, "flavors named wattflow-%s-… may be left, for `starter cleanup` to remove: %s", t.Owner.ID, Reason(err))
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/wattflow/wattflow/activities"
@@ -20,7 +21,11 @@ func (s *state) actLive(ctx workflow.Context) error {
 		// A child of an earlier run may still be cleaning up.
 		id := fmt.Sprintf("%s-trial-%d-%s", s.Run.Experiment, number+1, s.Run.ID[max(0, len(s.Run.ID)-6):])
 		child := childOptions(ctx, id, fmt.Sprintf("trial %d, on a real cloud", number+1))
-		if err := workflow.ExecuteChildWorkflow(child, LiveTrial, liveTrial{Trial: runner.LiveTrial{Run: s.Run, Number: number}}).Get(ctx, nil); err != nil {
+		err := workflow.ExecuteChildWorkflow(child, LiveTrial, liveTrial{Trial: runner.LiveTrial{Run: s.Run, Number: number}}).Get(ctx, nil)
+		if temporal.IsTerminatedError(err) {
+			return fail(cloud.Refused, "the workflow of trial %d was terminated; `starter cleanup` removes the servers that it left", number+1)
+		}
+		if err != nil {
 			return err
 		}
 		_, s.Live = s.Live.Split(1)
@@ -45,6 +50,8 @@ type liveTrial struct {
 	Servers map[string]ownServer `json:"servers,omitempty"`
 	// Flavor is that of the job's server, once it has one.
 	Flavor *cloud.Flavor `json:"flavor,omitempty"`
+	// Up names the servers that were asked for, and are not known to be gone.
+	Up []string `json:"up,omitempty"`
 }
 
 type ownServer struct {
@@ -70,6 +77,10 @@ func LiveTrial(ctx workflow.Context, t liveTrial) error {
 	}
 	t.show(ctx, "Removing what the trial created.")
 	left := t.Tenant.removeAll(ctx)
+	if left == nil {
+		t.Up = nil
+		left = t.noteFootprint(ctx)
+	}
 	if left != nil && ctx.Err() != nil {
 		return left
 	}
@@ -81,7 +92,10 @@ func (t *liveTrial) signIn(ctx workflow.Context) (err error) {
 	t.Started, t.Turn.Next = workflow.Now(ctx), "Start the job"
 	t.Tenant = newTenant(ctx, site.Cloud, t.Trial.Run.Experiment, site.Timeout)
 	t.Boot, err = t.Tenant.signIn(ctx, "get a token; find the image and the network", cloud.Boot{Image: site.Image, Network: site.Network})
-	return err
+	if err != nil {
+		return err
+	}
+	return t.noteFootprint(ctx)
 }
 
 func (t *liveTrial) drive(ctx workflow.Context) (finished bool, err error) {

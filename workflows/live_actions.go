@@ -116,6 +116,9 @@ func (t *liveTrial) create(ctx workflow.Context, action cloud.Action) (server ow
 		request.Guest = &site.Guest
 	}
 	server.Size = flavor.Size
+	if err := t.noteServer(ctx, request.Server.Name, true); err != nil {
+		return server, err
+	}
 	if err := change(ctx, cloudCalls.CreateServer, "create "+action.Label, request, &server.ID); err != nil {
 		return server, err
 	}
@@ -160,9 +163,11 @@ func (t *liveTrial) probe(ctx workflow.Context, action cloud.Action) (seen cloud
 		seen, err = t.work(ctx, action, server)
 	}
 	if server.ID != "" {
-		err = both(err, t.Tenant.remove(steady(ctx), server.ID, action.Label))
+		if left := t.Tenant.remove(steady(ctx), server.ID, action.Label); left != nil {
+			return seen, both(err, left)
+		}
 	}
-	return seen, err
+	return seen, both(err, t.noteServer(ctx, t.nameOf(action), false))
 }
 
 func (t *liveTrial) work(ctx workflow.Context, action cloud.Action, server ownServer) (cloud.Observation, error) {

@@ -37,7 +37,26 @@ type Provider interface {
 	Delete(ctx context.Context, owner Owner, id string) (bool, error)
 	// DeleteFlavors deletes the flavors that were created for the owner.
 	DeleteFlavors(ctx context.Context, owner Owner) error
+	// Created lists the servers and then the flavors that bear the mark of any owner.
+	Created(ctx context.Context) ([]Creation, error)
 }
+
+// Creation is a server or a flavor that was created for an owner.
+type Creation struct {
+	Kind  Kind   `json:"kind"`
+	ID    string `json:"id"`
+	Name  string `json:"name"`
+	Owner string `json:"run"` // the owner's ID
+}
+
+// Kind is what a Creation is.
+type Kind string
+
+// The kinds of Creation.
+const (
+	ServerKind Kind = "server"
+	FlavorKind Kind = "flavor"
+)
 
 // Owner marks whatever one run of a trial or of a resize creates.
 type Owner struct {

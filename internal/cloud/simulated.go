@@ -119,3 +119,11 @@ func (s *Simulated) Delete(_ context.Context, owner Owner, id string) (bool, err
 
 // DeleteFlavors implements Provider. Simulated flavors belong to nobody.
 func (*Simulated) DeleteFlavors(context.Context, Owner) error { return nil }
+
+// Created implements Provider.
+func (s *Simulated) Created(context.Context) (created []Creation, err error) {
+	for _, id := range slices.Sorted(maps.Keys(s.servers)) {
+		created = append(created, Creation{Kind: ServerKind, ID: id, Name: id, Owner: s.servers[id].owner.ID})
+	}
+	return created, nil
+}

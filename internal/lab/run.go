@@ -114,6 +114,11 @@ func (l *Lab) see(ctx context.Context, job *runner.Job, options RunOptions) (Sta
 	}
 	carries := !options.Detach && l.mayCarry(job)
 	err := l.withServer(ctx, func(ctx context.Context, link *Link) (err error) {
+		defer func() {
+			if started && !options.Detach && status.State != Completed {
+				l.sayServersUp(ctx, link, job.ID)
+			}
+		}()
 		carrier := l.newCarrier(link, job.ID)
 		defer carrier.stop()
 		if carries {

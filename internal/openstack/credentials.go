@@ -50,6 +50,11 @@ func parse(options []clouds.ParseOption) (auth gophercloud.AuthOptions, endpoint
 	return clouds.Parse(options...)
 }
 
+// EnvironmentNamesACloud reports whether a client with no name has credentials to read.
+func EnvironmentNamesACloud() bool {
+	return os.Getenv("OS_CLOUD") != "" || os.Getenv("OS_AUTH_URL") != ""
+}
+
 func sources(name string) ([]clouds.ParseOption, error) {
 	if name == "" {
 		return fromEnvironment()

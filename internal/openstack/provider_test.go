@@ -191,6 +191,38 @@ func TestAMembersFlavorKeepsTheServersProperties(t *testing.T) {
 	})
 }
 
+func TestCreatedListsOnlyWhatBearsEveryMark(t *testing.T) {
+	openstacktest.Each(t, func(t *testing.T, c *openstacktest.Cloud) {
+		const run = "ba9876543210"
+		u, ours := as(t, c, "admin"), cloud.Owner{ID: run, Experiment: "marks"}
+		c.AddServer("wattflow-"+run+"-untagged", "small")
+		flavor, err := u.Flavor(t.Context(), ours, cloud.FlavorOrder{Want: cloud.Flavor{Size: cloud.Size{VCPUs: 1, MemoryGB: 0.5}, DiskGB: 10}})
+		u.must(err)
+		var ids []string
+		for _, name := range []string{"wattflow-" + run + "-job", "renamed", "wattflow-ffffffffffff-job"} {
+			id, err := u.Create(t.Context(), ours, cloud.NewServer{Name: name, FlavorID: "small", Boot: cloud.Boot{Image: openstacktest.Image, Network: "none"}})
+			u.must(err)
+			ids = append(ids, u.settle(id, "").ID)
+		}
+		created, err := u.Created(t.Context())
+		u.must(err)
+		// An administrator also sees the flavors of the tests that overlap this one.
+		created = slices.DeleteFunc(created, func(c cloud.Creation) bool { return c.Kind == cloud.FlavorKind && c.Owner != run })
+		want := []cloud.Creation{
+			{Kind: cloud.ServerKind, ID: ids[0], Name: "wattflow-" + run + "-job", Owner: run},
+			{Kind: cloud.FlavorKind, ID: flavor.ID, Name: flavor.ID, Owner: run},
+		}
+		if !slices.Equal(created, want) {
+			t.Errorf("got %+v, want %+v", created, want)
+		}
+		for _, id := range ids {
+			_, err := u.Delete(t.Context(), ours, id)
+			u.must(err)
+		}
+		u.must(u.DeleteFlavors(t.Context(), ours))
+	})
+}
+
 func TestHiddenPropertiesDoNotPassForNone(t *testing.T) {
 	c := openstacktest.Fake(t)
 	u := as(t, c, "admin")
