@@ -46,7 +46,8 @@ func InspectKinds() []string {
 
 // Inspect reads a file as one of InspectKinds, just as a study would. With no
 // kind, it takes the file for a job log, tasks, series or a bare table, by its
-// content. options, which may be nil, is a map of the input's options.
+// content. options, which may be nil, is a map of the input's options. An error in
+// reading comes with the kind that was tried.
 func Inspect(ctx context.Context, file param.File, kind string, options *param.Value) (*Inspection, error) {
 	if file.Bytes != nil {
 		file.Bytes = sync.OnceValues(file.Bytes)
@@ -65,11 +66,11 @@ func Inspect(ctx context.Context, file param.File, kind string, options *param.V
 	if inspect == nil {
 		inspect = in.series
 	}
-	if err := inspect(ctx, file, options); err != nil {
-		return nil, err
-	}
-	return in, nil
+	return in, inspect(ctx, file, options)
 }
+
+// ErrNoTable marks a file that lacks the columns of the kind that it was read as.
+var ErrNoTable = layout.ErrNoTable
 
 // Note records an assumption.
 func (in *Inspection) Note(sentence string) { in.Notes = append(in.Notes, sentence) }

@@ -28,7 +28,7 @@ func (s ManySource) Given() bool { return s.Path.Given() || s.Seeded() }
 func (s ManySource) Seeded() bool { return s.Generate != nil }
 
 // Version changes when the same input would give other series.
-func (ManySource) Version() int { return ReaderVersion }
+func (s ManySource) Version() int { return seriesVersion(s.Path.Items...) }
 
 // Validate checks what can be checked without reading.
 func (s ManySource) Validate() error {

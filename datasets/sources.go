@@ -3,6 +3,7 @@ package datasets
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/wattflow/wattflow/datasets/internal/series"
 	"github.com/wattflow/wattflow/internal/param"
@@ -16,7 +17,15 @@ type SeriesFile struct {
 }
 
 // Version changes when the same input would give another series.
-func (SeriesFile) Version() int { return ReaderVersion }
+func (s SeriesFile) Version() int { return seriesVersion(s.Path) }
+
+// seriesVersion is higher for files, so that a change in reading them spares what came from generators and samples.
+func seriesVersion(files ...param.File) int {
+	if slices.ContainsFunc(files, func(file param.File) bool { return file.Given() && file.Builtin == "" }) {
+		return ReaderVersion + 1
+	}
+	return ReaderVersion
+}
 
 // SolarSource is solar power in watts, never negative: a file, a built-in sample or a generator.
 type SolarSource struct {
@@ -133,13 +142,7 @@ func (s PriceSource) Load(ctx context.Context, seed int64, note func(string)) (S
 var errNoSource = errors.New("the input names no data; give it a path")
 
 func oneSource(given ...bool) error {
-	count := 0
-	for _, is := range given {
-		if is {
-			count++
-		}
-	}
-	if count > 1 {
+	if first := slices.Index(given, true); slices.Contains(given[first+1:], true) {
 		return errors.New("give only one of path, generate and a constant")
 	}
 	return nil

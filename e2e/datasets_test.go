@@ -73,3 +73,14 @@ func TestInspectNamesTheOptionThatSettlesADoubt(t *testing.T) {
 	s.run(2, "datasets", "inspect", "plant.csv", "--as", "solr").says(`did you mean "solar"`)
 	s.run(2, "datasets", "inspect", "absent.csv").says("absent.csv")
 }
+
+func TestAGuessedKindHidesNoError(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.write("flow.json", `{"schemaVersion": "1.2", "workflow": {"jobs": [{"name": "split", "runtime": -2}, {"name": "merge", "runtime": 3}]}}`)
+	s.run(2, "datasets", "inspect", "flow.json").says("split", "negative run time")
+	s.write("jobs.csv", "id,arrival_s,work_s\na,0,5\nb,1,-2\n")
+	s.run(2, "datasets", "inspect", "jobs.csv").says("line 3", "read as jobs")
+	s.write("other.json", `[{"name": "a", "size": 1}, {"name": "b", "size": 2}]`)
+	s.run(0, "datasets", "inspect", "other.json").says("read as table")
+}

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -29,13 +32,23 @@ func (i inspector) inspect(ctx context.Context, path, kind string, options *para
 	return found, i(ctx, path, options, found)
 }
 
-// inspectAsOthers tries the kinds that no other file passes for. If none
-// fits, the first attempt's result stands.
+// inspectAsOthers tries the kinds that no other file passes for. A file that
+// plainly is of one gets that kind's error; otherwise the first attempt's result stands.
 func inspectAsOthers(ctx context.Context, path string, first *datasets.Inspection, failure error) (*datasets.Inspection, error) {
+	guess := cmp.Or(first, &datasets.Inspection{})
 	for _, kind := range []string{"dags", "jobs", "resources"} {
-		if found, err := inspectors[kind].inspect(ctx, path, kind, nil); err == nil {
+		found, err := inspectors[kind].inspect(ctx, path, kind, nil)
+		switch {
+		case err == nil:
 			return found, nil
+		case kind == "dags" && guess.Kind != "tasks" && !errors.Is(err, dags.ErrNoWorkflow) && (failure == nil || err.Error() != failure.Error()),
+			kind == "jobs" && failure == nil && !errors.Is(err, datasets.ErrNoTable),
+			kind == "resources" && failure == nil && slices.Contains(guess.Columns, "speed"):
+			return nil, fmt.Errorf("%w (read as %s; --as changes that)", err, kind)
 		}
+	}
+	if failure != nil && guess.Kind != "" {
+		failure = fmt.Errorf("%w (read as %s; --as changes that)", failure, guess.Kind)
 	}
 	return first, failure
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/xml"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 )
@@ -43,8 +44,8 @@ func parseDAX(text []byte) ([]*draft, error) {
 		if errors.Is(err, io.EOF) && len(drafts) > 0 {
 			return drafts, nil
 		}
-		if errors.Is(err, io.EOF) {
-			return nil, errors.New("the XML has no <adag>, as Pegasus DAX does")
+		if err != nil && len(drafts) == 0 {
+			return nil, fmt.Errorf("%w: the XML has no <adag>, as Pegasus DAX does", ErrNoWorkflow)
 		}
 		if err != nil {
 			return nil, err

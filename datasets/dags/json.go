@@ -2,7 +2,6 @@ package dags
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -44,12 +43,12 @@ func parseJSON(text []byte) ([]*draft, error) {
 	}
 	if err := json.Unmarshal(text, target); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return nil, fault(1+bytes.Count(text[:syntax.Offset], []byte("\n")), "this is not valid JSON: %v", err)
+			return nil, fmt.Errorf("line %d: this is not valid JSON (%w), so %w", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err, ErrNoWorkflow)
 		}
 		return nil, err
 	}
 	if len(documents) == 0 {
-		return nil, errors.New("the list holds no workflow")
+		return nil, fmt.Errorf("%w: the list holds no workflow", ErrNoWorkflow)
 	}
 	drafts := make([]*draft, len(documents))
 	for i, raw := range documents {
@@ -69,7 +68,11 @@ func parseDocument(raw json.RawMessage) (*draft, error) {
 		if wrong.Type.Kind() == reflect.Slice {
 			expected = "a list"
 		}
-		return nil, fmt.Errorf("%s: expected %s, found a JSON %s", cmp.Or(wrong.Field, "the workflow"), expected, wrong.Value)
+		place := ErrNoWorkflow
+		if wrong.Field != "" {
+			place = errors.New(wrong.Field)
+		}
+		return nil, fmt.Errorf("%w: expected %s, found a JSON %s", place, expected, wrong.Value)
 	}
 	switch {
 	case err != nil:
@@ -77,7 +80,7 @@ func parseDocument(raw json.RawMessage) (*draft, error) {
 	case doc.Workflow != nil:
 		return doc.Workflow.draft(strings.TrimSpace("WfFormat " + string(doc.Version)))
 	case doc.Tasks == nil:
-		return nil, errors.New(`the JSON has neither "tasks" nor, as WfFormat does, "workflow"`)
+		return nil, fmt.Errorf(`%w: the JSON has neither "tasks" nor, as WfFormat does, "workflow"`, ErrNoWorkflow)
 	}
 	var top map[string]json.RawMessage
 	if err := json.Unmarshal(raw, &top); err != nil {

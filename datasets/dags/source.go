@@ -129,11 +129,14 @@ var (
 	opensAsSTG           = regexp.MustCompile(`^(?:\s|#[^\n]*\n)*\d+[ \t]*(?:#[^\n]*)?(?:\n|$)`)
 )
 
+// ErrNoWorkflow marks a file that is something else, and not a faulty workflow.
+var ErrNoWorkflow = errors.New("this is no workflow")
+
 func parse(text []byte, flops float64) ([]*draft, error) {
 	trimmed := bytes.TrimSpace(text)
 	switch {
 	case len(trimmed) == 0:
-		return nil, errors.New("the file is empty")
+		return nil, fmt.Errorf("%w: the file is empty", ErrNoWorkflow)
 	case trimmed[0] == '{' || trimmed[0] == '[':
 		return parseJSON(text)
 	case trimmed[0] == '<':
@@ -143,7 +146,7 @@ func parse(text []byte, flops float64) ([]*draft, error) {
 	case opensAsDOT.Match(trimmed):
 		return parseDOT(text, flops)
 	case opensAsCommentedJSON.Match(trimmed):
-		return nil, errors.New("JSON has no comments; remove the one that the file begins with")
+		return nil, fmt.Errorf("%w: JSON has no comments; remove the one that the file begins with", ErrNoWorkflow)
 	}
-	return nil, errors.New("this is no workflow: expected WfFormat JSON, Pegasus DAX, STG, DOT, or JSON with tasks and edges")
+	return nil, fmt.Errorf("%w: expected WfFormat JSON, Pegasus DAX, STG, DOT, or JSON with tasks and edges", ErrNoWorkflow)
 }

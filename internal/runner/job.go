@@ -99,7 +99,7 @@ func stageVersions(spec *config.Spec) map[string]int {
 	for _, number := range spec.SampleTrials() {
 		if trial := cursor.At(number); trial.Err == nil {
 			trial.Last.Walk(func(node *study.Node) bool {
-				versions[node.Stage.Name] = node.Stage.Version
+				versions[node.Stage.Name] = max(versions[node.Stage.Name], node.Stage.Version)
 				return true
 			})
 		}

@@ -22,17 +22,23 @@ type inputArgs[S any] struct {
 	Seed   int64
 }
 
+// inputKind identifies an input's stage. A source's files and its generator may differ in version.
+type inputKind struct {
+	source  reflect.Type
+	version int
+}
+
 var inputStages sync.Map
 
 // Input returns a reference to what a source loads.
 func Input[T any, S Source[T]](source S, seed int64) Ref[T] {
-	sourceType := reflect.TypeFor[S]()
-	stage, ok := inputStages.Load(sourceType)
+	kind := inputKind{reflect.TypeFor[S](), source.Version()}
+	stage, ok := inputStages.Load(kind)
 	if !ok {
 		load := func(env *Env, args inputArgs[S]) (T, error) {
 			return args.Source.Load(env.ctx, args.Seed, func(note string) { env.Note("%s", note) })
 		}
-		stage, _ = inputStages.LoadOrStore(sourceType, NewStage(Prepare, fmt.Sprint(sourceType), source.Version(), load))
+		stage, _ = inputStages.LoadOrStore(kind, NewStage(Prepare, fmt.Sprint(kind.source), kind.version, load))
 	}
 	if !source.Seeded() {
 		seed = 0

@@ -35,5 +35,8 @@ func lowerBound(ctx context.Context, solver *milp.Solver, in *instance, budget i
 		return 0, fmt.Errorf("finding the bound: %w", err)
 	}
 	const rounding = 1e-10 // of the solver's sums, which must not lift the bound over a schedule that meets it
+	if math.Abs(best.objective) <= rounding*gross {
+		return 0, nil // as a share of anything just below it, an objective of zero would be far off
+	}
 	return best.objective - rounding*(gross+math.Abs(best.objective)), nil
 }

@@ -23,3 +23,15 @@ func TestFlatConditionsSaveNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestASiteThatImportsNothingHasABoundOfZero(t *testing.T) {
+	solver := needSolver(t)
+	eachWorld(t, 3, func(t *testing.T, w world, _ *rand.Rand) {
+		w.DemandCharge, w.Objective = 0, "carbon"
+		w.feeds[solar].Values = slices.Repeat([]float64{50_000}, w.feeds[solar].Len())
+		bound, err := lowerBound(t.Context(), solver, w.instance(t), boundBudget)
+		if must(t, err); bound != 0 {
+			t.Errorf("the bound is %v", bound)
+		}
+	})
+}

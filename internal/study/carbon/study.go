@@ -161,7 +161,7 @@ type boundArgs struct {
 	Solver   string
 }
 
-var boundStage = study.NewStage(study.Derive, "carbon.bound", 1, func(env *study.Env, a boundArgs) (float64, error) {
+var boundStage = study.NewStage(study.Derive, "carbon.bound", 2, func(env *study.Env, a boundArgs) (float64, error) {
 	solver, err := milp.Open(a.Solver)
 	if err != nil {
 		return 0, err
