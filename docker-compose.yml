@@ -1,5 +1,5 @@
 # Temporal on PostgreSQL, its Web UI, an S3 store and workers: see docs/cluster.md.
-# Nothing here has real authentication, so ports are published on loopback only.
+# Its Temporal has no authentication, so ports are published on loopback only.
 name: wattflow
 
 x-probe: &probe
@@ -8,8 +8,8 @@ x-probe: &probe
   retries: 36
 
 x-s3-keys: &s3-keys
-  AWS_ACCESS_KEY_ID: ${WATTFLOW_S3_KEY:-wattflow}
-  AWS_SECRET_ACCESS_KEY: ${WATTFLOW_S3_SECRET:-wattflow-secret}
+  AWS_ACCESS_KEY_ID: ${WATTFLOW_S3_KEY:?choose one, as docs/cluster.md shows}
+  AWS_SECRET_ACCESS_KEY: ${WATTFLOW_S3_SECRET:?choose one, as docs/cluster.md shows}
 
 services:
   postgres:
@@ -17,7 +17,7 @@ services:
     restart: unless-stopped
     environment:
       POSTGRES_USER: temporal
-      POSTGRES_PASSWORD: &postgres-password ${WATTFLOW_POSTGRES_PASSWORD:-temporal}
+      POSTGRES_PASSWORD: &postgres-password ${WATTFLOW_POSTGRES_PASSWORD:?choose one, as docs/cluster.md shows}
     volumes: ["postgres:/var/lib/postgresql/data"]
     healthcheck:
       <<: *probe
@@ -91,11 +91,24 @@ services:
   s3:
     image: chrislusf/seaweedfs:4.18
     restart: unless-stopped
-    # Only the S3 port, which asks for the keys, is open to the other containers.
-    command: server -dir=/data -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false -master.volumeSizeLimitMB=1024 -volume.max=0 -s3 -s3.ip.bind=0.0.0.0 -s3.port.iceberg=0
+    # SeaweedFS binds its S3 port beside a gRPC port that asks for no keys, so all of it
+    # stays on this container's loopback, and s3-door passes the S3 port alone.
+    command: server -dir=/data -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false -master.volumeSizeLimitMB=1024 -volume.max=0 -s3 -s3.port=8334 -s3.port.iceberg=0
     environment: *s3-keys
     volumes: ["s3:/data"]
     ports: ["127.0.0.1:8333:8333"]
+    healthcheck:
+      <<: *probe
+      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8334/healthz"]
+
+  s3-door:
+    image: haproxy:3.0.11-alpine
+    restart: unless-stopped
+    network_mode: service:s3
+    depends_on:
+      s3: {condition: service_healthy, restart: true}
+    configs:
+      - {source: s3-door, target: /usr/local/etc/haproxy/haproxy.cfg}
     healthcheck:
       <<: *probe
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8333/healthz"]
@@ -105,7 +118,7 @@ services:
     restart: unless-stopped
     depends_on:
       namespace: {condition: service_completed_successfully}
-      s3: {condition: service_healthy}
+      s3-door: {condition: service_healthy}
     deploy:
       replicas: 2
     stop_grace_period: 30s
@@ -124,6 +137,16 @@ configs:
   temporal:
     content: |
       history.transferProcessorMaxPollRPS: [{value: 500}]
+  s3-door:
+    content: |
+      global
+        maxconn 1024
+      listen s3
+        bind 0.0.0.0:8333
+        timeout connect 5s
+        timeout client 10m
+        timeout server 10m
+        server seaweedfs 127.0.0.1:8334
 
 volumes:
   postgres:

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"os"
@@ -20,6 +21,7 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"google.golang.org/protobuf/types/known/durationpb"
+	"mvdan.cc/sh/v3/interp"
 
 	"github.com/wattflow/wattflow/internal/testenv"
 )
@@ -53,28 +55,37 @@ func (s *site) startPostgres() string {
 	return port
 }
 
-// startS3 returns the settings of a store on a new SeaweedFS.
+// startS3 runs SeaweedFS and its door as docker-compose.yml does, on other ports, and
+// returns the settings of a store there.
 func (s *site) startS3() []string {
 	s.Helper()
-	weed, port := testenv.Program(s, "weed"), freePort(s)
-	keys := []string{"AWS_ACCESS_KEY_ID=wattflow", "AWS_SECRET_ACCESS_KEY=wattflow-secret"}
-	args := []string{
-		"server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.volumeSizeLimitMB=64", "-volume.max=32",
-		"-s3", "-s3.port=" + port, "-s3.port.iceberg=0", "-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock",
+	file, door, inner := readCompose(s), freePort(s), freePort(s)
+	command := file.Services["s3"].Command
+	for _, arg := range command {
+		if flag, address, _ := strings.Cut(arg, "="); strings.Contains(flag, "ip") && address != "127.0.0.1" {
+			s.Fatalf("with %s, other containers could reach ports of SeaweedFS that ask for no keys", arg)
+		}
 	}
+	args := append(command, "-dir=.", "-master.volumeSizeLimitMB=64", "-volume.max=32", "-s3.port="+inner, "-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock")
 	for _, flag := range []string{"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc"} {
 		args = append(args, "-"+flag+"="+freePort(s))
 	}
-	s.env = keys
-	server := s.launch(weed, args...)
+	s.env = []string{"AWS_ACCESS_KEY_ID=a-key", "AWS_SECRET_ACCESS_KEY=a-secret"}
+	server := s.launch(testenv.Program(s, "weed"), args...)
+	config := strings.NewReplacer("0.0.0.0:8333", "127.0.0.1:"+door, "127.0.0.1:8334", "127.0.0.1:"+inner).Replace(file.Configs["s3-door"].Content)
+	if strings.Count(config, "bind ") != 1 || !strings.Contains(config, "bind 127.0.0.1:"+door+"\n") {
+		s.Fatalf("the door has other ports than that of S3:\n%s", config)
+	}
+	s.write("haproxy.cfg", config)
+	proxy := s.launch(testenv.Program(s, "haproxy", "/usr/sbin/haproxy"), "-db", "-f", "haproxy.cfg")
 	eventually(s, "S3", func() bool {
-		if server.ended() {
-			s.Fatalf("SeaweedFS ended: %s", server)
+		if server.ended() || proxy.ended() {
+			s.Fatalf("S3 ended: %s\n%s", server, proxy)
 		}
-		status, _ := get(s, "http://127.0.0.1:"+port+"/healthz", "")
+		status, _ := get(s, "http://127.0.0.1:"+door+"/healthz", "")
 		return status == http.StatusOK
 	})
-	return append(keys, "WATTFLOW_STORE=s3://wattflow/store?endpoint=http://127.0.0.1:"+port)
+	return append(s.env, "WATTFLOW_STORE=s3://wattflow/store?endpoint=http://127.0.0.1:"+door)
 }
 
 // startCluster runs what docker-compose.yml does but the workers, and returns the
@@ -142,9 +153,15 @@ func followClusterPage(t *testing.T, settings []string) {
 		return regexp.MustCompile(name + `=.*?(127\.0\.0\.1:\d+)`).FindStringSubmatch(strings.Join(settings, "\n"))[1]
 	}
 	for service, address := range map[string]string{"temporal": ours("WATTFLOW_ADDRESS"), "s3": ours("WATTFLOW_STORE")} {
-		r.replace("127.0.0.1:"+composeServices(r.site)[service].Ports[0].Published, address)
+		r.replace("127.0.0.1:"+readCompose(r.site).Services[service].Ports[0].Published, address)
 		r.servers = append(r.servers, address)
 	}
+	// The cluster has its keys already.
+	r.standIns = map[string]func(context.Context, []string) error{"openssl": func(ctx context.Context, _ []string) error {
+		_, err := fmt.Fprintln(interp.HandlerCtx(ctx).Stdout, "a-secret")
+		return err
+	}}
+	r.replace("WATTFLOW_S3_KEY=wattflow", "WATTFLOW_S3_KEY=a-key")
 	r.added["run examples/solar.yaml"] = sets("params.forecast.batches=20")
 	r.follow()
 	equal(t, "trials of the page's run", len(column(r.site, r.path("results/solar"), "trials", "trial_id")), 5)

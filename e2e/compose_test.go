@@ -2,7 +2,9 @@ package e2e
 
 import (
 	"encoding/json"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,30 +14,47 @@ import (
 type composeService struct {
 	Image, Restart     string
 	Build, Healthcheck any
+	Command            []string
 	Ports              []struct {
 		HostIP    string `json:"host_ip"`
 		Published string
 	}
 }
 
-// compose runs a command of Docker Compose that needs no engine.
-func compose(s *site, args ...string) *process {
-	s.Helper()
-	file := filepath.Join(testenv.Root(), "docker-compose.yml")
-	return s.launch(testenv.Program(s, "docker-compose"), append([]string{"-f", file}, args...)...).wait(0)
+type composeFile struct {
+	Services map[string]composeService
+	Configs  map[string]struct{ Content string }
 }
 
-func composeServices(s *site) map[string]composeService {
+// composeKeys are what a user must choose.
+var composeKeys = []string{"WATTFLOW_S3_KEY=a-key", "WATTFLOW_S3_SECRET=a-secret", "WATTFLOW_POSTGRES_PASSWORD=a-password"}
+
+// compose starts a command of Docker Compose that needs no engine.
+func compose(tb testing.TB, keys []string, args ...string) *process {
+	tb.Helper()
+	s, file := newSite(tb), filepath.Join(testenv.Root(), "docker-compose.yml")
+	s.env = keys
+	return s.launch(testenv.Program(s, "docker-compose"), append([]string{"-f", file, "--env-file", os.DevNull}, args...)...)
+}
+
+func readCompose(s *site) (file composeFile) {
 	s.Helper()
-	var file struct{ Services map[string]composeService }
-	s.must(json.Unmarshal([]byte(compose(s, "config", "--format", "json").stdout.String()), &file))
-	return file.Services
+	s.must(json.Unmarshal([]byte(compose(s.TB, composeKeys, "config", "--format", "json").wait(0).stdout.String()), &file))
+	return file
+}
+
+func TestComposeHasNoDefaultKeys(t *testing.T) {
+	t.Parallel()
+	for i, key := range composeKeys {
+		name, _, _ := strings.Cut(key, "=")
+		compose(t, slices.Delete(slices.Clone(composeKeys), i, i+1), "config").wait(1).says(name + " is missing")
+	}
 }
 
 func TestComposeFile(t *testing.T) {
 	t.Parallel()
-	services := composeServices(newSite(t))
-	equal(t, "services", len(services), 7)
+	services := readCompose(newSite(t)).Services
+	equal(t, "services", len(services), 8)
 	for name, service := range services {
 		if _, tag, _ := strings.Cut(service.Image, ":"); service.Build == nil && !strings.Contains(tag, ".") {
 			t.Errorf("the image of %s is not pinned: %s", name, service.Image)

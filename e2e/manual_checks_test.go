@@ -117,9 +117,9 @@ func (r *reader) checkCompose(args []string) error {
 	if len(args) < 2 || !strings.HasSuffix(args[0], "compose") {
 		return errors.New("of Docker, only the commands of Compose can be checked")
 	}
-	compose(r.site, slices.Concat(args[1:], []string{"--help"})...).says(`Usage: +docker compose ` + args[1])
+	compose(r.TB, composeKeys, slices.Concat(args[1:], []string{"--help"})...).wait(0).says(`Usage: +docker compose ` + args[1])
 	if i := slices.Index(args, "--scale"); i > 0 {
-		if service, _, _ := strings.Cut(args[i+1], "="); composeServices(r.site)[service].Restart == "" {
+		if service, _, _ := strings.Cut(args[i+1], "="); readCompose(r.site).Services[service].Restart == "" {
 			return fmt.Errorf("docker-compose.yml keeps no service %s up", service)
 		}
 	}

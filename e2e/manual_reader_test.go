@@ -209,7 +209,7 @@ func (r *reader) execute(ctx context.Context, args []string) error {
 		return runForReal(ctx, program(r, "starter"), args[1:])
 	case name == "python3":
 		return runForReal(ctx, needPython(r), args[1:])
-	case slices.Contains([]string{"cat", "cp", "grep", "mkdir", "mv"}, name), strings.HasPrefix(name, "./"):
+	case slices.Contains([]string{"cat", "chmod", "cp", "grep", "mkdir", "mv", "touch"}, name), strings.HasPrefix(name, "./"):
 		return runForReal(ctx, name, args[1:])
 	}
 	return r.check(args)
