@@ -58,28 +58,6 @@ func get(tb testing.TB, address, host string) (status int, body string) {
 	return response.StatusCode, string(data)
 }
 
-func TestEmbeddedServerStaysOnLoopback(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
-	serve := s.start("serve")
-	ui := serve.await(`Web UI: (\S+)\n`)[1]
-	for host, want := range map[string]int{"": 200, "localhost:9000": 200, "lab.example:8233": 403, "127.0.0.1.example": 403} {
-		for _, page := range []string{"/", "/api/v1/namespaces"} {
-			status, _ := get(t, ui+page, host)
-			equal(t, page+" as "+host, status, want)
-		}
-	}
-	sockets := socketsOf(t, serve.cmd.Process.Pid)
-	if len(sockets) < 4 {
-		t.Fatalf("found only the sockets %v", sockets)
-	}
-	for _, ends := range sockets {
-		if !strings.HasPrefix(ends[0], "0100007F:") || !strings.HasPrefix(ends[1], "0100007F:") && ends[1] != "00000000:0000" {
-			t.Errorf("a socket is not on loopback: %v", ends)
-		}
-	}
-}
-
 // socketsOf returns both ends of each of a process's sockets, as Linux prints them.
 func socketsOf(t *testing.T, pid int) (sockets [][2]string) {
 	t.Helper()
@@ -105,13 +83,14 @@ func socketsOf(t *testing.T, pid int) (sockets [][2]string) {
 }
 
 // gateway stands for a cluster's front door: TLS, a client certificate and an API
-// key. It writes the PEM files that a client needs, and returns its address.
-func (s *site) gateway(temporal, apiKey string) string {
+// key, to which it denies gRPC's health check, as Temporal Cloud does. It writes the
+// PEM files that a client needs, and returns its address.
+func (s *site) gateway(apiKey string) string {
 	s.Helper()
-	plain := &http.Transport{Protocols: new(http.Protocols)}
-	plain.Protocols.SetUnencryptedHTTP2(true)
-	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: temporal})
-	proxy.Transport, proxy.FlushInterval = plain, -1
+	behind := newSite(s.TB)
+	temporal, _ := behind.serve()
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "https", Host: temporal})
+	proxy.Transport, proxy.FlushInterval = &http.Transport{TLSClientConfig: behind.ownerTLS(), ForceAttemptHTTP2: true}, -1
 	// gRPC sends an error as headers that end the stream, which a proxy that flushes
 	// them early turns into a reply with no status. As trailers it always arrives.
 	proxy.ModifyResponse = func(response *http.Response) error {
@@ -128,7 +107,7 @@ func (s *site) gateway(temporal, apiKey string) string {
 	}
 	proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization") != "Bearer "+apiKey {
+		if r.Header.Get("Authorization") != "Bearer "+apiKey || strings.HasPrefix(r.URL.Path, "/grpc.health.") {
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}
@@ -147,11 +126,10 @@ func (s *site) gateway(temporal, apiKey string) string {
 func TestWorkerBehindTLSAndAnAPIKey(t *testing.T) {
 	t.Parallel()
 	const apiKey = "open-sesame"
-	address, _ := newSite(t).serve()
 	s := newSite(t)
 	s.write("quick.yaml", quickSpec)
 	s.env = []string{
-		"WATTFLOW_ADDRESS=" + s.gateway(address, apiKey), "WATTFLOW_TASK_QUEUE=secure",
+		"WATTFLOW_ADDRESS=" + s.gateway(apiKey), "WATTFLOW_TASK_QUEUE=secure",
 		"WATTFLOW_TLS_CA=cert.pem", "WATTFLOW_TLS_CERT=cert.pem", "WATTFLOW_TLS_KEY=key.pem", "WATTFLOW_API_KEY=" + apiKey,
 	}
 	s.launch(program(t, "worker"), "--api-key", "wrong").wait(1).says("cannot reach Temporal")

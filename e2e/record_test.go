@@ -17,7 +17,6 @@ import (
 	"go.temporal.io/api/history/v1"
 	"go.temporal.io/api/temporalproto"
 	"go.temporal.io/api/workflowservice/v1"
-	"go.temporal.io/sdk/client"
 
 	"github.com/wattflow/wattflow/internal/testenv"
 )
@@ -79,9 +78,7 @@ func zipFolders(path, root string, folders ...string) error {
 
 // saveHistories writes the history of every workflow on a server to workflows/testdata.
 func (s *site) saveHistories(address, prefix string) {
-	c, err := client.Dial(client.Options{HostPort: address, Logger: quiet})
-	s.must(err)
-	defer c.Close()
+	c := s.dial(address)
 	listed, err := c.ListWorkflow(s.Context(), &workflowservice.ListWorkflowExecutionsRequest{})
 	s.must(err)
 	folder := filepath.Join(testenv.Root(), "workflows", "testdata")

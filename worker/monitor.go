@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/uber-go/tally/v4"
 	reporting "github.com/uber-go/tally/v4/prometheus"
+	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	sdktally "go.temporal.io/sdk/contrib/tally"
 
@@ -78,7 +79,8 @@ func (m *monitor) trouble(working, request context.Context) string {
 	}
 	request, cancel := context.WithTimeout(request, 2*time.Second)
 	defer cancel()
-	if _, err := link.Client.CheckHealth(request, nil); err != nil {
+	// Temporal Cloud refuses gRPC's health check to an API key. Every client makes this call when it connects.
+	if _, err := link.Client.WorkflowService().GetSystemInfo(request, &workflowservice.GetSystemInfoRequest{}); err != nil {
 		return "cannot reach Temporal"
 	}
 	return ""

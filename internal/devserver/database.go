@@ -52,6 +52,9 @@ func openDatabase(options lab.ServerOptions) (*config.SQL, error) {
 			path, found.Schema, found.Visibility, ours.Schema, ours.Visibility)
 	}
 	database := connection(path, "wal", "full")
+	if err := checkSchema(database); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
 	return database, addNamespace(database, options)
 }
 

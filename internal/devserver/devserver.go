@@ -64,10 +64,10 @@ func StartOn(history, visibility *config.SQL, options lab.ServerOptions) (lab.Se
 		DataStores: map[string]config.DataStore{"history": {SQL: history}, "visibility": {SQL: visibility}},
 	}
 	s := &server{endpoint: lab.Endpoint{UI: "http://" + uiListener.Addr().String()}}
-	if s.temporal, s.endpoint.Address, err = startTemporal(persistence, options.Port, options.Log); err != nil {
+	if s.temporal, s.endpoint.Address, err = startTemporal(persistence, options); err != nil {
 		return nil, errors.Join(err, uiListener.Close())
 	}
-	if s.ui, err = serveUI(uiListener, s.endpoint.Address, options.Namespace); err != nil {
+	if s.ui, err = serveUI(uiListener, s.endpoint.Address, options); err != nil {
 		return nil, errors.Join(err, uiListener.Close(), s.temporal.Stop())
 	}
 	return s, nil
@@ -86,7 +86,8 @@ func listen(port int) (net.Listener, error) {
 	return net.Listen("tcp", claim.Address)
 }
 
-func startTemporal(persistence config.Persistence, port int, logFile io.Writer) (temporal.Server, string, error) {
+func startTemporal(persistence config.Persistence, options lab.ServerOptions) (temporal.Server, string, error) {
+	port := options.Port
 	hosts, listeners := map[primitives.ServiceName]static.Hosts{}, map[string]config.Service{}
 	var address string // of the first service, the frontend
 	for _, service := range slices.Concat(services, []string{string(primitives.WorkerService)}) {
@@ -101,19 +102,22 @@ func startTemporal(persistence config.Persistence, port int, logFile io.Writer) 
 		listeners[service] = config.Service{RPC: config.RPC{GRPCPort: claim.Port, BindOnIP: loopback}}
 	}
 	started, err := temporal.NewServer(
-		temporal.WithConfig(serverConfig(persistence, address, listeners)),
+		temporal.WithConfig(serverConfig(persistence, address, listeners, mutualTLS(options.KeyFile))),
 		temporal.ForServices(services),
 		temporal.WithStaticHosts(hosts),
 		temporal.WithDynamicConfigClient(dynamicconfig.StaticClient{
 			dynamicconfig.EnableServerVersionCheck.Key():    false,
 			dynamicconfig.TransferProcessorMaxPollRPS.Key(): 500,
+			// Without the system worker, batches and schedules would be accepted and never run.
+			dynamicconfig.FrontendEnableBatcher.Key():   false,
+			dynamicconfig.FrontendEnableSchedules.Key(): false,
 			// Attributes that were just added must be usable at once.
 			dynamicconfig.ForceSearchAttributesCacheRefreshOnRead.Key(): true,
 			// The default spreads each task queue over four, for a cluster.
 			dynamicconfig.MatchingNumTaskqueueReadPartitions.Key():  1,
 			dynamicconfig.MatchingNumTaskqueueWritePartitions.Key(): 1,
 		}),
-		temporal.WithLogger(logger(logFile)),
+		temporal.WithLogger(logger(options.Log)),
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
 	)
 	if err == nil {
@@ -122,13 +126,25 @@ func startTemporal(persistence config.Persistence, port int, logFile io.Writer) 
 	return started, address, err
 }
 
-func serverConfig(persistence config.Persistence, address string, listeners map[string]config.Service) *config.Config {
+// mutualTLS makes every port, the internal ones too, present one certificate and demand it.
+func mutualTLS(keyFile string) config.RootTLS {
+	if keyFile == "" {
+		return config.RootTLS{}
+	}
+	group := config.GroupTLS{
+		Server: config.ServerTLS{CertFile: keyFile, KeyFile: keyFile, ClientCAFiles: []string{keyFile}, RequireClientAuth: true},
+		Client: config.ClientTLS{RootCAFiles: []string{keyFile}, ServerName: loopback},
+	}
+	return config.RootTLS{Internode: group, Frontend: group}
+}
+
+func serverConfig(persistence config.Persistence, address string, listeners map[string]config.Service, tls config.RootTLS) *config.Config {
 	disabled := config.ArchivalNamespaceDefaults{
 		History:    config.HistoryArchivalNamespaceDefaults{State: "disabled"},
 		Visibility: config.VisibilityArchivalNamespaceDefaults{State: "disabled"},
 	}
 	return &config.Config{
-		Global:      config.Global{Membership: config.Membership{MaxJoinDuration: 30 * time.Second, BroadcastAddress: loopback}},
+		Global:      config.Global{Membership: config.Membership{MaxJoinDuration: 30 * time.Second, BroadcastAddress: loopback}, TLS: tls},
 		Persistence: persistence,
 		ClusterMetadata: &cluster.Config{
 			FailoverVersionIncrement: 10, MasterClusterName: clusterName, CurrentClusterName: clusterName,

@@ -1,10 +1,13 @@
 package devserver
 
 import (
+	"crypto/subtle"
 	"io/fs"
+	"log"
 	"net"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -14,14 +17,19 @@ import (
 	"github.com/temporalio/ui-server/v2/server/csrf"
 	"github.com/temporalio/ui-server/v2/server/route"
 	"github.com/temporalio/ui-server/v2/ui"
+
+	"github.com/wattflow/wattflow/internal/lab"
 )
 
 // serveUI mounts the Web UI's own routes on our listener. Its ready-made server
 // cannot check the Host header, and exits the process when its port is busy.
-func serveUI(listener net.Listener, temporalAddress, namespace string) (*http.Server, error) {
+func serveUI(listener net.Listener, temporalAddress string, options lab.ServerOptions) (*http.Server, error) {
+	log.SetOutput(options.Log) // the Web UI reports every use of its certificate there
+	port := listener.Addr().(*net.TCPAddr).Port
 	settings, err := config.NewConfigProviderWithRefresh(&config.Config{
-		TemporalGRPCAddress: temporalAddress, DefaultNamespace: namespace, Host: loopback, Port: listener.Addr().(*net.TCPAddr).Port,
-		EnableUI: true, HideLogs: true, DisableNewsFetch: true, NotifyOnNewVersion: false,
+		TemporalGRPCAddress: temporalAddress, DefaultNamespace: options.Namespace, Host: loopback, Port: port,
+		EnableUI: true, HideLogs: true, DisableNewsFetch: true, NotifyOnNewVersion: false, BatchActionsDisabled: true,
+		TLS:  config.TLS{CaFile: options.KeyFile, CertFile: options.KeyFile, KeyFile: options.KeyFile, EnableHostVerification: true},
 		CORS: config.CORS{CookieInsecure: true},
 	})
 	if err != nil {
@@ -35,7 +43,8 @@ func serveUI(listener net.Listener, temporalAddress, namespace string) (*http.Se
 		return nil, err
 	}
 	router := echo.New()
-	router.Pre(refuseForeignHosts)
+	// Browsers share a host's cookies between its ports, so each server names its own.
+	router.Pre(refuseForeignHosts, requireToken(options.UIToken, "wattflow-token-"+strconv.Itoa(port)))
 	router.Use(middleware.Recover(), middleware.Secure(),
 		csrf.EnsureTokenCookie(false), middleware.CSRFWithConfig(csrf.MiddlewareConfig(settings, false)))
 	if err := route.SetAPIRoutes(router, settings, nil); err != nil {
@@ -51,9 +60,27 @@ func serveUI(listener net.Listener, temporalAddress, namespace string) (*http.Se
 	return server, nil
 }
 
-// refuseForeignHosts keeps a web page from reaching the server, which has no
-// authentication, by pointing a name of its own at 127.0.0.1. Any port is
-// accepted, so that an SSH tunnel works.
+// requireToken lets in a request that has the token in its address, as the printed
+// links do, and from then on the same browser, by a cookie.
+func requireToken(token, cookieName string) echo.MiddlewareFunc {
+	matches := func(given string) bool {
+		return given != "" && subtle.ConstantTimeCompare([]byte(given), []byte(token)) == 1
+	}
+	return func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			c.Response().Header().Set(echo.HeaderReferrerPolicy, "same-origin")
+			if matches(c.QueryParam(lab.TokenParameter)) {
+				c.SetCookie(&http.Cookie{Name: cookieName, Value: token, Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode})
+			} else if cookie, err := c.Cookie(cookieName); err != nil || !matches(cookie.Value) {
+				return c.String(http.StatusUnauthorized, "This Web UI needs its token, which changes when its server starts. Open the link that `starter serve` prints.\n")
+			}
+			return next(c)
+		}
+	}
+}
+
+// refuseForeignHosts keeps a web page from reaching the server by pointing a name of
+// its own at 127.0.0.1. Any port is accepted, so that an SSH tunnel works.
 func refuseForeignHosts(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		host := c.Request().Host

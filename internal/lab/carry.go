@@ -9,12 +9,15 @@ import (
 	"github.com/gofrs/flock"
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflow/v1"
 	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/worker"
 
 	"github.com/wattflow/wattflow/activities"
 	"github.com/wattflow/wattflow/internal/runner"
 	"github.com/wattflow/wattflow/internal/store"
+	"github.com/wattflow/wattflow/workflows"
 )
 
 // On the embedded server each workflow has a task queue of its own, and only the
@@ -39,6 +42,14 @@ func (l *Lab) served(job *runner.Job) bool {
 }
 
 func carryLock(id string) string { return "carry-" + id }
+
+// outwaitCarrier names a suspended process that holds up a workflow.
+func (l *Lab) outwaitCarrier(ctx context.Context, id string) error {
+	if !l.embedded() {
+		return nil
+	}
+	return l.outwait(ctx, carryLock(id), "carries "+id, longSuspension)
+}
 
 // queue returns the task queue for a workflow.
 func (l *Lab) queue(id string) string {
@@ -69,7 +80,7 @@ func (c *carrier) claim() (bool, error) {
 	if c.lock == nil {
 		c.lock = c.lab.lock(carryLock(c.id))
 	}
-	return c.lock.TryLock()
+	return take(c.lock)
 }
 
 // carry starts a worker for the workflow, unless this or another process has one.
@@ -139,7 +150,7 @@ func ignoreNotFound(err error) error {
 	return err
 }
 
-// adopt carries every running workflow that no other process does, until ctx ends.
+// adopt carries every running workflow that the store records and no other process carries, until ctx ends.
 func (l *Lab) adopt(ctx context.Context, link *Link, ready func(*Link)) error {
 	locks := []*flock.Flock{l.lock(servingLock)}
 	if l.Settings.AllowCommands {
@@ -171,6 +182,19 @@ func (l *Lab) adopt(ctx context.Context, link *Link, ready func(*Link)) error {
 	}
 }
 
+// mayAdopt takes a store that cannot be read for a no, since it is asked again soon.
+func (l *Lab) mayAdopt(ctx context.Context, id string, execution *workflow.WorkflowExecutionInfo) bool {
+	if job := new(runner.Job); l.store.Record(ctx, store.Experiments, id, job) == nil {
+		return l.mayCarry(job)
+	}
+	var request workflows.ResizeRequest
+	if converter.GetDefaultDataConverter().FromPayload(execution.GetMemo().GetFields()[resizeMemo], &request) == nil {
+		recorded, _ := l.resizeIsRecorded(ctx, id, request)
+		return recorded
+	}
+	return false
+}
+
 func (l *Lab) adoptRunning(ctx context.Context, link *Link, carriers map[string]*carrier) error {
 	listed, err := link.Client.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{Query: "ExecutionStatus = 'Running'"})
 	if err != nil {
@@ -180,8 +204,7 @@ func (l *Lab) adoptRunning(ctx context.Context, link *Link, carriers map[string]
 	for _, execution := range listed.GetExecutions() {
 		if id, own := strings.CutPrefix(execution.GetTaskQueue(), ownQueuePrefix); own && !strings.ContainsAny(id, `/\`) {
 			running[id] = true
-			// A workflow that is no experiment has no job, and runs no program.
-			if job := new(runner.Job); carriers[id] == nil && (l.store.Record(ctx, store.Experiments, id, job) != nil || l.mayCarry(job)) {
+			if carriers[id] == nil && l.mayAdopt(ctx, id, execution) {
 				carriers[id] = l.newCarrier(link, id)
 			}
 		}

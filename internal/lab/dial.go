@@ -1,11 +1,14 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"go.temporal.io/api/serviceerror"
@@ -28,7 +31,10 @@ func (l *Lab) clientOptions(address, namespace string) client.Options {
 	return client.Options{
 		HostPort: address, Namespace: namespace, Identity: l.runner.Worker,
 		Logger: log.NewStructuredLogger(l.Logger), MetricsHandler: l.Metrics,
-		ConnectionOptions: client.ConnectionOptions{DialOptions: []grpc.DialOption{grpc.WithChainUnaryInterceptor(waitForHeartbeat)}},
+		ConnectionOptions: client.ConnectionOptions{
+			GetSystemInfoTimeout: dialTimeout,
+			DialOptions:          []grpc.DialOption{grpc.WithChainUnaryInterceptor(waitForHeartbeat)},
+		},
 	}
 }
 
@@ -43,7 +49,66 @@ func waitForHeartbeat(ctx context.Context, method string, request, reply any, co
 	return invoke(ctx, method, request, reply, conn, options...)
 }
 
+// dialAsOwner connects a link to the state folder's embedded server.
+func (l *Lab) dialAsOwner(ctx context.Context, link *Link) (err error) {
+	options := l.clientOptions(link.Endpoint.Address, link.Namespace)
+	if options.ConnectionOptions.TLS, err = l.ownerTLS(); err == nil {
+		link.token, err = l.uiToken(link.Endpoint.Life)
+	}
+	if err == nil {
+		link.Client, err = client.DialContext(ctx, options)
+	}
+	if errors.Is(err, context.DeadlineExceeded) || serviceerror.ToStatus(err).Code() == codes.DeadlineExceeded {
+		return fmt.Errorf("process %d, which %s, does not answer; if it is suspended, continue it or end it", l.holder(serverLock), hostRole)
+	} else if err != nil {
+		return fmt.Errorf("cannot reach the embedded server at %s: %w", link.Endpoint.Address, err)
+	}
+	return nil
+}
+
+// ownServer returns the endpoint of the state folder's embedded server, if --address names that.
+func (l *Lab) ownServer(ctx context.Context) (endpoint Endpoint, own bool, err error) {
+	address := strings.Replace(l.Settings.Address, "localhost:", "127.0.0.1:", 1)
+	if l.Settings.TLS || !strings.HasPrefix(address, "127.0.0.1:") {
+		return endpoint, false, nil
+	}
+	for l.held(serverLock) {
+		if endpoint, ready := l.readyEndpoint(); ready {
+			return endpoint, endpoint.Address == address, nil
+		}
+		if err := cmp.Or(l.outwait(ctx, serverLock, hostRole, briefSuspension), pause(ctx, pollEvery/4)); err != nil {
+			return endpoint, false, err
+		}
+	}
+	return endpoint, false, nil
+}
+
 func (l *Lab) dialCluster(ctx context.Context) (*Link, error) {
+	endpoint, own, err := l.ownServer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	link := &Link{Namespace: l.Settings.Namespace, Endpoint: Endpoint{Address: l.Settings.Address, UI: l.Settings.UIURL}}
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	if own {
+		link.Endpoint.UI, link.Endpoint.Life = cmp.Or(link.Endpoint.UI, endpoint.UI), endpoint.Life
+		err = l.dialAsOwner(ctx, link)
+	} else {
+		link.Client, err = l.dialWithSettings(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	_, err = link.Client.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: link.Namespace})
+	if serviceerror.ToStatus(err).Code() == codes.NotFound {
+		link.Client.Close()
+		return nil, l.missingNamespace()
+	}
+	return link, nil
+}
+
+func (l *Lab) dialWithSettings(ctx context.Context) (client.Client, error) {
 	s := l.Settings
 	options := l.clientOptions(s.Address, s.Namespace)
 	if options.ConnectionOptions.TLSDisabled = !s.TLS; s.TLS {
@@ -55,18 +120,14 @@ func (l *Lab) dialCluster(ctx context.Context) (*Link, error) {
 	if s.APIKey != "" {
 		options.Credentials = client.NewAPIKeyStaticCredentials(s.APIKey)
 	}
-	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
-	defer cancel()
 	c, err := client.DialContext(ctx, options)
+	if err != nil && !s.TLS {
+		err = fmt.Errorf("%w\nif a starter runs that server, give --home its state folder, which holds the key to it", err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach Temporal at %s: %w", s.Address, err)
 	}
-	_, err = c.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: s.Namespace})
-	if serviceerror.ToStatus(err).Code() == codes.NotFound {
-		c.Close()
-		return nil, l.missingNamespace()
-	}
-	return &Link{Client: c, Namespace: s.Namespace, Endpoint: Endpoint{Address: s.Address, UI: s.UIURL}}, nil
+	return c, nil
 }
 
 func (l *Lab) missingNamespace() error {

@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,7 +74,7 @@ func (l *Lab) follow(ctx context.Context, link *Link, job *runner.Job, status *S
 		if err := each(); err != nil {
 			return err
 		}
-		if err := pause(ctx, pollEvery); err != nil {
+		if err := cmp.Or(l.outwaitCarrier(ctx, job.ID), pause(ctx, pollEvery)); err != nil {
 			return err
 		}
 	}

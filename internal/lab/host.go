@@ -19,6 +19,7 @@ import (
 const (
 	serverLock = "server"
 	readyLock  = "server-ready"
+	hostRole   = "runs the embedded server"
 )
 
 // ServerOptions configure the embedded server.
@@ -28,6 +29,10 @@ type ServerOptions struct {
 	Namespace        string
 	SearchAttributes []string // of type keyword
 	Log              io.Writer
+	// KeyFile is the certificate and key that every gRPC port demands. Only the tests'
+	// stand-in for a cluster goes without.
+	KeyFile string
+	UIToken string
 }
 
 // Server is a running embedded server.
@@ -39,7 +44,7 @@ type Server interface {
 // hostOrJoin returns nil while another process is starting or stopping the server.
 func (l *Lab) hostOrJoin() (*Link, error) {
 	link, lock := &Link{Namespace: embeddedNamespace}, l.lock(serverLock)
-	mine, err := lock.TryLock()
+	mine, err := take(lock)
 	if err != nil {
 		return nil, fmt.Errorf("cannot lock the state folder: %w", err)
 	}
@@ -62,12 +67,22 @@ func (l *Lab) endpointFile() string { return filepath.Join(l.Settings.Home, "ser
 
 func (l *Lab) host(link *Link) error {
 	folder := l.serverFolder()
-	if err := errors.Join(os.MkdirAll(folder, 0o700), l.checkSpace()); err != nil {
+	// A state folder that was copied or unpacked may have lost its modes.
+	if err := errors.Join(os.MkdirAll(folder, 0o700), os.Chmod(folder, 0o700), l.checkSpace()); err != nil {
+		return err
+	}
+	if err := l.ensureOwnerKey(); err != nil {
+		return err
+	}
+	life := rand.Text()
+	token, err := l.uiToken(life)
+	if err != nil {
 		return err
 	}
 	server, err := l.StartServer(ServerOptions{
 		Folder: folder, Port: l.Settings.Port, UIPort: l.Settings.UIPort, Namespace: embeddedNamespace,
 		SearchAttributes: []string{studyAttribute.GetName(), nameAttribute.GetName()}, Log: l.Log,
+		KeyFile: l.ownerKeyFile(), UIToken: token,
 	})
 	if err != nil {
 		return fmt.Errorf("cannot start the embedded Temporal server: %w\nif its database is damaged, delete %s: that loses the workflows' histories, and no stored stage or result", err, folder)
@@ -75,9 +90,9 @@ func (l *Lab) host(link *Link) error {
 	ready := l.lock(readyLock)
 	link.closers = append(link.closers, server.Stop, ready.Close)
 	link.Endpoint = server.Endpoint()
-	link.Endpoint.Life = rand.Text()
+	link.Endpoint.Life = life
 	published, _ := json.Marshal(link.Endpoint)
-	if err := disk.Replace(l.endpointFile(), folder, bytes.NewReader(published)); err != nil {
+	if err := errors.Join(disk.Replace(l.endpointFile(), folder, bytes.NewReader(published)), l.writeClientProfile(link.Endpoint.Address)); err != nil {
 		return err
 	}
 	return ready.Lock()
@@ -108,7 +123,7 @@ func (l *Lab) monitor(ctx context.Context, link *Link, cancel context.CancelCaus
 			cancel(errServerLost)
 			link.Client.Close() // or stopping the worker would wait on its calls
 		} else if tick%ticksPerSpaceCheck == 0 {
-			if err := l.checkSpace(); err != nil {
+			if err := errors.Join(l.checkSpace(), l.outwait(ctx, serverLock, hostRole, longSuspension)); err != nil {
 				cancel(err)
 			}
 		}

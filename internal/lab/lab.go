@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gofrs/flock"
 	"go.temporal.io/sdk/client"
 
 	"github.com/wattflow/wattflow/config"
@@ -104,19 +103,3 @@ func (l *Lab) SayNotes(notes []string) {
 }
 
 func (l *Lab) embedded() bool { return l.Settings.Address == "" }
-
-// lock returns a named lock of the state folder. The system frees it when its
-// holder dies, however that happens.
-func (l *Lab) lock(name string) *flock.Flock {
-	folder := filepath.Join(l.Settings.Home, "locks")
-	_ = os.MkdirAll(folder, 0o700) // taking the lock reports the error
-	return flock.New(filepath.Join(folder, name+".lock"))
-}
-
-// held reports whether some process, this one included, holds a lock.
-func (l *Lab) held(name string) bool {
-	probe := l.lock(name)
-	defer probe.Close()
-	free, err := probe.TryRLock()
-	return err == nil && !free
-}

@@ -29,15 +29,29 @@ type Link struct {
 	Namespace string
 	Endpoint  Endpoint
 
+	token   string         // of the embedded server's Web UI
 	closers []func() error // of the embedded server, when this process runs it
 }
 
+// TokenParameter is the query parameter in which a link gives the Web UI its token.
+const TokenParameter = "token"
+
+// UI returns the link that opens the Web UI.
+func (k *Link) UI() string { return k.page("/") }
+
 // url returns a workflow's page in the Web UI, or nothing if that is not known.
 func (k *Link) url(id string) string {
+	return k.page(fmt.Sprintf("/namespaces/%s/workflows/%s", url.PathEscape(k.Namespace), url.PathEscape(id)))
+}
+
+func (k *Link) page(path string) string {
 	if k.Endpoint.UI == "" {
 		return ""
 	}
-	return fmt.Sprintf("%s/namespaces/%s/workflows/%s", strings.TrimRight(k.Endpoint.UI, "/"), url.PathEscape(k.Namespace), url.PathEscape(id))
+	if k.token != "" {
+		path += "?" + TokenParameter + "=" + k.token
+	}
+	return strings.TrimRight(k.Endpoint.UI, "/") + path
 }
 
 // hosted reports whether this process runs the server.
@@ -59,10 +73,13 @@ var errServerLost = errors.New("the process that ran the embedded server has end
 // state folder's embedded server, which it starts unless another process has. If
 // that process ends, use is cancelled and called again with a new link.
 func (l *Lab) withServer(ctx context.Context, use func(context.Context, *Link) error) error {
-	for {
+	for takingOver := false; ; takingOver = true {
 		link, err := l.connect(ctx)
 		if err != nil {
 			return err
+		}
+		if takingOver {
+			l.Say("%v; taking over, with the Web UI at %s", errServerLost, link.UI())
 		}
 		linked, cancel := context.WithCancelCause(ctx)
 		if l.embedded() {
@@ -72,6 +89,8 @@ func (l *Lab) withServer(ctx context.Context, use func(context.Context, *Link) e
 			err = context.Cause(linked)
 		} else if err != nil && l.embedded() && l.lost(link) {
 			err = errServerLost
+		} else if suspended := l.suspension(serverLock, hostRole); err != nil && l.embedded() && suspended != nil {
+			err = suspended
 		} else if _, missing := errors.AsType[*serviceerror.NamespaceNotFound](err); missing && !l.embedded() {
 			err = l.missingNamespace() // the check at dialling may have been refused or cut off
 		}
@@ -82,7 +101,6 @@ func (l *Lab) withServer(ctx context.Context, use func(context.Context, *Link) e
 		if !errors.Is(err, errServerLost) {
 			return err
 		}
-		l.Say("%v; taking over", err)
 	}
 }
 
@@ -91,17 +109,19 @@ func (l *Lab) connect(ctx context.Context) (*Link, error) {
 		return l.dialCluster(ctx)
 	}
 	for {
+		if err := l.outwait(ctx, serverLock, hostRole, briefSuspension); err != nil {
+			return nil, err
+		}
 		link, err := l.hostOrJoin()
 		if err != nil {
 			return nil, err
 		}
 		if link != nil {
-			link.Client, err = client.DialContext(ctx, l.clientOptions(link.Endpoint.Address, link.Namespace))
-			if err == nil {
+			if err = l.dialAsOwner(ctx, link); err == nil {
 				return link, nil
 			}
 			if !l.lost(link) {
-				return nil, errors.Join(fmt.Errorf("cannot reach the embedded server at %s: %w", link.Endpoint.Address, err), link.close())
+				return nil, errors.Join(err, link.close())
 			}
 		}
 		if err := pause(ctx, pollEvery/4); err != nil {

@@ -48,15 +48,31 @@ func resizeID(request workflows.ResizeRequest) string {
 func (l *Lab) Resize(ctx context.Context, request workflows.ResizeRequest) (Resize, error) {
 	resize := Resize{ID: resizeID(request), DryRun: request.DryRun}
 	err := l.seeResize(ctx, &resize, func(ctx context.Context, link *Link) error { return l.startResize(ctx, link, resize.ID, request) })
+	// A resize that failed stays recorded, so that it can be reset in the Web UI.
+	if resize.State == Completed || resize.State == Cancelled {
+		err = errors.Join(err, l.store.RemoveRecord(context.WithoutCancel(ctx), resizes, resizeRecord(resize.ID, request)))
+	}
 	return resize, err
 }
 
 // CancelResize cancels a resize, and waits until it has been reverted.
 func (l *Lab) CancelResize(ctx context.Context, id string) (Resize, error) {
-	resize := Resize{ID: id}
+	resize, record := Resize{ID: id}, ""
 	err := l.seeResize(ctx, &resize, func(ctx context.Context, link *Link) error {
-		return ignoreNotFound(link.Client.CancelWorkflow(ctx, id, ""))
+		if err := ignoreNotFound(link.Client.CancelWorkflow(ctx, id, "")); err != nil {
+			return err
+		}
+		// Reverting needs the cloud, wherever the resize was first recorded.
+		request, err := requestOf(ctx, link, id)
+		if err != nil {
+			return err
+		}
+		record = resizeRecord(id, request)
+		return l.store.PutRecord(ctx, resizes, record, request)
 	})
+	if resize.State != "" {
+		err = errors.Join(err, l.store.RemoveRecord(context.WithoutCancel(ctx), resizes, record))
+	}
 	if notFound(err) {
 		err = Wrong(fmt.Errorf("there is no experiment or resize %q", id))
 	}
@@ -86,6 +102,9 @@ func (l *Lab) seeResize(interrupt context.Context, resize *Resize, begin func(co
 }
 
 func (l *Lab) startResize(ctx context.Context, link *Link, id string, request workflows.ResizeRequest) error {
+	if err := l.store.PutRecord(ctx, resizes, resizeRecord(id, request), request); err != nil {
+		return err
+	}
 	options := l.startOptions(id, "resize one server")
 	options.Memo = map[string]any{resizeMemo: request}
 	verb := "started"
@@ -104,13 +123,16 @@ func (l *Lab) startResize(ctx context.Context, link *Link, id string, request wo
 	return nil
 }
 
-func checkSameResize(ctx context.Context, link *Link, id string, request workflows.ResizeRequest) error {
+func requestOf(ctx context.Context, link *Link, id string) (request workflows.ResizeRequest, err error) {
 	described, err := link.Client.DescribeWorkflowExecution(ctx, id, "")
-	if err != nil {
-		return err
+	if err == nil {
+		err = readMemo(described, resizeMemo, &request)
 	}
-	var running workflows.ResizeRequest
-	if err := readMemo(described, resizeMemo, &running); err != nil || running.Size == request.Size {
+	return request, err
+}
+
+func checkSameResize(ctx context.Context, link *Link, id string, request workflows.ResizeRequest) error {
+	if running, err := requestOf(ctx, link, id); err != nil || running.Size == request.Size {
 		return err
 	}
 	return fmt.Errorf("another resize of %s is under way; repeat its command to finish it, or revert it with `starter cancel %s`", request.Server, id)
@@ -141,7 +163,7 @@ func (l *Lab) followResize(ctx, interrupt context.Context, carrier *carrier, res
 				l.Say("%s; trying again", trouble)
 			}
 		}
-		if err := errors.Join(carrier.carry(ctx), pause(ctx, pollEvery)); err != nil {
+		if err := errors.Join(carrier.carry(ctx), l.outwaitCarrier(ctx, resize.ID), pause(ctx, pollEvery)); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/worker"
 
 	"github.com/wattflow/wattflow/activities"
@@ -63,6 +64,7 @@ func (l *Lab) startWorker(link *Link, queue string, onFatal func(error)) (worker
 		WorkerStopTimeout:         set.drain + lastReport,
 		BackgroundActivityContext: milp.WithTimeLimit(context.Background(), l.Settings.SolverTimeout),
 		OnFatalError:              onFatal,
+		Interceptors:              []interceptor.WorkerInterceptor{&cloudGate{lab: l, client: link.Client}},
 	})
 	workflows.Register(w)
 	w.RegisterActivity(set.activities)
