@@ -81,6 +81,18 @@ func ReadFile(ctx context.Context, file param.File, zone string, note func(strin
 	return f, nil
 }
 
+// LacksOrigins reports whether any row does not say when it was forecast, and so may have seen the future.
+func (f *File) LacksOrigins() bool {
+	for _, byTime := range f.series {
+		for _, rows := range byTime {
+			if slices.ContainsFunc(rows, func(r fileRow) bool { return r.origin.IsZero() }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // readDistribution gives a row a knot for every 10%, or none if it is empty. A decile that is
 // not given lies on the line between its neighbours, or equals the nearest.
 func readDistribution(table *datasets.Table, row int) Distribution {

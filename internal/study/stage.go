@@ -106,8 +106,10 @@ type Node struct {
 	// Advise is set in the last node of a trial whose study has Definition.Advise.
 	Advise func(*Desk) (Advice, error)
 
-	call   interface{ run(*Env) (any, error) }
-	detail bool
+	call     interface{ run(*Env) (any, error) }
+	detail   bool
+	terms    func() Terms
+	foreseen *Ref[bool]
 }
 
 // Walk visits a node, and then what it needs if visit returns true.

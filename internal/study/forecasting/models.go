@@ -25,7 +25,13 @@ var Models = study.Policies[func(Job) (Refs, error)]{
 	{Name: fileModel, Summary: "a forecast made elsewhere, from params.file", Use: fromFile},
 }
 
-var oracle = baseline(oracleModel, forecast.Oracle, false)
+var truth = baseline(oracleModel, forecast.Oracle, false)
+
+func oracle(j Job) (Refs, error) {
+	refs, err := truth(j)
+	refs.Forecasts = refs.Forecasts.Foreseen()
+	return refs, err
+}
 
 // rollArgs says where and how far to forecast.
 type rollArgs struct {
@@ -154,9 +160,16 @@ var fileStage = study.NewStage(study.Prepare, "forecast.file", datasets.ReaderVe
 	})
 })
 
+// undatedStage tells whether a file leaves open when its forecasts were made.
+var undatedStage = study.NewStage(study.Prepare, "forecast.undated", datasets.ReaderVersion, func(env *study.Env, a fileArgs) (bool, error) {
+	file, err := forecast.ReadFile(env.Context(), a.File, a.Roll.Targets.Get(env)[0].Zone, func(string) {})
+	return err == nil && file.LacksOrigins(), err
+})
+
 func fromFile(j Job) (Refs, error) {
 	if !j.Params.Settings.File.Given() {
 		return Refs{}, errors.New("the file policy needs params.file, the path of a forecast made elsewhere")
 	}
-	return Refs{Targets: j.Targets, Forecasts: fileStage.Of(fileArgs{j.rollArgs(false), j.Params.Settings.File})}, nil
+	args := fileArgs{j.rollArgs(false), j.Params.Settings.File}
+	return Refs{Targets: j.Targets, Forecasts: fileStage.Of(args).ForeseenIf(undatedStage.Of(args))}, nil
 }

@@ -1,0 +1,110 @@
+package study
+
+import (
+	"context"
+	"fmt"
+)
+
+// Terms say how a trial is to be compared with the others. A study attaches them
+// to the last stage of its plan, with Ref.JudgedBy. They are no part of any key.
+type Terms struct {
+	// Objective names the metric that ranks the policies. Any further names are
+	// used in turn if the policies' own parameters give it different meanings.
+	Objective []string
+	// Meaning says what the objective adds up, and so what a share of it is a share
+	// of: "the CO2 of the whole site's imports".
+	Meaning string
+	// Units gives the unit of each metric whose name does not end in one.
+	Units map[string]string
+	// Price names the metrics that a gain in the objective is paid for with. They
+	// break ties in this order, and the first is plotted against the gain.
+	Price []string
+	// Missed, which is optional, names a metric that is above zero if a policy left
+	// work late or undone. Such a policy is not ranked with those that did not.
+	Missed string
+	// Instance identifies the problem that the policies are given: see Identity.
+	// Replicates that share it are no evidence about other instances.
+	Instance Key
+	// Chance says what a seed changes besides the instance: "the forecaster's training".
+	Chance string
+	// Defaults are figures of the site that the result rests on. The verdict lists
+	// as assumed those whose key the spec does not set.
+	Defaults []Default
+}
+
+// Default is a key of the spec, such as params.site.idle_w, and its value with its unit.
+type Default struct{ Key, Value string }
+
+// Currency is the unit of money, which is whatever the spec's prices are in.
+const Currency = "currency units"
+
+// Share is the unit of a metric from 0 to 1 that people read as a percentage.
+const Share = "share"
+
+// Identity returns a key for any value that could be a stage's arguments.
+func Identity[A any](args A) Key {
+	key, _ := keyOf(Key{}, &args)
+	return key
+}
+
+// JudgedBy attaches terms to the last stage of a plan. They are built only when
+// results are written.
+func (r Ref[T]) JudgedBy(terms func() Terms) Ref[T] {
+	r.node.terms = terms
+	return r
+}
+
+// Terms returns the terms of a trial's last node; they are zero if its study gave none.
+func (n *Node) Terms() Terms {
+	if n.terms == nil {
+		return Terms{}
+	}
+	return n.terms()
+}
+
+// Foreseen marks an output as knowledge of the future, which no real policy has.
+func (r Ref[T]) Foreseen() Ref[T] { return r.ForeseenIf(Ref[bool]{}) }
+
+// ForeseenIf is Foreseen where only the inputs can tell: when is a Prepare stage.
+func (r Ref[T]) ForeseenIf(when Ref[bool]) Ref[T] {
+	r.node.foreseen = &when
+	return r
+}
+
+// Hindsight reports whether a trial's policy reads anything that is Foreseen. What
+// only the referee reads does not count, unless the trial has no schedule.
+func (s *Session) Hindsight(ctx context.Context, last *Node) (bool, error) {
+	decision := last
+	for _, need := range last.Needs {
+		if need.Stage.Kind == Schedule {
+			decision = need
+		}
+	}
+	var conditions []Ref[bool]
+	decision.Walk(func(node *Node) bool {
+		if node.foreseen != nil {
+			conditions = append(conditions, *node.foreseen)
+		}
+		return true
+	})
+	for _, when := range conditions {
+		if !when.Given() {
+			return true, nil
+		}
+		// An input that cannot be read has already failed the trial.
+		holds, err := s.Output(ctx, when.node)
+		if holds == true || err != nil && AsFailure(err) == nil {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}
+
+// CaveatPrefix begins a note that must stand beside the verdict.
+const CaveatPrefix = "caveat: "
+
+// Caveat is a Note that also stands beside the verdict, because it limits what
+// the comparison shows. Write a clause, with no capital and no full stop.
+func (e *Env) Caveat(format string, args ...any) {
+	e.Note("%s%s", CaveatPrefix, fmt.Sprintf(format, args...))
+}
