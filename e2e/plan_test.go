@@ -95,6 +95,16 @@ second,2025-03-29 20:00,2025-03-29 23:00,7200,2,true
 	}
 }
 
+func TestPlanOfAQueueWithAnOverdueTaskOrNone(t *testing.T) {
+	s := newPlanSite(t, planEvening)
+	const header = "id,arrival,deadline,work_s,state\n"
+	args := []string{"plan", "site.yaml", "--format", "csv", "--now", "2025-03-29T18:00", "--set", "params.forecast.solar=seasonal-naive"}
+	s.write("tasks.csv", header+"overdue,2025-03-28 09:00,2025-03-29 17:00,3600,PENDING\nlive,2025-03-29 17:00,2025-03-30 17:00,600,RUNNING\n")
+	s.run(1, args...).says(`start,2025-03-29T18:00:00\+01:00,.*,overdue`, `cannot_fit,,,overdue,.*already late`, `continue,.*,live`)
+	s.write("tasks.csv", header)
+	s.run(0, args...).says(`(?m)^battery,`, `(?m)^expected,`)
+}
+
 func TestPlanRefuses(t *testing.T) {
 	s := newPlanSite(t, planEvening)
 	s.run(2, "plan", "site.yaml", "--now", "2025-04-02T22:00").says(`inputs.solar is too old.*4 days and 3 hours ago`)

@@ -70,7 +70,7 @@ func (a *app) printPlan(plan lab.Plan, format string) error {
 	}
 	status, unfit := "planned", error(nil)
 	if len(plan.Unfit) > 0 {
-		status, unfit = "overloaded", fmt.Errorf("%d task(s) cannot fit, the first being %q", len(plan.Unfit), plan.Unfit[0].Task)
+		status, unfit = "overloaded", fmt.Errorf("%d task(s) cannot fit before their deadlines, the first being %q", len(plan.Unfit), plan.Unfit[0].Task)
 	}
 	switch {
 	case a.json:

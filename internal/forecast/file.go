@@ -93,6 +93,9 @@ func (f *File) LacksOrigins() bool {
 	return false
 }
 
+// Has reports whether the file's series column holds a name.
+func (f *File) Has(series string) bool { return f.series[series] != nil }
+
 // readDistribution gives a row a knot for every 10%, or none if it is empty. A decile that is
 // not given lies on the line between its neighbours, or equals the nearest.
 func readDistribution(table *datasets.Table, row int) Distribution {

@@ -3,6 +3,7 @@ package carbon
 import (
 	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/wattflow/wattflow/datasets"
@@ -12,9 +13,6 @@ import (
 	"github.com/wattflow/wattflow/internal/tasks"
 )
 
-// badLevel is the quantile of the sun on a bad day; carbon is as far the other way.
-const badLevel = 0.1
-
 // adviser plans the next day: it runs the planner through the day that is forecast.
 type adviser struct {
 	*study.Desk
@@ -22,11 +20,13 @@ type adviser struct {
 	given given
 	feeds [quantities]feed
 	now   time.Time // in the site's zone
-	// running marks the instance's tasks that began before the present.
-	running map[int32]bool
+	// running counts the tasks that have begun, which come first in the instance.
+	running int
 }
 
 func advise(t trial, desk *study.Desk) (study.Advice, error) {
+	inputs := *t.Inputs
+	inputs.Tasks.MayBeEmpty, t.Inputs = true, &inputs
 	a := &adviser{Desk: desk, trial: t, given: givenIn(t)}
 	source, err := a.read()
 	if err != nil {
@@ -37,7 +37,9 @@ func advise(t trial, desk *study.Desk) (study.Advice, error) {
 	in := p.setup().begin(tasks.Period{Start: start, End: start.Add(day)}, a.feeds, source, a.Note)
 	in.step, in.paidPeak, in.foreseen = step, p.PeakKW, true
 	advice := study.Advice{Timezone: start.Location().String(), Start: start, End: in.time(in.edge(in.stepsTo(day)))}
-	advice.Unfit = a.takeTasks(in, source)
+	if advice.Unfit, err = a.takeTasks(in, source); err != nil {
+		return advice, study.Refusal{Cause: err}
+	}
 	if err := in.join(a.feeds); err != nil {
 		return advice, study.Refusal{Cause: err}
 	}
@@ -45,8 +47,11 @@ func advise(t trial, desk *study.Desk) (study.Advice, error) {
 	if err != nil {
 		return advice, err
 	}
-	bad := a.foresee(in, forecasts, badLevel)
 	expected := a.foresee(in, forecasts, 0.5)
+	bad := a.badDay(in, forecasts, expected)
+	if slices.Equal(bad, expected) {
+		a.Note("a bad day is the expected one, since every series is known, or has not changed from day to day")
+	}
 	copy(in.truth, a.foresee(in, forecasts, p.Knobs.Quantile))
 	for q := range in.record.fixed {
 		in.record.fixed[q] = true // what is forecast is now the truth
@@ -105,11 +110,7 @@ func (a *adviser) foresee(in *instance, forecasts [quantities]forecast.Rolling, 
 	l.refresh(0)
 	ahead := make([]conditions, len(in.truth))
 	for q := range quantities {
-		f := a.feeds[q]
-		known := len(ahead)
-		if !f.fixed() {
-			known = min(known, in.stepAt(f.End().Sub(in.period.Start))-1)
-		}
+		f, known := a.feeds[q], a.lastKnown(in, q)
 		for k := range ahead {
 			if l.latest[q] != nil {
 				ahead[k][q] = l.forecast(q, k)
@@ -119,6 +120,14 @@ func (a *adviser) foresee(in *instance, forecasts [quantities]forecast.Rolling, 
 		}
 	}
 	return ahead
+}
+
+// lastKnown returns the last step of which a series has the true value.
+func (a *adviser) lastKnown(in *instance, q quantity) int {
+	if a.feeds[q].fixed() {
+		return len(in.truth)
+	}
+	return min(len(in.truth), in.stepAt(a.feeds[q].End().Sub(in.period.Start))-1)
 }
 
 // follow runs the planner, and has the referee check its schedule.
@@ -144,10 +153,10 @@ func (a *adviser) advisedRuns(in *instance, runs []run) (soon, later []study.Adv
 	begun := map[int32]bool{}
 	for _, r := range runs {
 		advised := study.AdvisedRun{Task: in.ids[r.Task], Action: "start", Start: in.time(r.Start), End: in.time(r.End), Nodes: in.tasks[r.Task].nodes}
-		switch running := a.running[r.Task]; {
-		case running && r.Start == in.tasks[r.Task].release:
+		switch {
+		case int(r.Task) < a.running:
 			advised.Action = "continue"
-		case running || begun[r.Task]:
+		case begun[r.Task]:
 			advised.Action = "resume"
 		}
 		if begun[r.Task] = true; r.Start < in.periodEnd {

@@ -68,7 +68,7 @@ func (a *adviser) forecasts(start time.Time) (all [quantities]forecast.Rolling, 
 		if a.feeds[q].fixed() {
 			continue
 		}
-		use := study.ModelUse{Input: inputNames[q], Model: a.trial.Params.Forecast.Model}
+		use := study.ModelUse{Input: inputNames[q], Model: a.trial.Params.Forecast.of(q).Model}
 		if all[q], err = a.forecast(q, start, &use); err != nil {
 			if err = fmt.Errorf("inputs.%s: %w", inputNames[q], err); study.AsFailure(err) != nil {
 				err = study.Refusal{Cause: err}
@@ -81,12 +81,16 @@ func (a *adviser) forecasts(start time.Time) (all [quantities]forecast.Rolling, 
 }
 
 func (a *adviser) forecast(q quantity, start time.Time, use *study.ModelUse) (forecast.Rolling, error) {
-	settings := a.trial.Params.Forecast.Settings
-	if use.Model == "oracle" {
+	request, err := a.given.forecastRequest(a.trial, q, a.given.dated)
+	if err != nil {
+		return nil, study.Refusal{Cause: err}
+	}
+	settings := request.Params.Settings
+	if request.Params.IsOracle() {
 		return nil, study.Refusal{Cause: errors.New("a plan has no future values for the oracle to read; choose another params.forecast.model")}
 	}
 	target := forecasting.NewTarget(a.feeds[q].Series, forecasting.Period{Start: start.UTC(), End: start.UTC()}, settings.History)
-	refs, err := a.stages(target)
+	refs, err := forecastStages(request, target)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +101,7 @@ func (a *adviser) forecast(q quantity, start time.Time, use *study.ModelUse) (fo
 		}
 		return made[0], nil
 	}
-	model, err := study.Fetch(a.Desk, a.chooseModel(q, use))
+	model, err := study.Fetch(a.Desk, a.chooseModel(q, request, use))
 	if err != nil {
 		return nil, err
 	}
@@ -108,24 +112,24 @@ func (a *adviser) forecast(q quantity, start time.Time, use *study.ModelUse) (fo
 	return forecast.Roll(a.Context, target, forecaster, []time.Time{target.Split}, settings.Horizon, func() {})
 }
 
-func (a *adviser) stages(target forecast.Target) (forecasting.Refs, error) {
-	return forecasting.Job{Targets: givenTargets.Of(target), Refresh: day, Params: a.trial.Params.Forecast, Seed: a.trial.Seed}.Plan()
+func forecastStages(r forecasting.Request, target forecast.Target) (forecasting.Refs, error) {
+	return forecasting.Job{Targets: givenTargets.Of(target), Refresh: day, Params: r.Params, Seed: r.Seed, Role: r.Role}.Plan()
 }
 
 // chooseModel returns the newest stored model of the series as it stood at one of its
 // last midnights, or else that of a run of the spec that is no older, or else one to train now.
-func (a *adviser) chooseModel(q quantity, use *study.ModelUse) study.Ref[forecast.Model] {
+func (a *adviser) chooseModel(q quantity, r forecasting.Request, use *study.ModelUse) study.Ref[forecast.Model] {
 	series, zone := a.feeds[q].Series, a.now.Location()
 	year, month, date := series.End().In(zone).Date()
 	midnight := func(daysAgo int) time.Time { return time.Date(year, month, date-daysAgo, 0, 0, 0, 0, zone) }
 	use.Reused = true
 	for daysAgo := range modelDays {
-		if model := a.modelUntil(series, midnight(daysAgo)); study.Stored(a.Desk, model) {
+		if model := modelUntil(r, series, midnight(daysAgo)); study.Stored(a.Desk, model) {
 			use.TrainedUntil = midnight(daysAgo)
 			return model
 		}
 	}
-	if refs, err := a.given.forecast(a.trial, q); err == nil && study.Stored(a.Desk, refs.Model) {
+	if refs, err := a.given.rollingForecast(a.trial, q, a.given.dated); err == nil && study.Stored(a.Desk, refs.Model) {
 		if period, err := study.Fetch(a.Desk, a.given.period(a.trial.Params.Dates)); err == nil &&
 			!period.Start.After(a.now) && !period.Start.Before(midnight(modelDays-1)) {
 			use.TrainedUntil = period.Start
@@ -133,12 +137,12 @@ func (a *adviser) chooseModel(q quantity, use *study.ModelUse) study.Ref[forecas
 		}
 	}
 	use.Reused, use.TrainedUntil = false, midnight(0)
-	return a.modelUntil(series, midnight(0))
+	return modelUntil(r, series, midnight(0))
 }
 
-func (a *adviser) modelUntil(series datasets.Series, cut time.Time) study.Ref[forecast.Model] {
+func modelUntil(r forecasting.Request, series datasets.Series, cut time.Time) study.Ref[forecast.Model] {
 	series.Values = series.Values[:max(0, min(series.Len(), series.Index(cut)))]
 	period := forecasting.Period{Start: cut.UTC(), End: cut.UTC()}
-	refs, _ := a.stages(forecasting.NewTarget(series, period, a.trial.Params.Forecast.Settings.History)) // it has passed once
+	refs, _ := forecastStages(r, forecasting.NewTarget(series, period, r.Params.Settings.History)) // it has passed once
 	return refs.Model
 }

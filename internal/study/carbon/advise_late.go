@@ -8,7 +8,7 @@ import (
 // hurryLate returns slots in which the late tasks end sooner, if the others can make way
 // and still be on time. Those move as late as they may, the late ones take what that
 // frees, and the others move back.
-func hurryLate(all []task, nodes int, slots [][]span) [][]span {
+func hurryLate(all []task, site capacity, slots [][]span) [][]span {
 	var late, timely []int
 	for _, i := range slices.SortedStableFunc(slices.Values(indices(len(all))), func(a, b int) int { return cmp.Compare(all[a].deadline, all[b].deadline) }) {
 		if endOf(slots[i], 0) > all[i].deadline {
@@ -18,9 +18,12 @@ func hurryLate(all []task, nodes int, slots [][]span) [][]span {
 		}
 	}
 	moved := make([][]span, len(all))
-	var free, backwards calendar
-	free.reset(nodes)
-	backwards.reset(nodes)
+	free := site.calendar()
+	var backwards calendar
+	backwards.reset(site.nodes)
+	for _, t := range site.running {
+		backwards.take(t.nodes, mirrored(t.slot)...)
+	}
 	for _, i := range timely {
 		backwards.take(all[i].nodes, mirrored(slots[i])...)
 	}

@@ -11,79 +11,131 @@ import (
 	"github.com/wattflow/wattflow/internal/tasks"
 )
 
-// takeTasks gives an instance the tasks that arrive before its end and are not yet due,
-// of which only the sensitive ones can have begun. It returns those that it cannot end in time.
+// takeTasks gives an instance the unfinished tasks that arrive before its end: first those
+// that are running, which keep their nodes. It returns those that it cannot end in time.
 // They still run, as soon as the others' deadlines allow, unless the site is too small for them.
-func (a *adviser) takeTasks(in *instance, source datasets.Tasks) []study.UnfitTask {
-	p, unfit, overdue := a.trial.Params, []study.UnfitTask{}, 0
+func (a *adviser) takeTasks(in *instance, source datasets.Tasks) ([]study.UnfitTask, error) {
+	running, pending, err := a.unfinished(in, source)
+	if err != nil {
+		return nil, err
+	}
+	unfit, free := []study.UnfitTask{}, in.nodes
+	for _, t := range running {
+		switch {
+		case t.nodes <= free:
+			free -= t.nodes
+			t.work, t.interruptible = t.left, false
+			t.slot = []span{{t.release, t.release + t.work}}
+			in.tasks, in.ids = append(in.tasks, t.task), append(in.ids, t.id)
+		case t.stated:
+			return nil, fmt.Errorf("inputs.tasks: with task %q, running tasks hold %d nodes, and params.site.nodes is %d", t.id, in.nodes-free+t.nodes, in.nodes)
+		default: // it cannot have begun after all
+			pending = append(pending, t)
+		}
+	}
+	a.running = len(in.tasks)
+	for _, t := range pending {
+		if t.nodes > in.nodes {
+			unfit = append(unfit, study.UnfitTask{Task: t.id, Reason: fmt.Sprintf("it needs %d nodes, and the site has %d; it is left out", t.nodes, in.nodes)})
+		} else if t.work > 0 {
+			in.tasks, in.ids = append(in.tasks, t.task), append(in.ids, t.id)
+		}
+	}
+	waiting := in.tasks[a.running:]
+	for i, slot := range fitMost(waiting, capacity{in.nodes, in.tasks[:a.running]}) {
+		waiting[i].slot = slot
+	}
+	for i := range in.tasks {
+		t := &in.tasks[i]
+		t.due = endOf(t.slot, 0)
+		if i >= a.running {
+			// A far deadline would only lengthen the plan: tomorrow's plan can put the task off again.
+			t.due = max(t.due, min(t.deadline, t.arrival+t.work+longestReach))
+		}
+		if t.due > t.deadline {
+			unfit = append(unfit, study.UnfitTask{Task: in.ids[i], Reason: a.whyUnfit(in, i)})
+		}
+	}
+	return unfit, nil
+}
+
+// queued is an unfinished task, whose arrival and release are not before the present.
+type queued struct {
+	task
+	id     string
+	left   time.Duration // of a running task's work
+	stated bool          // the table gives its state
+}
+
+// unfinished returns the tasks that arrive before the plan's end. Of the running ones,
+// those that the table says are running come first.
+func (a *adviser) unfinished(in *instance, source datasets.Tasks) (running, pending []queued, err error) {
+	p, q, present := a.trial.Params, newQueue(source, a.now), a.now.Sub(in.period.Start)
 	all := tasks.Period{Start: in.period.Start.Add(-lookBack), End: in.period.End}
 	if len(source.List) > 0 && source.List[0].Arrival.Before(all.Start) {
 		all.Start = source.List[0].Arrival.Truncate(time.Second).In(a.now.Location())
 	}
-	list, origin, present := all.Arriving(source, p.Slack, a.Note), all.Seconds(in.period.Start), a.now.Sub(in.period.Start)
-	var waiting []string
-	a.running = map[int32]bool{}
-	for i, listed := range list.Tasks {
+	rows, origin := source.Between(all.Start, all.End, all.Start.Location()), all.Seconds(in.period.Start)
+	var presumed []queued
+	for i, listed := range all.Arriving(source, p.Slack, a.Note).Tasks {
 		listed.Arrival, listed.Deadline = listed.Arrival-origin, listed.Deadline-origin
-		t := newTask(listed, p.ForwardWindow)
-		past := t.arrival < present
-		running := past && listed.Kind == datasets.Sensitive
-		if running {
-			t.work = max(0, t.deadline-present) // it cannot have waited
+		t := queued{task: newTask(listed, p.ForwardWindow), id: rows[i].ID, stated: rows[i].State != ""}
+		phase, ran, err := q.progress(rows[i], in.time(t.deadline))
+		if err != nil {
+			return nil, nil, err
 		}
 		t.arrival, t.release = max(present, t.arrival), max(present, t.release)
-		switch {
-		case t.deadline <= present:
-			overdue++
-		case t.nodes > in.nodes:
-			unfit = append(unfit, study.UnfitTask{Task: list.IDs[i], Reason: fmt.Sprintf("it needs %d nodes, and the site has %d; it is left out", t.nodes, in.nodes)})
-		case t.work > 0:
-			if a.running[int32(len(in.tasks))] = running; past && !running {
-				waiting = append(waiting, list.IDs[i])
-			}
-			in.tasks, in.ids = append(in.tasks, t), append(in.ids, list.IDs[i])
+		if phase == datasets.Pending {
+			pending = append(pending, t)
+		}
+		if phase != datasets.Running {
+			continue
+		}
+		t.arrival, t.release, t.left = present, present, t.work-ran
+		if t.left <= 0 {
+			t.left = in.step
+		}
+		if t.stated {
+			running = append(running, t)
+		} else {
+			presumed = append(presumed, t)
 		}
 	}
-	if overdue > 0 && source.Generator == nil {
-		a.Note("%d task(s) were due before the present, and are taken as done", overdue)
-	}
-	if len(waiting) > 0 && source.Generator == nil {
-		a.Note("%d task(s) arrived before the present, and are taken as not begun: %s; "+
-			"remove the rows of finished tasks, or each plan starts them again", len(waiting), firstFew(waiting))
-	}
-	for i, slot := range fitMost(in.tasks, in.nodes) {
-		t := &in.tasks[i]
-		// A far deadline would only lengthen the plan: tomorrow's plan can put the task off again.
-		t.slot, t.due = slot, max(endOf(slot, 0), min(t.deadline, t.arrival+t.work+longestReach))
-		if t.due > t.deadline {
-			unfit = append(unfit, study.UnfitTask{Task: in.ids[i], Reason: whyUnfit(in, t)})
-		}
-	}
-	return unfit
+	q.noteAssumptions(a.Note)
+	return append(running, presumed...), pending, nil
 }
 
-func firstFew(ids []string) string {
-	const most = 10
-	named := fmt.Sprintf("%q", ids[0])
-	for _, id := range ids[1:min(len(ids), most)] {
-		named += fmt.Sprintf(", %q", id)
+func (a *adviser) whyUnfit(in *instance, i int) string {
+	t := &in.tasks[i]
+	deadline, end := tasks.Clock(in.time(t.deadline)), tasks.Clock(in.time(t.due))
+	switch open := max(0, t.deadline-t.release); {
+	case i < a.running:
+		return fmt.Sprintf("it is running, and will be late: its deadline is %s, and it should end at %s", deadline, end)
+	case !in.time(t.deadline).After(a.now):
+		return fmt.Sprintf("it is already late: its deadline was %s; it can end at %s", deadline, end)
+	case open < t.work:
+		return fmt.Sprintf("it has %s of work, and only %s from its earliest start before its deadline, %s; it can end at %s", inWords(t.work), inWords(open), deadline, end)
 	}
-	if len(ids) > most {
-		named += fmt.Sprintf(" and %d more", len(ids)-most)
-	}
-	return named
+	return fmt.Sprintf("too much work: other tasks leave it no %d node(s) for %s before its deadline, %s; it can end at %s", t.nodes, inWords(t.work), deadline, end)
 }
 
-func whyUnfit(in *instance, t *task) string {
-	cause := fmt.Sprintf("too much work: other tasks leave it no %d node(s) for %s", t.nodes, inWords(t.work))
-	if open := max(0, t.deadline-t.release); open < t.work {
-		cause = fmt.Sprintf("it has %s of work, and only %s from its earliest start", inWords(t.work), inWords(open))
+// capacity is the site's nodes, and the running tasks that hold some of them.
+type capacity struct {
+	nodes   int
+	running []task
+}
+
+func (c capacity) calendar() *calendar {
+	free := new(calendar)
+	free.reset(c.nodes)
+	for _, t := range c.running {
+		free.take(t.nodes, t.slot...)
 	}
-	return fmt.Sprintf("%s before its deadline, %s; it can end at %s", cause, tasks.Clock(in.time(t.deadline)), tasks.Clock(in.time(t.due)))
+	return free
 }
 
 // fitMost returns a slot for each task, from the best of a few ways to pack them.
-func fitMost(all []task, nodes int) (best [][]span) {
+func fitMost(all []task, site capacity) (best [][]span) {
 	fewest := len(all) + 1
 	try := func(slots [][]span) {
 		late := 0
@@ -105,14 +157,14 @@ func fitMost(all []task, nodes int) (best [][]span) {
 		func(t *task) time.Duration { return t.work },
 	} {
 		if fewest > 0 {
-			try(fitInOrder(all, nodes, rank))
+			try(fitInOrder(all, site, rank))
 		}
 	}
 	if fewest > 0 {
-		try(fitByTurns(all, nodes))
+		try(fitByTurns(all, site))
 	}
 	if fewest > 0 {
-		return hurryLate(all, nodes, best)
+		return hurryLate(all, site, best)
 	}
 	return best
 }
@@ -126,11 +178,10 @@ func indices(n int) []int {
 }
 
 // fitInOrder books each task as soon as it can, and those that would be late last.
-func fitInOrder(all []task, nodes int, rank func(*task) time.Duration) [][]span {
+func fitInOrder(all []task, site capacity, rank func(*task) time.Duration) [][]span {
 	order, slots := indices(len(all)), make([][]span, len(all))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(rank(&all[a]), rank(&all[b])) })
-	var free calendar
-	free.reset(nodes)
+	free := site.calendar()
 	for _, evenLate := range []bool{false, true} {
 		for _, i := range order {
 			if t := &all[i]; slots[i] == nil {
@@ -146,7 +197,7 @@ func fitInOrder(all []task, nodes int, rank func(*task) time.Duration) [][]span 
 
 // fitByTurns books a little at a time of the task with the least time to spare, which
 // fits some work that needs pauses: three tasks of two hours, on two nodes in three.
-func fitByTurns(all []task, nodes int) [][]span {
+func fitByTurns(all []task, site capacity) [][]span {
 	const turn, mostTurns = 15 * time.Minute, 64
 	type part struct {
 		task         int
@@ -164,8 +215,7 @@ func fitByTurns(all []task, nodes int) [][]span {
 	}
 	slices.SortStableFunc(parts, func(a, b part) int { return cmp.Compare(a.latest, b.latest) })
 	slots := make([][]span, len(all))
-	var free calendar
-	free.reset(nodes)
+	free := site.calendar()
 	for _, p := range parts {
 		t := &all[p.task]
 		more := free.appendSoonest(nil, t, endOf(slots[p.task], t.release), p.work)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/wattflow/wattflow/datasets"
 	"github.com/wattflow/wattflow/internal/param"
-	"github.com/wattflow/wattflow/internal/study/forecasting"
 	"github.com/wattflow/wattflow/internal/tasks"
 )
 
@@ -30,11 +29,11 @@ type params struct {
 	DemandCharge float64       `param:"demand_charge" default:"0" min:"0" max:"1e9" unit:"money per kW" doc:"charge on the bill's highest import"`
 	Objective    objective     `param:"objective" default:"carbon" doc:"carbon, cost, or a carbon price that joins them: 0.08 per kg, or 80/t"`
 	tasks.Leeway `param:",inline"`
-	Refresh      time.Duration      `param:"refresh" default:"24h" min:"1m" doc:"time between forecasts"`
-	Forecast     forecasting.Params `param:"forecast" default:"{horizon: 48h}" doc:"the forecasts of solar power and carbon intensity"`
-	Knobs        knobs              `param:",inline"`
-	PeakKW       float64            `param:"peak_so_far_kw" default:"0" min:"0" max:"1e12" unit:"kW" doc:"for starter plan: the highest import of the billing period so far, which costs nothing more"`
-	MaxAge       time.Duration      `param:"max_age" default:"36h" above:"0s" max:"8760h" doc:"oldest that a series' last value may be for starter plan"`
+	Refresh      time.Duration  `param:"refresh" default:"24h" min:"1m" doc:"time between forecasts"`
+	Forecast     forecastParams `param:"forecast" default:"{horizon: 48h}" doc:"the forecasts of solar power and carbon intensity"`
+	Knobs        knobs          `param:",inline"`
+	PeakKW       float64        `param:"peak_so_far_kw" default:"0" min:"0" max:"1e12" unit:"kW" doc:"for starter plan: the highest import of the billing period so far, which costs nothing more"`
+	MaxAge       time.Duration  `param:"max_age" default:"36h" above:"0s" max:"8760h" doc:"oldest that a series' last value may be for starter plan"`
 }
 
 // Validate implements param.Validator.

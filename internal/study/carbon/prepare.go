@@ -50,7 +50,10 @@ type instanceArgs struct {
 var instanceStage = study.NewStage(study.Prepare, "carbon.instance", 1, func(env *study.Env, a instanceArgs) (*instance, error) {
 	feeds, source := a.Sources.load(env), a.Tasks.Get(env)
 	in := a.Setup.begin(a.Period.Get(env), feeds, source, env.Note)
-	list := in.period.Arriving(source, a.Setup.Slack, env.Note)
+	list := in.period.Arriving(source, a.Setup.Slack, env.Caveat)
+	if source.Generator == nil {
+		warnOfWaits(source.Between(in.period.Start, in.period.End, nil), env.Caveat)
+	}
 	if err := in.admit(list, a.Setup.ForwardWindow, env.Note); err != nil {
 		return nil, err
 	}

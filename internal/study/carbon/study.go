@@ -15,7 +15,6 @@ import (
 	"github.com/wattflow/wattflow/internal/forecast"
 	"github.com/wattflow/wattflow/internal/milp"
 	"github.com/wattflow/wattflow/internal/study"
-	"github.com/wattflow/wattflow/internal/study/forecasting"
 	"github.com/wattflow/wattflow/internal/tasks"
 )
 
@@ -79,17 +78,6 @@ func (g given) period(dates tasks.Dates) study.Ref[tasks.Period] {
 	return periodStage.Of(args)
 }
 
-// forecast plans the rolling forecasts of a series.
-func (g given) forecast(t trial, q quantity) (forecasting.Refs, error) {
-	p := t.Params
-	return forecasting.Plan(forecasting.Request{
-		Series: g.Series[q], Period: originsStage.Of(g.period(p.Dates)), Refresh: p.Refresh, Params: p.Forecast, Seed: t.Seed,
-	})
-}
-
-// forecastOf lists the series that a model forecasts.
-var forecastOf = [...]quantity{solar, intensity}
-
 func plan(t trial) (study.Ref[study.Verdict], error) {
 	solver, err := t.Need(solverTool)
 	if err != nil {
@@ -104,21 +92,30 @@ func plan(t trial) (study.Ref[study.Verdict], error) {
 	if needs.solves {
 		args.Solver, args.Refresh = solver, p.Refresh
 	}
+	var wanted [quantities]bool
+	if needs.shifts {
+		args.Knobs, wanted = p.Knobs, g.dated
+	}
+	if w, _ := p.Objective.weights(); w.kg == 0 && t.Policy.Program == nil {
+		wanted[intensity] = false // where only money counts, no built-in policy reads it
+	}
 	for _, q := range forecastOf {
-		// Where only money counts, no built-in policy reads the carbon forecast.
-		if w, _ := p.Objective.weights(); !needs.shifts || !g.dated[q] || q == intensity && w.kg == 0 && t.Policy.Program == nil {
+		args.Oracle[q] = wanted[q] && p.Forecast.of(q).IsOracle()
+		if !wanted[q] || args.Oracle[q] {
 			continue
 		}
-		refs, err := g.forecast(t, q)
+		refs, err := g.rollingForecast(t, q, wanted)
 		if err != nil {
 			return study.Ref[study.Verdict]{}, err
 		}
 		args.Forecasts[q] = refs.Forecasts
 	}
-	if needs.shifts {
-		args.Knobs = p.Knobs
+	scheduled := scheduleStage.Of(args)
+	if args.Oracle != [quantities]bool{} {
+		scheduled = scheduled.Foreseen()
 	}
-	return evaluateStage.Of(evaluateArgs{in, scheduleStage.Of(args), boundStage.Of(boundArgs{in, solver})}), nil
+	verdict := evaluateStage.Of(evaluateArgs{in, scheduled, boundStage.Of(boundArgs{in, solver})})
+	return verdict.JudgedBy(func() study.Terms { return terms(t) }), nil
 }
 
 type scheduleArgs struct {
@@ -126,6 +123,7 @@ type scheduleArgs struct {
 	Policy    study.Choice
 	Knobs     knobs
 	Forecasts [quantities]study.Ref[[]forecast.Rolling]
+	Oracle    [quantities]bool // in place of a forecast
 	Refresh   time.Duration
 	Solver    string
 }
@@ -134,7 +132,10 @@ var scheduleStage = study.NewStage(study.Schedule, "carbon.schedule", 3, func(en
 	in := a.Instance.Get(env)
 	var forecasts [quantities]forecast.Rolling
 	for q, ref := range a.Forecasts {
-		if ref.Given() {
+		switch {
+		case a.Oracle[q]:
+			forecasts[q] = in.oracle(quantity(q))
+		case ref.Given():
 			forecasts[q] = ref.Get(env)[0]
 		}
 	}

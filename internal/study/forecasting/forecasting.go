@@ -35,6 +35,15 @@ type Request struct {
 	Refresh time.Duration
 	Params  Params
 	Seed    int64
+	Role    Role
+}
+
+// Role tells a series from the others that its study forecasts. It may be left zero if there are none.
+type Role struct {
+	// Name is that of its input, by which a forecast file may call it.
+	Name string
+	// Beside is another series whose forecast is read from the same file, if there is one.
+	Beside study.Ref[datasets.Series]
 }
 
 // Refs stands for the outputs of the stages. It can be an argument of a stage.
@@ -52,7 +61,7 @@ func (r Refs) Rolling(env *study.Env) forecast.Rolling { return r.Forecasts.Get(
 // Plan builds the stages of a Request. Its error is a mistake in the spec.
 func Plan(r Request) (Refs, error) {
 	args := targetArgs{r.Series, r.Period, r.Params.Settings.History}
-	return Job{targetStage.Of(args), r.Refresh, r.Params, r.Seed}.Plan()
+	return Job{targetStage.Of(args), r.Refresh, r.Params, r.Seed, r.Role}.Plan()
 }
 
 // Job is a Request for any number of targets.
@@ -61,6 +70,7 @@ type Job struct {
 	Refresh time.Duration
 	Params  Params
 	Seed    int64
+	Role    Role
 }
 
 // Plan builds the stages of a Job. Its error is a mistake in the spec.
@@ -68,7 +78,7 @@ func (j Job) Plan() (Refs, error) {
 	if j.Refresh <= 0 {
 		return Refs{}, fmt.Errorf("forecasts cannot be refreshed every %s", j.Refresh)
 	}
-	if j.Params.Model == oracleModel {
+	if j.Params.IsOracle() {
 		return oracle(j)
 	}
 	return Models.Named(j.Params.Model)(j)

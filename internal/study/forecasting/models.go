@@ -146,6 +146,7 @@ func network(paper bool) func(Job) (Refs, error) {
 type fileArgs struct {
 	Roll rollArgs
 	File param.File
+	Role Role
 }
 
 // fileStage is a Prepare stage, so that validation reports the steps that a file lacks.
@@ -156,6 +157,14 @@ var fileStage = study.NewStage(study.Prepare, "forecast.file", datasets.ReaderVe
 		return nil, err
 	}
 	return a.Roll.roll(env, func(t forecast.Target) (forecast.Forecaster, error) {
+		shared := a.Role.Beside.Given()
+		switch {
+		case a.Role.Name != "" && file.Has(a.Role.Name):
+			t.Name = a.Role.Name
+		case shared && (t.Name == "" || !file.Has(t.Name) || t.Name == a.Role.Beside.Get(env).Name):
+			return nil, fmt.Errorf("%s is given as the forecast of both solar power and carbon intensity, and does not say which rows are which; "+
+				"give it for one, as in params.forecast.solar: {model: file, file: %[1]s}, or add a series column that says solar or carbon", a.File.Name)
+		}
 		return file.Forecaster(t, t.Origins(a.Roll.Refresh), len(targets) == 1)
 	})
 })
@@ -170,6 +179,6 @@ func fromFile(j Job) (Refs, error) {
 	if !j.Params.Settings.File.Given() {
 		return Refs{}, errors.New("the file policy needs params.file, the path of a forecast made elsewhere")
 	}
-	args := fileArgs{j.rollArgs(false), j.Params.Settings.File}
+	args := fileArgs{j.rollArgs(false), j.Params.Settings.File, j.Role}
 	return Refs{Targets: j.Targets, Forecasts: fileStage.Of(args).ForeseenIf(undatedStage.Of(args))}, nil
 }

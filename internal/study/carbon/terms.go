@@ -1,0 +1,58 @@
+package carbon
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/wattflow/wattflow/datasets"
+	"github.com/wattflow/wattflow/internal/study"
+)
+
+// terms say how the policies of an instance are compared.
+func terms(t trial) study.Terms {
+	p := t.Params
+	unit, plain, meaning := study.Currency, "cost", "the site's whole bill"
+	switch w, _ := p.Objective.weights(); {
+	case w.money == 0:
+		unit, plain, meaning = "kg", "emissions_kg", "the CO2 of all the site's imports"
+	case w.kg > 0:
+		meaning += fmt.Sprintf(", plus its CO2 at %.6g per tonne", 1000*w.kg)
+	}
+	defaults := []study.Default{
+		{Key: "params.site.nodes", Value: fmt.Sprint(p.Site.Nodes)},
+		{Key: "params.site.idle_w", Value: fmt.Sprintf("%g W", p.Site.IdleW)},
+		{Key: "params.site.max_w", Value: fmt.Sprintf("%g W", p.Site.MaxW)},
+		{Key: "params.site.pue", Value: fmt.Sprint(p.Site.PUE)},
+	}
+	if !t.Inputs.BaseLoad.Given() {
+		defaults = append(defaults, study.Default{Key: "inputs.base_load", Value: "0 W"})
+	}
+	if b := newSite(p.Site, p.Battery, 0, p.Objective).battery; b.kwh > 0 {
+		defaults = append(defaults,
+			study.Default{Key: "params.battery.kw", Value: fmt.Sprintf("%g kW", b.kw)},
+			study.Default{Key: "params.battery.efficiency", Value: fmt.Sprint(p.Battery.Efficiency)})
+	}
+	return study.Terms{
+		Objective: []string{"objective", plain}, Meaning: meaning, Price: []string{"mean_delay_s"}, Missed: "late_tasks",
+		Units: map[string]string{
+			"objective": unit, "objective_bound": unit, "saving": unit, "shifting_saving": unit, "battery_saving": unit,
+			"cost": study.Currency, "share_of_bound": study.Share, "self_consumption": study.Share,
+		},
+		Chance: "the forecaster's training", Defaults: defaults,
+	}
+}
+
+// warnOfWaits says that the baseline starts on arrival the tasks that really had to wait.
+func warnOfWaits(listed []datasets.Task, caveat noter) {
+	waited, seconds := 0, 0.0
+	for _, t := range listed {
+		if t.Start.After(t.Arrival) {
+			waited++
+			seconds += t.Start.Sub(t.Arrival).Seconds()
+		}
+	}
+	if waited > 0 {
+		caveat("the logged waits are ignored (%d of %d tasks waited, for %s on average), so the baseline is not what the cluster did",
+			waited, len(listed), inWords(time.Duration(seconds/float64(waited)*float64(time.Second))))
+	}
+}
