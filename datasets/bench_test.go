@@ -24,18 +24,34 @@ func cpuPerRun(b *testing.B, run func()) {
 	b.ReportMetric((testenv.CPUTime()-before).Seconds()/float64(b.N), "cpu-s/op")
 }
 
+// BenchmarkReadSeries reads one series of minutes from each container.
 func BenchmarkReadSeries(b *testing.B) {
 	start := time.Date(2005, 1, 1, 0, 0, 0, 0, zoneOf(b, "Europe/Berlin"))
-	for _, f := range []struct{ name, header, layout, options, format string }{
-		{"plain", "timestamp,power_w", time.RFC3339, "", "%d.%d"},
-		{"export", "Zeit,Leistung [kW]", "02.01.2006 15:04", "timezone: Europe/Berlin", `"%d,%d"`},
+	text := func(header, layout, format string) func(int) []byte {
+		return func(n int) []byte {
+			return []byte(rows(header, start, time.Minute, n, layout, func(i int) string { return fmt.Sprintf(format, i%5000, i%97) }))
+		}
+	}
+	for name, write := range map[string]func(n int) []byte{
+		"plain":  text("timestamp,power_w", time.RFC3339, "%d.%02d"),
+		"export": text("Zeit,Leistung [kW]", "02.01.2006 15:04", `"%d,%02d"`),
+		"jsonl":  text("", `{"timestamp":"`+time.RFC3339+`"`, `"power_w":%d.%02d}`),
+		"parquet": func(n int) []byte {
+			all := make([]reading, n)
+			for i := range all {
+				all[i] = reading{start.Add(time.Duration(i) * time.Minute).UnixMicro(), float64(i%5000*100+i%97) / 100}
+			}
+			var out bytes.Buffer
+			must(b, parquet.Write(&out, all, parquet.Compression(&parquet.Snappy)))
+			return out.Bytes()
+		},
 	} {
 		for _, n := range []int{1_000_000, 10_000_000} {
-			b.Run(f.name+"/"+strconv.Itoa(n), func(b *testing.B) {
-				data := []byte(rows(f.header, start, time.Minute, n, f.layout, func(i int) string { return fmt.Sprintf(f.format, i%5000, i%97) }))
+			b.Run(name+"/"+strconv.Itoa(n), func(b *testing.B) {
+				data := write(n)
 				file := param.File{Name: "data", Bytes: func() ([]byte, error) { return data, nil }}
 				cpuPerRun(b, func() {
-					if s, _, err := loaders["solar"](file, f.options); err != nil || s.Len() != n {
+					if s, _, err := loaders["solar"](file, "timezone: Europe/Berlin"); err != nil || s.Len() != n {
 						b.Fatal(s.Len(), err)
 					}
 				})
@@ -44,19 +60,9 @@ func BenchmarkReadSeries(b *testing.B) {
 	}
 }
 
-func BenchmarkReadJSONLines(b *testing.B) {
-	const n = 10_000_000
-	data := make([]byte, 0, 56*n)
-	for i := range n {
-		data = noon.Add(time.Duration(i)*time.Minute).AppendFormat(append(data, `{"timestamp":"`...), time.RFC3339)
-		data = fmt.Appendf(data, `","power_w":%d.%d}`+"\n", i%5000, i%97)
-	}
-	file := param.File{Name: "data", Bytes: func() ([]byte, error) { return data, nil }}
-	cpuPerRun(b, func() {
-		if s, _, err := loaders["solar"](file, ""); err != nil || s.Len() != n {
-			b.Fatal(s.Len(), err)
-		}
-	})
+type reading struct {
+	Time   int64   `parquet:"timestamp,timestamp(microsecond)"`
+	PowerW float64 `parquet:"power_w"`
 }
 
 func BenchmarkMillionTasks(b *testing.B) {
@@ -71,24 +77,5 @@ func BenchmarkMillionTasks(b *testing.B) {
 			_, _, err := load[datasets.TaskSource](file, "")
 			must(b, err)
 		})
-	})
-}
-
-func BenchmarkReadParquet(b *testing.B) {
-	type row struct {
-		Time   int64   `parquet:"timestamp,timestamp(microsecond)"`
-		PowerW float64 `parquet:"power_w"`
-	}
-	all := make([]row, 10_000_000)
-	for i := range all {
-		all[i] = row{noon.Add(time.Duration(i) * time.Minute).UnixMicro(), float64(i%500_000) / 100}
-	}
-	var out bytes.Buffer
-	must(b, parquet.Write(&out, all, parquet.Compression(&parquet.Snappy)))
-	file := param.File{Name: "data", Bytes: func() ([]byte, error) { return out.Bytes(), nil }}
-	cpuPerRun(b, func() {
-		if s, _, err := loaders["solar"](file, ""); err != nil || s.Len() != len(all) || s.Step != time.Minute {
-			b.Fatal(s.Len(), s.Step, err)
-		}
 	})
 }

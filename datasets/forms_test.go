@@ -194,7 +194,7 @@ func TestDoubtsAndFaultsAreNamed(t *testing.T) {
 		{"unknown column", "", "column: powr_w", plainForm, []string{`did you mean "power_w"`}},
 		{"counter", "", "", rows("t,kWh", noon, time.Hour, 9, time.DateTime, func(i int) string { return "10" + string(rune('0'+i)) }), []string{"readings: counter"}},
 		{"machine's zone", "", "timezone: Local", plainForm, []string{"unknown time zone"}},
-		{"broken JSON", "", "", "[\n{\"time\": 1,\n}]", []string{"line 3", "JSON"}},
+		{"broken JSON", "", "", "[\n{\"time\": 1,\n}]", []string{"line 2", "JSON"}},
 		{"web page", "", "", "<!DOCTYPE html><p>Please log in", []string{"web page"}},
 		{"old workbook", "", "", "\xd0\xcf\x11\xe0\xa1\xb1", []string{"xlsx"}},
 		{"damaged Parquet", "", "", "PAR1 and no more", []string{"Parquet"}},

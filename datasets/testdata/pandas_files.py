@@ -7,6 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import pandas as pd  # type: ignore[import-untyped,unused-ignore]
+import pyarrow as pa  # type: ignore[import-untyped,unused-ignore]
 
 
 def main() -> None:
@@ -26,6 +27,7 @@ def main() -> None:
     flat.to_parquet(out / "series_int96.parquet", use_deprecated_int96_timestamps=True)
     decimals = [Decimal("0.00"), Decimal("1.50"), None, Decimal("2.25")]
     flat.assign(power_kw=decimals).to_parquet(out / "series_decimal.parquet")
+    flat.astype({"power_kw": "float32"}).to_feather(out / "series.feather", chunksize=3)
     frame.to_json(out / "series_columns.json", date_format="iso")
     frame.to_json(out / "series_index.json", orient="index", date_format="iso")
     frame.to_json(out / "series_split.json", orient="split", date_format="iso")
@@ -45,6 +47,11 @@ def main() -> None:
         }
     )
     tasks.to_parquet(out / "tasks.parquet")
+    tasks.astype({"id": "category"}).to_feather(out / "tasks.feather")
+    table = pa.table(tasks).replace_schema_metadata()
+    table = table.set_column(0, "id", table["id"].cast(pa.string_view()))  # as Polars
+    with pa.ipc.new_stream(str(out / "tasks_views.arrows"), table.schema) as stream:
+        stream.write(table)
     tasks.to_csv(out / "tasks.csv")
     tasks.to_json(out / "tasks.json", orient="records", date_format="iso")
 

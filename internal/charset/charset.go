@@ -4,37 +4,30 @@ package charset
 
 import (
 	"bytes"
-	"fmt"
-	"unicode/utf8"
+	"encoding/binary"
+	"slices"
+	"strings"
 
+	"golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
 )
 
-// ToUTF8 returns data as UTF-8 without a byte order mark, and the name of the
-// encoding that it had. Text that is neither UTF-8 nor UTF-16 is taken to be
-// Windows-1252. UTF-8 is not copied.
+// ToUTF8 returns data as UTF-8 without a byte order mark or zero bytes, and
+// the name of the encoding that it had: UTF-8, UTF-16 or Windows-1252. UTF-8 is not copied.
 func ToUTF8(data []byte) (text []byte, name string, err error) {
-	var from encoding.Encoding
-	switch {
-	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}), zeroesAt(data, 1):
-		from, name = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), "UTF-16LE"
-	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}), zeroesAt(data, 0):
-		from, name = unicode.UTF16(unicode.BigEndian, unicode.UseBOM), "UTF-16BE"
-	case utf8.Valid(data):
-		return bytes.TrimPrefix(data, []byte("\uFEFF")), "UTF-8", nil
-	default:
-		from, name = charmap.Windows1252, "Windows-1252"
+	// The library looks at 1,024 bytes, so it gets those from where plain ASCII ends. It
+	// disregards the last character, and takes ASCII for Windows-1252: hence the ending.
+	rest := data
+	for len(rest) >= 8 && binary.NativeEndian.Uint64(rest)&0x8080808080808080 == 0 {
+		rest = rest[8:]
 	}
-	text, err = from.NewDecoder().Bytes(data)
-	if err != nil {
-		return nil, name, fmt.Errorf("the text is not valid %s: %w", name, err)
+	from, name, _ := charset.DetermineEncoding(slices.Concat(rest[:min(len(rest), 1024)], []byte("…\n")), "")
+	if text = data; from != encoding.Nop {
+		text, err = from.NewDecoder().Bytes(data)
 	}
-	return text, name, nil
-}
-
-// zeroesAt spots UTF-16 without a mark: in Latin text, one byte of each pair is zero.
-func zeroesAt(data []byte, offset int) bool {
-	return len(data) >= 4 && data[offset] == 0 && data[offset+2] == 0 && data[1-offset] != 0 && data[3-offset] != 0
+	// Zero bytes are all that sets Latin-1 letters in UTF-16 with no mark apart from Windows-1252.
+	if text = bytes.TrimPrefix(text, []byte("\uFEFF")); bytes.IndexByte(text, 0) >= 0 {
+		text = bytes.ReplaceAll(text, []byte{0}, nil)
+	}
+	return text, strings.NewReplacer("utf", "UTF", "le", "LE", "be", "BE", "win", "Win").Replace(name), err
 }

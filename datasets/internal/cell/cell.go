@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/apache/arrow/go/v17/arrow"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -18,6 +19,9 @@ type Column struct {
 	At     func(i int) string
 	// Place names the file and the line of a cell.
 	Place func(i int) string
+	// Array is nil unless the file is typed. Then cell i is its item Rows[i], and At only spells that.
+	Array arrow.Array
+	Rows  []int32
 	// Ratio, which may be nil, says how many of one unit make another, or 0.
 	Ratio func(one, other string) float64
 }

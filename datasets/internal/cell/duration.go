@@ -5,6 +5,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
 )
 
 // TimeUnits gives the seconds in each unit of time.
@@ -26,6 +29,15 @@ var (
 // Durations reads a column as seconds, with NaN for Missing cells. A bare
 // number counts in units of the given seconds.
 func Durations(c Column, unit float64, decimals Decimals) ([]float64, error) {
+	if a, ok := c.Array.(*array.Duration); ok {
+		return gather(c, a.DurationValues(), 1e9/float64(a.DataType().(*arrow.DurationType).Unit.Multiplier())), nil
+	}
+	if values := c.TypedNumbers(); values != nil {
+		for i := range values {
+			values[i] = Scale(values[i], unit)
+		}
+		return values, nil
+	}
 	mark, err := decimals.choose(c)
 	if err != nil {
 		return nil, err

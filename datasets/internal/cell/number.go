@@ -217,6 +217,9 @@ func hasComma(c Column) bool {
 // unit, as "5.2 kW" does, the first is returned, and the others must be the same
 // or have a Ratio to it.
 func Numbers(c Column, decimals Decimals) (values []float64, unit string, err error) {
+	if values = c.TypedNumbers(); values != nil {
+		return values, "", nil
+	}
 	mark, err := decimals.choose(c)
 	if err != nil {
 		return nil, "", err

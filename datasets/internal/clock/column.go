@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+
 	"github.com/wattflow/wattflow/datasets/internal/cell"
 )
 
@@ -39,6 +42,9 @@ func (r Reader) Read(c cell.Column) (Stamps, error) {
 	if first < 0 {
 		return Stamps{Wall: slices.Repeat([]int64{Missing}, c.Len)}, nil
 	}
+	if stamps, ok := c.Array.(*array.Timestamp); ok {
+		return typedStamps(c, stamps)
+	}
 	if cell.IsNumber(c.At(first)) && !allCompact(c) {
 		return r.numbers(c, first)
 	}
@@ -56,6 +62,22 @@ func (r Reader) Read(c cell.Column) (Stamps, error) {
 	return r.texts(c, lead, order)
 }
 
+// typedStamps reads microseconds. They are instants if their type names a zone, and otherwise on a wall clock.
+func typedStamps(c cell.Column, stamps *array.Timestamp) (Stamps, error) {
+	out := Stamps{Wall: make([]int64, c.Len)}
+	if stamps.DataType().(*arrow.TimestampType).TimeZone != "" {
+		out.Offset = make([]int32, c.Len)
+	}
+	for i, row := range c.Rows {
+		if out.Wall[i] = int64(stamps.Value(int(row))); stamps.IsNull(int(row)) {
+			out.Wall[i] = Missing
+		} else if !inRange(out.Wall[i]) {
+			return out, c.Errorf(i, "is no date from %d to %d", firstYear, lastYear)
+		}
+	}
+	return out, nil
+}
+
 func notAStamp(c cell.Column, i int) error {
 	return c.Errorf(i, "is not a date and time such as 2025-06-01 12:00")
 }
@@ -63,42 +85,44 @@ func notAStamp(c cell.Column, i int) error {
 func (r Reader) texts(c cell.Column, lead stamp, order string) (Stamps, error) {
 	out := Stamps{Wall: make([]int64, c.Len)}
 	var bareDates []int
-	var last pattern
+	var last follower
 	ranges := clockRanges(c)
 	for i := range c.Len {
 		text := c.At(i)
 		if out.Wall[i] = Missing; cell.Missing(text) {
 			continue
 		}
-		if clock, ok := last.match(text); ok {
-			out.Wall[i] = last.midnight + clock
-			out.add(i, stamp{clock: clock, timed: true, offset: last.offset}, false)
-			continue
-		}
-		st, interval, ok := scanStamp(text)
+		wall, ok := last.parse(text)
 		if !ok {
-			return out, notAStamp(c, i)
+			st, interval, ok := scanStamp(text)
+			if !ok {
+				return out, notAStamp(c, i)
+			}
+			if st.order != lead.order || st.shortYear != lead.shortYear {
+				return out, c.Errorf(i, "is not written like the column's first stamp, %s", cell.Quote(c.At(c.First())))
+			}
+			if wall, ok = st.wall(order); !ok {
+				return out, c.Errorf(i, "is no date from %d to %d in the column's order, %s", firstYear, lastYear, orderWords[order])
+			}
+			if last = (follower{stamp: st}); !interval {
+				last.follow(text, st, order)
+			}
+			out.Interval = out.Interval || interval || ranges
 		}
-		if st.order != lead.order || st.shortYear != lead.shortYear {
-			return out, c.Errorf(i, "is not written like the column's first stamp, %s", cell.Quote(c.At(c.First())))
-		}
-		if out.Wall[i], ok = st.wall(order); !ok {
-			return out, c.Errorf(i, "is no date from %d to %d in the column's order, %s", firstYear, lastYear, orderWords[order])
-		}
+		offset := last.offset
 		if ranges {
-			st.offset, interval = noOffset, true
-		}
-		if st.offset == noOffset && st.zone != "" {
-			if st.offset, ok = namedOffset(st.zone, out.Wall[i], r.Zone); !ok {
-				return out, c.Errorf(i, "names the zone %s, which is unknown or has several meanings; set timezone, as in timezone: America/Chicago", st.zone)
+			offset = noOffset
+		} else if offset == noOffset && last.zone != "" {
+			if offset, ok = namedOffset(last.zone, wall, r.Zone); !ok {
+				return out, c.Errorf(i, "names the zone %s, which is unknown or has several meanings; set timezone, as in timezone: America/Chicago", last.zone)
 			}
 		}
-		if !st.timed {
+		if out.Wall[i] = wall; last.timed {
+			out.countMidnight(last.clock)
+		} else {
 			bareDates = append(bareDates, i)
 		}
-		if out.add(i, st, interval); !interval {
-			last = patternOf(text, st, out.Wall[i])
-		}
+		out.setOffset(i, offset)
 	}
 	out.lendOffsets(bareDates)
 	return out, nil
@@ -119,18 +143,14 @@ func clockRanges(c cell.Column) bool {
 	return len(ends) > 2
 }
 
-func (s *Stamps) add(i int, st stamp, interval bool) {
-	s.Interval = s.Interval || interval
-	if st.timed {
-		s.countMidnight(st.clock)
-	}
-	if st.offset == noOffset {
+func (s *Stamps) setOffset(i int, offset int32) {
+	if offset == noOffset {
 		return
 	}
 	if s.Offset == nil {
 		s.Offset = slices.Repeat([]int32{noOffset}, len(s.Wall))
 	}
-	s.Offset[i] = st.offset
+	s.Offset[i] = offset
 }
 
 func (s *Stamps) countMidnight(clock int64) {
@@ -178,12 +198,13 @@ func (s *Stamps) AddTimes(c cell.Column, scale int64) error {
 		if wall == Missing {
 			continue
 		}
-		clock, interval, ok := TimeOfDay(text)
+		clock, interval, ok := int64(0), false, false
 		if number, isNumber := cell.Parse(text, cmp.Or(cell.Evidence(text), cell.Point)); isNumber {
 			clock, ok = int64(math.Round(number*float64(scale/Second)))*Second, number >= 0 && number*float64(scale) <= float64(Day)
-		} else if st, _, zoned := scanStamp("2000-01-01T" + text); !ok && zoned && st.offset != noOffset {
-			clock, ok = st.clock, true
-			s.add(i, stamp{offset: st.offset}, false)
+		} else if clock, interval, ok = TimeOfDay(text); !ok {
+			st, _, isStamp := scanStamp("2000-01-01T" + text)
+			clock, ok = st.clock, isStamp && st.offset != noOffset
+			s.setOffset(i, st.offset)
 		}
 		if !ok {
 			return c.Errorf(i, "is not a time of day")

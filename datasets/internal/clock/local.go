@@ -107,7 +107,7 @@ func (s Stamps) Place(zone *time.Location, earlier int64, sequence Sequence) Pla
 }
 
 // Pin gives a stamp an offset of its own.
-func (s *Stamps) Pin(i, offset int) { s.add(i, stamp{offset: int32(offset)}, false) }
+func (s *Stamps) Pin(i, offset int) { s.setOffset(i, int32(offset)) }
 
 // FirstBare returns the first stamp with no offset, or -1.
 func (s Stamps) FirstBare() int {

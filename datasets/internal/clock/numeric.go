@@ -3,7 +3,9 @@ package clock
 import (
 	"cmp"
 	"math"
+	"regexp"
 	"strings"
+	"time"
 
 	"github.com/wattflow/wattflow/datasets/internal/cell"
 )
@@ -27,19 +29,18 @@ var (
 )
 
 func countOf(text string) (count, float64, bool) {
-	number, ok := cell.Parse(text, cell.Point)
 	for _, mark := range []cell.Mark{cell.Point, cell.Comma} {
-		if mark == cell.Comma {
-			number, ok = cell.Parse(text, mark)
-		}
+		number, ok := cell.Parse(text, mark)
 		for _, c := range counts {
-			if ok && number >= c.from && number < c.to {
+			if ok && c.holds(number) {
 				return c, number, true
 			}
 		}
 	}
 	return count{}, 0, false
 }
+
+func (c count) holds(number float64) bool { return number >= c.from && number < c.to }
 
 // IsCount reports whether a cell could be a time written as a number.
 func IsCount(text string) bool {
@@ -49,10 +50,12 @@ func IsCount(text string) bool {
 
 // isCompact reports whether a cell is digits such as 20250601 or 202506011200.
 func isCompact(text string) bool {
-	st, _, ok := scanStamp(text)
-	_, exists := st.wall("ymd")
-	return ok && exists && len(text)%2 == 0 && strings.Trim(text, "0123456789") == ""
+	day, err := time.Parse("20060102", text[:min(len(text), 8)])
+	return err == nil && inRange(day.UnixMicro()) && compactTime.MatchString(text[8:])
 }
+
+// compactTime allows 24:00, which time.Parse refuses.
+var compactTime = regexp.MustCompile(`^(?:(?:[01]\d|2[0-3])(?:[0-5]\d){0,2}|24(?:00){0,2})?$`)
 
 func allCompact(c cell.Column) bool {
 	for i := range c.Len {
@@ -79,7 +82,12 @@ func (r Reader) numbers(c cell.Column, first int) (Stamps, error) {
 	if kind != serial {
 		out.Offset = make([]int32, c.Len)
 	}
+	typed := c.TypedNumbers()
 	for i := range c.Len {
+		if typed != nil && kind != serial && kind.holds(typed[i]) {
+			out.Wall[i] = int64(math.Round(typed[i] * kind.micros))
+			continue
+		}
 		text := c.At(i)
 		if out.Wall[i] = Missing; cell.Missing(text) {
 			continue

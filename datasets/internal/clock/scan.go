@@ -1,9 +1,11 @@
 package clock
 
 import (
+	"cmp"
+	"regexp"
+	"strconv"
 	"strings"
 	"time"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/wattflow/wattflow/datasets/internal/cell"
@@ -27,203 +29,161 @@ type stamp struct {
 	timed     bool
 	offset    int32 // seconds east of UTC, or noOffset
 	zone      string
+
+	date   []string // the groups of datePattern
+	layout string   // for time.Parse, of what follows the date
 }
 
-// scanner reads from the front of a text.
-type scanner struct{ rest string }
-
-func (s *scanner) peek() byte {
-	if s.rest == "" {
-		return 0
-	}
-	return s.rest[0]
-}
-
-func (s *scanner) take(prefix string) bool {
-	var ok bool
-	s.rest, ok = strings.CutPrefix(s.rest, prefix)
-	return ok
-}
-
-func (s *scanner) skip(set string) { s.rest = strings.TrimLeft(s.rest, set) }
-
-// number reads up to most digits.
-func (s *scanner) number(most int) (value, digits int) {
-	for ; digits < most && digits < len(s.rest) && cell.IsDigit(s.rest[digits]); digits++ {
-		value = value*10 + int(s.rest[digits]-'0')
-	}
-	s.rest = s.rest[digits:]
-	return value, digits
-}
-
-// word returns the letters that come next, without taking them.
-func (s *scanner) word() string {
-	if end := strings.IndexFunc(s.rest, func(r rune) bool { return !unicode.IsLetter(r) }); end >= 0 {
-		return s.rest[:end]
-	}
-	return s.rest
-}
-
-const spaces = " \u00a0\u202f"
+// These take apart what time.Parse cannot: a stamp of unknown layout, months
+// in other languages, 24:00 and intervals.
+const (
+	weekday = `(?i:(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|mo|di|mi|do|fr|sa|so)[\pZ.,]+`
+	gap     = `((?:st|nd|rd|th|年|月)?[\pZ/.,-]*)`
+	names   = `(?:[\pZ(\[]*([A-Z][A-Za-z]+(?:/[A-Z][\w+-]*)+|[A-Z]{3,5}\b|utc\b)[)\]]*)*`
+)
 
 var (
-	weekdays = cell.Set("mon tue tues wed thu thur thurs fri sat sun monday tuesday wednesday thursday friday saturday sunday mo di mi do fr sa so")
-	ordinals = cell.Set("st nd rd th")
-	months   = func() map[string]int {
-		names := map[string]int{}
-		for i, list := range []string{
-			"jan january januar janv janvier ene enero", "feb february februar févr février febrero", "mar march mär mrz märz mars marzo",
-			"apr april avr avril abr abril", "may mai mayo", "jun june juni juin junio", "jul july juli juil juillet julio",
-			"aug august août ago agosto", "sep sept september septembre septiembre", "oct october okt oktober octobre octubre",
-			"nov november novembre noviembre", "dec december dez dezember déc décembre dic diciembre",
-		} {
-			for name := range cell.Set(list) {
-				names[name] = i + 1
-			}
-		}
-		return names
-	}()
+	datePattern = regexp.MustCompile(`^(` + weekday + `)?(\d{1,4}|\pL+)` + gap + `(\d\d?|\pL+)` + gap + `(\d{1,4})日?`)
+	compactDate = regexp.MustCompile(`^()(\d{4})()(\d\d)()(\d\d)`)
+	timePattern = regexp.MustCompile(`^(T|[\pZ,:_t-]*(?:at )?)(\d\d?)(?:([:.h]?)([0-5]\d)(?:([:.]?)([0-5]\d|60)([.,]\d+)?)?)?(?:(\pZ*)([AaPp]\.?[Mm]\b\.?)| Uhr)?`)
+	// JavaScript spells out the zone after its offset.
+	zonePattern = regexp.MustCompile(`^` + names + `(?:([\pZ(\[]*)([Zz]\b|[+-](?:1[0-4]|0?\d)(?::?[0-5]\d)?\b)[)\]]*` + names + `(?: \(.*\)$)?)?`)
+	dashPattern = regexp.MustCompile(`^\pZ*(?:[-–/]|to |bis )\pZ*`)
+	hourRange   = regexp.MustCompile(`^(\d\d?)\pZ*[-–]\pZ*(\d\d?)$`)
 )
+
+var months = func() map[string]int {
+	names := map[string]int{}
+	for i, list := range []string{
+		"jan january januar janv janvier ene enero", "feb february februar févr février febrero", "mar march mär mrz märz mars marzo",
+		"apr april avr avril abr abril", "may mai mayo", "jun june juni juin junio", "jul july juli juil juillet julio",
+		"aug august août ago agosto", "sep sept september septembre septiembre", "oct october okt oktober octobre octubre",
+		"nov november novembre noviembre", "dec december dez dezember déc décembre dic diciembre",
+	} {
+		for name := range cell.Set(list) {
+			names[name] = i + 1
+		}
+	}
+	return names
+}()
+
+func atoi(digits string) int {
+	number, _ := strconv.Atoi(cmp.Or(digits, "0"))
+	return number
+}
 
 // scanStamp reads a date with an optional time and zone. Of an interval, it reads the start.
 func scanStamp(text string) (st stamp, interval, ok bool) {
-	s := scanner{text}
-	if !s.date(&st) {
+	st.offset = noOffset
+	if text, ok = st.scanDate(text); !ok {
 		return st, false, false
 	}
-	st.offset = noOffset
-	if s.rest != "" && !s.intervalFollows() {
-		if !s.take("T") {
-			s.skip(spaces + ",:_-t")
-			s.take("at ")
+	for _, scan := range []func(string) string{st.scanTime, st.scanZone} {
+		if text != "" && !dateFollows(text) {
+			text = scan(text)
 		}
-		if cell.IsDigit(s.peek()) && !s.time(&st, true) {
-			return st, false, false
-		}
-		s.zone(&st)
 	}
-	if s.rest == "" {
-		return st, false, true
-	}
-	if s.intervalFollows() {
-		return st, true, true
-	}
-	s.skip(spaces + "-–")
-	return st, true, st.timed && s.time(&stamp{}, false) && s.rest == ""
+	return st, text != "", text == "" || dateFollows(text) || st.timed && timeFollows(text)
 }
 
-// intervalFollows reports whether the rest is a dash and a second date.
-func (s *scanner) intervalFollows() bool {
-	if s.peek() == 'T' {
+// dateFollows reports whether a text is a dash and the date that ends an interval.
+func dateFollows(text string) bool {
+	dash := dashPattern.FindString(text)
+	if dash == "" {
 		return false
 	}
-	rest := scanner{strings.TrimLeft(s.rest, spaces)}
-	if !rest.take("-") && !rest.take("–") && !rest.take("/") && !rest.take("to ") && !rest.take("bis ") {
-		return false
-	}
-	rest.skip(spaces)
-	second := rest
-	return second.date(&stamp{})
+	_, ok := new(stamp).scanDate(text[len(dash):])
+	return ok
 }
 
-func (s *scanner) date(st *stamp) bool {
-	if !cell.IsDigit(s.peek()) {
-		if word := s.word(); weekdays[strings.ToLower(word)] {
-			s.take(word)
-			s.skip(spaces + ".,")
-		}
-	}
-	start := *s
-	if value, digits := s.number(8); digits == 8 {
-		st.parts, st.order = [3]int{value / 10000, value / 100 % 100, value % 100}, "ymd"
-		return true
-	}
-	*s = start
-	var digits [3]int
-	named := -1
-	for i := range st.parts {
-		if i > 0 && !s.dateSeparator(st, i, named) {
-			return false
-		}
-		if st.parts[i], digits[i] = s.number(4); digits[i] == 0 {
-			word := s.word()
-			if st.parts[i] = months[strings.ToLower(word)]; st.parts[i] == 0 || named >= 0 || i == 2 {
-				return false
-			}
-			s.take(word)
-			named = i
-		}
-	}
-	s.take("日")
-	return !cell.IsDigit(s.peek()) && st.settle(digits, named)
+// timeFollows reports whether a text is the time of day that ends an interval.
+func timeFollows(text string) bool {
+	_, interval, ok := TimeOfDay(strings.TrimLeft(text, " \u00a0\u202f-–"))
+	return ok && !interval
 }
 
-func (s *scanner) dateSeparator(st *stamp, part, named int) bool {
-	first := s.peek()
-	if (first == '-' || first == '/' || first == '.') && len(s.rest) > 1 && cell.IsDigit(s.rest[1]) {
-		s.rest = s.rest[1:]
-	} else {
-		if word := s.word(); ordinals[word] || word == "年" || word == "月" {
-			s.take(word)
-		}
-		s.skip(spaces + "-/.,")
-		if named < 0 && cell.IsDigit(s.peek()) && first != '.' && first < utf8.RuneSelf {
-			return false
+// scanDate reads the date that begins a text, and returns the rest.
+func (st *stamp) scanDate(text string) (string, bool) {
+	compact := compactDate.FindStringSubmatch(text)
+	if st.date = compact; compact == nil {
+		if st.date = datePattern.FindStringSubmatch(text); st.date == nil {
+			return text, false
 		}
 	}
-	if part == 1 {
-		st.separator = first
-	}
-	return first == st.separator || named >= 0 || first >= utf8.RuneSelf
-}
-
-// settle sets the order where the cell shows it, and reports whether the parts can be a date at all.
-func (st *stamp) settle(digits [3]int, named int) bool {
-	if digits[0] == 4 {
+	first, second, third, rest := st.date[2], st.date[4], st.date[6], text[len(st.date[0]):]
+	st.parts = [3]int{cmp.Or(Month(first), atoi(first)), cmp.Or(Month(second), atoi(second)), atoi(third)}
+	st.separator = cmp.Or(st.date[3], "\x00")[0]
+	numeric, yearFirst := cell.IsDigit(first[0]) && cell.IsDigit(second[0]), cell.IsDigit(first[0]) && len(first) == 4
+	switch {
+	case !numeric && (Month(first) == 0 || !cell.IsDigit(second[0])) && (Month(second) == 0 || !cell.IsDigit(first[0])):
+		return text, false
+	case yearFirst:
 		st.order = "ymd"
-		return digits[1] <= 2 && digits[2] <= 2
+	case Month(first) > 0:
+		st.order = "mdy"
+	case !numeric:
+		st.order = "dmy"
 	}
-	if named >= 0 {
-		st.order = []string{"mdy", "dmy"}[named]
-	}
-	st.shortYear = digits[2] == 2
-	return digits[0] <= 2 && digits[1] <= 2 && (st.shortYear || digits[2] == 4)
+	st.shortYear = !yearFirst && len(third) == 2
+	sized := yearFirst && len(third) <= 2 || !yearFirst && len(third)%2 == 0 && (len(first) <= 2 || Month(first) > 0)
+	parted := !numeric || st.separator >= utf8.RuneSelf || st.date[3] == st.date[5] && numericGaps[st.date[3]]
+	return rest, compact != nil || sized && parted && (rest == "" || !cell.IsDigit(rest[0]))
 }
 
-// wall returns the stamp's time on its own clock, if its parts are a date in the given order.
-func (st stamp) wall(order string) (int64, bool) {
-	year, month, day := st.parts[0], st.parts[1], st.parts[2]
-	switch order {
-	case "dmy":
-		year, day = day, year
-	case "mdy":
-		year, month, day = day, year, month
+var numericGaps = map[string]bool{"-": true, "/": true, ".": true, ". ": true}
+
+// scanTime reads the time of day that begins a text, if there is one, and returns the rest.
+func (st *stamp) scanTime(text string) string {
+	m := timePattern.FindStringSubmatch(text)
+	if m == nil {
+		return text
 	}
-	if st.shortYear {
-		year = 1969 + (year+31)%100
+	hour, micros, half := atoi(m[2]), atoi((strings.TrimLeft(m[7], ".,") + "000000")[:6]), m[9]
+	layout := m[1] + "15" + m[3] + "04"[:len(m[4])] + m[5] + "05"[:len(m[6])]
+	if half != "" {
+		if hour > 12 {
+			return text
+		}
+		if hour %= 12; half[0]|0x20 == 'p' {
+			hour += 12
+		}
+		layout = strings.Replace(layout, "15", "3", 1) + m[8] + strings.NewReplacer("A", "P", "a", "p").Replace(half)
 	}
-	midnight, ok := Date(year, month, day)
-	return midnight + st.clock, ok
+	clock := int64(hour)*Hour + int64(atoi(m[4]))*Minute + int64(atoi(m[6]))*Second + int64(micros)
+	if clock > Day {
+		return text
+	}
+	st.clock, st.timed, st.layout = clock, true, layout
+	return text[len(m[0]):]
 }
 
-// The years that a stamp may have: any two of them are less than a time.Duration apart.
-const firstYear, lastYear = 1900, 2190
-
-// Date returns the start of a day, if there is such a day.
-func Date(year, month, day int) (int64, bool) {
-	t := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
-	ok := year >= firstYear && year <= lastYear && month >= 1 && month <= 12 && day >= 1 && (day <= 28 || day <= 31 && t.Day() == day)
-	return t.UnixMicro(), ok
-}
-
-// IsDate reports whether a cell is a date, with or without a time, and not just a number.
-func IsDate(text string) bool {
-	if len(text) < 6 || len(text) > 200 {
-		return false
+// scanZone reads the offset and the zone's name that begin a text, and returns the rest.
+func (st *stamp) scanZone(text string) string {
+	m := zonePattern.FindStringSubmatch(text)
+	st.zone = cmp.Or(m[4], m[1])
+	layout := m[0]
+	if zone, err := Zone(strings.ToUpper(m[3])); m[3] != "" && err == nil {
+		_, offset := time.Unix(0, 0).In(zone).Zone()
+		st.offset, layout = int32(offset), strings.Replace(layout, m[3], cmp.Or(offsetLayouts[len(m[3])], "Z07:00"), 1)
 	}
-	st, _, ok := scanStamp(text)
-	return ok && (st.separator != 0 || !cell.IsNumber(text))
+	st.layout += layout
+	return text[len(m[0]):]
 }
 
-// Month returns the number of a month's name, or 0.
-func Month(name string) int { return months[strings.ToLower(name)] }
+var offsetLayouts = map[int]string{len("+01"): "Z07", len("+0100"): "Z0700"}
+
+// TimeOfDay reads "05:30" or "5:30 PM", or the start of "05:30 - 05:45" or "05 - 06".
+func TimeOfDay(text string) (clock int64, interval, ok bool) {
+	if t, err := time.Parse(time.TimeOnly[:max(len("15:04"), min(len(text), len(time.TimeOnly)))], text); err == nil {
+		return t.UnixMicro() - Floor(t.UnixMicro(), Day), false, true
+	}
+	if m := hourRange.FindStringSubmatch(text); m != nil {
+		ok = atoi(m[1]) < 24 && atoi(m[2])%24 == (atoi(m[1])+1)%24
+		return int64(atoi(m[1])) * Hour, ok, ok
+	}
+	var st stamp
+	rest := st.scanTime(text)
+	// Only after a date are 0530, 05.30 and 05 times.
+	ok = (strings.HasPrefix(st.layout, "15:") || strings.HasPrefix(st.layout, "3")) && (rest == "" || timeFollows(rest))
+	return st.clock, ok && rest != "", ok
+}

@@ -12,7 +12,6 @@ import (
 const areas = `(?:Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|Pacific|US|Canada|Etc)`
 
 var (
-	zoneName   = regexp.MustCompile(`^(?:` + areas + `(?:/[A-Z][\w+-]*)+|[A-Z]{3,5}\b|utc\b)`)
 	zoneInText = regexp.MustCompile(areas + `(?:/[A-Z][\w+-]*)+|(?i:UTC|GMT) ?[+-]\d\d?(?::?\d\d)?`)
 
 	// Minutes east of UTC, for abbreviations with one usual meaning. CST, IST and BST have several.

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -36,15 +37,19 @@ func (t *Table) collect(isRecord func(row int) bool) error {
 	t.Rows = make([]int32, 0, end-t.start)
 	var asides []int
 	for row := t.start; row < end; row++ {
-		if first := s.Cell(row, 0); (first == "" || !cell.IsDigit(first[0])) && !s.Headed && t.isAside(row, isRecord) {
+		width := s.Width(row)
+		if width == 0 {
+			continue
+		}
+		if !s.Headed && !cell.IsDigit(cmp.Or(s.Cell(row, 0), " ")[0]) && t.isAside(row, isRecord) {
 			asides = append(asides, row)
 			continue
 		}
-		if s.Width(row) > len(t.Header) && t.headerRow >= 0 {
+		if width > len(t.Header) && t.headerRow >= 0 {
 			return fmt.Errorf("%s: found %d cells under a header of %d; quote any cell that holds the separator, such as a number with a comma, and name every column",
 				s.Place(row), s.Width(row), len(t.Header))
 		}
-		for len(t.Header) < s.Width(row) {
+		for len(t.Header) < width {
 			t.Header = append(t.Header, fmt.Sprint("column ", len(t.Header)+1))
 		}
 		t.Rows = append(t.Rows, int32(row))

@@ -77,7 +77,7 @@ func (t *Table) Name(column int) string {
 func (t *Table) Column(column int, records []int32) cell.Column {
 	rows := clock.Pick(t.Rows, records)
 	return cell.Column{
-		Header: t.Name(column), Len: len(rows),
+		Header: t.Name(column), Len: len(rows), Array: t.Sheet.Array(column), Rows: rows,
 		At:    func(i int) string { return t.Sheet.Cell(int(rows[i]), column) },
 		Place: func(i int) string { return t.Sheet.Place(int(rows[i])) },
 	}

@@ -3,9 +3,13 @@ package sheet
 import (
 	"bytes"
 	"context"
+	"encoding/csv"
+	"errors"
 	"fmt"
+	"io"
+	"regexp"
+	"slices"
 	"strings"
-	"unsafe"
 
 	"github.com/wattflow/wattflow/datasets/internal/cell"
 	"github.com/wattflow/wattflow/datasets/internal/clock"
@@ -23,9 +27,6 @@ var (
 	separated = []dialect{{'\t', "tab-separated", false}, {';', "semicolon-separated", false}, {'|', "bar-separated", false}, {',', "comma-separated", false}}
 	spaced    = []dialect{{' ', "space-separated", false}, {' ', "space-separated", true}}
 )
-
-// view returns bytes as a string with no copy. Cells are copied out of it before parsing returns.
-func view(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
 
 func parseDelimited(ctx context.Context, data []byte) ([]*Sheet, error) {
 	s, err := splitText(ctx, data)
@@ -56,19 +57,26 @@ func unwrapped(s *Sheet) []byte {
 	return text
 }
 
-func splitText(ctx context.Context, data []byte) (*Sheet, error) {
-	text, line := view(data), 1
-	first, rest, _ := strings.Cut(text, "\n")
-	var d dialect
-	if stated, ok := strings.CutPrefix(strings.Trim(first, `"`), "sep="); ok && stated != "" { // Excel's hint
-		d, text, line = dialect{separator: stated[0], name: fmt.Sprintf("%q-separated", stated[:1])}, rest, 2
-	} else {
-		d = sniff(ctx, text)
+// excelHint is a first line that states the separator.
+var excelHint = regexp.MustCompile(`^"?sep=([\t -~]).*`)
+
+func splitText(ctx context.Context, text []byte) (*Sheet, error) {
+	lines, start := 0, 0
+	for line := range bytes.Lines(text) {
+		if lines++; len(line) > maxLineBytes {
+			return nil, fmt.Errorf("line %d is longer than the limit of %d MiB", lines, maxLineBytes>>20)
+		}
+		if lines <= 3 || lines <= 400 && start < 1<<18 {
+			start += len(line)
+		}
+	}
+	d := sniff(ctx, text[:start])
+	if hint := excelHint.FindSubmatch(text[:start]); hint != nil {
+		d, text = dialect{separator: hint[1][0], name: fmt.Sprintf("%q-separated", hint[1])}, text[len(hint[0]):]
 	}
 	b := newBuilder(ctx, "line")
-	rows := bytes.Count(data, []byte{'\n'}) + 2
-	b.reserve(rows, rows+bytes.Count(data, []byte{d.separator}), len(text))
-	if err := d.split(text, line, b); err != nil {
+	b.reserve(lines, lines+bytes.Count(text, []byte{d.separator}), len(text))
+	if err := d.split(text, b); err != nil {
 		return nil, err
 	}
 	s := b.Sheet()
@@ -76,21 +84,21 @@ func splitText(ctx context.Context, data []byte) (*Sheet, error) {
 	return s, nil
 }
 
-// sniff returns the dialect that makes the most numbers and dates of a text's start.
-func sniff(ctx context.Context, text string) dialect {
-	end := 0
-	for lines := 0; end < len(text) && lines < 400 && (lines < 3 || end < 1<<18); lines++ {
-		length := strings.IndexByte(text[end:], '\n')
-		if length < 0 {
-			length = len(text) - end - 1
-		}
-		end += length + 1
+// reserve makes room for a table of a known size, unless that is beyond the limits.
+func (b *Builder) reserve(rows, cells, size int) {
+	if s := &b.sheet; checkSize(int64(rows), int64(cells)) == nil {
+		b.text.Grow(size)
+		s.ends, s.rowEnds, s.lines = slices.Grow(s.ends, cells), slices.Grow(s.rowEnds, rows), slices.Grow(s.lines, rows)
 	}
+}
+
+// sniff returns the dialect that makes the most numbers and dates of a text's start.
+func sniff(ctx context.Context, start []byte) dialect {
 	best, bestScore := separated[len(separated)-1], 0
 	for _, dialects := range [][]dialect{separated, spaced} {
 		for _, d := range dialects {
 			b := newBuilder(ctx, "")
-			_ = d.split(text[:min(end, maxLineBytes)], 1, b) // the rows before a fault still count
+			_ = d.split(start, b) // the rows before a fault still count
 			if score := d.score(b.Sheet()); score > bestScore {
 				best, bestScore = d, score
 			}
@@ -129,111 +137,53 @@ func (d dialect) score(s *Sheet) int {
 	return 2*values + commonest
 }
 
-// split adds the rows of a text, which starts at the given line.
-func (d dialect) split(text string, line int, b *Builder) error {
-	for ; text != ""; line++ {
-		end := strings.IndexByte(text, '\n')
-		if end < 0 {
-			end = len(text)
+func (d dialect) reader(text []byte) *csv.Reader {
+	reader := csv.NewReader(bytes.NewReader(text))
+	reader.Comma, reader.FieldsPerRecord, reader.ReuseRecord = rune(d.separator), -1, true
+	// Trimming takes time, and would take empty cells between tabs for space.
+	reader.TrimLeadingSpace = d.separator == ' ' || d.separator != '\t' && bytes.Contains(text[:min(len(text), 1<<16)], []byte(` "`))
+	return reader
+}
+
+// split adds the rows of a text.
+func (d dialect) split(text []byte, b *Builder) error {
+	if d.separator == ' ' {
+		text = bytes.ReplaceAll(text, []byte("\t"), []byte(" "))
+	}
+	for reader := d.reader(text); ; {
+		from, line := reader.InputOffset(), 0
+		cells, err := reader.Read()
+		if err == nil {
+			line, _ = reader.FieldPos(0)
+		} else if fault, ok := errors.AsType[*csv.ParseError](err); ok {
+			line = fault.StartLine
+			cells, err = d.loosely(bytes.Trim(text[from:reader.InputOffset()], "\n"), fault)
 		}
-		if end > maxLineBytes {
-			return fmt.Errorf("line %d is longer than the limit of %d MiB", line, maxLineBytes>>20)
-		}
-		start := line
-		if d.separator != ' ' && strings.IndexByte(text[:end], '"') < 0 {
-			d.plainRow(text[:end], b)
-		} else {
-			var err error
-			if end, err = d.quotedRow(text, b); err != nil {
-				return fmt.Errorf("line %d: %w", line, err)
-			}
-			line += strings.Count(text[:end], "\n")
-		}
-		if err := b.endRow(start); err != nil {
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
 			return err
 		}
-		text = text[min(end+1, len(text)):]
-	}
-	return nil
-}
-
-func (d dialect) plainRow(row string, b *Builder) {
-	for {
-		end := strings.IndexByte(row, d.separator)
-		if end < 0 {
-			b.Add(row)
-			return
-		}
-		b.Add(row[:end])
-		row = row[end+1:]
-	}
-}
-
-// quotedRow adds the cells of the row that begins a text, and returns the row's length.
-func (d dialect) quotedRow(text string, b *Builder) (int, error) {
-	if text[0] == '#' && strings.Count(firstLine(text), `"`)%2 == 1 {
-		b.Add(firstLine(text)) // a comment's stray quote opens nothing
-		return len(firstLine(text)), nil
-	}
-	for rest := text; ; rest = rest[1:] {
-		for rest != "" && (rest[0] == ' ' || rest[0] == '\t' && d.separator != '\t') {
-			rest = rest[1:]
-		}
-		value := d.firstCell(rest)
-		length := len(value)
-		if strings.HasPrefix(rest, `"`) || strings.HasPrefix(rest, `="`) {
-			inside, end, ok := unquote(rest)
-			tail := d.firstCell(rest[end:])
-			switch {
-			case ok && strings.TrimSpace(tail) == "":
-				value, length = inside, end+len(tail)
-			case !ok || strings.Contains(inside, "\n"):
-				return 0, fmt.Errorf("the quote that opens %s is not closed", cell.Quote(firstLine(rest)))
-			}
-		} else if d.joinTimes && strings.HasPrefix(rest[length:], " ") {
-			if both := rest[:length+1+len(d.firstCell(rest[length+1:]))]; strings.Contains(both[length:], ":") && clock.IsDate(both) {
-				value, length = both, len(both)
+		for i := 1; d.joinTimes && i < len(cells); i++ {
+			if both := cells[i-1] + " " + cells[i]; strings.Contains(cells[i], ":") && clock.IsDate(both) {
+				cells = slices.Replace(cells, i-1, i+1, both)
 			}
 		}
-		b.Add(value)
-		if rest = rest[length:]; rest == "" || rest[0] == '\n' {
-			return len(text) - len(rest), nil
-		}
-		if len(text)-len(rest) > maxLineBytes {
-			return 0, fmt.Errorf("the row is longer than the limit of %d MiB", maxLineBytes>>20)
+		if err := b.AddRow(line, cells...); err != nil {
+			return err
 		}
 	}
 }
 
-// firstCell returns a text up to its first separator or line end, whatever its quotes.
-func (d dialect) firstCell(text string) string {
-	for i := range len(text) {
-		if b := text[i]; b == d.separator || b == '\n' || b == '\t' && d.separator == ' ' {
-			return text[:i]
-		}
+// loosely reads a row whose quotes break RFC 4180 in a harmless way: with
+// space around them, inside a cell, or as Excel's ="007".
+func (d dialect) loosely(row []byte, fault *csv.ParseError) ([]string, error) {
+	if first, _, more := bytes.Cut(row, []byte("\n")); more || errors.Is(fault, csv.ErrQuote) && bytes.Count(row, []byte(`"`))%2 == 1 {
+		return nil, fmt.Errorf("line %d: a quote in %s is not closed", fault.StartLine, cell.Quote(string(first)))
 	}
-	return text
+	reader := d.reader(aroundQuotes.ReplaceAll(row, []byte("$1$2$3$4")))
+	reader.LazyQuotes = true
+	return reader.Read()
 }
 
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(text, "\n")
-	return line
-}
-
-// unquote returns what stands in the first quotes of a text, and where they end.
-func unquote(text string) (inside string, end int, ok bool) {
-	start := strings.IndexByte(text, '"') + 1
-	for end, doubled := start, false; ; end, doubled = end+1, true {
-		next := strings.IndexByte(text[end:], '"')
-		if next < 0 {
-			return "", 0, false
-		}
-		if end += next + 1; end < len(text) && text[end] == '"' {
-			continue
-		}
-		if doubled {
-			return strings.ReplaceAll(text[start:end-1], `""`, `"`), end, true
-		}
-		return text[start : end-1], end, true
-	}
-}
+var aroundQuotes = regexp.MustCompile(`(^|[,;|\t]) *=?(")|(") +([,;|\t]|$)`)

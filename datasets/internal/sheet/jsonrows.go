@@ -1,146 +1,129 @@
 package sheet
 
 import (
+	"cmp"
 	"iter"
 	"slices"
-	"strings"
 )
 
 // record is a row: an object, an array or, under an index, a scalar.
 type record struct {
+	line  int
 	index string
 	value node
 }
 
-func recordsOf(n node) iter.Seq2[int, record] {
-	return func(yield func(int, record) bool) {
-		number := 0
+// recordsOf yields the items of a list under the given index, or of an object under their keys.
+func recordsOf(n node, index []string) iter.Seq[record] {
+	return func(yield func(record) bool) {
+		line := 0
 		for key, value := range n.items() {
-			if number++; !yield(number, record{key, value}) {
+			if line++; line <= len(index) {
+				key = index[line-1]
+			}
+			if !yield(record{line, key, value}) {
 				return
 			}
 		}
 	}
 }
 
-// fields calls take with each scalar of a record. Nested names are joined by dots.
-func (r record) fields(take func(name string, value node)) {
-	if r.index != "" {
-		take("", node(`"`+strings.ReplaceAll(r.index, `\`, "")+`"`))
-	}
-	if r.value.isScalar() {
-		take("value", r.value)
-		return
-	}
-	flatten("", r.value, take)
-}
-
-func flatten(prefix string, n node, take func(string, node)) {
+// flatten calls take with each scalar of an object. Nested names are joined by dots.
+func flatten(prefix string, n node, take func(name, text string)) {
 	for key, value := range n.items() {
 		if value.isObject() {
 			flatten(prefix+key+".", value, take)
 		} else if value.isScalar() {
-			take(prefix+key, value)
+			take(prefix+key, value.text())
 		}
 	}
 }
 
-func addRecords(b *Builder, records iter.Seq2[int, record]) (headed bool, err error) {
-	var header []string
+// add makes a sheet of records. Their keys join the header, and if a later
+// record than the first brings a new one, it starts over with them all.
+func (f *tableFinder) add(path []string, noun string, header []string, records iter.Seq[record]) (err error) {
+	var row []string
 	places := map[string]int{}
-	for _, r := range records {
-		if r.value.isArray() {
-			return false, addArrays(b, records)
-		}
-		r.fields(func(name string, _ node) {
-			if _, known := places[name]; !known && len(header) <= MaxColumns {
-				places[name], header = len(header), append(header, name)
-			}
-		})
+	for place, name := range header {
+		places[name] = place
 	}
-	if err := b.AddRow(0, header...); err != nil {
-		return true, err
-	}
-	row := make([]string, len(header))
-	for line, r := range records {
-		clear(row)
-		r.fields(func(name string, value node) { row[places[name]] = value.text() })
-		if err := b.AddRow(line, row...); err != nil {
-			return true, err
+	take := func(name, text string) {
+		place, known := places[name]
+		if !known {
+			place = len(header)
+			places[name], header, row = place, append(header, name), append(row, "")
 		}
+		row[place] = text
 	}
-	return true, nil
-}
-
-func addArrays(b *Builder, records iter.Seq2[int, record]) error {
-	for line, r := range records {
-		if r.index != "" {
-			b.Add(r.index)
+	b, written := newBuilder(f.ctx, noun), -1
+	for r := range records {
+		if row = append(row[:0], make([]string, len(header))...); r.value.isArray() {
+			row = append([]string{r.index}[:min(len(r.index), 1)], r.value.texts()...)
+		} else if r.index != "" {
+			take("", r.index)
 		}
-		if err := b.AddRow(line, r.value.texts()...); err != nil {
+		if r.value.isObject() {
+			flatten("", r.value, take)
+		} else if r.value.isScalar() {
+			take("value", r.value.text())
+		}
+		if written < 0 {
+			written, err = len(header), b.AddRow(0, header...)
+		}
+		if err = cmp.Or(err, b.AddRow(r.line, row...)); err != nil {
 			return err
 		}
 	}
+	if written >= 0 && written < len(header) {
+		return f.add(path, noun, header, records)
+	}
+	f.keep(path, b, header != nil)
 	return nil
 }
 
-// addSplit reads {"columns": [...], "index": [...], "data": [[...], ...]}.
-func addSplit(b *Builder, n node) error {
-	index := n.get("index").texts()
-	if index != nil {
-		b.Add("")
-	}
-	if err := b.AddRow(0, n.get("columns").texts()...); err != nil {
-		return err
-	}
-	return addArrays(b, func(yield func(int, record) bool) {
-		for line, r := range recordsOf(n.get("data")) {
-			if line <= len(index) {
-				r.index = index[line-1]
-			}
-			if !yield(line, r) {
-				return
-			}
-		}
-	})
+func (f *tableFinder) keep(path []string, b *Builder, headed bool) {
+	s := b.Sheet()
+	s.Name, s.Headed = nameOf(path), headed
+	f.sheets = append(f.sheets, s)
 }
 
-// columnsOf reads an object whose members are columns: arrays of one length,
-// or objects under one index, as pandas writes by default.
-func columnsOf(n node) (header []string, columns [][]string) {
-	var index []string
+// columnsOf reads an object whose members are columns: arrays of one length, or objects
+// under one index, as pandas writes by default. Each column begins with its name.
+func columnsOf(n node) (columns [][]string) {
+	index := []string{""}
 	for name, member := range n.items() {
 		key, first := member.first()
-		if first == "" || !first.isScalar() || member.isObject() && !isIndex(key) {
+		if first == nil || !first.isScalar() || member.isObject() && !isIndex(key) {
 			continue
 		}
-		var keys, column []string
+		keys, column := []string{""}, []string{name}
 		for key, value := range member.items() {
 			if column = append(column, value.text()); member.isObject() {
 				keys = append(keys, key)
 			}
 		}
-		if columns == nil && keys != nil {
-			index, header, columns = keys, []string{""}, [][]string{keys}
+		if columns == nil && member.isObject() {
+			index, columns = keys, [][]string{keys}
 		}
 		if columns != nil && (len(column) != len(columns[0]) || !slices.Equal(keys, index)) {
-			return nil, nil
+			return nil
 		}
-		header, columns = append(header, name), append(columns, column)
+		columns = append(columns, column)
 	}
 	if len(columns) < 2 {
-		return nil, nil
+		return nil
 	}
-	return header, columns
+	return columns
 }
 
-func addColumns(b *Builder, header []string, columns [][]string) error {
-	err := b.AddRow(0, header...)
+func (f *tableFinder) addColumns(path []string, columns [][]string) (err error) {
+	b := newBuilder(f.ctx, "record")
 	for row := 0; row < len(columns[0]) && err == nil; row++ {
 		for _, column := range columns {
 			b.Add(column[row])
 		}
-		err = b.endRow(row + 1)
+		err = b.endRow(row)
 	}
+	f.keep(path, b, true)
 	return err
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/apache/arrow/go/v17/arrow/ipc"
+
 	"github.com/wattflow/wattflow/datasets/internal/cell"
 	"github.com/wattflow/wattflow/internal/charset"
 	"github.com/wattflow/wattflow/internal/param"
@@ -46,6 +48,8 @@ func parse(ctx context.Context, data []byte) ([]*Sheet, error) {
 	switch {
 	case bytes.HasPrefix(data, []byte("PAR1")):
 		return guarded(ctx, "Parquet file", data, parseParquet)
+	case bytes.HasPrefix(data, ipc.Magic), bytes.HasPrefix(data, messageMark):
+		return guarded(ctx, "Arrow file", data, parseArrow)
 	case bytes.HasPrefix(data, zipMagic):
 		return guarded(ctx, "workbook", data, parseWorkbook)
 	}
@@ -107,11 +111,11 @@ func decode(data []byte) (text []byte, encoding string, err error) {
 	if text, encoding, err = charset.ToUTF8(data); err != nil {
 		return nil, "", err
 	}
-	if text = bytes.TrimRight(text, "\x00\x1a"); bytes.IndexByte(text, 0) >= 0 {
-		return nil, "", errors.New("this is not text in UTF-8, UTF-16 or Windows-1252")
+	if bytes.ContainsAny(text[:min(len(text), 4096)], "\x01\x02\x03\x04\x05\x06") {
+		return nil, "", errors.New("this is not text in UTF-8, Windows-1252, or UTF-16 with a byte order mark")
 	}
-	if bytes.IndexByte(text, '\r') >= 0 {
-		text = unixLines(text)
+	if text = bytes.TrimRight(text, "\x1a"); bytes.IndexByte(text, '\r') >= 0 {
+		text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	}
 	return withoutFences(text), encoding, nil
 }
@@ -126,18 +130,4 @@ func withoutFences(text []byte) []byte {
 		text = body[:len(body)-len(fence)]
 	}
 	return text
-}
-
-func unixLines(text []byte) []byte {
-	out := make([]byte, 0, len(text))
-	for {
-		line, rest, found := bytes.Cut(text, []byte{'\r'})
-		if out = append(out, line...); !found {
-			return out
-		}
-		if !bytes.HasPrefix(rest, []byte("\n")) && !bytes.HasPrefix(rest, []byte("\r\n")) {
-			out = append(out, '\n')
-		}
-		text = rest
-	}
 }

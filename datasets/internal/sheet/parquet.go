@@ -2,99 +2,75 @@ package sheet
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"math/big"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/float16"
+	"github.com/apache/arrow/go/v17/arrow/memory"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/wattflow/wattflow/datasets/internal/clock"
 )
 
-// speller writes a value as a cell. The text is good until the next call.
-type speller func(parquet.Value) string
-
+// parseParquet uses parquet-go, since Arrow's own reader can panic in a goroutine on a damaged file.
 func parseParquet(ctx context.Context, data []byte) ([]*Sheet, error) {
 	file, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
 		return nil, err
 	}
-	if err := checkParquetSize(file); err != nil {
+	// Durations are bare integers in Parquet. pandas and Polars leave their unit in an Arrow schema.
+	encoded, _ := file.Lookup("ARROW:schema")
+	schema, err := base64.StdEncoding.DecodeString(encoded)
+	paths, rows := file.Schema().Columns(), file.NumRows()
+	if err := cmp.Or(err, checkSize(rows, rows*int64(len(paths)))); err != nil {
 		return nil, err
 	}
-	durations, err := durationColumns(file)
-	if err != nil {
-		return nil, err
-	}
-	b := newBuilder(ctx, "row")
-	const usualCellBytes = 16
-	rows := int(file.NumRows()) + 1
-	cells := rows * len(file.Schema().Columns())
-	b.reserve(rows, cells, cells*usualCellBytes)
-	var spellers []speller
-	for _, path := range file.Schema().Columns() {
+	durations, mem := durationUnits(schema), newAllowance()
+	names, columns := make([]string, len(paths)), make([]arrow.Array, len(paths))
+	for i, path := range paths {
+		names[i] = strings.Join(path, ".")
 		leaf, _ := file.Schema().Lookup(path...)
-		name := strings.Join(path, ".")
-		spell := spellerOf(leaf.Node.Type(), durations[name])
-		if leaf.MaxRepetitionLevel > 0 {
-			spell = nil // a list is no cell
+		b, add := builderOf(leaf.Node.Type(), durations[names[i]], mem)
+		b.Reserve(int(rows) + 1)
+		if b.AppendNull(); leaf.MaxRepetitionLevel > 0 {
+			b.AppendNulls(int(rows)) // a list is no cell
 		}
-		b.Add(name)
-		spellers = append(spellers, spell)
-	}
-	if err := b.endRow(0); err != nil {
-		return nil, err
-	}
-	line := 0
-	for _, group := range file.RowGroups() {
-		if err := addRowGroup(b, group, spellers, &line); err != nil {
+		for _, group := range file.RowGroups() {
+			if leaf.MaxRepetitionLevel == 0 {
+				err = cmp.Or(err, ctx.Err(), readChunk(group.ColumnChunks()[i], b, add))
+			}
+		}
+		if columns[i] = simplified(b.NewArray(), mem); err != nil {
 			return nil, err
 		}
 	}
-	s := b.Sheet()
-	s.Format, s.Headed = "Parquet", true
-	return []*Sheet{s}, nil
+	return typedSheet(ctx, "Parquet", names, columns)
 }
 
-func checkParquetSize(file *parquet.File) error {
-	var size, cells float64 // which cannot overflow
-	for _, group := range file.Metadata().RowGroups {
-		for _, column := range group.Columns {
-			size += float64(max(column.MetaData.TotalUncompressedSize, 0))
-			cells += float64(max(column.MetaData.NumValues, 0))
-		}
-	}
-	if size > maxBytes {
-		return errTooLarge
-	}
-	return checkSize(file.NumRows(), int64(min(cells, MaxCells+1)))
-}
-
-func addRowGroup(b *Builder, group parquet.RowGroup, spellers []speller, line *int) (err error) {
-	rows, buffer := group.Rows(), make([]parquet.Row, 256)
-	defer func() { err = errors.Join(err, rows.Close()) }()
+func readChunk(chunk parquet.ColumnChunk, b array.Builder, add func(parquet.Value)) error {
+	reader, values := parquet.NewColumnChunkValueReader(chunk), make([]parquet.Value, 1024)
+	defer reader.Close()
 	for {
-		count, err := rows.ReadRows(buffer)
-		for _, row := range buffer[:count] {
-			row.Range(func(column int, values []parquet.Value) bool {
-				if spellers[column] == nil || values[0].IsNull() {
-					b.Add("")
-				} else {
-					b.Add(spellers[column](values[0]))
-				}
-				return true
-			})
-			*line++
-			if err := b.endRow(*line); err != nil {
-				return err
+		count, err := reader.ReadValues(values)
+		for _, value := range values[:count] {
+			if value.IsNull() {
+				b.AppendNull()
+			} else {
+				add(value)
 			}
 		}
-		if errors.Is(err, io.EOF) || err == nil && count == 0 {
+		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
@@ -102,90 +78,72 @@ func addRowGroup(b *Builder, group parquet.RowGroup, spellers []speller, line *i
 	}
 }
 
-func spellerOf(t parquet.Type, durationUnit string) speller {
-	if durationUnit != "" {
-		return func(v parquet.Value) string { return strconv.FormatInt(v.Int64(), 10) + durationUnit }
+// builderOf returns a builder for a Parquet type, and the function that adds a value to it.
+func builderOf(t parquet.Type, duration *arrow.DurationType, mem memory.Allocator) (array.Builder, func(parquet.Value)) {
+	if duration != nil {
+		return adding(array.NewDurationBuilder(mem, duration), func(v parquet.Value) arrow.Duration { return arrow.Duration(v.Int64()) })
 	}
-	if logical := t.LogicalType(); logical != nil {
-		if spell := logicalSpeller(logical); spell != nil {
-			return spell
-		}
-	}
-	switch t.Kind() {
-	case parquet.Float:
-		return func(v parquet.Value) string { return strconv.FormatFloat(float64(v.Float()), 'g', -1, 32) }
-	case parquet.Double:
-		var text []byte
-		return func(v parquet.Value) string {
-			text = strconv.AppendFloat(text[:0], v.Double(), 'g', -1, 64)
-			return view(text)
-		}
-	case parquet.Int96: // Spark's time stamp: nanoseconds of a Julian day
-		return func(v parquet.Value) string {
-			const julianDayOf1970 = 2440588
-			words := v.Int96()
-			return time.Unix((int64(words[2])-julianDayOf1970)*86400, words.Int64()).UTC().Format(wallLayout)
-		}
-	}
-	return parquet.Value.String
-}
-
-func logicalSpeller(logical *format.LogicalType) speller {
-	switch t := logical.Value.(type) {
+	switch logical := cmp.Or(t.LogicalType(), &format.LogicalType{}).Value.(type) {
 	case *format.TimestampType:
-		return stampSpeller(t)
+		unit := map[time.Duration]arrow.TimeUnit{time.Millisecond: arrow.Millisecond, time.Microsecond: arrow.Microsecond, time.Nanosecond: arrow.Nanosecond}
+		stamps := &arrow.TimestampType{Unit: unit[logical.Unit.Value.Duration()], TimeZone: map[bool]string{true: "UTC"}[logical.IsAdjustedToUTC]}
+		return adding(array.NewTimestampBuilder(mem, stamps), func(v parquet.Value) arrow.Timestamp { return arrow.Timestamp(v.Int64()) })
 	case *format.DateType:
-		return func(v parquet.Value) string { return time.Unix(int64(v.Int32())*86400, 0).UTC().Format(time.DateOnly) }
+		return adding(array.NewDate32Builder(mem), func(v parquet.Value) arrow.Date32 { return arrow.Date32(v.Int32()) })
 	case *format.TimeType:
-		return func(v parquet.Value) string { return clockText(time.Duration(v.Int64()) * t.Unit.Value.Duration()) }
+		return adding(array.NewStringBuilder(mem), func(v parquet.Value) string {
+			return clockText(time.Duration(v.Int64()) * logical.Unit.Value.Duration())
+		})
 	case *format.DecimalType:
-		return func(v parquet.Value) string { return fmt.Sprintf("%se%d", unscaled(v), -t.Scale) }
+		return adding(array.NewFloat64Builder(mem), func(v parquet.Value) float64 { return unscaled(v) / math.Pow10(int(logical.Scale)) })
 	case *format.IntType:
-		if !t.IsSigned && t.BitWidth == 64 {
-			return func(v parquet.Value) string { return strconv.FormatUint(v.Uint64(), 10) }
-		} else if !t.IsSigned {
-			return func(v parquet.Value) string { return strconv.FormatUint(uint64(v.Uint32()), 10) }
+		if !logical.IsSigned && logical.BitWidth == 64 {
+			return adding(array.NewUint64Builder(mem), parquet.Value.Uint64)
+		} else if !logical.IsSigned {
+			return adding(array.NewInt64Builder(mem), func(v parquet.Value) int64 { return int64(v.Uint32()) })
 		}
 	case *format.Float16Type:
-		return func(v parquet.Value) string { return float16.FromLEBytes(v.ByteArray()).String() }
+		return adding(array.NewFloat16Builder(mem), func(v parquet.Value) float16.Num { return float16.FromLEBytes(v.ByteArray()) })
 	case *format.UUIDType:
-		return func(v parquet.Value) string { return fmt.Sprintf("%x", v.ByteArray()) }
+		return adding(array.NewStringBuilder(mem), func(v parquet.Value) string { return fmt.Sprintf("%x", v.ByteArray()) })
 	}
-	return nil
+	switch t.Kind() {
+	case parquet.Double:
+		return adding(array.NewFloat64Builder(mem), parquet.Value.Double)
+	case parquet.Float:
+		return adding(array.NewFloat32Builder(mem), parquet.Value.Float)
+	case parquet.Int64:
+		return adding(array.NewInt64Builder(mem), parquet.Value.Int64)
+	case parquet.Int32:
+		return adding(array.NewInt32Builder(mem), parquet.Value.Int32)
+	case parquet.Int96: // nanoseconds of a Julian day, which Spark, Hive and Arrow write in UTC
+		return adding(array.NewTimestampBuilder(mem, &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: "UTC"}), func(v parquet.Value) arrow.Timestamp {
+			const julianDayOf1970 = 2440588
+			return arrow.Timestamp((int64(v.Int96()[2])-julianDayOf1970)*clock.Day + v.Int96().Int64()/1000)
+		})
+	}
+	return adding(array.NewStringBuilder(mem), parquet.Value.String)
 }
 
-// stampSpeller formats a date only when it changes, since a long series has many stamps a day.
-func stampSpeller(t *format.TimestampType) speller {
-	unit, zone := t.Unit.Value.Duration(), map[bool]string{true: "Z"}[t.IsAdjustedToUTC]
-	perSecond, lastDay := int64(time.Second/unit), int64(-1)
-	var text []byte
-	return func(v parquet.Value) string {
-		seconds, rest := v.Int64()/perSecond, v.Int64()%perSecond
-		day, clock := seconds/86400, seconds%86400
-		if day != lastDay || rest != 0 || seconds < 0 {
-			text = append(time.Unix(seconds, rest*int64(unit)).UTC().AppendFormat(text[:0], wallLayout), zone...)
-			if lastDay = day; rest != 0 || seconds < 0 {
-				lastDay = -1
-			}
-			return view(text)
-		}
-		digits := text[len(text)-len(zone)-len("hh:mm:ss"):]
-		for i, part := range [3]int64{clock / 3600, clock / 60 % 60, clock % 60} {
-			digits[3*i], digits[3*i+1] = '0'+byte(part/10), '0'+byte(part%10)
-		}
-		return view(text)
-	}
+type builder[T any] interface {
+	array.Builder
+	Append(T)
+}
+
+func adding[T any](b builder[T], convert func(parquet.Value) T) (array.Builder, func(parquet.Value)) {
+	return b, func(v parquet.Value) { b.Append(convert(v)) }
 }
 
 // unscaled returns a decimal's digits, which a long one keeps in two's complement.
-func unscaled(v parquet.Value) string {
+func unscaled(v parquet.Value) float64 {
 	if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
-		return v.String()
+		return float64(v.Int64())
 	}
 	raw := v.ByteArray()
 	number := new(big.Int).SetBytes(raw)
 	if len(raw) > 0 && raw[0] >= 0x80 {
 		number.Sub(number, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
 	}
-	return number.String()
+	digits, _ := number.Float64()
+	return digits
 }

@@ -1,12 +1,13 @@
-// Package sheet opens every container as rows of text cells: delimited text,
-// workbooks, Parquet and JSON, compressed or not.
+// Package sheet opens every container as rows of cells: delimited text,
+// workbooks, JSON, Parquet and Arrow IPC, compressed or not.
 package sheet
 
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
 )
 
 // Limits, well above real use. Below them, time and memory are linear.
@@ -19,8 +20,8 @@ const (
 	maxDepth     = 64       // of JSON
 )
 
-// Sheet is rows of cells, trimmed of spaces. Empty rows, and the empty cells
-// that end a row, are left out.
+// Sheet is rows of cells, trimmed of spaces. The empty cells that end a row
+// are left out and so, unless the file is typed, are empty rows.
 type Sheet struct {
 	File   string // for messages
 	Name   string // of a workbook's sheet, or the path of a list in JSON
@@ -36,16 +37,37 @@ type Sheet struct {
 	ends    []uint32 // 0, then the end of each cell in text
 	rowEnds []uint32 // 0, then the number of cells up to each row's end
 	lines   []uint32
+	typed   []arrow.Array // of Parquet and Arrow IPC, where only the header is in text
 }
 
 // Rows returns the number of rows.
 func (s *Sheet) Rows() int { return len(s.lines) }
 
 // Width returns the number of cells up to a row's last that is not empty.
-func (s *Sheet) Width(row int) int { return int(s.rowEnds[row+1] - s.rowEnds[row]) }
+func (s *Sheet) Width(row int) int {
+	if s.typed == nil || row == 0 {
+		return int(s.rowEnds[row+1] - s.rowEnds[row])
+	}
+	width := len(s.typed)
+	for width > 0 && s.typed[width-1].IsNull(row) {
+		width--
+	}
+	return width
+}
 
-// Cell returns a cell, or "" past the row's end.
+// Array returns a column of a typed file, with a null in the header's row; or nil.
+func (s *Sheet) Array(column int) arrow.Array {
+	if column >= len(s.typed) {
+		return nil
+	}
+	return s.typed[column]
+}
+
+// Cell returns a cell as text, or "" past the row's end.
 func (s *Sheet) Cell(row, column int) string {
+	if s.typed != nil && row > 0 {
+		return textOf(s.Array(column), row)
+	}
 	at := int(s.rowEnds[row]) + column
 	if at >= int(s.rowEnds[row+1]) {
 		return ""
@@ -100,16 +122,6 @@ func (s *Sheet) Rebuild(ctx context.Context) *Builder {
 	b := newBuilder(ctx, s.noun)
 	b.sheet.File, b.sheet.Name, b.sheet.Format, b.sheet.Separator = s.File, s.Name, s.Format, s.Separator
 	return b
-}
-
-// reserve makes room for a table of a known size, unless that is beyond the limits.
-func (b *Builder) reserve(rows, cells, bytes int) {
-	if checkSize(int64(rows), int64(cells)) != nil || rows < 0 || cells < 0 {
-		return
-	}
-	b.text.Grow(min(bytes, maxBytes))
-	b.sheet.ends = slices.Grow(b.sheet.ends, cells)
-	b.sheet.rowEnds, b.sheet.lines = slices.Grow(b.sheet.rowEnds, rows), slices.Grow(b.sheet.lines, rows)
 }
 
 // Add adds a cell to the present row.

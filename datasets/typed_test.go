@@ -3,7 +3,9 @@ package datasets_test
 import (
 	"bytes"
 	"encoding/base64"
+	"os"
 	"testing"
+	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
@@ -47,13 +49,30 @@ func TestParquetDurationsHaveTheUnitOfTheirArrowSchema(t *testing.T) {
 	}
 }
 
-// The schema has no checksum, so some flips leave one that is valid.
-func TestADamagedArrowSchemaDoesNotEndTheProcess(t *testing.T) {
-	whole, refused := arrowSchema(t, arrow.Second), 0
+// Arrow's metadata has no checksum, so some flips leave a file that is valid.
+func TestDamagedArrowDataDoesNotEndTheProcess(t *testing.T) {
+	read := func(data []byte) error {
+		_, err := datasets.Inspect(t.Context(), fileOf(string(data)), "table", nil)
+		return err
+	}
+	flipEach(t, arrowSchema(t, arrow.Second), func(schema []byte) error {
+		_, err := loadParquetTask(t, 90, schema)
+		return err
+	})
+	for _, name := range []string{"tasks.feather", "tasks_views.arrows"} {
+		whole, err := os.ReadFile("testdata/pandas/" + name)
+		must(t, err)
+		flipEach(t, whole, read)
+		wantError(t, read(whole[:len(whole)-20]), "data: cannot read the Arrow file")
+	}
+}
+
+func flipEach(t *testing.T, whole []byte, read func([]byte) error) {
+	refused := 0
 	for at := range whole {
 		damaged := bytes.Clone(whole)
 		damaged[at] ^= 0x40
-		if _, err := loadParquetTask(t, 90, damaged); err != nil {
+		if err := read(damaged); err != nil {
 			wantFileNamed(t, err)
 			refused++
 		}
@@ -61,4 +80,10 @@ func TestADamagedArrowSchemaDoesNotEndTheProcess(t *testing.T) {
 	if refused == 0 {
 		t.Error("no damage was noticed")
 	}
+}
+
+func TestINT96StampsAreInUTC(t *testing.T) {
+	got, _, err := loaders["solar"](mustRead(t, "testdata/pandas/series_int96.parquet"), "timezone: Europe/Berlin")
+	must(t, err)
+	wantSeries(t, got, noon, time.Hour, 0, 1500, nan, 2250)
 }
