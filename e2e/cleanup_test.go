@@ -14,8 +14,6 @@ import (
 	"syscall"
 	"testing"
 
-	"go.temporal.io/sdk/client"
-
 	"github.com/wattflow/wattflow/internal/openstack/openstacktest"
 )
 
@@ -83,9 +81,7 @@ func TestCloudCleanupRemovesOnlyWhatEndedRunsLeft(t *testing.T) {
 	var endpoint struct{ Address string }
 	published, err := os.ReadFile(filepath.Join(s.home, "server.json"))
 	s.must(errors.Join(err, json.Unmarshal(published, &endpoint)))
-	temporal, err := client.Dial(client.Options{HostPort: endpoint.Address, Logger: quiet})
-	s.must(err)
-	defer temporal.Close()
+	temporal := s.dial(endpoint.Address)
 	experiment, _, _ := strings.Cut(workflows[ofExperiment], "-trial-")
 	for _, id := range []string{workflows[ofTrial], experiment} {
 		s.must(temporal.TerminateWorkflow(t.Context(), id, "", "a test"))

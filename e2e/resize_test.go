@@ -92,6 +92,7 @@ func TestCloudResizeIsAloneAndRevertedOnCancel(t *testing.T) {
 
 	s.until(start, true, []string{"POST /v2.1/flavors "}, (*process).kill)
 	s.run(1, "resize", id, "--vcpus", "2", "--cloud", "member").says("another resize of db is under way")
+	s.run(1, "resize", "db", "--vcpus", "3", "--cloud", "admin", "--allow-disk-growth").says("another resize of db is under way")
 	running := s.run(1, "resize", "db", "--vcpus", "2", "--cloud", "admin").await("`starter cancel (.+)`")[1]
 	equal(t, "status", s.run(0, "cancel", running, "--json").outcome().Status, "cancelled")
 	s.wantServer(id, "ACTIVE", 1, "create resize revertResize")

@@ -45,6 +45,7 @@ func (l *Lab) Cancel(ctx context.Context, job *runner.Job) (status Status, err e
 		if err := ignoreNotFound(link.Client.CancelWorkflow(ctx, job.ID, "")); err != nil {
 			return err
 		}
+		defer l.sayServersUp(ctx, link, job.ID)
 		carrier, asked := l.newCarrier(link, job.ID), time.Now()
 		defer carrier.stop()
 		return l.follow(ctx, link, job, &status, func() error {

@@ -132,7 +132,7 @@ func requestOf(ctx context.Context, link *Link, id string) (request workflows.Re
 }
 
 func checkSameResize(ctx context.Context, link *Link, id string, request workflows.ResizeRequest) error {
-	if running, err := requestOf(ctx, link, id); err != nil || running.Size == request.Size {
+	if running, err := requestOf(ctx, link, id); err != nil || running.Size == request.Size && running.Allow == request.Allow {
 		return err
 	}
 	return fmt.Errorf("another resize of %s is under way; repeat its command to finish it, or revert it with `starter cancel %s`", request.Server, id)
