@@ -71,14 +71,16 @@ func (s Series) noteGaps(solar bool, say func(string, ...any)) {
 }
 
 // FillRule says how Fill closes gaps, to end a sentence such as "3 missing values were filled ...".
-const FillRule = "by a straight line between their neighbours (in gaps over 3h, from the day before)"
+const FillRule = "from earlier readings: the last one or, from 3h into a gap and for the sun around night, that of the day before"
 
-const longestLine = 3 * time.Hour
+// longestHold is how long the last reading stands in for the missing ones.
+const longestHold = 3 * time.Hour
 
 // Fill returns a copy of the steps that overlap [from, to) with no value
-// unknown, and the number that it filled, by FillRule. A gap at an end of the
-// series takes the nearest value. It is an error, naming the stretch, if the
-// series does not cover the period or a gap in it is longer than MaxGap.
+// unknown, and the number that it filled, by FillRule. Before its first reading,
+// the sun is zero. It is an error, naming the stretch, if the series does not
+// cover the period, if a gap in it is longer than MaxGap, or if any other
+// quantity is needed before its first reading.
 func (s Series) Fill(from, to time.Time) (Series, int, error) {
 	if s.Constant {
 		return s, 0, nil
@@ -99,8 +101,12 @@ func (s Series) Fill(from, to time.Time) (Series, int, error) {
 			return Series{}, 0, fmt.Errorf("%s has no values %s (%s); gaps are filled up to the input's max_gap, which is %s",
 				s.subject(), s.stretch(s.Time(first), s.Time(end)), param.FormatDuration(length), param.FormatDuration(s.MaxGap))
 		}
+		if first == 0 && !s.hasNights() {
+			return Series{}, 0, fmt.Errorf("%s has no values %s, where it begins, and a gap is filled only from earlier readings; start the period later, or give those values",
+				s.subject(), s.stretch(s.Time(first), s.Time(end)))
+		}
 		for ; i < min(end-offset, out.Len()); i++ {
-			out.Values[i] = s.guess(offset+i, first, end)
+			out.Values[i] = s.guess(offset+i, first)
 			filled++
 		}
 	}
@@ -125,20 +131,22 @@ func (s Series) gapAround(i int) (first, end int) {
 	return first, end
 }
 
-func (s Series) guess(i, first, end int) float64 {
+// guess fills step i of the gap that begins at step first. It reads nothing that follows the gap,
+// not even its length, since a policy sees the filled value as the present one.
+func (s Series) guess(i, first int) float64 {
 	const day = 24 * time.Hour
-	if time.Duration(end-first)*s.Step > longestLine {
-		daysBack := time.Duration(i-first)*s.Step/day + 1
-		if earlier := s.At(s.Time(i).Add(-daysBack * day)); !math.IsNaN(earlier) {
-			return earlier
-		}
+	if first == 0 {
+		return 0
 	}
-	switch {
-	case first == 0:
-		return s.Values[end]
-	case end == s.Len():
-		return s.Values[first-1]
+	last, age := s.Values[first-1], time.Duration(i-first)*s.Step
+	earlier := s.At(s.Time(i).Add(-(age/day + 1) * day))
+	// To hold the sun would carry it into the night, or the night into the morning.
+	nearNight := s.Unit == "W" && (last == 0 || earlier == 0)
+	if math.IsNaN(earlier) || age < longestHold && !nearNight {
+		return last
 	}
-	share := float64(i-first+1) / float64(end-first+1)
-	return s.Values[first-1] + share*(s.Values[end]-s.Values[first-1])
+	return earlier
 }
+
+// hasNights tells the sun from a load, which is a power too.
+func (s Series) hasNights() bool { return s.Unit == "W" && slices.Contains(s.Values, 0) }

@@ -52,7 +52,17 @@ func (s Series) moved(years int, zone *time.Location) Series {
 	out.Start = shift(s.Start, years).UTC()
 	out.Values = make([]float64, max(shift(s.Time(s.Len()-1), years).Sub(out.Start)/s.Step+1, 0))
 	for i := range out.Values {
-		out.Values[i] = s.At(shift(out.Time(i), -years))
+		then := shift(out.Time(i), -years)
+		// A time that the clocks skipped repeats the hour before it, never the one after.
+		if skipped := timeOfDay(then) - timeOfDay(out.Time(i).In(zone)); skipped > 0 && skipped <= time.Hour {
+			then = then.Add(-skipped)
+		}
+		out.Values[i] = s.At(then)
 	}
 	return out
+}
+
+func timeOfDay(t time.Time) time.Duration {
+	hour, minute, _ := t.Clock()
+	return time.Duration(60*hour+minute) * time.Minute
 }

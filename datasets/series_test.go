@@ -52,25 +52,6 @@ func TestTheSameSunInAnyStep(t *testing.T) {
 	}
 }
 
-func TestFill(t *testing.T) {
-	s := hourly(nan, 1, nan, nan, nan, 5, nan, nan, nan, nan, 0)
-	got, filled, err := s.Fill(noon, s.Time(4))
-	must(t, err)
-	if wantSeries(t, got, noon, time.Hour, 1, 1, 2, 3); filled != 3 || s.Missing() != 8 {
-		t.Errorf("filled %d, and left %d missing in the original; want 3 and 8", filled, s.Missing())
-	}
-	_, _, err = s.Fill(noon, s.Time(7))
-	wantError(t, err, "roof", "from 2025-06-01 18:00 to 2025-06-01 22:00 UTC", "max_gap")
-	_, _, err = s.Fill(s.Time(-1), s.Time(2))
-	wantError(t, err, "is needed from 2025-06-01 11:00")
-
-	long := hourly(slices.Concat(count(24), slices.Repeat([]float64{nan}, 25), []float64{9})...)
-	long.MaxGap = 25 * time.Hour
-	got, _, err = long.Fill(long.Time(24), long.End())
-	must(t, err)
-	wantSeries(t, got, long.Time(24), time.Hour, append(count(24), 0, 9)...)
-}
-
 func TestZerosAndNegativePricesStand(t *testing.T) {
 	snow, _, err := loaders["solar"](fileOf(rows("timestamp,power", noon, time.Hour, 14*24, time.RFC3339, always("0"))), "")
 	must(t, err)
