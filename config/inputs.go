@@ -9,7 +9,7 @@ import (
 )
 
 // ReadInputs reads the inputs and checks them against the parameters, running no
-// stored stage. It returns what was assumed, and every distinct mistake.
+// stored stage. It returns what was assumed or is of no effect, and every distinct mistake.
 func (s *Spec) ReadInputs(ctx context.Context, memo *study.Memo, tools study.Tools) (notes []string, err error) {
 	session := study.Session{Memo: memo, Note: func(note string) {
 		if !slices.Contains(notes, note) {
@@ -39,7 +39,7 @@ func (s *Spec) ReadInputs(ctx context.Context, memo *study.Memo, tools study.Too
 			return true
 		})
 	}
-	return notes, errors.Join(problems...)
+	return append(notes, s.idleAxes()...), errors.Join(problems...)
 }
 
 func onlyPrepares(node *study.Node) bool {

@@ -9,10 +9,26 @@ import (
 	"github.com/wattflow/wattflow/internal/study"
 )
 
-// Points returns the number of combinations in the sweep; 1 without a sweep.
-func (s *Spec) Points() int {
+// Swept returns the axes of the sweep.
+func (s *Spec) Swept() []Axis { return s.Axes[:len(s.Axes)-len(s.Repeated())] }
+
+// Repeated returns the axes whose points are replicates.
+func (s *Spec) Repeated() []Axis {
+	if first := slices.IndexFunc(s.Axes, func(axis Axis) bool { return axis.Repeated }); first >= 0 {
+		return s.Axes[first:]
+	}
+	return nil
+}
+
+// Points returns the number of combinations of all the axes; 1 without any.
+func (s *Spec) Points() int { return combinations(s.Axes) }
+
+// RepeatPoints returns how many neighbouring points are replicates of one point of the sweep.
+func (s *Spec) RepeatPoints() int { return combinations(s.Repeated()) }
+
+func combinations(axes []Axis) int {
 	points := 1
-	for _, axis := range s.Axes {
+	for _, axis := range axes {
 		points *= axis.size
 	}
 	return points

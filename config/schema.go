@@ -17,12 +17,13 @@ func Schema(studies study.Registry) ([]byte, error) {
 	definitions := param.Schema{}
 	var cases []param.Schema
 	for _, s := range studies {
-		definitions[s.Name+"-params"] = param.SchemaOf(s.Params)
+		definitions[s.Name+"-params"], definitions[s.Name+"-axes"] = param.SchemaOf(s.Params), axesSchema(s)
+		axes := param.Schema{"$ref": "#/definitions/" + s.Name + "-axes"}
 		params := param.Schema{"$ref": "#/definitions/" + s.Name + "-params"}
 		cases = append(cases, param.Schema{
 			"if": param.Schema{"properties": param.Schema{"study": param.Schema{"const": s.Name}}, "required": []string{"study"}},
 			"then": param.Schema{"properties": param.Schema{
-				"inputs": param.SchemaOf(s.Inputs), "params": params, "policies": policiesSchema(s, params), "sweep": sweepSchema(s),
+				"inputs": param.SchemaOf(s.Inputs), "params": params, "policies": policiesSchema(s, params), sweepSection: axes, repeatSection: axes,
 			}},
 		})
 	}
@@ -36,7 +37,7 @@ func policiesSchema(s *study.Study, params param.Schema) param.Schema {
 	return param.Schema{"anyOf": append(forms, param.Schema{"type": "array", "minItems": 1, "items": param.Schema{"anyOf": forms}})}
 }
 
-func sweepSchema(s *study.Study) param.Schema {
+func axesSchema(s *study.Study) param.Schema {
 	values := param.Schema{"anyOf": []param.Schema{{"type": "array", "minItems": 1}, param.SchemaOf(reflect.TypeFor[rangeEntry]())}}
 	keys := param.Schema{}
 	for _, entry := range append(param.Describe("inputs", s.Inputs), param.Describe("params", s.Params)...) {

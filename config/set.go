@@ -23,22 +23,36 @@ func applySet(d *param.Decoder, root *param.Value, set string) *param.Value {
 		d.Problems = append(d.Problems, problems...)
 		return root
 	}
-	if path[0] == "sweep" && len(path) > 1 {
-		return root.With([]string{"sweep", strings.Join(path[1:], ".")}, value)
+	for _, section := range []string{sweepSection, repeatSection} {
+		if path[0] == section && len(path) > 1 {
+			return setAxis(root, section, path[1:], value)
+		}
 	}
-	return pinSwept(d, root, strings.Join(path, "."), value).With(path, value)
+	for _, section := range []string{sweepSection, repeatSection} {
+		root = pin(d, root, section, strings.Join(path, "."), value)
+	}
+	return root.With(path, value)
 }
 
-// pinSwept takes out of the sweep the keys that a flag gives a value; the sweep
-// would otherwise undo the flag in silence.
-func pinSwept(d *param.Decoder, root *param.Value, key string, value *param.Value) *param.Value {
-	sweep := root.Get("sweep")
-	if sweep == nil {
+// setAxis gives a key its values, or changes the from, to or step of the range that it has.
+func setAxis(root *param.Value, section string, path []string, value *param.Value) *param.Value {
+	key, last := strings.Join(path[:len(path)-1], "."), path[len(path)-1]
+	if root.Get(section).Get(key).Get(last) != nil && value.Kind != param.List && value.Kind != param.Map {
+		return root.With([]string{section, key, last}, value)
+	}
+	return root.With([]string{section, strings.Join(path, ".")}, value)
+}
+
+// pin takes out of the sweep, or the repeat, the keys that a flag gives a value; their
+// values would otherwise undo the flag in silence.
+func pin(d *param.Decoder, root *param.Value, section, key string, value *param.Value) *param.Value {
+	axes := root.Get(section)
+	if axes == nil {
 		return root
 	}
-	for _, swept := range sweep.Fields {
+	for _, swept := range axes.Fields {
 		if strings.HasPrefix(key, swept.Key+".") {
-			d.Problems.Add(value.Pos, "", "the sweep replaces all of %s, so this would have no effect; set or sweep the whole of it, or sweep one of its keys", swept.Key)
+			d.Problems.Add(value.Pos, "", "the %s replaces all of %s, so this would have no effect; set or %[1]s the whole of it, or %[1]s one of its keys", section, swept.Key)
 		}
 		rest, under := strings.CutPrefix(swept.Key+".", key+".")
 		given := value
@@ -48,7 +62,7 @@ func pinSwept(d *param.Decoder, root *param.Value, key string, value *param.Valu
 			}
 		}
 		if under && given != nil {
-			root = root.Without([]string{"sweep", swept.Key})
+			root = root.Without([]string{section, swept.Key})
 		}
 	}
 	return root

@@ -28,7 +28,8 @@ type Spec struct {
 	Policies []Policy
 	Baseline int // a position in Policies
 	Seeds    []int64
-	Axes     []Axis
+	// Axes holds the swept keys, and then the repeated ones.
+	Axes []Axis
 	// Files holds what each path, folder or glob in the spec stands for.
 	Files param.Bound
 	// Resolved is the spec as YAML, with every default filled in.
@@ -49,6 +50,7 @@ type document struct {
 	Seeds    seedsEntry    `param:"seeds" default:"[1]" doc:"a list of seeds, or a count N for 1 to N"`
 	Params   *param.Value  `param:"params" doc:"the study's parameters"`
 	Sweep    *param.Value  `param:"sweep" doc:"dotted keys, each with a list of values or {from, to, step}; every combination runs"`
+	Repeat   *param.Value  `param:"repeat" doc:"as sweep, but the combinations are replicates, which the summary pools as it does seeds"`
 	Detail   string        `param:"detail" default:"all" oneof:"all|first-seed|none" doc:"which trials keep their detail tables"`
 }
 
@@ -129,7 +131,8 @@ func parse(source string, data []byte, sets []string, binder param.Binder, studi
 		return nil, d.Problems
 	}
 	spec.readPolicies(d, doc)
-	spec.readSweep(d, doc.Sweep)
+	spec.readAxes(d, sweepSection, doc.Sweep)
+	spec.readAxes(d, repeatSection, doc.Repeat)
 	if spec.checkSize(d, doc.Seeds.count()) {
 		spec.Seeds = doc.Seeds.values()
 		spec.checkPoints(d)
@@ -159,9 +162,9 @@ func (s *Spec) checkSize(d *param.Decoder, seeds int) bool {
 		trials *= float64(axis.size)
 	}
 	if trials > maxTrials {
-		key := "sweep"
-		if len(s.Axes) == 0 {
-			key = "seeds"
+		key := "seeds"
+		if len(s.Axes) > 0 {
+			key = s.Axes[0].section()
 		}
 		d.Blame("", s.root, param.Errorf(key, "the spec asks for %.0f trials, and the limit is ten million (%d)", trials, maxTrials))
 	}
@@ -179,7 +182,8 @@ func (s *Spec) resolve() []byte {
 		"policies": s.resolvePolicies(),
 		"baseline": param.Text(s.Policies[s.Baseline].Name),
 		"seeds":    resolveSeeds(s.Seeds),
-		"sweep":    s.resolveSweep(),
+		"sweep":    resolveAxes(s.Swept()),
+		"repeat":   resolveAxes(s.Repeated()),
 		"detail":   param.Text(s.detail),
 	} {
 		out = out.With([]string{key}, value)
@@ -188,8 +192,12 @@ func (s *Spec) resolve() []byte {
 		out = out.Without(axis.path)
 	}
 	var ordered *param.Value
-	for _, key := range []string{"name", "study", "inputs", "policies", "baseline", "seeds", "params", "sweep", "detail"} {
+	for _, key := range []string{"name", "study", "inputs", "policies", "baseline", "seeds", "params", "sweep", "repeat", "detail"} {
 		ordered = ordered.With([]string{key}, out.Get(key))
+	}
+	if len(s.Repeated()) == 0 {
+		// An experiment's ID is a hash of this text, and must outlast a new key that it does not use.
+		ordered = ordered.Without([]string{repeatSection})
 	}
 	return ordered.YAML()
 }

@@ -187,6 +187,11 @@ var wrongSpecs = []struct {
 	{head + "sweep: {params.offset: 1}", "expected a list", true},
 	{head + "sweep: {params.offset: {from: 0, to: 1, step: 0}}", "never leads", false},
 	{head + "sweep: {params.offset: {from: 0, to: 1e300, step: 1}}", "ten million", false},
+	{head + "repeat: {offset: [1]}", `repeat: "offset" cannot be repeated`, true},
+	{head + "repeat: {params.offset: 1}", "repeat.params.offset: expected a list", true},
+	{head + "repeat: [1]", "repeat: expected a map", true},
+	{head + "sweep: {params.offset: [1]}\nrepeat: {params.offset: [2]}", "line 4: repeat: params.offset is also swept", false},
+	{head + "seeds: 1000\nrepeat: {params.offset: {from: 0, to: 5000, step: 1}}", "repeat: the spec asks for 10002000 trials", false},
 	{head + "seeds: 1000\nsweep: {params.offset: {from: 0, to: 5000, step: 1}}", "10002000 trials, and the limit is ten million", false},
 }
 
@@ -224,7 +229,7 @@ func TestSchemaAgreesWithValidation(t *testing.T) {
 		}
 	}
 	right := "study: toy\npolicies: [low, {name: v, use: high, params: {wait: 1h30m}}, {name: p, command: [cat]}]\nseeds: 4\n" +
-		"sweep: {params.offset: {from: 0, to: 1, step: 0.5}, params.loud: [true]}"
+		"sweep: {params.offset: {from: 0, to: 1, step: 0.5}, params.loud: [true]}\nrepeat: {params.digits: {from: 1, to: 3, step: 1}}"
 	for _, yaml := range []string{right, string(mustParse(t, right).Resolved)} {
 		if err := check(yaml); err != nil {
 			t.Errorf("the schema refuses\n%s\n%v", yaml, err)

@@ -12,11 +12,19 @@ import (
 	"github.com/wattflow/wattflow/internal/study"
 )
 
-// Axis is one swept key.
+// The two parts of a spec that hold axes.
+const (
+	sweepSection  = "sweep"
+	repeatSection = "repeat"
+)
+
+// Axis is one swept or repeated key.
 type Axis struct {
 	Key string
-	// Column holds the key's value in the trials and summary tables.
+	// Column holds the key's value in the tables.
 	Column study.Column
+	// Repeated says that the values are replicates, which the summary pools.
+	Repeated bool
 
 	path    []string
 	shape   param.Shape
@@ -25,29 +33,59 @@ type Axis struct {
 	value   func(i int) *param.Value
 }
 
+// Size returns the number of values.
+func (a Axis) Size() int { return a.size }
+
+// Text returns the i-th value as a spec writes it.
+func (a Axis) Text(i int) string { return a.value(i).String() }
+
+func (a Axis) section() string {
+	if a.Repeated {
+		return repeatSection
+	}
+	return sweepSection
+}
+
+func (a Axis) participle() string {
+	if a.Repeated {
+		return "repeated"
+	}
+	return "swept"
+}
+
 type rangeEntry struct {
 	From *param.Value `param:"from,required" doc:"the first value"`
 	To   *param.Value `param:"to,required" doc:"the last value, if a step lands on it"`
-	Step *param.Value `param:"step,required" doc:"the distance between values"`
+	Step *param.Value `param:"step,required" doc:"the distance between values; between dates, also 1w, 1mo or 1y"`
 }
+
+func (e rangeEntry) neverLeads() error {
+	return fmt.Errorf("a step of %s never leads from %s to %s", e.Step, e.From, e.To)
+}
+
+var errLongRange = fmt.Errorf("the range has too many values: the limit is ten million (%d) trials", maxTrials)
 
 // reservedColumns are the columns of trials and summary that the runner fills.
 var reservedColumns = strings.Fields(`trial_id study policy seed status error metric n mean sd ci_low ci_high
 	diff diff_ci_low diff_ci_high pairs wins ties losses p_value p_holm note`)
 
-func (s *Spec) readSweep(d *param.Decoder, sweep *param.Value) {
-	if sweep == nil || sweep.Kind == param.Null {
+func (s *Spec) readAxes(d *param.Decoder, section string, written *param.Value) {
+	if written == nil || written.Kind == param.Null {
 		return
 	}
-	if sweep.Kind != param.Map {
-		d.Blame("sweep", sweep, errors.New("expected a map, such as params.quantile: [0.1, 0.5]"))
+	if written.Kind != param.Map {
+		d.Blame(section, written, errors.New("expected a map, such as params.quantile: [0.1, 0.5]"))
 	}
-	for _, field := range sweep.Fields {
-		axis := Axis{Key: field.Key, path: strings.Split(field.Key, "."), written: field.Value}
+	for _, field := range written.Fields {
+		axis := Axis{Key: field.Key, Repeated: section == repeatSection, path: strings.Split(field.Key, "."), written: field.Value}
 		root := s.typeOf(axis.path[0])
 		if root == nil || len(axis.path) < 2 || slices.Contains(axis.path, "") {
-			d.Problems.Add(field.Pos, "sweep", "%q cannot be swept: a key is dotted and begins with params. or inputs.; %s",
-				field.Key, param.Suggest(field.Key, s.sweepableKeys()))
+			d.Problems.Add(field.Pos, section, "%q cannot be %s: a key is dotted and begins with params. or inputs.; %s",
+				field.Key, axis.participle(), param.Suggest(field.Key, s.sweepableKeys()))
+			continue
+		}
+		if slices.ContainsFunc(s.Swept(), func(swept Axis) bool { return swept.Key == axis.Key }) {
+			d.Problems.Add(field.Pos, section, "%s is also swept; sweep it to compare its values, or repeat it to pool them", field.Key)
 			continue
 		}
 		axis.shape = param.ShapeAt(root, axis.path[1:])
@@ -72,7 +110,7 @@ func (s *Spec) sweepableKeys() []string {
 
 // columnFor drops the key's first part, unless another column has that name.
 func (s *Spec) columnFor(axis Axis) study.Column {
-	column := study.Column{Name: strings.Join(axis.path[1:], "_"), Type: study.TypeText, Doc: "the swept " + axis.Key}
+	column := study.Column{Name: strings.Join(axis.path[1:], "_"), Type: study.TypeText, Doc: "the " + axis.participle() + " " + axis.Key}
 	switch axis.shape {
 	case param.ShapeBool:
 		column.Type = study.TypeBool
@@ -90,8 +128,22 @@ func (s *Spec) columnFor(axis Axis) study.Column {
 	return column
 }
 
+// ColumnsIn returns the columns of some axes for a detail table, where a name that the table
+// has already keeps its key's first part.
+func ColumnsIn(table study.Schema, axes []Axis) []study.Column {
+	var columns []study.Column
+	for _, axis := range axes {
+		column := axis.Column
+		for slices.ContainsFunc(slices.Concat(table.Columns, columns), func(other study.Column) bool { return other.Name == column.Name }) {
+			column.Name = axis.path[0] + "_" + column.Name
+		}
+		columns = append(columns, column)
+	}
+	return columns
+}
+
 func (a *Axis) readValues(d *param.Decoder) bool {
-	key, written := "sweep."+a.Key, a.written
+	key, written := a.section()+"."+a.Key, a.written
 	var err error
 	switch written.Kind {
 	case param.List:
@@ -101,7 +153,11 @@ func (a *Axis) readValues(d *param.Decoder) bool {
 		if !d.Decode(key, written, written.Pos, &entry) {
 			return false
 		}
-		err = a.readRange(entry)
+		if a.shape == param.ShapeString && entry.From.Kind == param.String {
+			err = a.readDates(entry)
+		} else {
+			err = a.readRange(entry)
+		}
 	default:
 		err = errors.New("expected a list of values, or {from:, to:, step:}")
 	}
@@ -137,12 +193,12 @@ func (a *Axis) readRange(entry rangeEntry) error {
 	}
 	span := new(big.Rat).Sub(to, from)
 	if step.Sign() == 0 || span.Sign()*step.Sign() < 0 {
-		return fmt.Errorf("a step of %s never leads from %s to %s", entry.Step, entry.From, entry.To)
+		return entry.neverLeads()
 	}
 	span.Quo(span, step)
 	steps := new(big.Int).Quo(span.Num(), span.Denom())
 	if !steps.IsInt64() || steps.Int64() >= maxTrials {
-		return fmt.Errorf("the range has too many values: the limit is ten million (%d) trials", maxTrials)
+		return errLongRange
 	}
 	a.size = int(steps.Int64()) + 1
 	a.value = func(i int) *param.Value {
@@ -200,10 +256,10 @@ func (a *Axis) cell(i int) any {
 	return cell
 }
 
-func (s *Spec) resolveSweep() *param.Value {
-	sweep := &param.Value{Kind: param.Map}
-	for _, axis := range s.Axes {
-		sweep = sweep.With([]string{axis.Key}, axis.written)
+func resolveAxes(axes []Axis) *param.Value {
+	section := &param.Value{Kind: param.Map}
+	for _, axis := range axes {
+		section = section.With([]string{axis.Key}, axis.written)
 	}
-	return sweep
+	return section
 }

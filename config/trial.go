@@ -15,7 +15,7 @@ import (
 // then policy, so that neighbours share an instance.
 func (s *Spec) Trials() int { return s.Points() * len(s.Seeds) * len(s.Policies) }
 
-// Trial is one policy with one seed at one point of the sweep.
+// Trial is one policy with one seed at one point of the swept and repeated keys.
 type Trial struct {
 	Point  int
 	Policy int // a position in Spec.Policies

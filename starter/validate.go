@@ -30,8 +30,11 @@ func validateCommand(a *app) *cobra.Command {
 					lab.Checked
 				}{"valid", checked})
 			}
-			fmt.Printf("%s is valid: %d trials (sweep points: %d, policies: %d, seeds: %d)\n",
-				checked.ID, checked.Trials, spec.Points(), len(spec.Policies), len(spec.Seeds))
+			points := fmt.Sprintf("sweep points: %d", spec.Points()/spec.RepeatPoints())
+			if len(spec.Repeated()) > 0 {
+				points += fmt.Sprintf(", repeat points: %d", spec.RepeatPoints())
+			}
+			fmt.Printf("%s is valid: %d trials (%s, policies: %d, seeds: %d)\n", checked.ID, checked.Trials, points, len(spec.Policies), len(spec.Seeds))
 			return printStages("to run", checked.Stages)
 		},
 	}))

@@ -39,12 +39,18 @@ type Manifest struct {
 	Trials   int `json:"trials"`
 	Finished int `json:"finished"`
 	// Failed counts the trials that are not ok, the Infeasible among them.
-	Failed        int            `json:"failed"`
-	Infeasible    int            `json:"infeasible"`
-	Policies      []string       `json:"policies"`
-	Baseline      string         `json:"baseline"`
-	Seeds         int            `json:"seeds"`
-	Sweep         []Axis         `json:"sweep"`
+	Failed     int      `json:"failed"`
+	Infeasible int      `json:"infeasible"`
+	Policies   []string `json:"policies"`
+	Baseline   string   `json:"baseline"`
+	Seeds      int      `json:"seeds"`
+	Sweep      []Axis   `json:"sweep"`
+	// Repeat holds the keys whose RepeatPoints combinations are replicates, as seeds are.
+	Repeat       []Axis `json:"repeat,omitempty"`
+	RepeatPoints int    `json:"repeat_points,omitempty"`
+	// Instances counts the distinct instances that a sweep point's runs met: the most at any
+	// point. It is zero in folders that did not record it.
+	Instances     int            `json:"instances,omitempty"`
 	Headline      []string       `json:"headline"`
 	Metrics       []study.Column `json:"metrics"`
 	Inputs        []Input        `json:"inputs"`
@@ -58,7 +64,18 @@ type Manifest struct {
 	Pictures []study.Picture `json:"pictures"`
 }
 
-// Axis is a swept key, and its column in trials and summary.
+// Runs returns how many trials a policy has at one point of the sweep.
+func (m *Manifest) Runs() int { return m.Seeds * max(1, m.RepeatPoints) }
+
+// Replicates returns the n of a row of the summary that lacks no trial.
+func (m *Manifest) Replicates() int {
+	if m.Instances > 1 {
+		return m.Instances
+	}
+	return m.Runs()
+}
+
+// Axis is a swept or repeated key, and its column in trials.
 type Axis struct {
 	Key    string `json:"key"`
 	Column string `json:"column"`

@@ -11,11 +11,11 @@ func column(name string, t study.Type, doc string) study.Column {
 }
 
 var (
-	trialIDColumn = column("trial_id", study.TypeText, "a hash of the sweep point, the policy and the seed")
+	trialIDColumn = column("trial_id", study.TypeText, "a hash of the swept and repeated values, the policy and the seed")
 	policyColumn  = column("policy", study.TypeText, "the policy's name in the spec")
 )
 
-// TrialsSchema describes the trials table of a sweep's axes and a study's metrics.
+// TrialsSchema describes the trials table of the swept and repeated keys and a study's metrics.
 func TrialsSchema(axes, metrics []study.Column) study.Schema {
 	return study.Schema{Name: "trials", Doc: "a row per trial; metrics are null unless its status is ok", Columns: slices.Concat([]study.Column{
 		trialIDColumn,
@@ -32,15 +32,15 @@ func SummarySchema(axes []study.Column) study.Schema {
 	return study.Schema{Name: "summary", Doc: "a row per sweep point, policy and metric", Columns: slices.Concat(axes, []study.Column{
 		policyColumn,
 		column("metric", study.TypeText, "a column of trials; the figures are in its unit"),
-		column("n", study.TypeInt, "seeds that gave a value"),
-		column("mean", study.TypeFloat, "mean over the seeds"),
+		column("n", study.TypeInt, "replicates that gave a value: seeds and repeat points, with those of one instance counted once"),
+		column("mean", study.TypeFloat, "mean over the replicates"),
 		column("sd", study.TypeFloat, "sample standard deviation"),
 		column("ci_low", study.TypeFloat, "low end of the mean's 95% interval (Student's t)"),
 		column("ci_high", study.TypeFloat, "high end of that interval"),
-		column("diff", study.TypeFloat, "mean of this policy less the baseline, paired by seed"),
+		column("diff", study.TypeFloat, "mean of this policy less the baseline, paired by replicate"),
 		column("diff_ci_low", study.TypeFloat, "low end of the difference's 95% interval"),
 		column("diff_ci_high", study.TypeFloat, "high end of that interval"),
-		column("pairs", study.TypeInt, "seeds on which both gave a value"),
+		column("pairs", study.TypeInt, "replicates on which both gave a value"),
 		column("wins", study.TypeInt, "pairs better than the baseline; null for a metric with no good direction"),
 		column("ties", study.TypeInt, "pairs equal to the baseline, to one part in 10^12"),
 		column("losses", study.TypeInt, "pairs worse than the baseline"),
@@ -63,8 +63,9 @@ func TimingsSchema() study.Schema {
 	}}
 }
 
-// DetailSchema describes one of a study's detail tables as it is written.
-func DetailSchema(table study.Schema) study.Schema {
-	table.Columns = slices.Concat([]study.Column{trialIDColumn}, table.Columns)
+// DetailSchema describes one of a study's detail tables as it is written, with the columns of
+// the repeated keys.
+func DetailSchema(table study.Schema, repeated ...study.Column) study.Schema {
+	table.Columns = slices.Concat([]study.Column{trialIDColumn}, repeated, table.Columns)
 	return table
 }

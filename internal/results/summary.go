@@ -12,18 +12,31 @@ import (
 // tieTolerance is the relative difference that rounding alone can cause.
 const tieTolerance = 1e-12
 
-// Summarizer writes the summary table as trials stream past, point by point and,
-// within a point, seed by seed.
+// NoteOneInstance is the summary's note where the runs differed only in how a model was trained
+// or a search went. Such runs cannot show that a policy would be better on any other instance.
+const NoteOneInstance = "the instance never varied"
+
+// Summarizer writes the summary table as trials stream past, sweep point by sweep point and,
+// within one, run by run.
 type Summarizer struct {
 	writer   *Writer
 	policies []string
 	baseline int
 	metrics  []study.Column
 
-	tallies [][]tally // by policy, then metric
-	seeds   int
-	missing []int // by policy: seeds whose trial is not ok, or not finished
+	// repeats says that the spec has repeated keys. Without them, the seeds either all change
+	// the instance or none does, so there is nothing to pool.
+	repeats bool
 
+	// Of the present point:
+	tallies   [][]tally // by policy, then metric
+	runs      int
+	missing   []int // by policy: runs whose trial is not ok, or not finished
+	pool      pool
+	first     study.Key // the instance of the first run
+	instances int
+
+	mostInstances    int
 	repeated, varied bool
 }
 
@@ -33,22 +46,49 @@ type tally struct {
 }
 
 // NewSummarizer returns a Summarizer that writes rows of SummarySchema.
-func NewSummarizer(w *Writer, policies []string, baseline int, metrics []study.Column) *Summarizer {
-	s := &Summarizer{writer: w, policies: policies, baseline: baseline, metrics: metrics, missing: make([]int, len(policies))}
+func NewSummarizer(w *Writer, policies []string, baseline int, metrics []study.Column, repeats bool) *Summarizer {
+	s := &Summarizer{writer: w, policies: policies, baseline: baseline, metrics: metrics, repeats: repeats, missing: make([]int, len(policies))}
 	for range policies {
 		s.tallies = append(s.tallies, make([]tally, len(metrics)))
 	}
 	return s
 }
 
-// AddSeed takes one seed's metrics by policy, with nil for a trial that is not ok.
-func (s *Summarizer) AddSeed(byPolicy [][]float64) {
-	s.seeds++
-	base := byPolicy[s.baseline]
-	for p, values := range byPolicy {
+// Add takes the next run.
+func (s *Summarizer) Add(run Run) {
+	if s.runs++; s.runs == 1 {
+		s.first, s.instances = run.Instance, 1
+	} else if run.Instance != s.first {
+		s.instances++
+	}
+	for p, values := range run.ByPolicy {
 		if values == nil {
 			s.missing[p]++
 		}
+	}
+	if s.count(run.ByPolicy); s.repeats {
+		s.pool.add(run)
+	}
+}
+
+// poolRuns counts again, by replicate. The runs of a lone instance stay as they are, to show how
+// far training or a search moves its figures.
+func (s *Summarizer) poolRuns() {
+	replicates := s.pool.independent()
+	if s.instances = len(replicates); s.instances == 1 || s.instances == s.runs {
+		return
+	}
+	for _, tallies := range s.tallies {
+		clear(tallies)
+	}
+	for _, r := range replicates {
+		s.count(r.means())
+	}
+}
+
+func (s *Summarizer) count(byPolicy [][]float64) {
+	base := byPolicy[s.baseline]
+	for p, values := range byPolicy {
 		for m, value := range values {
 			t := &s.tallies[p][m]
 			if t.values.Add(value); base != nil {
@@ -72,8 +112,11 @@ func (t *tally) pair(value, base float64) {
 	t.diffs.Add(diff)
 }
 
-// EndPoint writes the rows of the point whose seeds were added.
+// EndPoint writes the rows of the sweep point whose runs were added.
 func (s *Summarizer) EndPoint(cells []any) {
+	if s.repeats {
+		s.poolRuns()
+	}
 	raw, adjusted := make([][]float64, len(s.metrics)), make([][]float64, len(s.metrics))
 	for m := range s.metrics {
 		raw[m] = make([]float64, len(s.policies))
@@ -95,7 +138,8 @@ func (s *Summarizer) EndPoint(cells []any) {
 		s.varied = s.varied || slices.ContainsFunc(tallies, func(t tally) bool { return t.values.SD() > 0 })
 		clear(tallies)
 	}
-	s.seeds = 0
+	s.mostInstances = max(s.mostInstances, s.instances)
+	s.runs, s.pool = 0, pool{}
 	clear(s.missing)
 }
 
@@ -120,22 +164,31 @@ func (s *Summarizer) writeRow(p, m int, pValue, pHolm float64) {
 // caveat says why a row claims no significance, if there is a reason.
 func (s *Summarizer) caveat(p, m int) string {
 	t, base := s.tallies[p][m], s.tallies[s.baseline][m]
+	run, replicate := "seed", "seed"
+	if s.repeats {
+		run, replicate = "trial", "replicate"
+	}
 	switch {
 	case s.missing[p] > 0:
-		return fmt.Sprintf("%d of %d seeds failed or are unfinished", s.missing[p], s.seeds)
+		return fmt.Sprintf("%d of %d %ss failed or are unfinished", s.missing[p], s.runs, run)
 	case s.missing[s.baseline] > 0:
-		return fmt.Sprintf("%d of the baseline's %d seeds failed or are unfinished", s.missing[s.baseline], s.seeds)
-	case s.seeds == 1:
-		return "one seed gives no interval"
+		return fmt.Sprintf("%d of the baseline's %d %ss failed or are unfinished", s.missing[s.baseline], s.runs, run)
+	case s.runs == 1:
+		return "one " + replicate + " gives no interval"
 	case t.diffs.N < 2:
-		return "the metric is null on too many seeds"
+		return "the metric is null on too many " + replicate + "s"
 	case t.values.SD() == 0 && base.values.SD() == 0:
-		return "seeds have no effect"
+		return replicate + "s have no effect"
+	case s.instances == 1:
+		return NoteOneInstance
 	case p != s.baseline && (t.equal == t.diffs.N || t.diffs.SD() <= tieTolerance*math.Abs(t.diffs.Mean())):
-		return "the difference is the same on every seed"
+		return "the difference is the same on every " + replicate
 	}
 	return ""
 }
+
+// Instances returns the most distinct instances that the runs of any point met.
+func (s *Summarizer) Instances() int { return s.mostInstances }
 
 // SeedsHaveNoEffect reports whether there were several seeds, and every policy
 // gave the same figures on all of them.

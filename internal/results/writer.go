@@ -129,10 +129,11 @@ func (w *Writer) EndRow() {
 	}
 }
 
-// Detail adds a trial's part of a detail table.
-func (w *Writer) Detail(trialID string, rows study.Rows) {
+// Detail adds a trial's part of a detail table, with its values of the repeated keys.
+func (w *Writer) Detail(trialID string, rows study.Rows, repeated ...any) {
 	for r := range rows.Count {
 		w.Texts(trialID)
+		w.Cells(repeated...)
 		for c := range rows.Columns {
 			switch cells := &rows.Columns[c]; {
 			case cells.Floats != nil:

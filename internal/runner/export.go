@@ -30,6 +30,7 @@ type exporter struct {
 	trials, summary, timings *results.Writer
 	details                  []*results.Writer
 	summarizer               *results.Summarizer
+	effects                  *effects
 	timed                    map[study.Key]struct{}
 }
 
@@ -57,7 +58,11 @@ func (e *exporter) export(ctx context.Context, folder string, progress func(done
 	if err != nil {
 		return err
 	}
-	if e.summarizer.SeedsHaveNoEffect() {
+	e.manifest.Instances = e.summarizer.Instances()
+	if e.manifest.Finished == e.manifest.Trials && e.manifest.Failed < e.manifest.Trials {
+		e.manifest.Notes = append(e.manifest.Notes, e.effects.notes()...)
+	}
+	if e.summarizer.SeedsHaveNoEffect() && len(e.spec.Seeds) > 1 {
 		e.manifest.Notes = append(e.manifest.Notes, "seeds have no effect on these inputs and policies, so no significance is claimed")
 	}
 	if e.manifest.Finished < e.manifest.Trials {
@@ -87,8 +92,12 @@ func (e *exporter) describe() {
 	for _, policy := range spec.Policies {
 		e.manifest.Policies = append(e.manifest.Policies, policy.Name)
 	}
-	for _, axis := range spec.Axes {
+	for _, axis := range spec.Swept() {
 		e.manifest.Sweep = append(e.manifest.Sweep, results.Axis{Key: axis.Key, Column: axis.Column.Name})
+	}
+	for _, axis := range spec.Repeated() {
+		e.manifest.Repeat = append(e.manifest.Repeat, results.Axis{Key: axis.Key, Column: axis.Column.Name})
+		e.manifest.RepeatPoints = spec.RepeatPoints()
 	}
 }
 
@@ -97,9 +106,9 @@ func (e *exporter) createTables(folder string) ([]*results.Writer, error) {
 	for _, axis := range e.spec.Axes {
 		axes = append(axes, axis.Column)
 	}
-	schemas := []study.Schema{results.TrialsSchema(axes, e.spec.Study.Metrics), results.SummarySchema(axes)}
+	schemas := []study.Schema{results.TrialsSchema(axes, e.spec.Study.Metrics), results.SummarySchema(axes[:len(e.manifest.Sweep)])}
 	for _, table := range e.spec.Study.Tables {
-		schemas = append(schemas, results.DetailSchema(table))
+		schemas = append(schemas, results.DetailSchema(table, config.ColumnsIn(table, e.spec.Repeated())...))
 	}
 	var writers []*results.Writer
 	for _, schema := range append(schemas, results.TimingsSchema()) {
@@ -111,26 +120,35 @@ func (e *exporter) createTables(folder string) ([]*results.Writer, error) {
 	}
 	last := len(writers) - 1
 	e.trials, e.summary, e.details, e.timings = writers[0], writers[1], writers[2:last], writers[last]
-	e.summarizer = results.NewSummarizer(e.summary, e.manifest.Policies, e.spec.Baseline, e.spec.Study.Metrics)
+	e.summarizer = results.NewSummarizer(e.summary, e.manifest.Policies, e.spec.Baseline, e.spec.Study.Metrics, e.manifest.RepeatPoints > 0)
+	e.effects = newEffects(e.spec)
 	return writers, nil
 }
 
 func (e *exporter) writeRows(ctx context.Context, writers []*results.Writer, progress func(done, total int)) error {
-	byPolicy, perPoint := make([][]float64, len(e.spec.Policies)), len(e.spec.Policies)*len(e.spec.Seeds)
+	run := results.Run{ByPolicy: make([][]float64, len(e.spec.Policies))}
+	perPoint, repeatPoints := len(e.spec.Policies)*len(e.spec.Seeds), e.spec.RepeatPoints()
 	var cells []any
 	for number, trial := range trialsInOrder(e.spec, e.tools, e.threads) {
 		if number%perPoint == 0 {
 			cells = e.spec.Cells(trial.Point)
 		}
 		var err error
-		if byPolicy[trial.Policy], err = e.writeTrial(ctx, trial, cells); err != nil {
+		if run.ByPolicy[trial.Policy], err = e.writeTrial(ctx, trial, cells); err != nil {
 			return err
 		}
-		if trial.Policy == len(byPolicy)-1 {
-			e.summarizer.AddSeed(byPolicy)
+		e.effects.addTrial(run.ByPolicy[trial.Policy])
+		if trial.Policy == e.spec.Baseline && e.manifest.Runs() > 1 {
+			run.RepeatPoint, run.Instance = trial.Point%repeatPoints, trial.Last.Instance()
+		}
+		if trial.Policy == len(run.ByPolicy)-1 {
+			e.summarizer.Add(run)
 		}
 		if (number+1)%perPoint == 0 {
-			e.summarizer.EndPoint(cells)
+			e.effects.endPoint(trial.Point)
+		}
+		if (number+1)%(perPoint*repeatPoints) == 0 {
+			e.summarizer.EndPoint(cells[:len(e.manifest.Sweep)])
 		}
 		for _, writer := range writers {
 			if err := writer.Err(); err != nil {
@@ -167,7 +185,7 @@ func (e *exporter) writeTrial(ctx context.Context, trial config.Trial, cells []a
 	e.trials.Floats(verdict.Metrics...)
 	e.trials.EndRow()
 	for i, table := range e.spec.Study.Tables {
-		e.details[i].Detail(id, verdict.Rows(table.Name))
+		e.details[i].Detail(id, verdict.Rows(table.Name), cells[len(e.manifest.Sweep):]...)
 	}
 	if trial.Last != nil {
 		e.writeTimings(id, trial.Last)

@@ -27,7 +27,7 @@ func summarize(t *testing.T, values [][]float64, each func(policy int, row resul
 	for p := range names {
 		names[p] = strconv.Itoa(p)
 	}
-	summarizer := results.NewSummarizer(writer, names, 0, []study.Column{{Name: "cost", Better: "lower"}})
+	summarizer := results.NewSummarizer(writer, names, 0, []study.Column{{Name: "cost", Better: "lower"}}, false)
 	for seed := range values[0] {
 		byPolicy := make([][]float64, len(values))
 		for p := range values {
@@ -35,7 +35,7 @@ func summarize(t *testing.T, values [][]float64, each func(policy int, row resul
 				byPolicy[p] = values[p][seed : seed+1]
 			}
 		}
-		summarizer.AddSeed(byPolicy)
+		summarizer.Add(results.Run{Instance: study.Key{byte(seed), byte(seed >> 8)}, ByPolicy: byPolicy})
 	}
 	summarizer.EndPoint(nil)
 	table, err := writer.Close()

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"time"
+
+	"github.com/wattflow/wattflow/internal/param"
 )
 
 // Period is the stretch of time that a trial covers, in the site's zone.
@@ -79,11 +81,6 @@ func addDays(t time.Time, days int) time.Time {
 // Start is a date or a time, as the user wrote it. With no offset it is local.
 type Start string
 
-var startLayouts = []string{
-	time.DateOnly, time.RFC3339, "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04Z07:00", "2006-01-02 15:04Z07:00",
-	"2006-01-02T15:04:05", time.DateTime, "2006-01-02T15:04", "2006-01-02 15:04",
-}
-
 // UnmarshalText accepts a date, or a date and a time.
 func (s *Start) UnmarshalText(text []byte) error {
 	if *s = Start(text); s.In(time.UTC).IsZero() {
@@ -97,15 +94,9 @@ func (s Start) MarshalText() ([]byte, error) { return []byte(s), nil }
 
 // In returns the instant in a zone, or the zero time if the text is not valid.
 func (s Start) In(zone *time.Location) time.Time {
-	for _, layout := range startLayouts {
-		t, err := time.ParseInLocation(layout, string(s), zone)
-		if err != nil {
-			continue
-		}
-		if date, err := time.Parse(time.DateOnly, string(s)); err == nil {
-			return midnight(date.Year(), date.Month(), date.Day(), zone)
-		}
-		return t.In(zone)
+	if date, err := time.Parse(time.DateOnly, string(s)); err == nil {
+		return midnight(date.Year(), date.Month(), date.Day(), zone)
 	}
-	return time.Time{}
+	t, _ := param.ParseTime(string(s), zone)
+	return t.In(zone)
 }
