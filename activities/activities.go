@@ -36,7 +36,8 @@ func New(r *runner.Runner, threads int, drain time.Duration, workers func(ctx co
 type Planned struct {
 	runner.Plan
 	// Cores estimates the cores of all the workers.
-	Cores int `json:"cores"`
+	Cores  int           `json:"cores"`
+	Labels runner.Labels `json:"labels,omitzero"`
 }
 
 // Batch is some trials of a run.
@@ -60,7 +61,10 @@ type Computed struct {
 // this worker sees the starter's store and has its stage versions.
 func (a *Activities) Plan(ctx context.Context, run runner.Run) (planned Planned, err error) {
 	err = a.attempt(ctx, func(t *task) error {
-		planned.Plan, err = a.runner.Plan(t.ctx, run, t.Attempt)
+		if planned.Plan, err = a.runner.Plan(t.ctx, run, t.Attempt); err != nil {
+			return err
+		}
+		planned.Labels, err = a.runner.Labels(t.ctx, run)
 		planned.Cores = cap(a.cores) * max(1, a.workers(t.ctx, t.queue))
 		return err
 	})

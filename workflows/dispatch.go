@@ -1,7 +1,6 @@
 package workflows
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -43,13 +42,14 @@ type state struct {
 	Cores     int              `json:"cores"`
 	Workers   []string         `json:"workers"`
 	SeenCores int              `json:"seen_cores"`
+	Labels    runner.Labels    `json:"labels,omitzero"`
 
 	running [4]int
 }
 
 func newState(run runner.Run, planned activities.Planned) *state {
 	run.Tools = planned.Tools
-	s := &state{Run: run, Waiting: planned.Work, Live: planned.Live, Sizes: [4]int{1, 1, 1, 1}, Cores: planned.Cores}
+	s := &state{Run: run, Waiting: planned.Work, Live: planned.Live, Sizes: [4]int{1, 1, 1, 1}, Cores: planned.Cores, Labels: planned.Labels}
 	for stage, trials := range planned.Work {
 		s.Stages[stage] = StageProgress{Total: trials.Count(), Cached: planned.Stages[stage].Cached}
 	}
@@ -75,7 +75,7 @@ func (s *state) dispatch(ctx workflow.Context) error {
 			}
 			inFlight++
 			batch := activities.Batch{Run: s.Run, Trials: trials}
-			selector.AddFuture(execute(ctx, stageActivities[stage], describe(trials), batch), func(future workflow.Future) {
+			selector.AddFuture(execute(ctx, stageActivities[stage], s.Labels.Describe(trials), batch), func(future workflow.Future) {
 				inFlight--
 				var computed activities.Computed
 				if failure = future.Get(ctx, &computed); failure == nil {
@@ -147,12 +147,4 @@ func (s *state) settle(stage int, trials runner.Spans, computed activities.Compu
 	if len(s.Workers) < maxWidth && !slices.Contains(s.Workers, computed.Worker) {
 		s.Workers, s.SeenCores = append(s.Workers, computed.Worker), s.SeenCores+computed.Cores
 	}
-}
-
-func describe(trials runner.Spans) string {
-	first, last := trials[0][0]+1, trials[len(trials)-1][1]
-	if first == last {
-		return fmt.Sprintf("trial %d", first)
-	}
-	return fmt.Sprintf("%d trials, from %d to %d", trials.Count(), first, last)
 }
