@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"reflect"
@@ -114,11 +115,7 @@ var greensboroText string
 // period is a series' last days, and those of December have little sun.
 func greensboro(options SeriesOptions) (Series, error) {
 	const firstHour = 165 * 24 // 15 June
-	capacity := options.CapacityW
-	if capacity == 0 {
-		capacity = 1000
-	}
-	hours := strings.Fields(greensboroText)
+	capacity, hours := cmp.Or(options.CapacityW, 1000), strings.Fields(greensboroText)
 	out := Series{
 		Unit: "W", Start: time.Date(2024, time.June, 15, 5, 0, 0, 0, time.UTC), Step: time.Hour,
 		Values: make([]float64, len(hours)), Zone: sampleZone, MaxGap: options.MaxGap,

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/wattflow/wattflow/datasets/internal/clock"
 	"github.com/wattflow/wattflow/datasets/internal/series"
@@ -52,18 +53,11 @@ func (s SeriesFile) load(ctx context.Context, q series.Quantity, constant *float
 	if !s.Path.Given() {
 		return Series{}, errNoSource
 	}
-	all, _, err := readSeries(ctx, s.Path, q, s.columns(), s.SeriesOptions, note)
+	all, _, err := readSeries(ctx, s.Path, q, slices.DeleteFunc([]string{s.Column}, func(name string) bool { return name == "" }), s.SeriesOptions, note)
 	if err != nil {
 		return Series{}, err
 	}
 	return all[0], nil
-}
-
-func (s SeriesFile) columns() []string {
-	if s.Column == "" {
-		return nil
-	}
-	return []string{s.Column}
 }
 
 // readSeries reads a file or a sample. For a file, it also says how.

@@ -10,6 +10,9 @@ import (
 	_ "time/tzdata" // a worker may have no zone files
 )
 
+// TypicalYear is the year given to a typical year, and to stamps that have none.
+const TypicalYear = 2025
+
 var (
 	offsetPattern = regexp.MustCompile(`^(?i:UTC|GMT)? ?([+-])(\d\d?)(?::?([0-5]\d))?$`)
 	zones         sync.Map

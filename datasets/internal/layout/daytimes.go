@@ -3,6 +3,7 @@ package layout
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,39 +12,27 @@ import (
 	"github.com/wattflow/wattflow/datasets/internal/clock"
 )
 
+var hoursAndMinutes = regexp.MustCompile(`^(?:([01]?\d|2[0-4])\.?)?([0-5]\d)$|^\d$`)
+
 // withColons rewrites times of day such as 1315 or 13.15, if the column cannot be a count of hours.
 func withColons(c cell.Column) cell.Column {
-	certain := false
+	at, certain := c.At, false
+	digits := func(i int) (int, error) { return strconv.Atoi(strings.Replace(at(i), ".", "", 1)) }
 	for i := range c.Len {
-		text := c.At(i)
-		if cell.Missing(text) {
-			continue
-		}
-		hhmm, ok := hoursAndMinutes(text)
-		if !ok {
+		if !cell.Missing(at(i)) && !hoursAndMinutes.MatchString(at(i)) {
 			return c
 		}
-		if strings.Contains(text, ".") {
-			certain = certain || hhmm%25 != 0 // 1.25 and 1.50 may be decimal hours
-		} else {
-			certain = certain || hhmm >= 100
-		}
+		hhmm, _ := digits(i)
+		dotted := strings.Contains(at(i), ".")
+		certain = certain || dotted && hhmm%25 != 0 || !dotted && hhmm >= 100 // 1.25 and 1.50 may be decimal hours
 	}
-	if at := c.At; certain {
-		c.At = func(i int) string {
-			if hhmm, ok := hoursAndMinutes(at(i)); ok {
-				return fmt.Sprintf("%02d:%02d", hhmm/100, hhmm%100)
-			}
-			return at(i)
+	c.At = func(i int) string {
+		if hhmm, err := digits(i); certain && err == nil {
+			return fmt.Sprintf("%02d:%02d", hhmm/100, hhmm%100)
 		}
+		return at(i)
 	}
 	return c
-}
-
-func hoursAndMinutes(text string) (hhmm int, ok bool) {
-	hours, minutes, dotted := strings.Cut(text, ".")
-	hhmm, err := strconv.Atoi(hours + minutes)
-	return hhmm, err == nil && (!dotted || len(minutes) == 2) && hhmm >= 0 && hhmm <= 2400 && hhmm%100 < 60
 }
 
 // carryDates gives a date that stands only in its day's first row, as in merged
@@ -51,12 +40,11 @@ func hoursAndMinutes(text string) (hhmm int, ok bool) {
 func carryDates(dates []int64, times cell.Column, note Note) {
 	var undated []int
 	for i := 1; i < len(dates); i++ {
-		if dates[i] != clock.Missing {
-			continue
-		}
-		now, _, ok := clock.TimeOfDay(times.At(i))
-		if before, _, follows := clock.TimeOfDay(times.At(i - 1)); ok && follows && now >= before-clock.Hour {
-			undated = append(undated, i)
+		if dates[i] == clock.Missing {
+			now, _, ok := clock.TimeOfDay(times.At(i))
+			if before, _, follows := clock.TimeOfDay(times.At(i - 1)); ok && follows && now >= before-clock.Hour {
+				undated = append(undated, i)
+			}
 		}
 	}
 	if 2*len(undated) <= len(dates) {
@@ -71,24 +59,17 @@ func carryDates(dates []int64, times cell.Column, note Note) {
 // unfoldDays rewrites a meter's table, with a row per day and a column per
 // time of day, as one with a row per value. Any other table stays as it is.
 func (t *Table) unfoldDays(ctx context.Context, when When) (*Table, error) {
-	var times, kept []int
-	for column, header := range t.Header {
-		if isClock(header) {
-			times = append(times, column)
-		} else {
-			kept = append(kept, column)
-		}
-	}
+	times := t.Where(func(column int) bool { return isClock(t.Header[column]) })
 	if len(times) < 4 || when.date < 0 {
 		return t, nil
 	}
+	kept := t.Where(func(column int) bool {
+		return column == when.date || NamesSeries(t.Header[column]) || !isClock(t.Header[column]) && !Mostly(t.Sample(column), cell.IsNumber)
+	})
 	clocks := slices.Clone(t.Header)
 	if last, _, _ := clock.TimeOfDay(clocks[times[len(times)-1]]); last == 0 {
 		clocks[times[len(times)-1]] = "24:00"
 	}
-	kept = slices.DeleteFunc(kept, func(column int) bool {
-		return column != when.date && !NamesSeries(t.Header[column]) && Mostly(t.Sample(column), cell.IsNumber)
-	})
 	b := t.Sheet.Rebuild(ctx)
 	for _, column := range kept {
 		b.Add(t.Header[column])

@@ -2,7 +2,7 @@ package layout
 
 import (
 	"fmt"
-	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -33,9 +33,6 @@ const (
 	minute
 	second
 )
-
-// TypicalYear is the year given to a typical year, and to stamps that have none.
-const TypicalYear = 2025
 
 // When is the columns that say when a record is.
 type When struct {
@@ -104,6 +101,16 @@ func (t *Table) When(chosen string) (When, error) {
 	return w, fmt.Errorf("%s: %w column of dates and times among %s; name it with time_column", t.Sheet.File, ErrNoTable, cell.List(t.Header))
 }
 
+// Where returns the columns that pass a test.
+func (t *Table) Where(test func(column int) bool) (columns []int) {
+	for column := range t.Header {
+		if test(column) {
+			columns = append(columns, column)
+		}
+	}
+	return columns
+}
+
 // dateColumns returns the columns of dates, the likeliest first.
 func (t *Table) dateColumns() []int {
 	var columns []int
@@ -170,19 +177,17 @@ func (t *Table) partColumn(part int) int {
 	return slices.IndexFunc(t.Header, func(header string) bool { return partKeys[part][partKey(header)] })
 }
 
+// clockColumn returns a column of times of day, of starts if there is one; or -1.
 func (t *Table) clockColumn(near func(int) bool) int {
-	best := -1
-	for column, header := range t.Header {
-		if near != nil && !near(column) || cell.HasAny(cell.Words(header), asideWords) {
-			continue
+	all := t.Where(func(column int) bool {
+		if near != nil && !near(column) || cell.HasAny(cell.Words(t.Header[column]), asideWords) {
+			return false
 		}
-		key, sample := partKey(header), t.Sample(column)
+		key, sample := partKey(t.Header[column]), t.Sample(column)
 		named := (key == "time" || key == "uhrzeit" || key == "zeit") && len(sample) > 0 && !clock.IsDate(sample[0]) && !clock.IsCount(sample[0])
-		if (named || Mostly(sample, isClock)) && (best < 0 || t.Ends(best) && !t.Ends(column)) {
-			best = column
-		}
-	}
-	return best
+		return named || Mostly(sample, isClock)
+	})
+	return slices.Concat(slices.DeleteFunc(slices.Clone(all), t.Ends), all, []int{-1})[0]
 }
 
 // TimeColumn returns the main time column under the headers of all of them.
@@ -197,11 +202,7 @@ func (t *Table) TimeColumn(w When, records []int32) cell.Column {
 
 // Stamps reads the time columns.
 func (t *Table) Stamps(w When, reader clock.Reader) (stamps clock.Stamps, err error) {
-	if w.date >= 0 {
-		stamps, err = reader.Read(t.Column(w.date, nil))
-	} else {
-		stamps, err = t.splitDates(w)
-	}
+	stamps, err = reader.Read(t.dates(w))
 	if err == nil && w.parts[hour] >= 0 && w.parts[minute] < 0 {
 		if counted, err := t.addPeriods(&stamps, w, reader); counted || err != nil {
 			return stamps, err
@@ -224,42 +225,28 @@ func (t *Table) Stamps(w When, reader clock.Reader) (stamps clock.Stamps, err er
 	return stamps, err
 }
 
-// isDayFractions spots a spreadsheet's times of day that have lost their format.
+// dayFraction is a spreadsheet's time of day that has lost its format.
+var dayFraction = regexp.MustCompile(`^(?:0[.,]\d+|[01](?:[.,]0+)?)$`)
+
 func isDayFractions(sample []string) bool {
-	fractions := false
-	for _, text := range sample {
-		number, ok := cell.Parse(strings.Replace(text, ",", ".", 1), cell.Point)
-		if !ok || number > 1 {
-			return false
-		}
-		fractions = fractions || number != math.Trunc(number)
-	}
-	return fractions
+	return !slices.ContainsFunc(sample, func(text string) bool { return !dayFraction.MatchString(text) }) &&
+		strings.ContainsAny(strings.Join(sample, ""), "23456789")
 }
 
-func (t *Table) splitDates(w When) (clock.Stamps, error) {
-	stamps := clock.Stamps{Wall: make([]int64, len(t.Rows))}
-	for i, row := range t.Rows {
-		date := [3]int{TypicalYear}
-		for part, column := range w.parts[:hour] {
-			if column < 0 {
-				continue
-			}
-			text := t.Sheet.Cell(int(row), column)
-			number, ok := cell.Parse(text, cell.Point)
-			if date[part] = int(min(max(number, 0), 9999)); part == month && !ok {
-				date[part] = clock.Month(text)
-			} else if float64(date[part]) != number {
-				date[part] = 0
-			}
-		}
-		var ok bool
-		if stamps.Wall[i], ok = clock.Date(date[year], date[month], date[day]); !ok {
-			if w.Yearless() && date[month] == 2 && date[day] == 29 {
-				return stamps, t.TimeColumn(w, nil).Errorf(i, "is a leap day, and the file names no year; add a column of years")
-			}
-			return stamps, t.TimeColumn(w, nil).Errorf(i, "is not a date")
-		}
+// dates returns the column of dates, or their parts joined as one.
+func (t *Table) dates(w When) cell.Column {
+	if w.date >= 0 {
+		return t.Column(w.date, nil)
 	}
-	return stamps, nil
+	c := t.TimeColumn(w, nil)
+	c.At = func(i int) string {
+		parts := []string{fmt.Sprint(clock.TypicalYear), "", ""}
+		for part, column := range w.parts[:hour] {
+			if column >= 0 {
+				parts[part] = strings.TrimSuffix(t.Sheet.Cell(int(t.Rows[i]), column), ".0")
+			}
+		}
+		return strings.Join(parts, "-")
+	}
+	return c
 }

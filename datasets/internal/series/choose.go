@@ -93,13 +93,9 @@ var (
 // onlyLabels reports whether a column numbers, dates or flags the rows, rather than measuring something.
 func (r *reader) onlyLabels(column int, sample []string) bool {
 	header := r.table.Header[column]
-	serialNumber := layout.NamesSeries(header) && len(slices.Compact(slices.Clone(sample))) == 1 && sample[0] != "0"
-	return r.table.IsIndex(column) || layout.IsCalendar(header) || slices.Contains(r.when.Rivals, column) || labelKeys[lastWord(header)] || serialNumber
-}
-
-func lastWord(header string) string {
 	words := append([]string{""}, cell.Words(header)...)
-	return words[len(words)-1]
+	serialNumber := layout.NamesSeries(header) && len(slices.Compact(slices.Clone(sample))) == 1 && sample[0] != "0"
+	return r.table.IsIndex(column) || layout.IsCalendar(header) || slices.Contains(r.when.Rivals, column) || labelKeys[words[len(words)-1]] || serialNumber
 }
 
 func isNumeric(sample []string) bool { return layout.Mostly(sample, cell.IsAmount) }
@@ -140,8 +136,7 @@ func named(all []candidate, name string) []candidate {
 	return nil
 }
 
-func namesOf(candidates []candidate) []string {
-	var names []string
+func namesOf(candidates []candidate) (names []string) {
 	for _, c := range candidates {
 		names = append(names, c.name)
 	}
@@ -150,54 +145,41 @@ func namesOf(candidates []candidate) []string {
 
 // narrow returns the one of the offered series that fits the quantity best, or all of them for Any.
 func (r *reader) narrow(all, offered []candidate, byName bool) ([]candidate, error) {
-	s := r.table.Sheet
+	blanks := slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return c.numeric || c.aside || byName })
 	switch {
-	case len(offered) == 0 && len(all) == 1:
-		return all, nil // reading it says what is wrong
+	case len(all) == 1:
+		return all, nil // if it holds no numbers, reading it says so
 	case len(offered) == 0:
-		return nil, s.Errorf("found no column of values beside the time among %s; column can name one", cell.List(r.table.Header))
-	case len(offered) == 1 && (byName || len(all) == 1):
-		return offered, nil
-	case r.Quantity == Any:
-		r.noteBlanks(all, byName)
+		return nil, r.table.Sheet.Errorf("found no column of values beside the time among %s; column can name one", cell.List(r.table.Header))
+	case r.Quantity == Any && len(blanks) > 0:
+		r.Note("left out %s, for holding no numbers", cell.List(namesOf(blanks)))
+	}
+	if r.Quantity == Any {
 		return offered, nil
 	}
 	best, top := r.fittest(offered)
-	if blank, score := r.fittest(slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return c.numeric || c.aside })); !byName && score > max(top, 1) &&
-		blank[0].unit.Kind != units.Unknown {
+	blank, blankScore := r.fittest(blanks)
+	switch sum, summed := planeSum(offered); {
+	case blankScore > max(top, 1) && blank[0].unit.Kind != units.Unknown:
 		return blank[:1], nil // the right column is empty or faulty, and no other may stand in for it
-	}
-	if sum, ok := planeSum(offered); ok && r.Quantity == Solar && top < onThePlane {
+	case summed && r.Quantity == Solar && top < onThePlane:
 		r.Note("the irradiance on the panels is the sum of its beam, diffuse and reflected parts")
 		return []candidate{sum}, nil
-	}
-	switch {
 	case len(offered) == 1:
 		return offered, nil
-	case len(best) > 1 || top <= 1:
-		if top <= 1 {
-			best = offered
-		}
-		return nil, s.Errorf("several series could be %s; set column to one of %s", r.Quantity, cell.List(namesOf(best)))
+	case top <= 1:
+		best = offered
+	}
+	if len(best) > 1 {
+		return nil, r.table.Sheet.Errorf("several series could be %s; set column to one of %s", r.Quantity, cell.List(namesOf(best)))
 	}
 	r.Note("of %d series, %s is read as %s; column changes that", len(offered), cell.Quote(best[0].name), r.Quantity)
 	return best, nil
 }
 
-func (r *reader) noteBlanks(all []candidate, byName bool) {
-	left := slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return c.numeric || c.aside })
-	if len(left) > 0 && !byName {
-		r.Note("left out %s, for holding no numbers", cell.List(namesOf(left)))
-	}
-}
-
 func (r *reader) fittest(offered []candidate) (best []candidate, top int) {
 	for _, c := range offered {
-		name := c.header
-		if c.group.key != "" {
-			name = c.group.key + " " + c.header
-		}
-		if score := r.Quantity.fit(name, c.unit); score > top {
+		if score := r.Quantity.fit(c.group.key+" "+c.header, c.unit); score > top {
 			best, top = []candidate{c}, score
 		} else if score == top {
 			best = append(best, c)

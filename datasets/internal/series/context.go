@@ -1,6 +1,7 @@
 package series
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -26,14 +27,16 @@ var (
 )
 
 func surroundingsOf(t *layout.Table) surroundings {
-	s := surroundings{units: map[string]units.Unit{}}
+	s := surroundings{units: map[string]units.Unit{"pvestimate": units.Bare("kW")}} // Solcast
+	for key := range irradianceKeys {
+		s.units[key] = units.Bare("W/m2")
+	}
 	for _, line := range t.Around {
 		s.takeLine(line)
 	}
 	if t.From("PVGIS") {
 		s.units["p"] = units.Bare("W")
 	}
-	s.units["pvestimate"] = units.Bare("kW") // Solcast
 	return s
 }
 
@@ -57,14 +60,5 @@ func (s *surroundings) takeLine(line string) {
 
 // unitOf returns the unit that the file gives a header.
 func (s surroundings) unitOf(header string) units.Unit {
-	key := cell.Key(header)
-	for _, unit := range []units.Unit{units.Parse(header), s.units[key]} {
-		if unit.Kind != units.Unknown {
-			return unit
-		}
-	}
-	if irradianceKeys[key] {
-		return units.Bare("W/m2")
-	}
-	return s.unit
+	return cmp.Or(units.Parse(header), s.units[cell.Key(header)], s.unit)
 }

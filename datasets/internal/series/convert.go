@@ -99,14 +99,12 @@ func (r *reader) guessUnit(c candidate, v *readings) (units.Unit, error) {
 	peak, name := peakOf(v.values), ""
 	clues := slices.Concat([]string{filepath.Base(r.table.Sheet.File), c.name, r.times.Column.Header}, r.table.Around)
 	switch q := r.Quantity; {
-	case v.unit != "" && q != Price && q != Any:
-	case r.CapacityW > 0 && q != Carbon && q != Price:
-		if peak <= 1.2 {
-			name = "share"
-		}
+	case r.CapacityW > 0 && v.unit == "" && peak <= 1.2:
+		name = "share"
 	case q == Any:
 		r.Note("values that state no unit are left as they are; unit converts them")
 		return units.Unit{Factor: 1, Name: v.unit}, nil
+	case r.CapacityW > 0 || v.unit != "" && q != Price:
 	case (q == Solar || q == Load) && (peak == 0 || peak >= 200 && pvlibPower[c.header]):
 		name = "W"
 	case q == Carbon && (peak >= 5 || peak == 0) && peak <= 1300 && !slices.ContainsFunc(clues, inPounds.MatchString):
@@ -114,19 +112,14 @@ func (r *reader) guessUnit(c candidate, v *readings) (units.Unit, error) {
 	case q == Price && peak <= dearest:
 		name = "per kWh"
 	}
-	switch {
-	case name != "":
-		r.Note("%s states no unit, and is read as %s (its peak is %.6g); unit changes that", cell.Quote(c.name), name, peak)
-		return units.Bare(name), nil
-	case r.Quantity == Any:
-		return units.Unit{Factor: 1, Name: v.unit}, nil
+	if name == "" {
+		return units.Unit{}, r.table.Sheet.Errorf("%s states no unit, and its values (up to %.6g) do not settle it; set unit to %s", cell.Quote(c.name), peak, r.Quantity.Examples())
 	}
-	return units.Unit{}, r.table.Sheet.Errorf("%s states no unit, and its values (up to %.6g) do not settle it; set unit to %s",
-		cell.Quote(c.name), peak, r.Quantity.Examples())
+	r.Note("%s states no unit, and is read as %s (its peak is %.6g); unit changes that", cell.Quote(c.name), name, peak)
+	return units.Bare(name), nil
 }
 
-func peakOf(values []float64) float64 {
-	peak := 0.0
+func peakOf(values []float64) (peak float64) {
 	for _, value := range values {
 		if math.Abs(value) > peak {
 			peak = math.Abs(value)

@@ -29,11 +29,10 @@ func (r *reader) groups() (int, []*group, error) {
 		if err != nil {
 			return -1, nil, err
 		}
-		groups := r.split(column, sheet.MaxColumns)
-		if groups == nil {
-			return -1, nil, t.Sheet.Errorf("column %s names more than the limit of %d series", cell.Quote(t.Name(column)), sheet.MaxColumns)
+		if groups := r.split(column, sheet.MaxColumns); groups != nil {
+			return column, groups, nil
 		}
-		return column, groups, nil
+		return -1, nil, t.Sheet.Errorf("column %s names more than the limit of %d series", cell.Quote(t.Name(column)), sheet.MaxColumns)
 	}
 	best, groups := -1, []*group{{}}
 	fewest := repeatsIn(r.times.Stamps.Wall)
@@ -59,18 +58,11 @@ func (r *reader) groups() (int, []*group, error) {
 // keyColumns returns some columns that could name series, the likeliest first.
 func (r *reader) keyColumns() []int {
 	const most = 8
-	var named, others []int
-	for column, header := range r.table.Header {
-		switch {
-		case slices.Contains(r.when.Columns(), column):
-		case layout.NamesSeries(header):
-			named = append(named, column)
-		case !isNumeric(r.table.Sample(column)) && !slices.Contains(r.when.Rivals, column):
-			others = append(others, column)
-		}
-	}
-	named = append(named, others...)
-	return named[:min(len(named), most)]
+	t, times := r.table, slices.Concat(r.when.Columns(), r.when.Rivals)
+	named := t.Where(func(column int) bool { return layout.NamesSeries(t.Header[column]) })
+	texts := t.Where(func(column int) bool { return !slices.Contains(named, column) && !isNumeric(t.Sample(column)) })
+	all := slices.DeleteFunc(append(named, texts...), func(column int) bool { return slices.Contains(times, column) })
+	return all[:min(len(all), most)]
 }
 
 // split groups the records by a column, in order of first appearance. It returns nil if there are too many groups.
@@ -92,15 +84,7 @@ func (r *reader) split(column, most int) []*group {
 }
 
 func repeatsIn(walls []int64) int {
-	if !slices.IsSorted(walls) {
-		walls = slices.Clone(walls)
-		slices.Sort(walls)
-	}
-	repeats := 0
-	for i := 1; i < len(walls); i++ {
-		if walls[i] == walls[i-1] && walls[i] != clock.Missing {
-			repeats++
-		}
-	}
-	return repeats
+	walls = slices.DeleteFunc(slices.Clone(walls), func(wall int64) bool { return wall == clock.Missing })
+	slices.Sort(walls)
+	return len(walls) - len(slices.Compact(walls))
 }

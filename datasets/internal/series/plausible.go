@@ -95,31 +95,24 @@ const slightShare = 0.05
 // checkSigns turns an idle inverter's slightly negative readings to zero, and refuses what is more than slight.
 func (r *reader) checkSigns(c candidate, v *readings, out Series) error {
 	const slightWatts = 50
-	lowest, count, peak := -1, 0, 0.0
-	for i, value := range v.values {
+	lowest, count, slight := 0.0, 0, 0.0
+	for _, value := range v.values {
 		if value < 0 {
-			if count++; lowest < 0 || value < v.values[lowest] {
-				lowest = i
-			}
-		} else if value > peak {
-			peak = value
+			lowest, count = min(lowest, value), count+1
+		} else if slightShare*value > slight {
+			slight = slightShare * value
 		}
 	}
-	if count == 0 || r.Quantity == Price || r.Quantity == Any && !out.Solar {
+	if out.Unit == "W" {
+		slight = cmp.Or(slight, slightWatts)
+	}
+	switch tooLow := -lowest > slight || r.Quantity == Carbon; {
+	case count == 0 || r.Quantity == Price || r.Quantity == Any && (tooLow || !out.Solar):
 		return nil
+	case tooLow:
+		return v.errorf(slices.Index(v.values, lowest), "is too far below zero for %s; leave the cell empty if it is a fault, or set scale: -1 if the file counts the other way", r.Quantity)
 	}
-	slight := slightShare * peak
-	if out.Unit == "W" && peak == 0 {
-		slight = slightWatts
-	}
-	switch {
-	case -v.values[lowest] <= slight && r.Quantity != Carbon:
-	case r.Quantity == Any:
-		return nil
-	default:
-		return v.errorf(lowest, "is too far below zero for %s; leave the cell empty if it is a fault, or set scale: -1 if the file counts the other way", r.Quantity)
-	}
-	r.Note("%s has %s, down to %.4g %s, read as zero", cell.Quote(c.name), cell.Count(count, "slightly negative reading"), v.values[lowest], cmp.Or(out.Unit, "of its unit"))
+	r.Note("%s has %s, down to %.4g %s, read as zero", cell.Quote(c.name), cell.Count(count, "slightly negative reading"), lowest, cmp.Or(out.Unit, "of its unit"))
 	for i, value := range v.values {
 		v.values[i] = max(value, 0)
 	}

@@ -72,26 +72,18 @@ var (
 // fit scores a column as the quantity: 0 if it is something else, 1 if nothing speaks for or against it.
 func (q Quantity) fit(name string, unit units.Unit) int {
 	words := cell.Words(name)
-	if unit.Kind != units.Unknown && !q.Takes(unit.Kind) {
-		return 0
-	}
-	switch q {
-	case Solar:
-		return solarFit(name, words, unit)
-	case Load:
-		return powerFit(words, unit, loadWords, solarWords)
-	case Carbon:
-		return namedFit(words, unit, carbonWords)
-	default:
-		return namedFit(words, unit, priceWords)
-	}
-}
-
-func namedFit(words []string, unit units.Unit, own map[string]bool) int {
 	switch {
-	case unit.Kind == units.Unknown && !cell.HasAny(words, own):
+	case unit.Kind != units.Unknown && !q.Takes(unit.Kind):
+		return 0
+	case q == Solar && unit.Kind == units.Irradiance:
+		return irradianceFit(cell.Key(name), words)
+	case q == Solar:
+		return powerFit(words, unit, solarWords, loadWords)
+	case q == Load:
+		return powerFit(words, unit, loadWords, solarWords)
+	case unit.Kind == units.Unknown && !cell.HasAny(words, map[Quantity]map[string]bool{Carbon: carbonWords, Price: priceWords}[q]):
 		return 1
-	case cell.HasAny(words, unmeasured) || strings.Contains(strings.Join(words, " "), "sequence 2"): // ENTSO-E's lesser auction
+	case cell.HasAny(words, unmeasured) || strings.Contains(name, "Sequence 2"): // ENTSO-E's lesser auction
 		return 2
 	case unit.Kind == units.Unknown:
 		return 3
@@ -124,11 +116,8 @@ func powerFit(words []string, unit units.Unit, own, opposite map[string]bool) in
 // The score of irradiance on the panels' plane.
 const onThePlane = 6
 
-func solarFit(name string, words []string, unit units.Unit) int {
-	key := cell.Key(name)
+func irradianceFit(key string, words []string) int {
 	switch {
-	case unit.Kind != units.Irradiance:
-		return powerFit(words, unit, solarWords, loadWords)
 	case cell.HasAny(words, unmeasured) || cell.HasAny(words, partWords) || key == "ebh" || key == "gbn" || key == "gdh" || key == "irh":
 		return 1
 	case planeKeys[key] || cell.HasAny(words, planeWords):

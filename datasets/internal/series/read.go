@@ -91,9 +91,7 @@ func (r *reader) readTimes(result *Result) (err error) {
 	if r.when, err = t.When(r.TimeColumn); err != nil {
 		return err
 	}
-	in := timeline.Input{
-		Column: t.TimeColumn(r.when, nil), Step: r.Step.Microseconds(), Typical: r.when.Yearless(), TypicalYear: layout.TypicalYear, Note: r.Note,
-	}
+	in := timeline.Input{Column: t.TimeColumn(r.when, nil), Step: r.Step.Microseconds(), Typical: r.when.Yearless(), Note: r.Note}
 	stamps, words := clock.Reader{Order: r.DateOrder, Zone: r.Timezone, Note: r.Note}, cell.Words(in.Column.Header)
 	if slices.Contains(words, "mtu") { // ENTSO-E's market time unit
 		stamps.Order = cmp.Or(stamps.Order, "dmy")
@@ -167,10 +165,10 @@ func (r *reader) read(c candidate) (Series, error) {
 
 func (r *reader) lineOf(g *group) (line *timeline.Line, err error) {
 	if g.line == nil {
-		in := r.times
-		in.Stamps, in.Lengths, in.Column = in.Stamps.Pick(g.records), clock.Pick(in.Lengths, g.records), r.table.TimeColumn(r.when, g.records)
-		g.times = in
-		g.line, err = timeline.Build(in)
+		g.times = r.times
+		g.times.Stamps, g.times.Lengths = r.times.Stamps.Pick(g.records), clock.Pick(r.times.Lengths, g.records)
+		g.times.Column = r.table.TimeColumn(r.when, g.records)
+		g.line, err = timeline.Build(g.times)
 	}
 	return g.line, err
 }

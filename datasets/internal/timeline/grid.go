@@ -1,7 +1,7 @@
 package timeline
 
 import (
-	"maps"
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -20,54 +20,45 @@ func inWords(micros int64) string {
 	return param.FormatDuration(time.Duration(micros) * time.Microsecond)
 }
 
-// distances counts each distance between neighbours that differ.
-func distances(times []int64) map[int64]int {
-	counts, run := map[int64]int{}, 0
-	for i := 1; i < len(times); i++ {
-		distance := times[i] - times[i-1]
-		if run++; i+1 == len(times) || times[i+1]-times[i] != distance {
-			counts[distance], run = counts[distance]+run, 0
-		}
-	}
-	delete(counts, 0)
-	return counts
-}
-
-// usualStep returns the commonest distance between times, or 0 if there is
-// none. Distances within a tenth of a round one count as that.
-func usualStep(times []int64) int64 {
+// stepsOf returns the commonest distance between times, or 0 if there is none,
+// and the shortest part of it that some of them use. Distances within a tenth
+// of a round one count as that.
+func stepsOf(times []int64) (usual, finest int64) {
 	if !slices.IsSorted(times) {
-		times = slices.Clone(times)
-		slices.Sort(times)
+		times = slices.Sorted(slices.Values(times))
 	}
-	exact, rounded := distances(times), map[int64]int{}
-	if len(exact) == 1 && len(times) > 3 {
-		return slices.Collect(maps.Keys(exact))[0]
+	exact, rounded := map[int64]int{}, map[int64]int{}
+	for i, run := 1, 1; i < len(times); i, run = i+1, run+1 {
+		if distance := times[i] - times[i-1]; i+1 == len(times) || times[i+1]-times[i] != distance {
+			exact[distance], run = exact[distance]+run, 0
+		}
 	}
+	delete(exact, 0)
 	for distance, count := range exact {
-		for _, seconds := range usualSeconds {
-			if usual := seconds * clock.Second; 10*max(distance-usual, usual-distance) < usual {
-				distance = usual
-				break
-			}
+		at := slices.IndexFunc(usualSeconds, func(s int64) bool { return 10*max(distance-s*clock.Second, s*clock.Second-distance) < s*clock.Second })
+		if at >= 0 && (len(exact) > 1 || len(times) <= 3) {
+			distance = usualSeconds[at] * clock.Second
 		}
-		rounded[distance] += count
-	}
-	best := int64(0)
-	for distance, count := range rounded {
-		if count > rounded[best] || count == rounded[best] && distance < best {
-			best = distance
+		if rounded[distance] += count; rounded[distance] > rounded[usual] || rounded[distance] == rounded[usual] && distance < usual {
+			usual = distance
 		}
 	}
-	return best
+	finest = usual
+	for distance, count := range exact {
+		if distance < finest && count >= 2 && usual%distance == 0 && usual/distance <= 12 {
+			finest = distance
+		}
+	}
+	return usual, finest
 }
 
 // lay chooses the step and each record's length. Starts holds the stamps'
 // instants on entry, and the records' starts on return.
-func (l *Line) lay(in Input, usual int64) error {
+func (l *Line) lay(in Input) error {
+	usual, finest := stepsOf(l.Starts)
+	usual, l.Step = cmp.Or(usual, l.Step), cmp.Or(finest, l.Step)
 	stray, last := -1, len(l.Starts)-1
 	if l.Lengths = l.statedLengths(in, usual); l.Lengths == nil {
-		l.Step = finestStep(l.Starts, usual)
 		stray = l.snap(in)
 		l.measure(usual, stray >= 0, in.Step)
 	} else if l.Step = l.commonStep(); l.Step < min(clock.Minute, usual) {
@@ -137,17 +128,6 @@ func (l *Line) commonStep() int64 {
 	return step
 }
 
-// finestStep returns the usual step, or a part of it that some of the file uses.
-func finestStep(sorted []int64, usual int64) int64 {
-	step := usual
-	for distance, count := range distances(sorted) {
-		if distance < step && count >= 2 && usual%distance == 0 && usual/distance <= 12 {
-			step = distance
-		}
-	}
-	return step
-}
-
 // snap moves stamps that a logger wrote a little early or late onto the grid.
 // It returns the first that is further off, or -1.
 func (l *Line) snap(in Input) int {
@@ -161,17 +141,14 @@ func (l *Line) snap(in Input) int {
 			break
 		}
 	}
-	furthest, previous := int64(0), int64(clock.Missing)
+	furthest, snapped := int64(0), make([]int64, len(l.Starts))
 	for i, t := range l.Starts {
-		near := origin + clock.Round(t-origin, l.Step)
-		if furthest = max(furthest, near-t, t-near); furthest > tolerance || near == previous {
+		snapped[i] = origin + clock.Round(t-origin, l.Step)
+		if furthest = max(furthest, snapped[i]-t, t-snapped[i]); furthest > tolerance || i > 0 && snapped[i] == snapped[i-1] {
 			return i
 		}
-		previous = near
 	}
-	for i, t := range l.Starts {
-		l.Starts[i] = origin + clock.Round(t-origin, l.Step)
-	}
+	l.Starts = snapped
 	in.Note("stamps were moved by up to %s, onto steps of %s", inWords(furthest), inWords(l.Step))
 	return -1
 }

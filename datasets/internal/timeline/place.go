@@ -33,12 +33,9 @@ type Input struct {
 	// Lengths is how long each record holds, where the file says so; 0 is unknown.
 	Lengths []int64
 	// Held means that a record holds until the next, as in a log of changes.
-	Held bool
-	// Typical marks stamps that had no year. TypicalYear is the year that those
-	// were given, and that months from several years are joined in.
-	Typical     bool
-	TypicalYear int
-	Note        func(format string, args ...any)
+	Held    bool
+	Typical bool // the stamps had no year
+	Note    func(format string, args ...any)
 }
 
 // Line is where each record lies.
@@ -62,7 +59,7 @@ type Repeat struct{ Record, Of int32 }
 func Build(in Input) (*Line, error) {
 	records := inTimeOrder(in.Stamps.Wall)
 	in.Stamps = in.Stamps.Pick(records)
-	step := usualStep(in.Stamps.Wall)
+	step, _ := stepsOf(in.Stamps.Wall)
 	if step == 0 {
 		if step = in.Step; step == 0 || len(records) == 0 {
 			return nil, in.Column.Errorf(max(in.Column.First(), 0), "is the only time of its series, and two are needed to tell the step; or set step")
@@ -71,22 +68,20 @@ func Build(in Input) (*Line, error) {
 	if step > 366*clock.Day {
 		return nil, in.Column.Errorf(int(records[len(records)-1]), "is in a series whose steps are longer than a year; check the dates")
 	}
-	if in.Side == Unstated {
-		in.Side = in.sideShown(step)
-	}
+	in.inferSide(step)
 	in.joinYears(step)
 	if err := in.checkForClockChanges(records, step); err != nil {
 		return nil, err
 	}
 	placed := in.place(step)
-	line := &Line{Side: cmp.Or(in.Side, Start)}
+	line := &Line{Step: step, Side: cmp.Or(in.Side, Start)}
 	for _, i := range placed.Skipped {
 		line.Skipped = append(line.Skipped, records[i])
 	}
 	if line.take(records, placed.Instants, in.Note); len(line.Records) == 0 {
 		return nil, in.Column.Errorf(int(records[0]), "does not exist in %s", in.Zone)
 	}
-	return line, line.lay(in, step)
+	return line, line.lay(in)
 }
 
 // inTimeOrder returns the records that have a stamp, turned round if the newest comes first.
@@ -125,20 +120,16 @@ func (l *Line) take(records []int32, instants []int64, note func(string, ...any)
 	}
 }
 
-// sideShown returns End where the stamps themselves show that they close their steps.
-func (in *Input) sideShown(step int64) Side {
+// inferSide sets an unstated side to End where the stamps themselves show that they close their steps.
+func (in *Input) inferSide(step int64) {
 	s := in.Stamps
-	first, last := s.Wall[0], s.Wall[len(s.Wall)-1]
-	wholeDays := step < clock.Day && clock.Floor(first, clock.Day) == first-step && last%clock.Day == 0
-	switch {
-	case s.Midnights[1] > 0 && s.Midnights[0] == 0 && first%clock.Day != 0:
-		in.Note("the days end at 24:00, so stamps are read as the ends of their steps; stamp: start changes that")
-		return End
-	case wholeDays && s.Offset == nil && step < clock.Hour:
-		in.Note("the stamps run from one step past midnight to midnight, so they are read as the ends of their steps; stamp: start changes that")
-		return End
+	switch first, last := s.Wall[0], s.Wall[len(s.Wall)-1]; {
+	case in.Side != Unstated:
+	case s.Midnights[1] > 0 && s.Midnights[0] == 0 && first%clock.Day != 0,
+		s.Offset == nil && step < clock.Hour && clock.Floor(first, clock.Day) == first-step && last%clock.Day == 0:
+		in.Note("the days run from one step past midnight to midnight, so stamps are read as the ends of their steps; stamp: start changes that")
+		in.Side = End
 	}
-	return Unstated
 }
 
 // place turns the stamps into instants. Around a clock change, some loggers
@@ -164,15 +155,11 @@ func (in *Input) place(step int64) clock.Placed {
 
 // faultsOf counts stamps that do not exist, or that go back in time.
 func faultsOf(placed clock.Placed) int {
-	faults, previous := len(placed.Skipped), int64(clock.Missing)
-	for _, instant := range placed.Instants {
-		if instant == clock.Missing {
-			continue
-		}
-		if instant < previous {
+	faults, instants := len(placed.Skipped), placed.Instants
+	for i := 1; i < len(instants); i++ {
+		if instants[i] < instants[i-1] && instants[i] != clock.Missing {
 			faults++
 		}
-		previous = instant
 	}
 	return faults
 }
@@ -184,26 +171,18 @@ func (in *Input) checkForClockChanges(records []int32, step int64) error {
 	if in.Named || in.Typical || step > clock.Hour {
 		return nil
 	}
-	walls, repeat, skip := in.Stamps.Wall, -1, -1
-	for i := 1; i < len(walls); i++ {
-		jump := walls[i] - walls[i-1]
-		switch {
-		case jump == step:
+	var repeat error
+	for i, walls := 1, in.Stamps.Wall; i < len(walls); i++ {
+		switch jump := walls[i] - walls[i-1]; {
 		case (jump == step-clock.Hour || jump == 0) && clocksChangeAt(walls[i]):
-			repeat = i
+			repeat = in.Column.Errorf(int(records[i]), "repeats an hour, as a clock does when summer time ends; set timezone to the site's zone, such as Europe/Berlin")
 		case jump <= 0:
 			return nil
 		case jump == step+clock.Hour && clocksChangeAt(walls[i]):
-			skip = i
+			in.Note("an hour is missing before %s, as on a clock that goes to summer time; if the stamps are local, set timezone", in.Column.At(int(records[i])))
 		}
 	}
-	if repeat >= 0 {
-		return in.Column.Errorf(int(records[repeat]), "repeats an hour, as a clock does when summer time ends; set timezone to the site's zone, such as Europe/Berlin")
-	}
-	if skip >= 0 {
-		in.Note("an hour is missing before %s, as on a clock that goes to summer time; if the stamps are local, set timezone", in.Column.At(int(records[skip])))
-	}
-	return nil
+	return repeat
 }
 
 func clocksChangeAt(wall int64) bool {
@@ -219,19 +198,19 @@ func (in *Input) joinYears(step int64) {
 		shift = step
 	}
 	if in.Typical {
-		in.Note("the stamps have no year, and are dated %d; year changes that", in.TypicalYear)
+		in.Note("the stamps have no year, and are dated %d; year changes that", clock.TypicalYear)
 	} else if in.Typical = isStitched(in.Stamps.Wall, shift); in.Typical {
-		in.Note("the months come from different years, and are joined as a typical year dated %d; year changes that", in.TypicalYear)
+		in.Note("the months come from different years, and are joined as a typical year dated %d; year changes that", clock.TypicalYear)
 		for i, wall := range in.Stamps.Wall {
 			t := time.UnixMicro(wall - shift).UTC()
-			midnight, exists := clock.Date(in.TypicalYear, int(t.Month()), t.Day())
+			midnight, exists := clock.Date(clock.TypicalYear, int(t.Month()), t.Day())
 			if in.Stamps.Wall[i] = midnight + wall - clock.Floor(wall-shift, clock.Day); !exists {
 				in.Stamps.Wall[i] = clock.Missing
 				in.Note("29 February is left out of the typical year")
 			}
 		}
 	}
-	if standard := clock.Standard(in.Zone, in.TypicalYear); in.Typical && standard.String() != in.Zone.String() {
+	if standard := clock.Standard(in.Zone, clock.TypicalYear); in.Typical && standard.String() != in.Zone.String() {
 		in.Zone = standard
 		in.Note("a typical year has no summer time, so its stamps are read in %s", standard)
 	}
