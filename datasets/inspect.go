@@ -79,8 +79,8 @@ func kindOf(ctx context.Context, file param.File) (string, error) {
 	if file.Builtin != "" {
 		return "series", nil
 	}
-	if isLog, err := IsSWF(file); isLog || err != nil {
-		return "swf", err
+	if format, err := LogFormat(ctx, file); format != "" || err != nil {
+		return map[string]string{SWF: "swf", Sacct: "tasks"}[format], err
 	}
 	sheets, err := sheet.Open(ctx, file)
 	if err != nil {
@@ -170,24 +170,22 @@ func (in *Inspection) layout(ctx context.Context, file param.File, name string, 
 	return err
 }
 
-const logFormat = "Standard Workload Format"
-
 func (in *Inspection) log(ctx context.Context, file param.File, options *param.Value) error {
 	if err := decodeOptions(options, &struct{}{}); err != nil {
 		return err
 	}
-	log, err := ReadSWF(ctx, file, in.Note)
+	log, err := readSWF(ctx, file, in.Note)
 	if err != nil {
 		return err
 	}
 	work, widest, last := 0.0, 0, 0.0
 	for _, job := range log.Jobs {
-		work, widest, last = work+job.RunS*float64(job.Processors), max(widest, job.Processors), max(last, job.SubmitS)
+		work, widest, last = work+job.RunS*float64(job.Cores), max(widest, job.Cores), max(last, job.Submit.Sub(log.Origin).Seconds())
 	}
-	in.Format, in.Rows, in.Zone = logFormat, len(log.Jobs)+log.Skipped, log.Zone
+	in.Format, in.Rows, in.Zone = SWF, len(log.Jobs)+log.Skipped, log.Zone
 	in.Facts = Facts{"jobs": len(log.Jobs), "skipped": log.Skipped, "work_s": work, "most_processors": widest, "last_submit_s": last}
-	if !log.Start.IsZero() {
-		in.Facts["start"] = log.Start
+	if log.Origin.Unix() != 0 {
+		in.Facts["start"] = log.Origin
 	}
 	return nil
 }
@@ -203,8 +201,8 @@ func (in *Inspection) tasks(ctx context.Context, file param.File, options *param
 		return err
 	}
 	in.Facts = taskFacts(tasks.List)
-	if tasks.FromLog {
-		in.Format, in.Rows = logFormat, len(tasks.List)
+	if in.Format, _ = source.logFormat(ctx); in.Format != "" {
+		in.Rows = len(tasks.List)
 		return nil
 	}
 	wants, _ := wantsOf(taskColumns, source.Columns)

@@ -92,7 +92,7 @@ func TestTheSampleIsNRELsYear(t *testing.T) {
 
 // The count is that of the log's lines that are no comments.
 func TestAPublicLogIsWhole(t *testing.T) {
-	log, err := datasets.ReadSWF(t.Context(), mustRead(t, testenv.Data(t, "grid/swf/NASA-iPSC-1993-3.1-cln.swf.gz")), nil)
+	log, err := datasets.ReadJobLog(t.Context(), mustRead(t, testenv.Data(t, "grid/swf/NASA-iPSC-1993-3.1-cln.swf.gz")), datasets.SWF, datasets.TableOptions{}, nil)
 	must(t, err)
 	if got := len(log.Jobs) + log.Skipped; got != 18239 {
 		t.Errorf("got %d jobs", got)

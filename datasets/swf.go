@@ -2,6 +2,7 @@ package datasets
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -9,37 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wattflow/wattflow/datasets/internal/sheet"
 	"github.com/wattflow/wattflow/internal/param"
 )
 
-// SWFLog is a job log in the Standard Workload Format of the Parallel
-// Workloads Archive (Chapin and others, 1999).
-type SWFLog struct {
-	Start   time.Time // the header's UnixStartTime, or the zero time
-	Zone    string    // the header's TimeZoneString, or ""
-	Jobs    []SWFJob  // at least one, in the file's order
-	Skipped int       // jobs that were cancelled, never ran, or are parts of another
-}
-
-// SWFJob is a job that ran.
-type SWFJob struct {
-	ID         string
-	Line       int
-	SubmitS    float64 // since the log's start; not negative
-	WaitS      float64 // from then to its start; negative if the log does not say
-	RunS       float64 // above 0
-	Processors int     // allocated, or else requested, or else 1
-	MemoryKB   float64 // per processor: used, or else requested, or else 0
-}
-
 const swfFields = 18
-
-// IsSWF reports whether a file, which may be compressed, is an SWF log rather than a table.
-func IsSWF(file param.File) (bool, error) {
-	text, err := sheet.Head(file)
-	return err == nil && looksLikeSWF(text), err
-}
 
 func looksLikeSWF(text []byte) bool {
 	for line := range bytes.Lines(text) {
@@ -60,70 +34,64 @@ func looksLikeSWF(text []byte) bool {
 	return false
 }
 
-// ReadSWF reads a log, which may be compressed. What it skips and assumes goes to note.
-func ReadSWF(ctx context.Context, file param.File, note func(string)) (SWFLog, error) {
+func readSWF(ctx context.Context, file param.File, note func(string)) (JobLog, error) {
 	text, err := ReadText(file)
 	if err != nil {
-		return SWFLog{}, err
+		return JobLog{}, err
 	}
-	var reader swfReader
+	r := swfReader{JobLog: JobLog{Format: SWF, Origin: time.Unix(0, 0).UTC()}, lines: map[string]int{}}
 	for line := range strings.Lines(string(text)) {
-		if reader.line++; reader.line%65536 == 0 && ctx.Err() != nil {
-			return SWFLog{}, ctx.Err()
+		if r.line++; r.line%65536 == 0 && ctx.Err() != nil {
+			return JobLog{}, ctx.Err()
 		}
-		if err := reader.take(strings.TrimSpace(line)); err != nil {
-			return SWFLog{}, fmt.Errorf("%s, line %d: %w", file.Name, reader.line, err)
+		if err := r.take(line); err != nil {
+			return JobLog{}, fmt.Errorf("%s, line %d: %w", file.Name, r.line, err)
 		}
 	}
-	if len(reader.Jobs) == 0 {
-		return SWFLog{}, fmt.Errorf("%s: the log has no job that ran (%d skipped)", file.Name, reader.Skipped)
+	if len(r.Jobs) == 0 {
+		return JobLog{}, fmt.Errorf("%s: the log has no job that ran (%d skipped)", file.Name, r.Skipped)
 	}
 	say := noter(file, note)
-	if reader.Skipped > 0 {
+	if r.Skipped > 0 {
 		say("skipped %d of %d jobs: %d cancelled, %d with no run time or submit time, %d parts of other jobs",
-			reader.Skipped, reader.Skipped+len(reader.Jobs), reader.cancelled, reader.Skipped-reader.cancelled-reader.parts, reader.parts)
+			r.Skipped, r.Skipped+len(r.Jobs), r.cancelled, r.Skipped-r.cancelled-r.parts, r.parts)
 	}
-	if reader.unsized > 0 {
-		say("jobs that state no processor count take one processor (%d of them)", reader.unsized)
+	if r.unsized > 0 {
+		say("jobs that state no processor count take one processor (%d of them)", r.unsized)
 	}
-	return reader.SWFLog, nil
+	return r.JobLog, nil
 }
 
 type swfReader struct {
-	SWFLog
+	JobLog
+	lines                           map[string]int // of each job
 	line, cancelled, parts, unsized int
 }
 
 func (r *swfReader) take(line string) error {
-	if comment, ok := strings.CutPrefix(line, ";"); ok || line == "" {
+	line, comment, _ := strings.Cut(line, ";")
+	fields := strings.Fields(line)
+	if len(fields) == 0 {
 		r.header(comment)
 		return nil
 	}
-	line, _, _ = strings.Cut(line, ";")
 	var numbers [11]float64 // the later fields name users and queues, in some logs with words
-	id, count := "", 0
-	for field := range strings.FieldsSeq(line) {
-		if count++; count == 1 {
-			id = strings.Clone(field)
+	for i, field := range fields[:min(len(fields), len(numbers))] {
+		var err error
+		if numbers[i], err = strconv.ParseFloat(field, 64); err != nil || !(math.Abs(numbers[i]) < 1e15) {
+			return fmt.Errorf("field %d is %.40q, and a number is needed", i+1, field)
 		}
-		if count > len(numbers) {
-			continue
-		}
-		number, err := strconv.ParseFloat(field, 64)
-		if err != nil || !(math.Abs(number) < 1e15) {
-			return fmt.Errorf("field %d is %.40q, and a number is needed", count, field)
-		}
-		numbers[count-1] = number
 	}
-	if count < swfFields {
-		return fmt.Errorf("found %d fields, and a job of an SWF log has %d", count, swfFields)
+	if len(fields) < swfFields {
+		return fmt.Errorf("found %d fields, and a job of an SWF log has %d", len(fields), swfFields)
 	}
-	return r.job(id, numbers)
+	return r.job(fields, numbers)
 }
 
-func (r *swfReader) job(id string, numbers [11]float64) error {
-	submit, wait, run, status := numbers[1], numbers[2], numbers[3], numbers[10]
-	processors, memory := firstPositive(numbers[4], numbers[7]), firstPositive(numbers[6], numbers[9])
+func (r *swfReader) job(fields []string, numbers [11]float64) error {
+	id, submit, wait, run, limit, status := fields[0], numbers[1], numbers[2], numbers[3], numbers[8], numbers[10]
+	processors := cmp.Or(max(numbers[4], 0), max(numbers[7], 0)) // allocated, or else requested
+	name := func(field int) string { return strings.TrimPrefix(fields[field], "-1") }
 	switch {
 	case status == 5:
 		r.cancelled++
@@ -132,31 +100,34 @@ func (r *swfReader) job(id string, numbers [11]float64) error {
 	case max(wait, run) > maxWorkS || submit > 4*maxWorkS || processors > math.MaxInt32:
 		return fmt.Errorf("job %s has an impossible submit time, wait, run time or processor count", id)
 	case run > 0 && submit >= 0:
-		if processors == 0 {
+		if first, seen := r.lines[id]; seen {
+			return fmt.Errorf("line %d has job %s too", first, id)
+		}
+		if r.lines[id] = r.line; processors == 0 {
 			r.unsized++
 		}
-		r.Jobs = append(r.Jobs, SWFJob{ID: id, Line: r.line, SubmitS: submit, WaitS: wait, RunS: run, Processors: max(1, int(processors)), MemoryKB: memory})
+		job := LoggedJob{
+			ID: id, Submit: r.Origin.Add(seconds(submit)), RunS: run, LimitS: max(limit, 0), Cores: max(1, int(processors)),
+			User: name(11), Account: name(12), QOS: name(14), Partition: name(15),
+		}
+		if wait >= 0 {
+			job.Start = job.Submit.Add(seconds(wait))
+		}
+		r.Jobs = append(r.Jobs, job)
 		return nil
 	}
 	r.Skipped++
 	return nil
 }
 
-func firstPositive(a, b float64) float64 {
-	if a > 0 {
-		return a
-	}
-	return max(b, 0)
-}
-
 func (r *swfReader) header(comment string) {
 	key, value, _ := strings.Cut(comment, ":")
 	switch value = strings.TrimSpace(value); strings.ToLower(strings.TrimSpace(key)) {
 	case "unixstarttime":
-		if start, err := strconv.ParseUint(value, 10, 32); err == nil {
-			r.Start = time.Unix(int64(start), 0).UTC()
+		if start, err := strconv.ParseUint(value, 10, 32); err == nil && r.Jobs == nil {
+			r.Origin = time.Unix(int64(start), 0).UTC()
 		}
 	case "timezonestring":
-		r.Zone = strings.Clone(value)
+		r.Zone = value
 	}
 }

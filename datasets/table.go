@@ -4,9 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/array"
 )
 
 // ColumnType is what a column's cells hold.
@@ -45,45 +42,42 @@ type Column struct {
 	Yields bool
 }
 
-// Table holds the declared columns of a file, in the file's row order, as an
-// Arrow record. Asking for an absent column gives nil; asking for one as the
-// wrong type panics.
+// Table holds the declared columns of a file, in the file's row order. The
+// slices that it returns are its own. Asking for an absent column gives nil;
+// asking for one as the wrong type panics.
 type Table struct {
 	file    string
 	place   func(row int) string
 	rows    int
-	names   []string
 	rest    []string
-	columns map[string]arrow.Array
+	columns map[string]tableColumn
+}
+
+type tableColumn struct {
+	values  any
+	missing func(row int) bool
 }
 
 // Len returns the number of rows, which is at least 1.
 func (t *Table) Len() int { return t.rows }
 
 // Has reports whether the file has a declared column.
-func (t *Table) Has(name string) bool { return t.columns[name] != nil }
+func (t *Table) Has(name string) bool { return t.columns[name].values != nil }
 
 // Rest returns the names of the columns that a Rest declaration took, in the file's order.
 func (t *Table) Rest() []string { return slices.Clone(t.rest) }
 
 // Missing reports whether a cell is empty, or its column absent.
 func (t *Table) Missing(name string, row int) bool {
-	return !t.Has(name) || t.columns[name].IsNull(row)
+	return !t.Has(name) || t.columns[name].missing(row)
 }
 
 // Texts returns a Text column, with "" in empty cells.
-func (t *Table) Texts(name string) []string {
-	return cellsOf(t, name, (*array.String).Value)
-}
+func (t *Table) Texts(name string) []string { return valuesOf[string](t, name) }
 
 // Numbers returns a Number column, or a Duration column in seconds, with NaN
-// in empty cells. The slice is the table's own.
-func (t *Table) Numbers(name string) []float64 {
-	if !t.Has(name) {
-		return nil
-	}
-	return t.columns[name].(*array.Float64).Float64Values()
-}
+// in empty cells.
+func (t *Table) Numbers(name string) []float64 { return valuesOf[float64](t, name) }
 
 // NumberOr returns a cell of a Number or Duration column, or fallback if it is Missing.
 func (t *Table) NumberOr(name string, row int, fallback float64) float64 {
@@ -94,39 +88,16 @@ func (t *Table) NumberOr(name string, row int, fallback float64) float64 {
 }
 
 // Times returns a Time column in UTC, with the zero time in empty cells.
-func (t *Table) Times(name string) []time.Time {
-	return cellsOf(t, name, func(column *array.Timestamp, row int) time.Time {
-		return time.UnixMicro(int64(column.Value(row))).UTC()
-	})
-}
+func (t *Table) Times(name string) []time.Time { return valuesOf[time.Time](t, name) }
 
 // Bools returns a Bool column, with false in empty cells.
-func (t *Table) Bools(name string) []bool {
-	return cellsOf(t, name, (*array.Boolean).Value)
-}
+func (t *Table) Bools(name string) []bool { return valuesOf[bool](t, name) }
 
-func cellsOf[A arrow.Array, T any](t *Table, name string, cell func(A, int) T) []T {
+func valuesOf[T any](t *Table, name string) []T {
 	if !t.Has(name) {
 		return nil
 	}
-	column, out := t.columns[name].(A), make([]T, t.rows)
-	for row := range out {
-		if column.IsValid(row) {
-			out[row] = cell(column, row)
-		}
-	}
-	return out
-}
-
-// Record returns the columns that are present: strings, float64s, booleans
-// and microsecond timestamps, with nulls for empty cells.
-func (t *Table) Record() arrow.Record {
-	fields, columns := make([]arrow.Field, len(t.names)), make([]arrow.Array, len(t.names))
-	for i, name := range t.names {
-		columns[i] = t.columns[name]
-		fields[i] = arrow.Field{Name: name, Type: columns[i].DataType(), Nullable: true}
-	}
-	return array.NewRecord(arrow.NewSchema(fields, nil), columns, int64(t.rows))
+	return t.columns[name].values.([]T)
 }
 
 // Errorf returns an error that begins with the file and the line of a row.

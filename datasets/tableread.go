@@ -9,10 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/array"
-	"github.com/apache/arrow/go/v17/arrow/memory"
-
 	"github.com/wattflow/wattflow/datasets/internal/cell"
 	"github.com/wattflow/wattflow/datasets/internal/clock"
 	"github.com/wattflow/wattflow/datasets/internal/layout"
@@ -24,26 +20,32 @@ import (
 // that the package knows. Other columns are ignored. Errors name the file, the
 // place and the cause; assumptions go to note, which may be nil.
 func ReadTable(ctx context.Context, file param.File, options TableOptions, columns []Column, note func(string)) (*Table, error) {
-	wants, err := wantsOf(columns, options.Columns)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file.Name, err)
-	}
 	sheets, err := sheet.Open(ctx, file)
 	if err != nil {
 		return nil, err
 	}
-	r := tableReader{options: options, say: noter(file, note)}
+	r, err := findTable(file, sheets, options, columns, note)
+	if err != nil {
+		return nil, err
+	}
+	return r.read(ctx, columns)
+}
+
+func findTable(file param.File, sheets []*sheet.Sheet, options TableOptions, columns []Column, note func(string)) (*tableReader, error) {
+	wants, err := wantsOf(columns, options.Columns)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file.Name, err)
+	}
+	r := &tableReader{options: options, say: noter(file, note)}
 	r.found, err = layout.Choose(sheets, options.Sheet, r.say, func(s *sheet.Sheet) (*layout.Table, error) {
 		return layout.Declared(s, wants, options.Columns)
 	})
 	if err != nil {
 		return nil, err
 	}
-	if r.matches, err = r.found.Match(wants, options.Columns); err != nil {
-		return nil, err
-	}
 	r.decimals = r.found.Decimals(options.Decimal, r.say)
-	return r.read(ctx, columns)
+	r.matches, err = r.found.Match(wants, options.Columns)
+	return r, err
 }
 
 // durationUnits may end a duration's header. A clock's pattern needs no factor.
@@ -90,7 +92,7 @@ type tableReader struct {
 func (r *tableReader) read(ctx context.Context, columns []Column) (*Table, error) {
 	namer, rows := r.found.Sheet.Namer(), r.found.Rows
 	t := &Table{
-		file: r.found.Sheet.File, rows: len(rows), columns: map[string]arrow.Array{},
+		file: r.found.Sheet.File, rows: len(rows), columns: map[string]tableColumn{},
 		place: func(row int) string { return namer(int(rows[row])) },
 	}
 	columns, matches := r.withRest(t, columns)
@@ -112,12 +114,12 @@ func (r *tableReader) read(ctx context.Context, columns []Column) (*Table, error
 		if err != nil {
 			return nil, err
 		}
-		for row := 0; c.Required && !c.Sparse && values.NullN() > 0; row++ {
-			if values.IsNull(row) {
+		for row := 0; c.Required && !c.Sparse && row < t.rows; row++ {
+			if values.missing(row) {
 				return nil, t.Errorf(row, "column %s has no value, and one is needed", cell.Quote(cells.Header))
 			}
 		}
-		t.names, t.columns[c.Name] = append(t.names, c.Name), values
+		t.columns[c.Name] = values
 	}
 	return t, nil
 }
@@ -180,32 +182,27 @@ func onlyWords(cells cell.Column) bool {
 	return cells.First() >= 0
 }
 
-func (r *tableReader) column(c Column, m layout.Match, cells cell.Column) (arrow.Array, error) {
+func (r *tableReader) column(c Column, m layout.Match, cells cell.Column) (tableColumn, error) {
+	numbers := func(values []float64, err error) (tableColumn, error) {
+		return tableColumn{values, func(row int) bool { return math.IsNaN(values[row]) }}, err
+	}
 	switch c.Type {
 	case Number:
-		values, err := r.numbers(c, m, cells)
-		return floatArray(values), err
+		return numbers(r.numbers(c, m, cells))
 	case Duration:
-		values, err := cell.Durations(cells, m.Factor, r.decimals)
-		return floatArray(values), err
+		return numbers(cell.Durations(cells, m.Factor, r.decimals))
 	case Time:
-		return r.times(m)
+		times, err := r.times(m)
+		return tableColumn{times, func(row int) bool { return times[row].IsZero() }}, err
 	case Bool:
 		values, valid, err := cell.Bools(cells)
-		b := array.NewBooleanBuilder(memory.DefaultAllocator)
-		b.AppendValues(values, valid)
-		return b.NewArray(), err
+		return tableColumn{values, func(row int) bool { return !valid[row] }}, err
 	}
-	b := array.NewStringBuilder(memory.DefaultAllocator)
-	b.Reserve(cells.Len)
-	for row := range cells.Len {
-		if text := cells.At(row); text == "" {
-			b.AppendNull()
-		} else {
-			b.Append(text)
-		}
+	texts := make([]string, cells.Len)
+	for row := range texts {
+		texts[row] = strings.Clone(cells.At(row)) // which outlives the sheet's text
 	}
-	return b.NewArray(), nil
+	return tableColumn{texts, func(row int) bool { return texts[row] == "" }}, nil
 }
 
 func (r *tableReader) numbers(c Column, m layout.Match, cells cell.Column) ([]float64, error) {
@@ -225,17 +222,7 @@ func (r *tableReader) numbers(c Column, m layout.Match, cells cell.Column) ([]fl
 	return values, nil
 }
 
-func floatArray(values []float64) arrow.Array {
-	valid := make([]bool, len(values))
-	for row, value := range values {
-		valid[row] = !math.IsNaN(value)
-	}
-	b := array.NewFloat64Builder(memory.DefaultAllocator)
-	b.AppendValues(values, valid)
-	return b.NewArray()
-}
-
-func (r *tableReader) times(m layout.Match) (arrow.Array, error) {
+func (r *tableReader) times(m layout.Match) ([]time.Time, error) {
 	reader := clock.Reader{Order: r.options.DateOrder, Zone: r.options.Timezone, Note: r.say}
 	for _, column := range slices.Sorted(maps.Keys(r.whens)) {
 		if column != m.Column {
@@ -264,14 +251,11 @@ func (r *tableReader) times(m layout.Match) (arrow.Array, error) {
 		r.say("column %s has %s in the hour that %s repeats, read as its first pass unless the rows' order shows the second",
 			cell.Quote(cells.Header), cell.Count(placed.Repeated, "stamp"), zone)
 	}
-	b := array.NewTimestampBuilder(memory.DefaultAllocator, &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: "UTC"})
-	b.Reserve(cells.Len)
-	for _, instant := range placed.Instants {
-		if instant == clock.Missing {
-			b.UnsafeAppendBoolToBitmap(false)
-		} else {
-			b.UnsafeAppend(arrow.Timestamp(instant))
+	times := make([]time.Time, cells.Len)
+	for row, instant := range placed.Instants {
+		if instant != clock.Missing {
+			times[row] = time.UnixMicro(instant).UTC()
 		}
 	}
-	return b.NewArray(), nil
+	return times, nil
 }

@@ -35,15 +35,16 @@ func (s TaskSource) read(ctx context.Context, note func(string)) (Tasks, error) 
 	if s.Path.Bytes != nil {
 		s.Path.Bytes = sync.OnceValues(s.Path.Bytes)
 	}
-	isLog, err := IsSWF(s.Path)
-	if err != nil {
-		return Tasks{}, err
+	format, err := s.logFormat(ctx)
+	tasks := Tasks{Zone: s.Timezone}
+	if format != "" {
+		tasks.List, tasks.FromLog, err = s.readLog(ctx, format, note)
+	} else if err == nil {
+		tasks.List, err = s.readTable(ctx, note)
 	}
-	tasks, read := Tasks{Zone: s.Timezone, FromLog: isLog}, s.readTable
-	if isLog {
-		read = s.readLog
-	}
-	if tasks.List, err = read(ctx, note); err != nil {
+	if s.MayBeEmpty && errors.Is(err, layout.ErrNoRows) {
+		noter(s.Path, note)("the table lists no task")
+	} else if err != nil {
 		return Tasks{}, err
 	}
 	if s.Year != 0 {
@@ -56,39 +57,45 @@ func (s TaskSource) read(ctx context.Context, note func(string)) (Tasks, error) 
 	return tasks, nil
 }
 
-func (s TaskSource) readLog(ctx context.Context, note func(string)) ([]Task, error) {
-	log, err := ReadSWF(ctx, s.Path, note)
-	if err != nil {
-		return nil, err
+// logFormat is "" for a table, and so where the user names columns that only a table has.
+func (s TaskSource) logFormat(ctx context.Context) (string, error) {
+	if s.Columns["kind"] != "" || s.Columns["interruptible"] != "" {
+		return "", nil
 	}
-	if log.Start.IsZero() {
-		log.Start = time.Unix(0, 0).UTC()
+	return LogFormat(ctx, s.Path)
+}
+
+// readLog also reports whether the tasks have no deadlines of their own.
+func (s TaskSource) readLog(ctx context.Context, format string, note func(string)) ([]Task, bool, error) {
+	log, err := ReadJobLog(ctx, s.Path, format, s.TableOptions, note)
+	if err != nil {
+		return nil, false, err
+	}
+	if log.Origin.Unix() == 0 {
 		noter(s.Path, note)("the log has no UnixStartTime, so its times count from 1970-01-01 UTC; the year option moves them")
 	}
-	tasks, lines := make([]Task, len(log.Jobs)), make(map[string]int, len(log.Jobs))
+	undated := !slices.ContainsFunc(log.Jobs, func(job LoggedJob) bool { return !job.Deadline.IsZero() })
+	tasks := make([]Task, len(log.Jobs))
 	for i, job := range log.Jobs {
-		if first, seen := lines[job.ID]; seen {
-			return nil, fmt.Errorf("%s, line %d: job %s is on line %d too", s.Path.Name, job.Line, job.ID, first)
-		}
-		lines[job.ID] = job.Line
-		arrival := log.Start.Add(seconds(job.SubmitS))
 		tasks[i] = Task{
-			ID: job.ID, Arrival: arrival, Deadline: arrival.Add(seconds(job.RunS)), WorkS: job.RunS,
-			Nodes: job.Processors, Interruptible: s.Interruptible != nil && *s.Interruptible,
+			ID: job.ID, Arrival: job.Submit, Deadline: job.Deadline, WorkS: job.RunS, Start: job.Start, State: job.State,
+			Interruptible: s.Interruptible != nil && *s.Interruptible,
 		}
-		if job.WaitS >= 0 {
-			tasks[i].Start = arrival.Add(seconds(job.WaitS))
+		if undated || job.Deadline.IsZero() && job.State.Phase() == Running { // which has no End yet
+			tasks[i].Deadline = job.Submit.Add(seconds(job.RunS))
+		}
+		if format == SWF {
+			job.Nodes = job.Cores
+		}
+		if err := tasks[i].complete("", float64(max(job.Nodes, 1))); err != nil {
+			return nil, false, fmt.Errorf("%s: %w", s.Path.Name, err)
 		}
 	}
-	return tasks, nil
+	return tasks, undated, nil
 }
 
 func (s TaskSource) readTable(ctx context.Context, note func(string)) ([]Task, error) {
 	table, err := ReadTable(ctx, s.Path, s.TableOptions, taskColumns, note)
-	if s.MayBeEmpty && errors.Is(err, layout.ErrNoRows) {
-		noter(s.Path, note)("the table lists no task")
-		return nil, nil
-	}
 	if err != nil {
 		return nil, err
 	}

@@ -43,7 +43,7 @@ type Tasks struct {
 	Generator *TaskGenerator
 	Seed      int64
 	Zone      string // the input's timezone option, or ""
-	// FromLog marks tasks from an SWF log, which has no deadlines: each is
+	// FromLog marks tasks from a job log with no deadlines: each is
 	// tolerant and due at Arrival + WorkS, and the study adds its slack.
 	FromLog bool
 }
@@ -70,9 +70,9 @@ func arriving(sorted []Task, from, to time.Time) []Task {
 }
 
 // TaskSource is tasks: a table id,arrival,deadline,work_s,kind with optional
-// nodes, interruptible, state and start, an SWF log, or a generator.
+// nodes, interruptible, state and start, a job log, or a generator.
 type TaskSource struct {
-	Path          param.File `param:"path,short" doc:"a table of tasks, or an SWF log"`
+	Path          param.File `param:"path,short" doc:"a table of tasks, an SWF log, or the output of sacct"`
 	Year          int        `param:"year" min:"1900" max:"2150" unset:"as in the file" doc:"moves the tasks by whole years, so that their main year becomes this one"`
 	Interruptible *bool      `param:"interruptible" unset:"true for a table, false for a log" doc:"whether a task may be paused, where the file does not say"`
 	TableOptions  `param:",inline"`

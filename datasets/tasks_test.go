@@ -97,19 +97,13 @@ const swfLog = `; Computer: a made-up one
 `
 
 func TestJobLogs(t *testing.T) {
-	var notes string
-	log, err := datasets.ReadSWF(t.Context(), fileOf(gzipped(t, swfLog)), func(note string) { notes += note })
+	first := datasets.LoggedJob{ID: "1", Submit: noon, Start: noon.Add(5 * time.Second), RunS: 100, LimitS: 200, Cores: 4, User: "1", Account: "1", QOS: "1"}
+	second := first
+	second.ID, second.Submit, second.Start, second.RunS, second.Cores = "2", noon.Add(time.Minute), noon.Add(65*time.Second), 50, 2
+	wantJobs(t, gzipped(t, swfLog), first, second)
+	tasks, notes, err := load[datasets.TaskSource](fileOf(swfLog), "")
 	must(t, err)
-	want := datasets.SWFLog{Start: noon, Zone: "US/Pacific", Skipped: 2, Jobs: []datasets.SWFJob{
-		{ID: "1", Line: 5, WaitS: 5, RunS: 100, Processors: 4, MemoryKB: 2048}, {ID: "2", Line: 6, SubmitS: 60, WaitS: 5, RunS: 50, Processors: 2},
-	}}
-	if !reflect.DeepEqual(log, want) {
-		t.Errorf("got %v, want %v", log, want)
-	}
 	wantText(t, notes, "skipped 2 of 4 jobs: 1 cancelled")
-
-	tasks, _, err := load[datasets.TaskSource](fileOf(swfLog), "")
-	must(t, err)
 	got := tasks.Between(noon.Add(time.Second), noon.Add(time.Hour), nil)
 	if !tasks.FromLog || len(got) != 1 || got[0].Nodes != 2 || !got[0].Deadline.Equal(noon.Add(110*time.Second)) {
 		t.Errorf("got %v", got)
@@ -194,8 +188,8 @@ func TestTables(t *testing.T) {
 	must(t, err)
 	if !slices.Equal(table.Texts("id"), []string{"GPU-A", "b;\n2"}) || !slices.EqualFunc(table.Numbers("memory_gb"), []float64{2, nan}, near) ||
 		!slices.Equal(table.Numbers("speed"), []float64{1.5, 2}) || !slices.Equal(table.Rest(), []string{"x", "y"}) ||
-		table.Has("join_s") || table.NumberOr("memory_gb", 1, 7) != 7 || table.Record().Column(1).NullN() != 1 {
-		t.Errorf("got %v", table.Record())
+		table.Has("join_s") || table.NumberOr("memory_gb", 1, 7) != 7 || !table.Missing("memory_gb", 1) {
+		t.Errorf("got %v", table)
 	}
 	wantError(t, table.Errorf(1, "too %s", "slow"), "data, line 5: too slow")
 }

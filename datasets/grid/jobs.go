@@ -2,7 +2,6 @@ package grid
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/wattflow/wattflow/datasets"
 	"github.com/wattflow/wattflow/internal/param"
@@ -49,26 +48,23 @@ func (s JobSource) all(ctx context.Context, seed int64, note func(string)) ([]Jo
 	case s.Path.Builtin != "":
 		return nil, noBuiltin(s.Path, "jobs")
 	}
-	switch isLog, err := datasets.IsSWF(s.Path); {
+	switch format, err := datasets.LogFormat(ctx, s.Path); {
 	case err != nil:
 		return nil, err
-	case isLog:
-		return s.readLog(ctx, note)
+	case format != "" && s.Columns == nil || format == datasets.SWF:
+		return s.readLog(ctx, format, note)
 	}
 	return s.readTable(ctx, note)
 }
 
-func (s JobSource) readLog(ctx context.Context, note func(string)) ([]Job, error) {
-	log, err := datasets.ReadSWF(ctx, s.Path, note)
+func (s JobSource) readLog(ctx context.Context, format string, note func(string)) ([]Job, error) {
+	log, err := datasets.ReadJobLog(ctx, s.Path, format, s.TableOptions, note)
 	if err != nil {
 		return nil, err
 	}
-	jobs, lines := make([]Job, len(log.Jobs)), make(map[string]int, len(log.Jobs))
+	jobs := make([]Job, len(log.Jobs))
 	for i, j := range log.Jobs {
-		if first := lines[j.ID]; first != 0 {
-			return nil, fmt.Errorf("%s, line %d: line %d has job %s too", s.Path.Name, j.Line, first, j.ID)
-		}
-		jobs[i], lines[j.ID] = Job{ID: j.ID, ArrivalS: j.SubmitS, WorkS: j.RunS * float64(j.Processors)}, j.Line
+		jobs[i] = Job{ID: j.ID, ArrivalS: j.Submit.Sub(log.Origin).Seconds(), WorkS: j.RunS * float64(max(j.Cores, 1))}
 	}
 	return jobs, nil
 }

@@ -117,6 +117,13 @@ func newBuilder(ctx context.Context, noun string) *Builder {
 	return &Builder{ctx: ctx, sheet: Sheet{noun: noun, ends: []uint32{0}, rowEnds: []uint32{0}}}
 }
 
+// New starts a sheet of a file that the caller takes apart. The noun says what its rows are numbered as.
+func New(ctx context.Context, file, noun string) *Builder {
+	b := newBuilder(ctx, noun)
+	b.sheet.File = file
+	return b
+}
+
 // Rebuild starts a sheet that is like s, but has no rows yet.
 func (s *Sheet) Rebuild(ctx context.Context) *Builder {
 	b := newBuilder(ctx, s.noun)

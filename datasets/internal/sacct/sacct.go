@@ -1,0 +1,94 @@
+// Package sacct lays out what Slurm's sacct prints, in any of its forms, as a
+// sheet with sacct's own field names.
+package sacct
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/wattflow/wattflow/datasets/internal/cell"
+	"github.com/wattflow/wattflow/datasets/internal/sheet"
+	"github.com/wattflow/wattflow/internal/param"
+)
+
+// Command prints all that is read, in the form that leaves nothing open.
+const Command = "SLURM_TIME_FORMAT=%s sacct -a -D -X -P --noconvert -S 2025-01-01 -E now -o " +
+	"JobID,Submit,Eligible,Start,End,Elapsed,Timelimit,NNodes,AllocTRES,State,User,Account,Partition,QOS,ConsumedEnergyRaw,Comment"
+
+// searchRows is how far down the header may stand.
+const searchRows = 20
+
+var (
+	idFields    = cell.Set("JobID JobIDRaw")
+	usualFields = cell.Set("JobName Elapsed ElapsedRaw Timelimit TimelimitRaw Partition NNodes NCPUS AllocCPUS AllocNodes AllocTRES ExitCode End")
+	// A table with one of these is a list of tasks, whatever else it borrows from sacct.
+	taskFields = cell.Set("arrival work works duration runtime length kind type class due interruptible preemptible pausable")
+	jsonMarks  = regexp.MustCompile(`"allocation_nodes"|"openapi\\?/(?:dbv|slurmdbd)`)
+)
+
+func isHeader(fields []string) bool {
+	return cell.HasAny(fields, idFields) && cell.HasAny(fields, usualFields) && !slices.Contains(fields, "sacct") &&
+		!slices.ContainsFunc(fields, func(field string) bool { return taskFields[strings.ToLower(field)] })
+}
+
+func fieldsOf(line string) []string {
+	return strings.FieldsFunc(line, func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
+func isJSON(text []byte) bool {
+	return bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && jsonMarks.Match(text[:min(len(text), 1<<16)])
+}
+
+// headerOf returns the header of a text and its line, counted from 1; or 0.
+func headerOf(text []byte) (header string, number int) {
+	for line := range bytes.Lines(text) {
+		if number++; number > searchRows {
+			break
+		}
+		if len(line) < 1<<16 && isHeader(fieldsOf(string(line))) {
+			return strings.TrimSuffix(string(line), "\n"), number
+		}
+	}
+	return "", 0
+}
+
+// Is reports whether a file, whose text begins with head, is sacct's output, perhaps saved again by another program.
+func Is(ctx context.Context, file param.File, head []byte) bool {
+	if _, line := headerOf(head); len(head) > 0 {
+		return isJSON(head) || line > 0
+	}
+	sheets, _ := sheet.Open(ctx, file) // reading it as a table names the fault
+	return slices.ContainsFunc(sheets, func(s *sheet.Sheet) bool {
+		for row := range min(s.Rows(), searchRows) {
+			if isHeader(s.Row(row)) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// Open returns the rows of a file that Is sacct's output.
+func Open(ctx context.Context, file param.File) ([]*sheet.Sheet, error) {
+	text, _ := sheet.Text(file) // for what is not text, sheet.Open decides
+	var b *sheet.Builder
+	var err error
+	if header, line := headerOf(text); isJSON(text) {
+		b = sheet.New(ctx, file.Name, "job")
+		err = addJSON(b, text)
+	} else if split := splitterOf(header, text); split != nil {
+		b = sheet.New(ctx, file.Name, "line")
+		err = addText(b, string(text), header, line, split)
+	} else {
+		return sheet.Open(ctx, file)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file.Name, err)
+	}
+	return []*sheet.Sheet{b.Sheet()}, nil
+}
