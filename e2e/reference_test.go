@@ -29,6 +29,7 @@ With ` + "`--json`" + `, a command on an experiment prints one object with these
 | trials, failed, infeasible | all trials; those that are not ok; and the infeasible among those |
 | stages | for train, forecast, schedule and evaluate: the counts of distinct stages, computed and cached |
 | stored | whether the result was there already |
+| silences | while it runs, a line for each solver or program that has long owed an answer |
 | error, url | the cause of a failure; the page in the Web UI |
 `
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"sync"
 )
 
 // release is set by the linker in a release build.
@@ -19,7 +20,10 @@ type Build struct {
 }
 
 // Current returns the running binary's Build.
-func Current() Build {
+func Current() Build { return current() }
+
+// current is found once, at the program's start, since its source may change later.
+var current = sync.OnceValue(func() Build {
 	build := Build{Version: "devel", Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		if v := info.Main.Version; v != "" && v != "(devel)" {
@@ -31,11 +35,18 @@ func Current() Build {
 			}
 		}
 	}
+	// Unlike `go build`, `go run` records no commit.
+	if source := sourceOfGoRun(); source != "" && build.Version == "devel" && build.Commit == "" {
+		var dirty bool
+		if build.Commit, dirty = checkout(source); dirty {
+			build.Version += "+dirty"
+		}
+	}
 	if release != "" {
 		build.Version = release
 	}
 	return build
-}
+})
 
 func (b Build) String() string {
 	if b.Commit != "" {
