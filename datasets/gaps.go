@@ -56,15 +56,13 @@ func (s Series) noteGaps(solar bool, say func(string, ...any)) {
 	if gaps == nil {
 		return
 	}
-	longest := gaps[0]
-	for _, gap := range gaps {
-		if gap[1]-gap[0] > longest[1]-longest[0] {
-			longest = gap
-		}
-	}
+	longest := slices.MaxFunc(gaps, func(a, b [2]int) int { return (a[1] - a[0]) - (b[1] - b[0]) })
 	advice := ""
 	if solar && s.nights() != nil {
 		advice = "; if the file has no rows or only empty cells at night, set absent_rows: zero"
+	}
+	if len(gaps) > 1 && 5*s.Missing() > s.Len() {
+		advice += "; if it has a row only when the value changes, set absent_rows: hold"
 	}
 	say("%s has %s of %d, in %s, the longest %s%s", cell.Quote(s.Name), cell.Count(s.Missing(), "missing value"), s.Len(),
 		cell.Count(len(gaps), "gap"), s.stretch(s.Time(longest[0]), s.Time(longest[1])), advice)

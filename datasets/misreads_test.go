@@ -49,6 +49,10 @@ func TestAwkwardFilesGiveTheRightValues(t *testing.T) {
 		{"ENTSO-E's auctions", "price", "", "MTU (UTC),Sequence,Price (EUR/MWh)\n01/06/2025 12:00,Sequence 1,1000\n01/06/2025 12:00,Sequence 2,7\n" +
 			"01/06/2025 13:00,Sequence 1,2000\n01/06/2025 13:00,Sequence 2,7\n", "1 2"},
 		{"stacked names", "", "column: Grid.TotW", ",Roof,Roof\n,Grid.TotW,Grid.W.a\n,Analog,Analog\nYYYY-MM-DD,[W],[W]\n" + on + "12:00,3,1\n" + on + "13:00,6,2\n", "3 6"},
+		{"an unnamed remark", "", "", valued("W;;", "1;;", "2;estimated;", "3;;"), "1 2 3"},
+		{"a late first value", "", "", strings.ReplaceAll(hours("PV [W]", strings.Repeat("x ", 1100)+"1"), ",x", ","), strings.Repeat("NaN ", 1100) + "1"},
+		{"two tables", "", "", plainForm + "\nDaily sums\ntime,kWh\n2025-06-01,4\n2025-06-02,5\n", "0 1500 2250"},
+		{"the longer of two tables", "", "", "date,kWh\n2025-06-01,4\n2025-06-02,5\n2025-06-03,5\n\n" + strings.Replace(hours("W", "1 2 3 4"), "t", "time", 1), "1 2 3 4"},
 		{"merged names", "", "column: East AC", ";West;;East\n" + valued("AC (W);DC (W);AC (W)", "1;2;3", "1;2;4", "1;2;5"), "3 4 5"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -68,6 +72,7 @@ func TestDoubtfulValuesAreRefused(t *testing.T) {
 		{"", "readings: counter", plainForm, "needs energy"},
 		{"", "", hours("W", "0 200 600 900 777777 600 200"), `line 6: "777777"`},
 		{"load", "", hours("W", "1e12 1e12 1e12 600 900"), "readings: as-is"},
+		{"", "", "t,kW,note\n2025-06-01 12:00,0,ok\n2025-06-01 13:00,1,5,ok\n", "4 cells"},
 		{"price", "", hours("price_per_kwh", "21 30"), "ct/kWh"},
 		{"price", "", hours("price (GBP/kWh)", "21p 30p"), "set unit"},
 		{"carbon", "", strings.Replace(hours("value", "750 800"), "t,", "point_time,", 1), "lb/MWh"},

@@ -30,7 +30,6 @@ func (t *Table) collect(isRecord func(row int) bool) error {
 		top = t.headerRow
 	}
 	for row := range top {
-		t.Above = append(t.Above, s.Row(row))
 		t.Around = append(t.Around, strings.Join(s.Row(row), " "))
 	}
 	end := t.legendStart(isRecord)
@@ -45,12 +44,14 @@ func (t *Table) collect(isRecord func(row int) bool) error {
 			asides = append(asides, row)
 			continue
 		}
-		if width > len(t.Header) && t.headerRow >= 0 {
-			return fmt.Errorf("%s: found %d cells under a header of %d; quote any cell that holds the separator, such as a number with a comma, and name every column",
-				s.Place(row), s.Width(row), len(t.Header))
-		}
-		for len(t.Header) < width {
+		for t.headerRow < 0 && len(t.Header) < width {
 			t.Header = append(t.Header, fmt.Sprint("column ", len(t.Header)+1))
+		}
+		// Words past the header are a remark. A number there, or in a column of words, is part of a cell that was split.
+		if last := len(t.Header) - 1; width > last+1 &&
+			(slices.ContainsFunc(s.Row(row)[last+1:], cell.IsAmount) || cell.IsNumber(s.Cell(row, last)) && !cell.IsNumber(s.Cell(t.start, last))) {
+			return fmt.Errorf("%s: found %d cells under a header of %d; quote any cell that holds the separator, such as a number with a comma, and name every column",
+				s.Place(row), width, len(t.Header))
 		}
 		t.Rows = append(t.Rows, int32(row))
 	}
@@ -67,7 +68,7 @@ func (t *Table) collect(isRecord func(row int) bool) error {
 		t.skipped = append(t.skipped, fmt.Sprintf("%s of totals, comments or repeated headers, from %s", cell.Count(len(asides), "row"), s.Namer()(asides[0])))
 	}
 	if end < s.Rows() {
-		t.skipped = append(t.skipped, fmt.Sprintf("%s of totals or notes below the table, from %s", cell.Count(s.Rows()-end, "row"), s.Namer()(end)))
+		t.skipped = append(t.skipped, fmt.Sprintf("%s of totals, notes or other tables below the table, from %s", cell.Count(s.Rows()-end, "row"), s.Namer()(end)))
 	}
 	for row := end; row < min(s.Rows(), end+searchRows); row++ {
 		t.Around = append(t.Around, strings.Join(s.Row(row), " "))
@@ -78,14 +79,18 @@ func (t *Table) collect(isRecord func(row int) bool) error {
 // legendStart returns the first row of what follows the last record.
 func (t *Table) legendStart(isRecord func(int) bool) int {
 	s := t.Sheet
-	row := s.Rows()
 	if s.Headed {
-		return row
+		return s.Rows()
 	}
+	end := t.start
+	for end < s.Rows() && (end == t.start || cell.IsDigit(cmp.Or(s.Cell(end, 0), " ")[0]) || isRecord(end) || !t.opensAnother(end)) {
+		end++
+	}
+	row := end
 	for row > t.start && !isRecord(row-1) {
 		row--
 	}
-	for row = max(row, t.start+1); row < s.Rows(); row++ {
+	for row = max(row, t.start+1); row < end; row++ {
 		label, filled := t.label(row)
 		key := cell.Key(label)
 		if s.Line(row) > s.Line(row-1)+1 && s.Line(t.start+1) == s.Line(t.start)+1 || t.isAside(row, isRecord) || summaries[key] ||
@@ -93,7 +98,13 @@ func (t *Table) legendStart(isRecord func(int) bool) int {
 			break
 		}
 	}
-	return min(row, s.Rows())
+	return min(row, end)
+}
+
+// opensAnother reports whether a row is the header of a second table over time.
+func (t *Table) opensAnother(row int) bool {
+	cells := t.Sheet.Row(row)
+	return t.headerRow >= 0 && slices.ContainsFunc(cells, namesTime) && kindOfRow(t.Sheet, row) == headerRow && !slices.Equal(cells, t.Sheet.Row(t.headerRow))
 }
 
 // label returns a row's first cell that is not empty, and how many there are.

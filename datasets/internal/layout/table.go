@@ -26,8 +26,7 @@ const searchRows = 1000
 type Table struct {
 	Sheet  *sheet.Sheet
 	Header []string
-	Rows   []int32 // of the sheet
-	Above  [][]string
+	Rows   []int32  // of the sheet
 	Around []string // the rows over the header, the legend and the container's remarks, as lines
 
 	headerRow int // -1 if there is none
@@ -37,7 +36,7 @@ type Table struct {
 
 func newTable(s *sheet.Sheet, headerRow, start int) *Table {
 	t := &Table{Sheet: s, headerRow: headerRow, start: start, Around: slices.Clone(s.Meta)}
-	for column := 0; headerRow == 2 && s.Width(0) > 3 && column < s.Width(0); column++ { // NSRDB and Open-Meteo put names over values
+	for column := 0; headerRow >= 2 && s.Width(0) > 3 && s.Width(1) > 3 && column < s.Width(0); column++ { // NSRDB and Open-Meteo put names over values
 		t.Around = append(t.Around, s.Cell(0, column)+": "+s.Cell(1, column))
 	}
 	if headerRow < 0 {
@@ -110,15 +109,9 @@ func Mostly(sample []string, test func(string) bool) bool {
 
 // Find returns the column that a user names: by its header as typed, or in any case and spacing.
 func (t *Table) Find(option, name string) (int, error) {
-	for _, same := range []func(int) bool{
-		func(column int) bool { return t.Name(column) == name },
-		func(column int) bool { return cell.Key(t.Name(column)) == cell.Key(name) },
-	} {
-		for column := range t.Header {
-			if same(column) {
-				return column, nil
-			}
-		}
+	exact := t.Where(func(column int) bool { return t.Name(column) == name })
+	if found := append(exact, t.Where(func(column int) bool { return cell.Key(t.Name(column)) == cell.Key(name) })...); found != nil {
+		return found[0], nil
 	}
 	return -1, t.Sheet.Errorf("%s names %s, and the file has no such column; %s", option, cell.Quote(name), Suggest(name, t.Header))
 }

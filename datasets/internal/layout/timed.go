@@ -17,7 +17,8 @@ type block struct {
 	rows   []int32 // the first few that hold values
 }
 
-// Timed finds a table of values over time. timeColumn is the user's choice, or "".
+// Timed finds a table of values over time, the longest if several start near the top.
+// timeColumn is the user's choice, or "".
 func Timed(ctx context.Context, s *sheet.Sheet, timeColumn string) (*Table, error) {
 	var best *Table
 	var bestWhen When
@@ -31,11 +32,9 @@ func Timed(ctx context.Context, s *sheet.Sheet, timeColumn string) (*Table, erro
 			}
 			continue
 		}
-		if best == nil || len(t.Rows) > len(best.Rows) {
+		// A row or two may be a preamble that states a date. After more, only a header of times starts a rival.
+		if best == nil || len(t.Rows) > len(best.Rows) && (len(best.Rows) < 3 || best.opensAnother(b.header)) {
 			best, bestWhen = t, when
-		}
-		if len(t.Rows) >= 3 { // fewer may be a preamble that states a date
-			break
 		}
 	}
 	switch {

@@ -114,6 +114,9 @@ func (d dialect) score(s *Sheet) int {
 	values, split, widths := 0, 0, map[int]int{}
 	for row := range s.Rows() {
 		if s.Width(row) < 2 {
+			if split > 0 && clock.IsDate(s.Cell(row, 0)) { // a time whose values are empty
+				values++
+			}
 			continue
 		}
 		split++
