@@ -104,3 +104,6 @@ func IsDate(text string) bool {
 	_, _, ok := scanStamp(text)
 	return ok
 }
+
+// Month returns the number of a month's name, or 0.
+func Month(name string) int { return months[strings.ToLower(name)] }

@@ -202,6 +202,9 @@ func (t *Table) TimeColumn(w When, records []int32) cell.Column {
 
 // Stamps reads the time columns.
 func (t *Table) Stamps(w When, reader clock.Reader) (stamps clock.Stamps, err error) {
+	if w.date < 0 {
+		reader.Order = "ymd"
+	}
 	stamps, err = reader.Read(t.dates(w))
 	if err == nil && w.parts[hour] >= 0 && w.parts[minute] < 0 {
 		if counted, err := t.addPeriods(&stamps, w, reader); counted || err != nil {
