@@ -23,7 +23,7 @@ var noLimit = []string{"unlimited", "partition_limit", "invalid"}
 // sacctColumns has the names of taskColumns where they mean the same, since the option columns uses those.
 var sacctColumns = []Column{
 	{Name: "id", Required: true, Synonyms: []string{"JobID", "JobIDRaw"}},
-	{Name: "arrival", Type: Time, Synonyms: []string{"Submit"}},
+	{Name: "arrival", Type: Time, Synonyms: []string{"Submit", "submit_time", "submitted"}},
 	{Name: "eligible", Type: Time}, {Name: "start", Type: Time}, {Name: "end", Type: Time}, {Name: "deadline", Type: Time},
 	{Name: "work_s", Type: Duration, Synonyms: []string{"ElapsedRaw", "Elapsed"}, Blanks: []string{"invalid"}},
 	{Name: "suspended", Type: Duration},
@@ -206,7 +206,7 @@ func slurmNumber(text string, base float64) (float64, bool) {
 	}
 	power := 1 + strings.IndexByte("KMGTP", text[len(text)-1])
 	number, err := strconv.ParseFloat(text[:len(text)-min(power, 1)], 64)
-	return number * math.Pow(base, float64(power)), err == nil && number >= 0
+	return number * math.Pow(base, float64(power)), err == nil && number >= 0 && number < 1e20
 }
 
 func (r *sacctReader) report(say func(string, ...any)) {

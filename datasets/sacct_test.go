@@ -53,6 +53,7 @@ func TestSacctsFormsAgree(t *testing.T) {
 	for _, text := range []string{
 		tabbed, gzipped(t, tabbed), "$ sacct -o JobID,Elapsed\n" + tabbed + tabbed, strings.ReplaceAll(tabbed, "\n", "\t\r\n"),
 		strings.ReplaceAll(tabbed, "\t", "|"), strings.ReplaceAll(tabbed, "\t", "^|^"), strings.ReplaceAll(tabbed, "\t", ";"),
+		strings.ReplaceAll(tabbed, "JobID", "job_id"),
 		`"` + strings.NewReplacer("\t", `","`, "\n", "\"\n\"").Replace(strings.TrimSpace(tabbed)) + `"`,
 	} {
 		wantJobs(t, text, jobs...)

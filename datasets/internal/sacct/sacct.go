@@ -24,16 +24,19 @@ const Command = "SLURM_TIME_FORMAT=%s sacct -a -D -X -P --noconvert -S 2025-01-0
 const searchRows = 20
 
 var (
-	idFields    = cell.Set("JobID JobIDRaw")
-	usualFields = cell.Set("JobName Elapsed ElapsedRaw Timelimit TimelimitRaw Partition NNodes NCPUS AllocCPUS AllocNodes AllocTRES ExitCode End")
+	idFields    = cell.Set("jobid jobidraw")
+	usualFields = cell.Set("jobname elapsed elapsedraw timelimit timelimitraw partition nnodes ncpus alloccpus allocnodes alloctres exitcode end")
 	// A table with one of these is a list of tasks, whatever else it borrows from sacct.
-	taskFields = cell.Set("arrival work works duration runtime length kind type class due interruptible preemptible pausable")
+	taskWords = cell.Set("arrival work duration runtime run length kind type class due finish latest interruptible preemptible pausable")
 	jsonMarks  = regexp.MustCompile(`"allocation_nodes"|"openapi\\?/(?:dbv|slurmdbd)`)
 )
 
-func isHeader(fields []string) bool {
-	return cell.HasAny(fields, idFields) && cell.HasAny(fields, usualFields) && !slices.Contains(fields, "sacct") &&
-		!slices.ContainsFunc(fields, func(field string) bool { return taskFields[strings.ToLower(field)] })
+// isHeader takes sacct's own spelling for proof. In another, as in job_id, the table must have a submit and no deadline.
+func isHeader(line string) bool {
+	words := fieldsOf(strings.ToLower(line))
+	keys := slices.Concat(words, fieldsOf(strings.NewReplacer(" ", "", "_", "").Replace(strings.ToLower(line))))
+	return cell.HasAny(keys, idFields) && cell.HasAny(keys, usualFields) && !cell.HasAny(words, taskWords) && !slices.Contains(words, "sacct") &&
+		(strings.Contains(line, "JobID") || slices.Contains(keys, "submit") && !slices.Contains(keys, "deadline"))
 }
 
 func fieldsOf(line string) []string {
@@ -50,7 +53,7 @@ func headerOf(text []byte) (header string, number int) {
 		if number++; number > searchRows {
 			break
 		}
-		if len(line) < 1<<16 && isHeader(fieldsOf(string(line))) {
+		if len(line) < 1<<16 && isHeader(string(line)) {
 			return strings.TrimSuffix(string(line), "\n"), number
 		}
 	}
@@ -65,7 +68,7 @@ func Is(ctx context.Context, file param.File, head []byte) bool {
 	sheets, _ := sheet.Open(ctx, file) // reading it as a table names the fault
 	return slices.ContainsFunc(sheets, func(s *sheet.Sheet) bool {
 		for row := range min(s.Rows(), searchRows) {
-			if isHeader(s.Row(row)) {
+			if isHeader(strings.Join(s.Row(row), "|")) {
 				return true
 			}
 		}

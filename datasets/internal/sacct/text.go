@@ -82,7 +82,7 @@ func cutColumns(row string, fields []string, spans [][]int) ([]string, error) {
 	cells := make([]string, len(spans))
 	for i, span := range spans {
 		cells[i] = strings.TrimSpace(row[min(span[0], len(row)):min(span[1], len(row))])
-		cutID := idFields[fields[i]] && !strings.Contains(cells[i], ".")
+		cutID := idFields[strings.ToLower(fields[i])] && !strings.Contains(cells[i], ".")
 		if strings.HasSuffix(cells[i], "+") && (cutID || strings.HasSuffix(fields[i], "TRES")) {
 			return nil, fmt.Errorf("sacct has cut %s short, to %s; this prints it whole: %s", fields[i], cell.Quote(cells[i]), Command)
 		}

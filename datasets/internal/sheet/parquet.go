@@ -59,23 +59,43 @@ func parseParquet(ctx context.Context, data []byte) ([]*Sheet, error) {
 }
 
 func readChunk(chunk parquet.ColumnChunk, b array.Builder, add func(parquet.Value)) error {
-	reader, values := parquet.NewColumnChunkValueReader(chunk), make([]parquet.Value, 1024)
-	defer reader.Close()
+	pages, values := chunk.Pages(), make([]parquet.Value, 1024)
+	defer pages.Close()
 	for {
-		count, err := reader.ReadValues(values)
-		for _, value := range values[:count] {
-			if value.IsNull() {
-				b.AppendNull()
-			} else {
-				add(value)
-			}
-		}
+		page, err := pages.ReadPage()
 		if errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
 			return err
 		}
+		for reader, done := page.Values(), copyPage(page, b); !done; {
+			count, err := reader.ReadValues(values)
+			for _, value := range values[:count] {
+				if value.IsNull() {
+					b.AppendNull()
+				} else {
+					add(value)
+				}
+			}
+			if done = errors.Is(err, io.EOF); err != nil && !done {
+				return err
+			}
+		}
+		parquet.Release(page)
 	}
+}
+
+// copyPage adds a page at once if it is laid out as Arrow would have it.
+func copyPage(page parquet.Page, b array.Builder) bool {
+	data, dense := page.Data(), page.NumNulls() == 0 && page.Dictionary() == nil
+	if floats, ok := b.(*array.Float64Builder); ok && dense && page.Type().Kind() == parquet.Double {
+		floats.AppendValues(data.Double(), nil)
+	} else if stamps, ok := b.(*array.TimestampBuilder); ok && dense && page.Type().Kind() == parquet.Int64 {
+		stamps.AppendValues(arrow.GetData[arrow.Timestamp](arrow.GetBytes(data.Int64())), nil)
+	} else {
+		return false
+	}
+	return true
 }
 
 // builderOf returns a builder for a Parquet type, and the function that adds a value to it.

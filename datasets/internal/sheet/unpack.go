@@ -35,10 +35,7 @@ func content(file param.File, head int) (data []byte, packing string, err error)
 		}
 		return data, packing, nil
 	}
-	if head > 0 {
-		data = data[:min(len(data), head)]
-	}
-	return data, "", nil
+	return data[:min(len(data), cmp.Or(head, len(data)))], "", nil
 }
 
 var zipMagic = []byte("PK\x03\x04")

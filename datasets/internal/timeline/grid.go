@@ -25,7 +25,8 @@ func inWords(micros int64) string {
 // of a round one count as that.
 func stepsOf(times []int64) (usual, finest int64) {
 	if !slices.IsSorted(times) {
-		times = slices.Sorted(slices.Values(times))
+		times = slices.Clone(times)
+		slices.Sort(times)
 	}
 	exact, rounded := map[int64]int{}, map[int64]int{}
 	for i, run := 1, 1; i < len(times); i, run = i+1, run+1 {
@@ -132,7 +133,12 @@ func (l *Line) commonStep() int64 {
 // It returns the first that is further off, or -1.
 func (l *Line) snap(in Input) int {
 	origin, tolerance := l.Starts[0], l.Step/10
-	if !slices.ContainsFunc(l.Starts, func(t int64) bool { return (t-origin)%l.Step != 0 }) {
+	onGrid := true
+	for i := 1; i < len(l.Starts) && onGrid; i++ {
+		distance := l.Starts[i] - l.Starts[i-1]
+		onGrid = distance == l.Step || distance%l.Step == 0 // a division takes longer than reading a stamp
+	}
+	if onGrid {
 		return -1
 	}
 	for _, unit := range []int64{min(l.Step, clock.Hour), clock.Minute} {
@@ -216,6 +222,9 @@ func (l *Line) checkSpan(in Input) error {
 // Records, or NaN if less than half of the step is known. Time that no record
 // covers is unknown, or zero if absentIsZero.
 func (l *Line) Spread(values []float64, absentIsZero bool) []float64 {
+	if len(values) == l.Len && slices.Min(l.Lengths) == l.Step { // a record for each step
+		return values
+	}
 	sums, known := make([]float64, l.Len), make([]int64, l.Len)
 	if absentIsZero {
 		known = slices.Repeat([]int64{l.Step}, l.Len)

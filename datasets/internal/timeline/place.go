@@ -106,11 +106,11 @@ func inTimeOrder(walls []int64) []int32 {
 func (l *Line) take(records []int32, instants []int64, note func(string, ...any)) {
 	order := inTimeOrder(instants)
 	byTime := func(a, b int32) int { return cmp.Or(cmp.Compare(instants[a], instants[b]), cmp.Compare(a, b)) }
-	if !slices.IsSortedFunc(order, byTime) {
+	if !slices.IsSorted(instants) && !slices.IsSortedFunc(order, byTime) {
 		slices.SortFunc(order, byTime)
 		note("the rows were not in order of time, and were sorted")
 	}
-	l.Records, l.Starts = make([]int32, 0, len(order)), make([]int64, 0, len(order))
+	l.Records, l.Starts = order[:0], make([]int64, 0, len(order))
 	for _, i := range order {
 		if last := len(l.Starts) - 1; last >= 0 && l.Starts[last] == instants[i] {
 			l.Repeats = append(l.Repeats, Repeat{records[i], int32(last)})
