@@ -13,18 +13,21 @@ type follower struct {
 	dateLayout string // "" if time.Parse does not read the scanned cell the same
 	day        string // the latest date, as written
 	midnight   int64
-	// times holds what has followed a date. A series repeats it daily, and looking it up is five times as fast as parsing.
-	times map[string]timeOfDay
+	// times holds what has followed a date. A series repeats it daily, and looking it up is much faster than parsing.
+	times  map[string]*timeOfDay
+	latest *timeOfDay
 }
 
 type timeOfDay struct {
+	text   string
 	clock  int64
 	offset int32
+	next   *timeOfDay // that came after it last time
 }
 
 // follow learns the layout of a text from its stamp.
 func (f *follower) follow(text string, st stamp, order string) {
-	*f = follower{stamp: st, dateLayout: st.date[1], times: map[string]timeOfDay{}}
+	*f = follower{stamp: st, dateLayout: st.date[1], times: map[string]*timeOfDay{}, latest: &timeOfDay{}}
 	for i, part := range order {
 		written, field := st.date[2+2*i], map[rune]string{'y': "2006", 'm': "01", 'd': "02"}[part]
 		if field = field[max(len(field)-len(written), 0):]; Month(written) > 0 {
@@ -43,10 +46,14 @@ func (f *follower) follow(text string, st stamp, order string) {
 
 // parse returns the wall time of a text, if it has the layout.
 func (f *follower) parse(text string) (wall int64, ok bool) {
-	rest, sameDay := strings.CutPrefix(text, f.day)
-	if known, ok := f.times[rest]; ok && sameDay {
-		f.clock, f.offset = known.clock, known.offset
-		return f.midnight + f.clock, true
+	if rest, ok := strings.CutPrefix(text, f.day); ok && f.day != "" {
+		if f.latest.next == nil || f.latest.next.text != rest {
+			f.latest.next = f.times[rest]
+		}
+		if known := f.latest.next; known != nil {
+			f.latest, f.clock, f.offset = known, known.clock, known.offset
+			return f.midnight + f.clock, true
+		}
 	}
 	t, err := time.ParseInLocation(f.layout, text, time.UTC)
 	_, offset := t.Zone()
@@ -61,7 +68,8 @@ func (f *follower) parse(text string) (wall int64, ok bool) {
 		f.offset = int32(offset)
 	}
 	if rest, ok := strings.CutPrefix(text, f.day); ok && len(f.times) < 2*86400 {
-		f.times[rest] = timeOfDay{f.clock, f.offset}
+		f.latest = &timeOfDay{text: rest, clock: f.clock, offset: f.offset}
+		f.times[rest] = f.latest
 	}
 	return wall, true
 }

@@ -32,3 +32,11 @@ func TestALayoutIsLearntFromACell(t *testing.T) {
 		}
 	})
 }
+
+func TestWhatIsNoDate(t *testing.T) {
+	for _, text := range []string{"May 2025", "10.0.0.1", "12 34 2025", "1,5,2025", "2025-06/01", "20250601", "2025-06-01 25:00", "2025-06-01 13:00 PM"} {
+		if IsDate(text) {
+			t.Errorf("%q is taken for a date", text)
+		}
+	}
+}

@@ -127,6 +127,7 @@ func (st *stamp) scanDate(text string) (string, bool) {
 	st.shortYear = !yearFirst && len(third) == 2
 	sized := yearFirst && len(third) <= 2 || !yearFirst && len(third)%2 == 0 && (len(first) <= 2 || Month(first) > 0)
 	parted := !numeric || st.separator >= utf8.RuneSelf || st.date[3] == st.date[5] && numericGaps[st.date[3]]
+	parted = parted && (st.date[5] != "" || Month(second) > 0) // May 2025 is not the 20th
 	return rest, compact != nil || sized && parted && (rest == "" || !cell.IsDigit(rest[0]))
 }
 

@@ -28,7 +28,7 @@ var (
 	usualFields = cell.Set("jobname elapsed elapsedraw timelimit timelimitraw partition nnodes ncpus alloccpus allocnodes alloctres exitcode end")
 	// A table with one of these is a list of tasks, whatever else it borrows from sacct.
 	taskWords = cell.Set("arrival work duration runtime run length kind type class due finish latest interruptible preemptible pausable")
-	jsonMarks  = regexp.MustCompile(`"allocation_nodes"|"openapi\\?/(?:dbv|slurmdbd)`)
+	jsonMarks = regexp.MustCompile(`"allocation_nodes"|"openapi\\?/(?:dbv|slurmdbd)`)
 )
 
 // isHeader takes sacct's own spelling for proof. In another, as in job_id, the table must have a submit and no deadline.

@@ -61,20 +61,22 @@ func unwrapped(s *Sheet) []byte {
 var excelHint = regexp.MustCompile(`^"?sep=([\t -~]).*`)
 
 func splitText(ctx context.Context, text []byte) (*Sheet, error) {
-	lines, start := 0, 0
-	for line := range bytes.Lines(text) {
-		if lines++; len(line) > maxLineBytes {
-			return nil, fmt.Errorf("line %d is longer than the limit of %d MiB", lines, maxLineBytes>>20)
+	newline, start := []byte("\n"), 0
+	for at := 0; at+maxLineBytes < len(text); {
+		length := 1 + bytes.LastIndexByte(text[at:at+maxLineBytes+1], '\n')
+		if at += length; length == 0 {
+			return nil, fmt.Errorf("line %d is longer than the limit of %d MiB", 1+bytes.Count(text[:at], newline), maxLineBytes>>20)
 		}
-		if lines <= 3 || lines <= 400 && start < 1<<18 {
-			start += len(line)
-		}
+	}
+	for lines := 0; start < len(text) && lines < 400 && (lines < 3 || start < 1<<18); lines++ {
+		line, _, _ := bytes.Cut(text[start:], newline)
+		start = min(start+len(line)+1, len(text))
 	}
 	d := sniff(ctx, text[:start])
 	if hint := excelHint.FindSubmatch(text[:start]); hint != nil {
 		d, text = dialect{separator: hint[1][0], name: fmt.Sprintf("%q-separated", hint[1])}, text[len(hint[0]):]
 	}
-	b := newBuilder(ctx, "line")
+	b, lines := newBuilder(ctx, "line"), bytes.Count(text, newline)+1
 	b.reserve(lines, lines+bytes.Count(text, []byte{d.separator}), len(text))
 	if err := d.split(text, b); err != nil {
 		return nil, err
