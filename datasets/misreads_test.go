@@ -36,6 +36,7 @@ func TestAwkwardFilesGiveTheRightValues(t *testing.T) {
 		{"a true spike", "load", "readings: as-is", hours("W", "0.1 65535 0.2"), "0.1 65535 0.2"},
 		{"a unit in each cell", "", "", hours("PV", "0W 600W 1.20kW 0.5MW"), "0 600 1200 500000"},
 		{"ends", "price", "", "from,to,EUR/kWh\n" + on + "12:00," + on + "14:00,1\n" + on + "15:00," + on + "17:59:59,2\n", "1 1 NaN 2 2 2"},
+		{"last days", "price", "timezone: UTC+12:00, time_column: start", "start,end,EUR/kWh\n2025-06-02,2025-06-03,1\n2025-06-04,2025-06-04,2\n", strings.Repeat("1 ", 48) + strings.Repeat("2 ", 23) + "2"},
 		{"an open end", "price", "", "start,end,EUR/kWh\n" + on + "15:00,,2\n" + on + "12:00," + on + "15:00,1\n" + on + "16:00,,3\n", "1 1 1 2 3"},
 		{"ends by the clock", "load", "timezone: UTC+09:00", "Date,From,To,Wh\n2025-06-01,21:00,22:00,5\n2025-06-01,22:00,01:00,6\n", "5 2 2 2"},
 		{"intervals", "price", "", "t,EUR/kWh\n" + on + "12:00 - " + on + "14:00,1\n" + on + "14:00 - " + on + "15:00,2\n", "1 1 2"},

@@ -90,13 +90,21 @@ func (t *Table) Lengths(w When, starts clock.Stamps, reader clock.Reader, zone *
 	if err != nil {
 		return nil, err
 	}
+	// A last day is included if the next row, above or below, starts on the day after it.
+	e, s := ends.Wall, starts.Wall
+	included := len(e) > 1 && (e[0]+clock.Day == s[1] || e[1]+clock.Day == s[0]) && !strings.Contains(c.At(0), ":")
+	for i := 0; i < len(e) && included; i++ {
+		if e[i] != clock.Missing {
+			e[i] += clock.Day
+		}
+	}
 	from, lengths := starts.Place(zone, 0, clock.Unordered).Instants, ends.Place(zone, 0, clock.Unordered).Instants
 	for i, end := range lengths {
 		if lengths[i] = 0; end > from[i] && from[i] != clock.Missing {
 			lengths[i] = end - from[i]
 		}
 		// An end such as 05:59 or 05:59:59 names the last minute or second that is included.
-		if whole := clock.Round(lengths[i], 5*clock.Minute); whole > 5*clock.Minute && whole-lengths[i] <= clock.Minute {
+		if whole := clock.Round(lengths[i], 5*clock.Minute); whole-lengths[i] <= clock.Minute {
 			lengths[i] = max(lengths[i], whole)
 		}
 	}

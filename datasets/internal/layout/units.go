@@ -20,7 +20,7 @@ func isUnitRow(cells []string) bool {
 		case cell.IsDigit(text[0]) || timeKeys[key]:
 			return false
 		case units.Bare(text).Kind != units.Unknown || cell.TimeUnits[key] > 0 || strings.ContainsAny(text[:1], "[(") ||
-			zone != nil || strings.Contains(key, "yy") || strings.Contains(key, "hhmm"):
+			zone != nil || strings.ContainsAny(text, "$€£¥") || strings.Contains(key, "yy") || strings.Contains(key, "hhmm"):
 			known++
 		default:
 			return false

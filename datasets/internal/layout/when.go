@@ -76,7 +76,10 @@ func (t *Table) When(chosen string) (When, error) {
 		if err != nil {
 			return w, err
 		}
-		return t.whenAt(column, nil), nil
+		if w = t.whenAt(column, nil); t.Starts(column) {
+			w.Rivals = slices.DeleteFunc(t.dateColumns(), func(other int) bool { return !t.Ends(other) })
+		}
+		return w, nil
 	}
 	if dates := t.dateColumns(); len(dates) > 0 {
 		w = t.whenAt(dates[0], nil)

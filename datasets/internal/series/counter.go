@@ -92,6 +92,6 @@ func (r *reader) difference(c candidate, v *readings, solar bool) {
 		add(k, from, to, amount)
 		level = count
 	}
-	r.Note("%s is read as a counter, which starts again %s; energy is spread evenly between readings, of which %d are empty or stray",
-		cell.Quote(c.name), cell.Count(restarts, "time"), len(counts)-len(kept))
+	r.Note("%s is read as a counter, which starts again %s, with %s left out as empty or stray; energy is spread evenly between readings",
+		cell.Quote(c.name), cell.Count(restarts, "time"), cell.Count(len(counts)-len(kept), "reading"))
 }

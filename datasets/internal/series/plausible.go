@@ -84,7 +84,7 @@ func (r *reader) drop(c candidate, v *readings, reason string, faulty func(i int
 		}
 	}
 	if count > 0 {
-		r.Note("%s has %s %s, from %s, read as missing", cell.Quote(c.name), cell.Count(count, "value"), reason, v.column.Place(int(v.line.Records[first])))
+		r.Note("%s has %s read as missing, the first at %s: %s", cell.Quote(c.name), cell.Count(count, "value"), c.group.times.Column.At(int(v.line.Records[first])), reason)
 	}
 	return count
 }
@@ -123,7 +123,7 @@ func (r *reader) checkSigns(c candidate, v *readings, out Series) error {
 // half a day cannot say when it came.
 func (r *reader) checkDaylight(c candidate, v *readings) error {
 	slight, sunny := slightShare*peakOf(v.values), 0
-	dropped := r.drop(c, v, "of sun for over 12 hours on end", func(i int) bool {
+	dropped := r.drop(c, v, "power that holds for over 12 hours cannot say when the sun shone", func(i int) bool {
 		if v.values[i] > slight {
 			sunny++
 		}
@@ -150,5 +150,5 @@ func (r *reader) dropUnpublished(c candidate, v *readings) {
 			unpublished[i] = true
 		}
 	}
-	r.drop(c, v, "in a whole day of exact zeros, as for a day that is not yet published (readings: as-is keeps them)", func(i int) bool { return unpublished[i] })
+	r.drop(c, v, "a whole day of exact zeros stands for one that is not yet published; readings: as-is keeps them", func(i int) bool { return unpublished[i] })
 }
