@@ -38,6 +38,8 @@ type Spec struct {
 	detail string
 	root   *param.Value
 	binder param.Binder
+	// written is root before its defaults were filled in. A worker has none.
+	written *param.Value
 }
 
 type document struct {
@@ -93,7 +95,11 @@ func Parse(source string, data []byte, sets []string, disk *param.Disk, studies 
 		return nil, err
 	}
 	// Workers get the resolved text, so everything else works from it too.
-	return Open(written.resolve(), disk.Bound, studies)
+	spec, err := Open(written.resolve(), disk.Bound, studies)
+	if err == nil {
+		spec.written = written.root
+	}
+	return spec, err
 }
 
 // Open rebuilds a Spec from its Resolved text and its Files.

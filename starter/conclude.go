@@ -22,6 +22,7 @@ func (a *app) conclude(ctx context.Context, l *lab.Lab, status lab.Status, err e
 	if !status.Stored {
 		a.console.Finish(status)
 	}
+	var conclusion report.Conclusion
 	switch {
 	case err != nil && ctx.Err() != nil:
 		status.State = lab.Interrupted
@@ -29,14 +30,18 @@ func (a *app) conclude(ctx context.Context, l *lab.Lab, status lab.Status, err e
 	case err != nil:
 		status.State, status.Error = lab.Failed, err.Error()
 	case status.State == lab.Completed:
-		err = errors.Join(a.showResults(l, status), endingError(status))
+		conclusion, err = a.showResults(l, status)
+		err = errors.Join(err, endingError(status))
 	case status.State.Open() && !a.json:
 		fmt.Println(status.ID)
 	default:
 		err = endingError(status)
 	}
 	if a.json {
-		return cmp.Or(a.printJSON(status), err)
+		return cmp.Or(a.printJSON(struct {
+			lab.Status
+			report.Conclusion
+		}{status, conclusion}), err)
 	}
 	return err
 }
@@ -56,26 +61,30 @@ func endingError(status lab.Status) error {
 	return nil
 }
 
-func (a *app) showResults(l *lab.Lab, status lab.Status) error {
+// showResults prints the closing table; with --json, it returns the conclusion instead.
+func (a *app) showResults(l *lab.Lab, status lab.Status) (conclusion report.Conclusion, err error) {
 	manifest, err := results.ReadManifest(status.Out)
 	if err != nil {
-		return err
+		return conclusion, err
 	}
 	if status.Stored {
 		a.console.Say("%s is finished already: this is its stored result (--fresh computes it again)", status.ID)
 		l.SayNotes(manifest.Assumptions)
 	}
-	if !a.json {
-		if err := report.WriteText(os.Stdout, status.Out); err != nil {
-			return err
-		}
+	if a.json {
+		conclusion, err = report.Conclude(status.Out)
+	} else {
+		err = report.WriteText(os.Stdout, status.Out)
+	}
+	if err != nil {
+		return conclusion, err
 	}
 	l.SayNotes(manifest.Notes)
 	if status.Failed > 0 {
 		err = a.sayFailures(status.Out, manifest)
 	}
 	a.console.Say("results: %s", shortPath(status.Out))
-	return err
+	return conclusion, err
 }
 
 // sayFailures prints the first few distinct errors of a results folder's trials.

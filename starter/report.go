@@ -17,6 +17,7 @@ import (
 
 func reportCommand(*app) *cobra.Command {
 	var format string
+	var columns []string
 	formats := slices.Concat([]string{"html"}, report.TableFormats)
 	command := &cobra.Command{
 		Use:   "report DIR",
@@ -33,8 +34,8 @@ it prints the comparison of the policies as a table.`,
 				return err
 			}
 			if folder := args[0]; format != "html" {
-				err = report.WriteTable(os.Stdout, folder, format)
-			} else if err = report.WritePage(folder); err == nil {
+				err = report.WriteTable(os.Stdout, folder, format, columns...)
+			} else if err = report.WritePage(folder, columns...); err == nil {
 				_, err = fmt.Println(filepath.Join(folder, results.ReportFile))
 			}
 			// A full disk is no fault of the folder's.
@@ -45,6 +46,7 @@ it prints the comparison of the policies as a table.`,
 		},
 	}
 	command.Flags().StringVar(&format, "format", "html", "html, markdown, latex or csv")
+	command.Flags().StringSliceVar(&columns, "columns", nil, "the metrics and statistics to show after the policy, in order, such as energy_j,diff_share,p_holm")
 	completeFlag(command, "format", formats)
 	return command
 }

@@ -123,7 +123,7 @@ func (a axis) numberTicks(most int) []plot.Tick {
 		}
 	}
 	d := digits(max(0, -math.Floor(math.Log10(step)+1e-9)))
-	if digitsFor(a.low, a.high) == scientific {
+	if digitsFor(a.low, a.high) == scientific || step < solverNoise {
 		d = scientific
 	}
 	return labelled(a.multiples(step), d.format)

@@ -31,7 +31,7 @@ const inspect = `(async () => {
 	};
 	return {
 		Heading: texts("h1")[0], Verdict: texts("#verdict")[0], Cells: texts("td"), Labels: texts("svg text"),
-		Injected: document.querySelectorAll("img, h1 *, #verdict *, td b, svg b").length,
+		Injected: document.querySelectorAll("img, h1 *, #verdict p *, td b, svg b").length,
 		Clipped: [...document.querySelectorAll("svg text")].filter(outside).map(e => e.textContent),
 		Saved: file.querySelector("parsererror") ? [] : [...file.querySelectorAll("text")].map(e => e.textContent),
 	};

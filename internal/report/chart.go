@@ -51,7 +51,7 @@ type swatch struct {
 	label string
 	color color.Color
 	mark  study.Mark
-	glyph draw.GlyphDrawer // over a line
+	glyph draw.GlyphDrawer // over a line, or in place of a dot
 }
 
 func (c *comparison) policySwatch(policy int, mark study.Mark) swatch {
@@ -183,7 +183,9 @@ func drawSwatches(c draw.Canvas, at vg.Point, swatches []swatch) {
 		p := pen{c, func(x float64) vg.Length { return at.X + vg.Length(x)*swatchWidth }, func(y float64) vg.Length { return middle + vg.Length(y) }}
 		switch s.mark {
 		case study.Dots, study.Rings:
-			p.mark(s.mark, []float64{0.5}, []float64{0}, s.color)
+			if s.glyph == nil {
+				p.mark(s.mark, []float64{0.5}, []float64{0}, s.color)
+			}
 		case study.Line, study.Dashed:
 			p.mark(s.mark, []float64{0, 1}, []float64{0, 0}, s.color)
 		default:

@@ -4,9 +4,11 @@
 package report
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"math"
+	"iter"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,8 +18,10 @@ import (
 )
 
 const (
-	// tieTolerance is the relative difference below which two means are a tie.
+	// tieTolerance is the relative difference that rounding alone can cause between two means.
 	tieTolerance = 1e-9
+	// solverNoise is the solvers' feasibility tolerance. A smaller figure is zero.
+	solverNoise = 1e-7
 	// significance is the level of the tests.
 	significance = 0.05
 )
@@ -31,21 +35,31 @@ type comparison struct {
 	keys     []sweptKey
 	points   int
 	baseline int
-	// headline holds the metrics that are shown. The first ranks the policies.
-	headline []int
-	// bounded is the first of them that has a bound, and bound that bound; or both are -1.
-	bounded, bound int
-	survey         survey
+	// chosen holds the columns that the user asked for, if any.
+	chosen []string
+	// foresight counts, for each policy, the points at which it has hindsight.
+	foresight []int
 
-	means, diffs, pHolms *column
+	// parts has a comparison for each objective. Unless the objective is swept, that is this one.
+	parts []*comparison
+	// part is this comparison's position in Manifest.Terms, or -1 if it covers every point.
+	part  int
+	terms results.Terms
+	// headline holds the metrics that matter: the one that ranks the policies, its price, and the rest.
+	headline, price []int
+	// bounded is the first of them that has a bound, and bound that bound. These and missed may be -1.
+	bounded, bound, missed int
+	survey                 survey
+
+	means, diffs, pHolms, hindsight *column
 }
 
 // compare opens a results folder for use, and reports any error in reading it.
-func compare(folder string, use func(*comparison) error) (err error) {
+func compare(folder string, columns []string, use func(*comparison) error) (err error) {
 	if info, err := os.Stat(folder); err == nil && !info.IsDir() {
 		return fmt.Errorf("%s is a file, and a report is built from a results folder", folder)
 	}
-	c := &comparison{folder: folder}
+	c := &comparison{folder: folder, part: -1}
 	if c.Manifest, err = results.ReadManifest(folder); err != nil {
 		return err
 	}
@@ -57,7 +71,11 @@ func compare(folder string, use func(*comparison) error) (err error) {
 		return fmt.Errorf("%s is damaged: its policies and metrics are not those of %s", filepath.Join(folder, results.ManifestFile), c.summary.File)
 	}
 	c.readKeys()
-	if c.chooseRanking(); c.summary.err != nil {
+	if err := c.chooseColumns(columns); err != nil {
+		return err
+	}
+	c.countHindsight()
+	if c.divide(); c.summary.err != nil {
 		return nil // close reports it
 	}
 	return use(c)
@@ -65,18 +83,16 @@ func compare(folder string, use func(*comparison) error) (err error) {
 
 func (c *comparison) readLayout() bool {
 	c.means, c.diffs, c.pHolms = c.summary.column("mean"), c.summary.column("diff"), c.summary.column("p_holm")
-	for _, name := range c.Headline {
-		c.headline = append(c.headline, c.metric(name))
-	}
-	if len(c.headline) == 0 {
-		c.headline = []int{0}
-	}
+	c.hindsight = c.summary.column("hindsight")
 	c.baseline = slices.Index(c.Policies, c.Baseline)
 	perPoint := int64(len(c.Policies) * len(c.Metrics))
-	if perPoint == 0 || c.summary.Rows == 0 || c.summary.Rows%perPoint != 0 || c.baseline < 0 || slices.Contains(c.headline, -1) {
+	if perPoint == 0 || c.summary.Rows == 0 || c.summary.Rows%perPoint != 0 || c.baseline < 0 || len(c.metrics(c.Headline...)) < len(c.Headline) {
 		return false
 	}
 	c.points = int(c.summary.Rows / perPoint)
+	if len(c.Terms) > 1 && len(c.TermsAt) != c.points {
+		return false
+	}
 	policies, metrics := c.summary.column("policy"), c.summary.column("metric")
 	for row := range perPoint {
 		if !policies.is(row, c.Policies[int(row)/len(c.Metrics)]) || !metrics.is(row, c.Metrics[int(row)%len(c.Metrics)].Name) {
@@ -86,25 +102,91 @@ func (c *comparison) readLayout() bool {
 	return true
 }
 
-// chooseRanking ranks by the first headline metric that has a good direction and
-// any value: with no sun, say, there is no solar utilisation.
-func (c *comparison) chooseRanking() {
-	c.bounded, c.bound = -1, -1
-	for _, m := range slices.Backward(c.headline) {
-		if bound := c.metric(c.Metrics[m].Bound); bound >= 0 {
-			c.bounded, c.bound = m, bound
+// divide gives each objective of the sweep its own comparison, since a mean over
+// kilograms and money would mean nothing.
+func (c *comparison) divide() {
+	if len(c.Terms) > 0 {
+		c.terms = c.Terms[0]
+	}
+	if len(c.Terms) < 2 {
+		c.chooseRanking()
+		c.parts = []*comparison{c}
+		return
+	}
+	c.terms.Units = maps.Clone(c.terms.Units)
+	for i, terms := range c.Terms {
+		part := *c
+		part.part, part.terms, part.parts = i, terms, nil
+		part.chooseRanking()
+		c.parts = append(c.parts, &part)
+		maps.DeleteFunc(c.terms.Units, func(metric, unit string) bool { return terms.Units[metric] != unit })
+	}
+	c.chooseRanking()
+}
+
+// partAt returns the comparison that ranks the policies at a point.
+func (c *comparison) partAt(point int) *comparison {
+	for _, part := range c.parts {
+		if part.covers(point) {
+			return part
 		}
 	}
-	declared := c.headline
-	for i, m := range declared {
-		if c.Metrics[m].Better != "" {
-			c.headline = slices.Concat([]int{m}, declared[:i], declared[i+1:])
-			if c.survey = c.takeSurvey(); c.survey.points > 0 {
+	return c
+}
+
+func (c *comparison) covers(point int) bool { return c.part < 0 || c.TermsAt[point] == c.part }
+
+// eachPoint yields at most some of the points that the comparison covers, evenly spread.
+func (c *comparison) eachPoint(most int) iter.Seq[int] {
+	if c.part < 0 {
+		return spaced(c.points, most)
+	}
+	var covered []int
+	for point := range c.points {
+		if c.covers(point) {
+			covered = append(covered, point)
+		}
+	}
+	return func(yield func(int) bool) {
+		for i := range spaced(len(covered), most) {
+			if !yield(covered[i]) {
 				return
 			}
 		}
 	}
-	c.headline = declared
+}
+
+// chooseRanking ranks by the objective. If that is null throughout, as solar utilisation
+// is with no sun, it takes the first headline metric with a good direction and any value.
+func (c *comparison) chooseRanking() {
+	declared := c.metrics(slices.Concat([]string{c.terms.Objective}, c.Headline)...)
+	if len(declared) == 0 {
+		declared = []int{0}
+	}
+	for _, m := range declared {
+		if c.Metrics[m].Better != "" {
+			if c.rankBy(m, declared); c.survey.points > 0 {
+				return
+			}
+		}
+	}
+	c.rankBy(declared[0], declared)
+}
+
+func (c *comparison) rankBy(ranking int, declared []int) {
+	c.price = slices.DeleteFunc(c.metrics(c.terms.Price...), func(m int) bool { return m == ranking })
+	c.headline, c.missed = nil, c.metric(c.terms.Missed)
+	for _, m := range slices.Concat([]int{ranking}, c.price, declared, c.metrics(c.terms.Missed)) {
+		if !slices.Contains(c.headline, m) && (m == ranking || c.Metrics[m].Name != c.terms.Incomparable) {
+			c.headline = append(c.headline, m)
+		}
+	}
+	c.bounded, c.bound = -1, -1
+	for _, m := range slices.Backward(c.headline) {
+		if bound := c.metric(c.Metrics[m].Bound); bound >= 0 && !slices.Contains(c.price, m) {
+			c.bounded, c.bound = m, bound
+		}
+	}
 	c.survey = c.takeSurvey()
 }
 
@@ -112,7 +194,32 @@ func (c *comparison) metric(name string) int {
 	return slices.IndexFunc(c.Metrics, func(m study.Column) bool { return m.Name == name })
 }
 
+// metrics returns the positions of those names that are metrics.
+func (c *comparison) metrics(names ...string) []int {
+	var found []int
+	for _, name := range names {
+		if m := c.metric(name); m >= 0 {
+			found = append(found, m)
+		}
+	}
+	return found
+}
+
+// telling returns those of some metrics that are not zero or null throughout.
+func (c *comparison) telling(metrics []int) []int {
+	return slices.DeleteFunc(slices.Clone(metrics), func(m int) bool { return !c.survey.nonzero[m] })
+}
+
 func (c *comparison) ranking() study.Column { return c.Metrics[c.headline[0]] }
+
+// unit returns a metric's unit, which is empty for a count or a share.
+func (c *comparison) unit(metric int) string {
+	name := c.Metrics[metric].Name
+	if unit := cmp.Or(c.terms.Units[name], units[unitEnding(name)]); unit != study.Share {
+		return plain(unit)
+	}
+	return ""
+}
 
 func (c *comparison) policy(p int) string { return plain(c.Policies[p]) }
 
@@ -120,90 +227,7 @@ func (c *comparison) row(point, policy, metric int) int64 {
 	return int64((point*len(c.Policies)+policy)*len(c.Metrics) + metric)
 }
 
-// direction is 1 if more of a metric is better, and -1 if less is.
-func direction(metric study.Column) float64 {
-	if metric.Better == "lower" {
-		return -1
-	}
-	return 1
-}
-
-// standing is how one policy did at one point. What is unknown is NaN.
-type standing struct {
-	means []float64 // of every metric
-	// Of the ranking metric: the paired difference from the baseline, that as a
-	// share of the baseline's mean, and its corrected p-value.
-	diff, change, pHolm float64
-	// gap is the distance from the bound, as a share of the bound.
-	gap  float64
-	best bool
-}
-
-// standings returns each policy's standing at a point, reusing the memory of into.
-func (c *comparison) standings(point int, into []standing) []standing {
-	all := slices.Grow(into[:0], len(c.Policies))[:len(c.Policies)]
-	for p := range all {
-		s, row := &all[p], c.row(point, p, c.headline[0])
-		s.means = s.means[:0]
-		for m := range c.Metrics {
-			s.means = append(s.means, c.means.number(c.row(point, p, m)))
-		}
-		s.diff, s.pHolm, s.gap = c.diffs.number(row), c.pHolms.number(row), math.NaN()
-		if c.bound >= 0 {
-			s.gap = share(direction(c.Metrics[c.bounded])*(s.means[c.bound]-s.means[c.bounded]), s.means[c.bound])
-		}
-	}
-	for p := range all {
-		base := all[c.baseline].means[c.headline[0]]
-		if c.incomplete() {
-			base = c.pairedBase(point, p, all[p], base)
-		}
-		all[p].change = share(all[p].diff, base)
-	}
-	c.markBest(all)
-	return all
-}
-
-// pairedBase returns the baseline's mean over the seeds of a policy that has only some of the baseline's.
-func (c *comparison) pairedBase(point, policy int, s standing, overAll float64) float64 {
-	row := c.row(point, policy, c.headline[0])
-	if c.summary.column("pairs").number(row) == c.summary.column("n").number(row) {
-		return s.means[c.headline[0]] - s.diff
-	}
-	return overAll
-}
-
-func share(part, whole float64) float64 {
-	switch {
-	case part == 0:
-		return 0
-	case whole == 0:
-		return math.NaN()
-	}
-	return part / math.Abs(whole)
-}
-
-// score orders policies, the best highest. It is the paired difference where there
-// is one, so that a policy gains nothing by failing on the hard seeds.
-func (c *comparison) score(all []standing, p int) float64 {
-	value := all[c.baseline].means[c.headline[0]] + all[p].diff
-	if math.IsNaN(value) {
-		value = all[p].means[c.headline[0]]
-	}
-	return direction(c.ranking()) * value
-}
-
-func (c *comparison) markBest(all []standing) {
-	top := math.Inf(-1)
-	for p := range all {
-		if score := c.score(all, p); score > top {
-			top = score
-		}
-	}
-	for p := range all {
-		all[p].best = c.score(all, p) >= top-tieTolerance*math.Abs(top)
-	}
-}
+func (c *comparison) incomplete() bool { return c.Failed > 0 || c.Finished < c.Trials }
 
 // interval is a mean with its 95% interval, whose ends are NaN for one seed.
 type interval struct{ mean, low, high float64 }
@@ -220,7 +244,7 @@ func (c *comparison) intervalOf(row int64, mean, low, high string) interval {
 
 // evidence is the rest of what the summary says of a policy's ranking metric.
 type evidence struct {
-	value, diff           interval
+	value, paired         interval
 	n, wins, ties, losses float64
 	note                  string
 }

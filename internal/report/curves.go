@@ -158,15 +158,15 @@ func (c *comparison) curvePanels(along course, held int, metrics []int) []panel 
 	}
 	var panels []panel
 	for m, metric := range metrics {
-		if p := curvePanel(along, c.Metrics[metric], curves[m*len(policies):][:len(policies)], bounds[m]); p.y.known {
+		if p := c.curvePanel(along, metric, curves[m*len(policies):][:len(policies)], bounds[m]); p.y.known {
 			panels = append(panels, p)
 		}
 	}
 	return panels
 }
 
-func curvePanel(along course, metric study.Column, curves []curve, bounds []float64) panel {
-	y := axis{label: axisLabel(metric.Name)}
+func (c *comparison) curvePanel(along course, metric int, curves []curve, bounds []float64) panel {
+	y := axis{label: c.metricLabel(metric)}
 	var legend []swatch
 	if y.add(bounds...); y.known {
 		legend = []swatch{boundSwatch}
@@ -174,7 +174,7 @@ func curvePanel(along course, metric study.Column, curves []curve, bounds []floa
 	for _, line := range curves {
 		y.add(slices.Concat(line.means, line.lows, line.highs)...)
 	}
-	return panel{title: metricTitle(metric), legend: legend, x: along.axis, y: y.roomy(), paint: func(p pen) {
+	return panel{title: metricTitle(c.Metrics[metric]), legend: legend, x: along.axis, y: y.roomy(), paint: func(p pen) {
 		if along.key.numeric() {
 			p.mark(study.Dashed, along.xs, bounds, ink)
 			for i, line := range curves {

@@ -56,9 +56,9 @@ func (c *comparison) charted() []int {
 		isBound := slices.ContainsFunc(c.Metrics, func(other study.Column) bool { return other.Bound == c.Metrics[m].Name })
 		var means extent
 		for _, r := range c.survey.policies {
-			means.add(r.means[i].Mean(), r.means[i].Mean()+r.means[i].SD())
+			means.add(r.means[m].Mean(), r.means[m].Mean()+r.means[m].SD())
 		}
-		if means.known && (i == 0 || !isBound && means.high > means.low) {
+		if means.known && (i == 0 || !isBound && c.survey.nonzero[m] && compareRoughly(means.high, means.low) > 0) {
 			metrics = append(metrics, m)
 		}
 	}
@@ -73,10 +73,10 @@ func metricTitle(metric study.Column) string {
 }
 
 func (c *comparison) intervalCaption() string {
-	if c.Seeds == 1 {
+	if c.Runs() == 1 {
 		return "One seed gives no intervals."
 	}
-	return "Means over " + counted(c.Seeds, "seed") + ", with 95% intervals."
+	return "Means over " + c.replicates() + ", with 95% intervals over those."
 }
 
 // sideBySide compares the policies of a run with one point, in a panel for each headline metric.
@@ -85,13 +85,13 @@ func (c *comparison) sideBySide() *chart {
 	ch := &chart{title: "The policies side by side", caption: c.intervalCaption(), columns: 2, panelHeight: 62 + 15*vg.Length(len(policies))}
 	for _, m := range c.charted() {
 		p := c.dotPanel(policies, c.boundAt(0, m), func(policy int) interval { return c.estimate(0, policy, m) })
-		p.title, p.x.label = metricTitle(c.Metrics[m]), axisLabel(c.Metrics[m].Name)
+		p.title, p.x.label = metricTitle(c.Metrics[m]), c.metricLabel(m)
 		if !math.IsNaN(c.boundAt(0, m)) {
 			p.legend = []swatch{boundSwatch}
 		}
 		if ch.panels = append(ch.panels, p); m == c.headline[0] && c.survey.tested {
-			p = c.dotPanel(policies, 0, func(policy int) interval { return c.evidence(0, policy).diff })
-			p.title, p.x.label = "difference from "+c.policy(c.baseline)+", paired by seed", "difference in "+axisLabel(c.ranking().Name)
+			p = c.dotPanel(policies, 0, func(policy int) interval { return c.evidence(0, policy).paired })
+			p.title, p.x.label = "difference from "+c.policy(c.baseline)+", paired by "+c.replicate(), "difference in "+c.metricLabel(m)
 			ch.panels = append(ch.panels, p)
 		}
 	}

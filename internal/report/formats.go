@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/wattflow/wattflow/internal/results"
@@ -16,20 +15,25 @@ import (
 var TableFormats = []string{"markdown", "latex", "csv"}
 
 // WriteTable prints the comparison at every point of the sweep, in one of TableFormats.
-func WriteTable(w io.Writer, folder, format string) error {
-	return compare(folder, func(c *comparison) error {
+// Any columns that are named replace the usual ones.
+func WriteTable(w io.Writer, folder, format string, columns ...string) error {
+	return compare(folder, columns, func(c *comparison) error {
 		out := bufio.NewWriter(w) // which keeps its first error for Flush
-		switch format {
-		case "markdown":
-			c.writeMarkdown(out)
-		case "latex":
-			c.writeLaTeX(out)
-		case "csv":
+		write := map[string]func(*comparison, io.Writer){"markdown": (*comparison).writeMarkdown, "latex": (*comparison).writeLaTeX}[format]
+		switch {
+		case format == "csv":
 			if err := c.writeCSV(out); err != nil {
 				return err
 			}
-		default:
+		case write == nil:
 			return fmt.Errorf("unknown format %q", format)
+		default:
+			for i, part := range c.parts {
+				if i > 0 {
+					fmt.Fprintln(out)
+				}
+				write(part, out)
+			}
 		}
 		return out.Flush()
 	})
@@ -65,7 +69,7 @@ func (c *comparison) writeMarkdown(w io.Writer) {
 }
 
 func (c *comparison) footnotes(s sheet) []string {
-	notes := []string{c.verdict()}
+	notes := append([]string{c.verdict()}, c.caveats()...)
 	if s.Legend != "" {
 		notes = append(notes, s.Legend)
 	}
@@ -107,22 +111,18 @@ func (c *comparison) writeCSV(w io.Writer) error {
 	for _, key := range c.keys {
 		header = append(header, results.SafeText(key.Name))
 	}
-	header = append(header, "policy", "best", "n", c.ranking().Name,
-		"ci_low", "ci_high", "diff", "diff_ci_low", "diff_ci_high", "diff_share", "wins", "ties", "losses", "p_holm", "bound_gap")
-	for _, m := range c.headline[1:] {
-		header = append(header, c.Metrics[m].Name)
-	}
-	err := out.Write(append(header, "note"))
+	columns := c.csvColumns()
+	err := out.Write(slices.Concat(header, []string{"policy"}, columns))
 	for point := 0; point < c.points && err == nil; point++ {
-		for p, s := range c.standings(point, nil) {
-			err = out.Write(c.csvRow(point, p, s))
+		for p, o := range c.outcomes(point) {
+			err = out.Write(c.csvRow(point, p, o, columns))
 		}
 	}
 	out.Flush()
 	return out.Error()
 }
 
-func (c *comparison) csvRow(point, policy int, s standing) []string {
+func (c *comparison) csvRow(point, policy int, o outcome, columns []string) []string {
 	var cells []string
 	for _, key := range c.keys {
 		cell := key.text(c.row(point, policy, 0))
@@ -131,15 +131,15 @@ func (c *comparison) csvRow(point, policy int, s standing) []string {
 		}
 		cells = append(cells, cell)
 	}
-	cells = append(cells, results.SafeText(c.Policies[policy]), strconv.FormatBool(s.best))
-	e := c.evidence(point, policy)
-	for _, x := range []float64{
-		e.n, e.value.mean, e.value.low, e.value.high, s.diff, e.diff.low, e.diff.high, s.change, e.wins, e.ties, e.losses, s.pHolm, s.gap,
-	} {
-		cells = append(cells, exact(x))
+	cells = append(cells, results.SafeText(c.Policies[policy]))
+	for _, name := range columns {
+		if m := c.metric(name); m >= 0 {
+			cells = append(cells, exact(o.means[m]))
+		} else if s := statisticNamed(name); s.number != nil {
+			cells = append(cells, exact(s.number(o)))
+		} else {
+			cells = append(cells, s.text(o))
+		}
 	}
-	for _, m := range c.headline[1:] {
-		cells = append(cells, exact(s.means[m]))
-	}
-	return append(cells, e.note)
+	return cells
 }

@@ -45,18 +45,16 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 // page is what the template shows.
 type page struct {
 	*results.Manifest
-	Points  int
-	Verdict string
-	Remarks []string
+	Points int
+	// Answers has one for each objective.
+	Answers []answer
 	// Warnings are what a reader must know before trusting the verdict.
 	Warnings []string
 
-	Comparison sheet
-	EveryPoint *sheet // of a sweep
-	FewPoints  bool
-	Failures   []failure
+	FewPoints bool
+	Failures  []failure
 
-	Curves, Drawings []illustration
+	TradeOffs, Curves, Drawings []illustration
 	// Drawn says which trials the Drawings show, or why there are none.
 	Drawn string
 
@@ -66,6 +64,12 @@ type page struct {
 	Spec    string
 
 	pictureBytes int
+}
+
+type answer struct {
+	Verdict, Remarks string
+	Comparison       sheet
+	EveryPoint       *sheet // of a sweep
 }
 
 // illustration is a chart as drawn; without SVG, its caption says why.
@@ -81,16 +85,17 @@ type failure struct {
 
 type metricRow struct {
 	study.Column
+	Unit  string
 	Cells []string
 }
 
 // WritePage writes report.html in a results folder. The page is a function of the
 // manifest, the spec and the tables other than timings. A picture that cannot be
-// drawn leaves a note in its place.
-func WritePage(folder string) error {
+// drawn leaves a note in its place. Any columns that are named replace the usual ones.
+func WritePage(folder string, columns ...string) error {
 	var out bytes.Buffer
 	err := guarded(func() error {
-		return compare(folder, func(c *comparison) error {
+		return compare(folder, columns, func(c *comparison) error {
 			p, err := c.page()
 			if err != nil {
 				return err
@@ -112,11 +117,12 @@ func (c *comparison) page() (_ *page, err error) {
 	defer func() { err = errors.Join(err, trials.close()) }()
 	held := c.middle()
 	p := &page{
-		Manifest: c.abridged(), Points: c.points, Verdict: c.verdict(), Remarks: c.remarks(), Warnings: c.warnings(),
-		Comparison: c.pointSheet(1, true), Failures: c.failures(trials), Held: c.settings(held, -1), Metrics: c.metricRows(held),
+		Manifest: c.abridged(), Points: c.points, Warnings: c.warnings(), FewPoints: c.points*len(c.Policies) <= maxOpenRows,
+		Failures: c.failures(trials), Held: c.settings(held, -1), Metrics: c.partAt(held).metricRows(held),
 	}
-	if c.points > 1 {
-		p.Comparison, p.EveryPoint, p.FewPoints = c.overview(), c.everyPoint(), c.points*len(c.Policies) <= maxOpenRows
+	for _, part := range c.parts {
+		p.Answers = append(p.Answers, part.answer())
+		p.illustrate(&p.TradeOffs, "The saving against its price", func() (*chart, error) { return part.tradeOff(), nil })
 	}
 	charts := c.sweepCharts(held)
 	if c.points == 1 {
@@ -130,6 +136,13 @@ func (c *comparison) page() (_ *page, err error) {
 	}
 	p.Spec, err = readSpec(c.folder)
 	return p, err
+}
+
+func (c *comparison) answer() answer {
+	if c.survey.covered > 1 {
+		return answer{c.verdict(), c.remarks(), c.overview(), c.everyPoint()}
+	}
+	return answer{c.verdict(), c.remarks(), c.pointSheet(1, true), nil}
 }
 
 // abridged returns the manifest without what differs between runs, and with its long lists cut.
@@ -146,7 +159,7 @@ func (c *comparison) abridged() *results.Manifest {
 }
 
 func (c *comparison) warnings() []string {
-	var warnings []string
+	warnings := c.caveats()
 	if c.Failed > 0 {
 		warnings = append(warnings, english.Sprintf("%d of %d trials failed or were infeasible. Means leave them out, "+
 			"and no significance is claimed where they are missing.", c.Failed, c.Trials))
@@ -163,8 +176,8 @@ func (c *comparison) warnings() []string {
 func (c *comparison) everyPoint() *sheet {
 	most := max(1, maxPageRows/len(c.Policies))
 	s := c.pointSheet(most, true)
-	if most < c.points {
-		s.Legend = english.Sprintf("These are %d of the %d points, evenly spread; starter report DIR --format csv lists them all. %s", most, c.points, s.Legend)
+	if most < c.survey.covered {
+		s.Legend = english.Sprintf("These are %d of the %d points, evenly spread; starter report DIR --format csv lists them all. %s", most, c.survey.covered, s.Legend)
 	}
 	return &s
 }
@@ -200,8 +213,7 @@ func (c *comparison) failures(trials *table) (groups []failure) {
 func (c *comparison) metricRows(point int) []metricRow {
 	all, rows := c.standings(point, nil), make([]metricRow, len(c.Metrics))
 	for m, metric := range c.Metrics {
-		means, _ := c.meansField(m, func(p int) float64 { return all[p].means[m] })
-		rows[m] = metricRow{metric, means.cells}
+		rows[m] = metricRow{metric, c.unit(m), c.meansField(m, func(p int) float64 { return all[p].means[m] }).cells}
 	}
 	return rows
 }
@@ -211,10 +223,8 @@ func (p *page) addDrawings(s *sample) error {
 		p.illustrate(&p.Drawings, picture.Title, func() (*chart, error) { return s.draw(picture) })
 	}
 	switch {
-	case len(p.Drawings) > 0 && len(s.keys) > 0:
-		p.Drawn = fmt.Sprintf("These show the trials with seed %s, at %s.", s.seed, s.settings(s.point, -1))
 	case len(p.Drawings) > 0:
-		p.Drawn = fmt.Sprintf("These show the trials with seed %s.", s.seed)
+		p.Drawn = "These show the trials with " + s.description() + "."
 	case len(s.Pictures) > 0 && len(s.ids) > 0:
 		p.Drawn = "The trials kept no schedules or series to draw. With detail: first-seed or detail: all in the spec, they do."
 	}

@@ -103,7 +103,7 @@ func TestPicturesKeepColoursAndUnits(t *testing.T) {
 func TestLongTrialsAreCutAndSaidToBe(t *testing.T) {
 	text := page(t, run(t, pair+"params: {steps: 20000}"))
 	expect(t, text, "too long to draw whole", "first 60 of 658 groups")
-	if len(text) > maxPageBytes || len(pictures(t, text)) != 6 {
+	if len(text) > maxPageBytes || len(pictures(t, text)) != 7 {
 		t.Errorf("the page has %d bytes and %d pictures", len(text), len(pictures(t, text)))
 	}
 }
@@ -114,7 +114,7 @@ func TestOddFiguresAreDrawn(t *testing.T) {
 		"sweep: {params.load: [1, 10, 1000, 100]}", "sweep: {params.load: [1, 1.0000000001]}", "sweep: {params.load: [3]}",
 		"sweep: {params.void: [true, false]}", "sweep: {params.fail: [0, 1, 2]}",
 	} {
-		if len(pictures(t, page(t, run(t, pair+params)))) < 4 {
+		if len(pictures(t, page(t, run(t, pair+params)))) < 3 {
 			t.Errorf("%s: pictures are missing", params)
 		}
 	}

@@ -39,7 +39,7 @@ type drawing struct {
 	pastSpan, pastBudget, pastSplits bool
 }
 
-// draw returns nil if the sample has no rows for the picture.
+// draw returns nil if the sample has nothing to show in the picture.
 func (s *sample) draw(picture study.Picture) (*chart, error) {
 	var schemas []study.Schema
 	for _, t := range s.Tables {
@@ -56,7 +56,7 @@ func (s *sample) draw(picture study.Picture) (*chart, error) {
 	for _, part := range table.parts {
 		d.choose(part, rowBudgets[d.Kind]/len(table.parts))
 	}
-	if len(d.frames) == 0 {
+	if d.dropEmptyLayers(); len(d.frames) == 0 {
 		return nil, nil
 	}
 	ch := &chart{title: plain(d.Title), caption: d.caption()}
@@ -71,6 +71,23 @@ func (s *sample) draw(picture study.Picture) (*chart, error) {
 		err = d.cells(ch)
 	}
 	return ch, err
+}
+
+// dropEmptyLayers leaves out the lines and bars that are zero or null for every policy, as
+// a battery's are at a site with none. With no layer left, there is nothing to draw.
+func (d *drawing) dropEmptyLayers() {
+	if d.Kind != study.Lines && d.Kind != study.Bars {
+		return
+	}
+	d.Layers = slices.DeleteFunc(slices.Clone(d.Layers), func(layer study.Layer) bool {
+		return !slices.ContainsFunc(d.frames, func(f *frame) bool {
+			values := append(d.numbers(layer.Column, f), d.numbers(layer.Upper, f)...)
+			return slices.ContainsFunc(values, func(x float64) bool { return math.Abs(x) >= solverNoise })
+		})
+	})
+	if len(d.Layers) == 0 {
+		d.frames = nil
+	}
 }
 
 // choose sorts a trial's rows into frames.

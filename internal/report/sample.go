@@ -3,6 +3,7 @@ package report
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/wattflow/wattflow/internal/study"
 )
@@ -34,7 +35,8 @@ func (c *comparison) middle() int {
 type sample struct {
 	*comparison
 	point int
-	seed  string
+	// run holds the seed, and the value of each repeated key.
+	run []string
 	// ids holds the policy of each trial that is drawn.
 	ids    map[string]int
 	tables map[string]*detail
@@ -60,22 +62,39 @@ func (c *comparison) takeSample(trials *table, point int) *sample {
 	s := &sample{comparison: c, point: point, ids: map[string]int{}, tables: map[string]*detail{}}
 	var row int64
 	if c.Finished == c.Trials {
-		row = int64(point * c.Seeds * len(c.Policies))
+		row = int64(point * c.Runs() * len(c.Policies))
 	}
 	drawn, status := c.drawn(), trials.column("status")
 	for ; row < trials.Rows; row++ {
 		here := !slices.ContainsFunc(c.keys, func(key sweptKey) bool {
 			return trials.column(key.Name).text(row) != key.text(c.row(point, 0, 0))
 		})
-		seed := trials.column("seed").text(row)
-		if len(s.ids) > 0 && (!here || seed != s.seed) {
+		run := []string{trials.column("seed").text(row)}
+		for _, axis := range c.Repeat {
+			run = append(run, trials.column(axis.Column).text(row))
+		}
+		if len(s.ids) > 0 && (!here || !slices.Equal(run, s.run)) {
 			break
 		}
 		if policy := slices.Index(c.Policies, trials.column("policy").text(row)); here && status.is(row, string(study.StatusOK)) && slices.Contains(drawn, policy) {
-			s.seed, s.ids[trials.column("trial_id").text(row)] = seed, policy
+			s.run, s.ids[trials.column("trial_id").text(row)] = run, policy
 		}
 	}
 	return s
+}
+
+func (s *sample) description() string {
+	var settings []string
+	if len(s.keys) > 0 {
+		settings = append(settings, s.settings(s.point, -1))
+	}
+	for i, axis := range s.Repeat {
+		settings = append(settings, plain(axis.Column)+" = "+shortened(s.run[1+i], 60))
+	}
+	if settings == nil {
+		return "seed " + s.run[0]
+	}
+	return "seed " + s.run[0] + ", at " + strings.Join(settings, ", ")
 }
 
 // detail opens a table once. The sample's trials are neighbours in it.

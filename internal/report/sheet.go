@@ -1,8 +1,8 @@
 package report
 
 import (
+	"cmp"
 	"iter"
-	"math"
 	"slices"
 	"strings"
 )
@@ -42,96 +42,66 @@ func (c *comparison) field(title string, cell func(policy int) string) field {
 
 // versus is a field that the baseline has nothing in.
 func (c *comparison) versus(title string, cell func(policy int) string) field {
-	f := c.field(title, cell)
+	f := c.field(cmp.Or(title, c.versusTitle()), cell)
 	f.cells[c.baseline] = ""
 	return f
 }
 
-// meansField writes a metric's means to the same decimal place, and returns that.
-func (c *comparison) meansField(metric int, mean func(policy int) float64) (field, digits) {
-	means := make([]float64, len(c.Policies))
-	for p := range means {
-		means[p] = mean(p)
-	}
-	d := digitsFor(means...)
-	return c.field(c.Metrics[metric].Name, func(p int) string { return d.format(means[p]) }), d
+func (c *comparison) versusTitle() string { return "vs " + shortened(c.Baseline, 20) }
+
+// meansField writes a metric's means to the same decimal place.
+func (c *comparison) meansField(metric int, mean func(policy int) float64) field {
+	d := digitsOf(c.Policies, mean)
+	return c.field(c.Metrics[metric].Name, func(p int) string { return d.format(mean(p)) })
 }
 
-func (c *comparison) incomplete() bool { return c.Failed > 0 || c.Finished < c.Trials }
-
-// pointFields returns the figures of one point. Wide adds what a terminal has no room for.
-func (c *comparison) pointFields(point int, wide bool) []field {
-	all, proof := c.standings(point, nil), make([]evidence, len(c.Policies))
-	for p := range proof {
-		proof[p] = c.evidence(point, p)
-	}
-	var fields []field
-	if c.incomplete() {
-		fields = append(fields, c.field("seeds", func(p int) string { return english.Sprintf("%.0f of %d", proof[p].n, c.Seeds) }))
-	}
-	ranking, d := c.meansField(c.headline[0], func(p int) float64 { return proof[p].value.mean })
-	if fields = append(fields, ranking); c.Seeds > 1 {
-		fields = append(fields, c.field("±95%", func(p int) string { return d.format(proof[p].value.half()) }))
-	}
-	if len(c.Policies) > 1 {
-		fields = append(fields, c.differenceFields(all, proof, d, wide)...)
-	}
-	if c.hasGap() {
-		fields = append(fields, c.field("from bound", func(p int) string { return percent(all[p].gap) }))
-	}
-	for _, m := range c.headline[1:] {
-		other, _ := c.meansField(m, func(p int) float64 { return all[p].means[m] })
-		fields = append(fields, other)
-	}
-	return fields
-}
-
-func (c *comparison) differenceFields(all []standing, proof []evidence, d digits, wide bool) []field {
-	fields := []field{c.versus("vs "+shortened(c.Baseline, 20), func(p int) string {
-		if math.IsNaN(all[p].change) {
-			return signed(d.format(all[p].diff))
+func (c *comparison) pointFields(all []outcome, columns []string) []field {
+	fields := make([]field, len(columns))
+	for i, name := range columns {
+		if m := c.metric(name); m >= 0 {
+			fields[i] = c.meansField(m, func(p int) float64 { return all[p].means[m] })
+			continue
 		}
-		return signed(percent(all[p].change))
-	})}
-	if wide {
-		fields = append(fields, c.versus("difference", func(p int) string { return signed(d.format(all[p].diff)) }))
-	}
-	if wide && c.Seeds > 1 {
-		fields = append(fields, c.versus("±95%", func(p int) string { return d.format(proof[p].diff.half()) }),
-			c.versus("W/T/L", func(p int) string {
-				return strings.Join([]string{figure(proof[p].wins), figure(proof[p].ties), figure(proof[p].losses)}, "/")
-			}))
-	}
-	if c.survey.tested {
-		fields = append(fields, c.versus("p", func(p int) string { return pValue(all[p].pHolm) }))
+		s := statisticNamed(name)
+		cell := func(p int) string { return s.text(all[p]) }
+		switch {
+		case s.versus:
+			fields[i] = c.versus(s.title, cell)
+		case name == "n" && c.incomplete():
+			fields[i] = c.field(c.replicate()+"s", func(p int) string { return english.Sprintf("%s of %d", cell(p), c.Replicates()) })
+		default:
+			fields[i] = c.field(s.title, cell)
+		}
 	}
 	return fields
-}
-
-func (c *comparison) hasGap() bool {
-	return slices.ContainsFunc(c.survey.policies, func(r record) bool { return r.gap.N > 0 })
 }
 
 // pointSheet has a row for each policy at each of at most some points, evenly spread.
 func (c *comparison) pointSheet(most int, wide bool) sheet {
-	s := sheet{Names: len(c.keys) + 1, Legend: c.legend(wide)}
+	columns := c.shownColumns(wide)
+	s := sheet{Names: len(c.keys) + 1, Legend: c.legend(columns)}
+	if c.Runs() > 1 {
+		s.Legend = joined("Means over "+c.replicates()+".", s.Legend)
+	}
 	for _, key := range c.keys {
 		s.Header = append(s.Header, key.label())
 	}
-	s.Header = append(s.Header, titles(c.pointFields(0, wide))...)
+	s.Header = append(s.Header, titles(c.pointFields(c.outcomes(c.survey.first), columns))...)
 	s.Rows = func(yield func(line) bool) {
-		for point := range spaced(c.points, most) {
+		begun := false
+		for point := range c.eachPoint(most) {
 			var settings []string
 			for _, key := range c.keys {
 				settings = append(settings, c.setting(key, point))
 			}
-			all, fields := c.standings(point, nil), c.pointFields(point, wide)
+			all := c.outcomes(point)
+			fields, rivals := c.pointFields(all, columns), len(all) > 1
 			for p := range all {
-				opens := p == 0 && len(all) > 1 && point > 0
-				if !yield(line{slices.Concat(settings, c.cells(fields, p)), p, all[p].best && len(all) > 1, opens}) {
+				if !yield(line{slices.Concat(settings, c.cells(fields, p)), p, all[p].best && rivals, p == 0 && rivals && begun}) {
 					return
 				}
 			}
+			begun = true
 		}
 	}
 	return s
@@ -153,45 +123,71 @@ func (c *comparison) cells(fields []field, policy int) []string {
 	return cells
 }
 
-// policySheet has a row for each policy.
-func (c *comparison) policySheet(fields []field, best []int, legend string) sheet {
-	return sheet{Header: titles(fields), Names: 1, Legend: legend, Rows: func(yield func(line) bool) {
+// overview sums up a sweep in a row for each policy.
+func (c *comparison) overview() sheet {
+	records, rivals := c.survey.policies, len(c.Policies) > 1
+	legend := "Means over the sweep's " + counted(c.survey.covered, "point") + "."
+	if used := c.survey.covered - c.survey.aside; used < c.points {
+		legend = english.Sprintf("Means over %d of the sweep's %d points.", used, c.points)
+	}
+	var fields []field
+	if c.incomplete() {
+		fields = append(fields, c.field("points", func(p int) string { return english.Sprint(records[p].means[c.headline[0]].N) }))
+	}
+	if rivals {
+		fields = append(fields, c.field("best at", func(p int) string { return english.Sprint(records[p].best) }))
+		legend += " best at: how many points a policy wins or ties."
+	}
+	var shown []string
+	for _, name := range c.shownColumns(false) {
+		if more := c.overviewFields(name); more != nil {
+			fields, shown = append(fields, more...), append(shown, name)
+		}
+	}
+	if slices.Contains(shown, "diff_share") {
+		legend += " range: its least and greatest change from the baseline at one point."
+	}
+	var leaders []int
+	if c.survey.points > 0 && rivals {
+		leaders = c.leaders()
+	}
+	return sheet{Header: titles(fields), Names: 1, Legend: joined(legend, c.legend(shown)), Rows: func(yield func(line) bool) {
 		for p := range c.Policies {
-			if !yield(line{Cells: c.cells(fields, p), Policy: p, Best: len(c.Policies) > 1 && slices.Contains(best, p)}) {
+			if !yield(line{Cells: c.cells(fields, p), Policy: p, Best: slices.Contains(leaders, p)}) {
 				return
 			}
 		}
 	}}
 }
 
-// overview sums up a sweep in a row for each policy.
-func (c *comparison) overview() sheet {
+// overviewFields returns nil for a column that has no meaning over several points.
+func (c *comparison) overviewFields(name string) []field {
 	records := c.survey.policies
-	var fields []field
-	if c.incomplete() {
-		fields = append(fields, c.field("points", func(p int) string { return english.Sprint(records[p].means[0].N) }))
+	if m := c.metric(name); m >= 0 {
+		return []field{c.meansField(m, func(p int) float64 { return c.mean(p, m) })}
 	}
-	if len(records) > 1 {
-		fields = append(fields, c.field("best at", func(p int) string { return english.Sprint(records[p].best) }))
-	}
-	legend := "Means over the sweep's " + counted(c.points, "point") + "."
-	for i, m := range c.headline {
-		means, _ := c.meansField(m, func(p int) float64 { return records[p].means[i].Mean() })
-		if fields = append(fields, means); i == 0 && len(records) > 1 {
-			fields = append(fields,
-				c.versus("vs "+shortened(c.Baseline, 20), func(p int) string { return signed(percent(records[p].change.Mean())) }),
-				c.versus("range", func(p int) string { return changeRange(records[p].changes) }))
-			legend += " best at: how many points a policy wins or ties. range: its least and greatest change from the baseline."
+	switch name {
+	case "diff_share":
+		d := digitsOf(c.Policies, func(p int) float64 { return c.mean(p, c.headline[0]) })
+		return []field{
+			c.versus("", func(p int) string { return changeCell(d, records[p].diff.Mean(), records[p].base.Mean()) }),
+			c.versus("range", func(p int) string { return changeRange(records[p].changes) }),
 		}
-		if i == 0 && c.hasGap() {
-			fields = append(fields, c.field("from bound", func(p int) string { return percent(records[p].gap.Mean()) }))
+	case "bound_gap":
+		return []field{c.field("from bound", func(p int) string { return percent(c.gapOf(records[p].averages())) })}
+	case "remark":
+		f := c.field("remark", func(p int) string {
+			word := c.unrankedWord(c.foresight[p] == c.points, records[p].late > 0)
+			if records[p].late > 0 {
+				word += english.Sprintf(" at %d", records[p].late)
+			}
+			return word
+		})
+		if strings.Join(f.cells, "") != "" {
+			return []field{f}
 		}
 	}
-	var leaders []int
-	if c.survey.points > 0 {
-		leaders = c.leaders()
-	}
-	return c.policySheet(fields, leaders, legend)
+	return nil
 }
 
 func changeRange(e extent) string {
@@ -201,22 +197,40 @@ func changeRange(e extent) string {
 	return signed(percent(e.low)) + " to " + signed(percent(e.high))
 }
 
-func (c *comparison) legend(wide bool) string {
+// legend explains those of a table's columns that need it.
+func (c *comparison) legend(columns []string) string {
 	var parts []string
-	if c.Seeds > 1 {
-		parts = append(parts, "Means over "+counted(c.Seeds, "seed")+".")
-	}
-	if wide && c.Seeds > 1 {
-		parts = append(parts, "±95%: half the width of Student's t interval.")
-		if len(c.Policies) > 1 {
-			parts = append(parts, "Differences are paired by seed. W/T/L: seeds won, tied and lost against the baseline.")
+	explain := func(name, text string) {
+		if slices.Contains(columns, name) {
+			parts = append(parts, text)
 		}
 	}
-	if c.survey.tested {
-		parts = append(parts, "p: paired t test against "+c.policy(c.baseline)+", with Holm's correction.")
+	baseline := c.policy(c.baseline)
+	explain("ci", "±95%: half the width of Student's t interval over those.")
+	explain("diff_share", c.versusTitle()+": the paired difference in "+c.ranking().Name+", as a share of "+baseline+"'s.")
+	explain("record", "W/T/L: "+c.replicate()+"s won, tied and lost against "+baseline+".")
+	explain("p_holm", "p: paired t test against "+baseline+", with Holm's correction.")
+	if c.bound >= 0 {
+		explain("bound_gap", "from bound: how far "+c.Metrics[c.bounded].Name+" is from "+c.Metrics[c.bound].Name+", as a share of that.")
 	}
-	if c.hasGap() && (wide || c.bounded != c.headline[0]) {
-		parts = append(parts, "from bound: how far "+c.Metrics[c.bounded].Name+" is from "+c.Metrics[c.bound].Name+".")
+	if slices.Max(c.foresight) > 0 {
+		explain("remark", "hindsight: it reads the future, and is a reference for those that do not.")
 	}
-	return strings.Join(parts, " ")
+	return joined(append(parts, c.unitsOf(columns)...)...)
+}
+
+// unitsOf states the units that the columns' names do not.
+func (c *comparison) unitsOf(columns []string) (sentences []string) {
+	var seen catalog
+	byUnit := map[string][]string{}
+	for _, m := range c.metrics(columns...) {
+		if unit, name := c.unit(m), c.Metrics[m].Name; unit != "" && unitEnding(name) == "" {
+			seen.number(unit)
+			byUnit[unit] = append(byUnit[unit], name)
+		}
+	}
+	for _, unit := range seen.names {
+		sentences = append(sentences, listed(byUnit[unit])+": in "+unit+".")
+	}
+	return sentences
 }

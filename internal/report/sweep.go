@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/internal/param"
-	"github.com/wattflow/wattflow/internal/stats"
 	"github.com/wattflow/wattflow/internal/study"
 )
 
@@ -72,84 +71,6 @@ func spaced(n, most int) iter.Seq[int] {
 		for i := 0; i < count && yield(i*(n-1)/max(count-1, 1)); {
 			i++
 		}
-	}
-}
-
-// survey is one pass over all the points.
-type survey struct {
-	points   int // those at which some policy has the ranking metric
-	first    int // the first of them
-	tested   bool
-	policies []record
-}
-
-// record is how one policy did over the sweep.
-type record struct {
-	means []stats.Sample // of the headline metrics
-	// These count points. best includes ties; better and worse are significant differences from the baseline.
-	best, alone, tested, better, worse int
-	// reverse is the baseline's change from this policy.
-	change, reverse, gap stats.Sample
-	changes              extent
-	// top and bottom are the points with its best and worst mean, which are scores' ends.
-	top, bottom int
-	scores      extent
-}
-
-func (c *comparison) takeSurvey() survey {
-	s := survey{policies: make([]record, len(c.Policies))}
-	for p := range s.policies {
-		s.policies[p].means = make([]stats.Sample, len(c.headline))
-	}
-	var all []standing
-	for point := range c.points {
-		all = c.standings(point, all)
-		winners := 0
-		for _, one := range all {
-			if s.tested = s.tested || !math.IsNaN(one.pHolm); one.best {
-				winners++
-			}
-		}
-		if winners == 0 && s.points == 0 {
-			s.first = (point + 1) % c.points
-		}
-		s.points += min(winners, 1)
-		for p, one := range all {
-			s.policies[p].add(c, point, one, winners)
-		}
-	}
-	return s
-}
-
-func (r *record) add(c *comparison, point int, s standing, winners int) {
-	for i, m := range c.headline {
-		r.means[i].Add(s.means[m])
-	}
-	r.change.Add(s.change)
-	r.reverse.Add(share(-s.diff, s.means[c.headline[0]]))
-	r.changes.add(s.change)
-	r.gap.Add(s.gap)
-	if s.best {
-		if r.best++; winners == 1 {
-			r.alone++
-		}
-	}
-	if !math.IsNaN(s.pHolm) {
-		r.tested++
-	}
-	sign := direction(c.ranking())
-	if s.pHolm < significance && sign*s.diff > 0 {
-		r.better++
-	} else if s.pHolm < significance {
-		r.worse++
-	}
-	score, before := sign*s.means[c.headline[0]], r.scores
-	r.scores.add(score)
-	if score == r.scores.high && (!before.known || score > before.high) {
-		r.top = point
-	}
-	if score == r.scores.low && (!before.known || score < before.low) {
-		r.bottom = point
 	}
 }
 

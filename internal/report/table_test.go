@@ -56,8 +56,8 @@ func TestCellsAreReadInAnyOrder(t *testing.T) {
 
 func TestFigures(t *testing.T) {
 	for _, c := range [][2]string{
-		{figure(1234567.8), "1,234,568"}, {figure(12.3456), "12.35"}, {figure(0.0123456), "0.0123"}, {figure(3), "3"}, {figure(-2.5e-9), "-2.5e-09"},
-		{digitsFor(100.5).format(-0.001), "0.0"}, {percent(0.00004), "0.004%"}, {signed(percent(0)), "0.0%"}, {signed(percent(25)), "+2,500%"},
+		{figure(1234567.8), "1,234,568"}, {figure(12.3456), "12.35"}, {figure(0.0123456), "0.0123"}, {figure(3), "3"}, {figure(-8e-9), "0"},
+		{digitsFor(100.5).format(-0.001), "0.0"}, {percent(0.0004), "0.04%"}, {percent(2e-9), "0.0%"}, {signed(percent(0)), "0.0%"}, {signed(percent(25)), "+2,500%"},
 		{axisLabel("carbon_g_per_kwh"), "carbon (g/kWh)"}, {shortened("plants/north/2024.csv", 13), "plants…24.csv"}, {plain("a\x1b[2J\nb"), "a\uFFFD[2J b"},
 	} {
 		if c[0] != c[1] {

@@ -20,23 +20,41 @@ const (
 // WriteText prints the comparison for a terminal, and then the verdict. A sweep
 // too long for a screen is summed up in a row for each policy.
 func WriteText(w io.Writer, folder string) error {
-	return compare(folder, func(c *comparison) error {
-		s, more := c.pointSheet(c.points, false), ""
-		if c.points > 1 && c.points*len(c.Policies) > maxTextRows {
-			s, more = c.overview(), " `starter report DIR --format markdown` lists every point."
+	return compare(folder, nil, func(c *comparison) error {
+		var blocks []string
+		for _, part := range c.parts {
+			blocks = append(blocks, part.textBlocks()...)
 		}
-		var text strings.Builder
-		if s.writeAligned(&text) {
-			s.Legend = "* " + c.superlative() + ". " + s.Legend
+		if caveats := joined(c.caveats()...); caveats != "" {
+			blocks = append(blocks, wrapped(caveats))
 		}
-		for _, paragraph := range []string{s.Legend + more, c.verdict()} {
-			if paragraph != "" {
-				text.WriteString("\n" + wrapped(paragraph))
-			}
-		}
-		_, err := io.WriteString(w, text.String())
+		_, err := io.WriteString(w, strings.Join(blocks, "\n"))
 		return err
 	})
+}
+
+// textBlocks returns the table, its legend and the verdict.
+func (c *comparison) textBlocks() []string {
+	s, more := c.pointSheet(c.points, false), ""
+	if c.survey.covered > 1 && c.points*len(c.Policies) > maxTextRows {
+		s, more = c.overview(), "`starter report DIR --format markdown` lists every point."
+	}
+	var table strings.Builder
+	if s.writeAligned(&table) {
+		s.Legend = joined(c.starLegend(), s.Legend)
+	}
+	blocks := []string{table.String()}
+	if legend := joined(s.Legend, more); legend != "" {
+		blocks = append(blocks, wrapped(legend))
+	}
+	return append(blocks, wrapped(c.verdict()))
+}
+
+func (c *comparison) starLegend() string {
+	if len(c.policiesWhere(func(_ int, r record) bool { return r.onPrice > 0 })) > 0 {
+		return "* " + c.title() + "; the price breaks a tie" + c.tieMargin() + "."
+	}
+	return "* " + c.title() + "."
 }
 
 // writeAligned reports whether it marked any policy as the best.

@@ -2,6 +2,7 @@ package report_test
 
 import (
 	"encoding/csv"
+	"html"
 	"io"
 	"os"
 	"path/filepath"
@@ -15,14 +16,20 @@ import (
 
 func TestClosingTable(t *testing.T) {
 	// The half-widths are 4.303 × sd / √3, and t = 60 / (5 / √3) on 2 degrees of freedom.
-	const want = `policy  energy_j  ±95%  vs plain      p  from bound  delay_s
-plain        120    25                       200.0%        1
-half *        60    12    -50.0%  0.002       50.0%        2
+	const want = `policy  energy_j  ±95%  vs plain      p  delay_s  from bound
+plain        120    25                         1      200.0%
+half *        60    12    -50.0%  0.002        2       50.0%
 
-* lowest energy_j. Means over 3 seeds. p: paired t test against plain, with Holm's correction.
+* lowest energy_j. Means over 3 seeds, each with its own instance. ±95%: half the width of Student's
+t interval over those. vs plain: the paired difference in energy_j, as a share of plain's. p: paired
+t test against plain, with Holm's correction. from bound: how far energy_j is from energy_bound_j,
+as a share of that.
 
-half has the lowest energy_j, 60: 50.0% below plain (better on 3 of 3 seeds, p = 0.002), and 50.0%
-from the bound.
+half has the lowest energy_j, 60 J: 50.0% below plain's 120 J (better on 3 of 3 seeds, p = 0.002),
+and 50.0% from the bound. Percentages are of all the energy. The price of half is delay_s 2 s,
+against 1 s for plain.
+
+Assumed, since the spec does not give them: noise = 10 J.
 `
 	if got := closing(t, run(t, pair+"seeds: 3")); got != want {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
@@ -31,32 +38,32 @@ from the bound.
 
 func TestVerdicts(t *testing.T) {
 	for _, c := range []struct{ name, spec, want string }{
-		{"one seed", pair, "half has the lowest energy_j, 55: 50.0% below plain (one seed, so untested), and 37.5% from the bound."},
-		{"one policy", "policies: [plain]", "plain reaches energy_j 110: 175.0% from the bound."},
-		{"the baseline is best", pair + "baseline: half\nseeds: 3", "half has the lowest energy_j, 60: 50.0% below plain (better on 3 of 3 seeds, p = 0.002)"},
-		{"a tie", "policies: [plain, {name: twin, use: plain}]", "twin and plain tie for the lowest energy_j, 110"},
-		{"a near tie", "policies: [plain, " + half + ", {name: near, use: plain, params: {scale: 0.5001}}]", "55 (with near within 0.1% of it)"},
+		{"one seed", pair, "half has the lowest energy_j, 55 J: 50.0% below plain's 110 J (one seed, so untested), and 37.5% from the bound."},
+		{"one policy", "policies: [plain]", "plain reaches energy_j 110 J: 175.0% from the bound."},
+		{"the baseline is best", pair + "baseline: half\nseeds: 3", "half has the lowest energy_j, 60 J: 50.0% below plain's 120 J (better on 3 of 3 seeds, p = 0.002)"},
+		{"a tie", "policies: [plain, {name: twin, use: plain}]", "plain and twin tie for the lowest energy_j, 110"},
+		{"a near tie", "policies: [plain, " + half + ", {name: near, use: plain, params: {scale: 0.5, load: 0.01}}]", "55.0 J (with near within 0.1% of it)"},
 		{"not significant", "seeds: 3\npolicies: [plain, {name: flat, use: plain, params: {noise: 0, load: 15}}]", "(better on 2 of 3 seeds, p = 0.478, not significant)"},
 		{"seeds have no effect", pair + "seeds: 3\nparams: {noise: 0}", "(no significance is claimed: seeds have no effect)"},
 		{"at the bound", "policies: [plain, {name: ideal, use: plain, params: {load: -70}}]", "and at the bound."},
-		{"a baseline of zero", "params: {load: -110}\npolicies: [plain, {name: less, use: plain, params: {load: -115}}]", "-5: 5 below plain"},
+		{"a baseline of zero", "params: {load: -110}\npolicies: [plain, {name: less, use: plain, params: {load: -115}}]", "-5 J: 5 J below plain's 0 J"},
 		{
 			"failing on the hard seed is no win", "seeds: 3\npolicies: [plain, {name: frail, use: plain, params: {fail: 3, load: 1}}]",
-			"plain has the lowest energy_j, 120: 0.9% below frail (no significance is claimed: 1 of 3 seeds failed",
+			"plain has the lowest energy_j, 120 J: 0.86% below frail on the trials that both finished (no significance is claimed: 1 of 3 seeds failed",
 		},
 		{"the baseline failed", "policies: [{name: plain, params: {fail: 1}}, " + half + "]", "half reaches energy_j 55"},
 		{"all failed", pair + "params: {fail: 1}", "Every trial failed or was infeasible"},
-		{"the first metric is null", pair + "params: {void: true}", "plain has the lowest delay_s, 1: 50.0% below half"},
-		{"a sweep", pair + "seeds: 3\nsweep: {params.load: [0, 40]}", "at all 2 points; on average it is 50.0% below plain (significantly better at 2 of 2 points), and 75.0% from the bound."},
-		{"a sweep that the baseline wins", pair + "baseline: half\nseeds: 3\nsweep: {params.load: [0, 40]}", "on average it is 50.0% below plain (significantly better at 2 of 2 points)"},
+		{"the first metric is null", pair + "params: {void: true}", "plain has the lowest delay_s, 1 s: 50.0% below half"},
+		{"a sweep", pair + "seeds: 3\nsweep: {params.load: [0, 40]}", "at all 2 points; its mean over the points is 70 J: 50.0% below plain's 140 J (significantly better at 2 of 2 points), and 75.0% from the bound."},
+		{"a sweep that the baseline wins", pair + "baseline: half\nseeds: 3\nsweep: {params.load: [0, 40]}", "50.0% below plain's 140 J (significantly better at 2 of 2 points)"},
 		{"a split sweep", "policies: [plain, {name: fixed, use: plain, params: {load: 5}}]\nsweep: {params.load: [0, 10, 20]}", "fixed has the lowest energy_j at 2 of 3 points"},
-		{"a sweep of one policy", "policies: [plain]\nsweep: {params.wait: [8h, 30m, 4h]}", "plain has its lowest energy_j, 110.5, at wait = 30m; its worst is 118, at wait = 8h."},
+		{"a sweep of one policy", "policies: [plain]\nsweep: {params.wait: [8h, 30m, 4h]}", "plain has its lowest energy_j, 110.5 J, at wait = 30m; its worst is 118.0 J, at wait = 8h."},
 		{"many policies", "policies: [plain" + variants(20) + "]", "v19 has the lowest energy_j, 90"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			folder := run(t, c.spec)
 			expect(t, closing(t, folder), c.want)
-			expect(t, page(t, folder), c.want)
+			expect(t, html.UnescapeString(page(t, folder)), c.want)
 			expect(t, table(t, folder, "latex"), c.want)
 		})
 	}
@@ -65,8 +72,8 @@ func TestVerdicts(t *testing.T) {
 func TestLargeSweepIsSummedUp(t *testing.T) {
 	folder := run(t, pair+"detail: none\nsweep: {params.load: {from: 0, to: 100, step: 1}, params.label: [a, b, c]}")
 	text := closing(t, folder)
-	expect(t, text, "plain 0 160 300.0% 1", "half * 303 80 -50.0% -50.0% to -50.0% 100.0% 2", "303 points", "--format markdown")
-	if lines := strings.Count(text, "\n"); lines > 12 {
+	expect(t, text, "plain 0 160 1 300.0%", "half * 303 80 -50.0% -50.0% to -50.0% 2 100.0%", "303 points", "--format markdown")
+	if lines := strings.Count(text, "\n"); lines > 16 {
 		t.Errorf("the closing table has %d lines", lines)
 	}
 	if rows := strings.Count(table(t, folder, "markdown"), "|\n"); rows != 2+606 {

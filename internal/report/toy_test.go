@@ -23,20 +23,25 @@ import (
 // The toy study's energy is scale × (100 + load + wait in hours + noise × seed), and
 // its bound is 40, so that every figure of a report can be worked out by hand.
 type toyParams struct {
-	Scale float64       `param:"scale" default:"1" doc:"factor on the energy"`
-	Noise float64       `param:"noise" default:"10" doc:"energy that each seed adds"`
-	Load  float64       `param:"load" default:"0" doc:"energy added"`
-	Wait  time.Duration `param:"wait" default:"0s" doc:"energy added, by the hour"`
-	Label string        `param:"label" default:"a" doc:"names a lane"`
-	Fail  int           `param:"fail" default:"0" doc:"the seed that fails"`
-	Null  bool          `param:"void" default:"false" doc:"whether the energy is null"`
-	Steps int           `param:"steps" default:"6" doc:"rows of detail"`
+	Scale   float64       `param:"scale" default:"1" doc:"factor on the energy"`
+	Noise   float64       `param:"noise" default:"10" doc:"energy that each seed adds"`
+	Load    float64       `param:"load" default:"0" doc:"energy added"`
+	Wait    time.Duration `param:"wait" default:"0s" doc:"energy added, by the hour"`
+	Label   string        `param:"label" default:"a" doc:"names a lane"`
+	Fail    int           `param:"fail" default:"0" doc:"the seed that fails"`
+	Null    bool          `param:"void" default:"false" doc:"whether the energy is null"`
+	Steps   int           `param:"steps" default:"6" doc:"rows of detail"`
+	Toll    float64       `param:"toll" default:"0" doc:"delay added"`
+	Late    int           `param:"late" default:"0" doc:"tasks that are late"`
+	Bound   float64       `param:"bound" default:"40" doc:"the bound"`
+	Foresee bool          `param:"foresee" default:"false" doc:"whether the policy has hindsight"`
 }
 
 type toyMetrics struct {
 	Energy float64 `col:"energy_j" doc:"energy" better:"lower" bound:"energy_bound_j"`
 	Bound  float64 `col:"energy_bound_j" doc:"least energy"`
 	Delay  float64 `col:"delay_s" doc:"delay" better:"lower"`
+	Late   int     `col:"late_tasks" doc:"tasks that are late" better:"lower"`
 }
 
 type toyStep struct {
@@ -60,7 +65,7 @@ var toyStage = study.NewStage(study.Evaluate, "toy.evaluate", 1, func(env *study
 	if int64(p.Fail) == a.Seed {
 		return study.Verdict{}, errors.New("it broke on " + p.Label)
 	}
-	m := toyMetrics{p.Scale * (100 + p.Load + p.Wait.Hours() + p.Noise*float64(a.Seed)), 40, 1 / p.Scale}
+	m := toyMetrics{p.Scale * (100 + p.Load + p.Wait.Hours() + p.Noise*float64(a.Seed)), p.Bound, 1/p.Scale + p.Toll, p.Late}
 	if p.Null {
 		m.Energy = math.NaN()
 	}
@@ -85,7 +90,16 @@ var toy = study.Define(study.Definition[struct{}, toyParams, toyMetrics]{
 		{Kind: study.Heat, Title: "Heat", Table: "steps", X: "start", Y: "host", Color: "power_w"},
 	},
 	Plan: func(t study.Trial[struct{}, toyParams]) (study.Ref[study.Verdict], error) {
-		return toyStage.Of(toyArgs{*t.Params, t.Seed}), nil
+		last := toyStage.Of(toyArgs{*t.Params, t.Seed})
+		if t.Params.Foresee {
+			last = last.Foreseen()
+		}
+		return last.JudgedBy(func() study.Terms {
+			return study.Terms{
+				Objective: []string{"energy_j"}, Meaning: "all the energy", Price: []string{"delay_s"}, Tie: study.NearTie, Missed: "late_tasks",
+				Defaults: []study.Default{{Key: "params.noise", Value: fmt.Sprint(t.Params.Noise, " J")}},
+			}
+		}), nil
 	},
 })
 
@@ -125,7 +139,11 @@ func submit(tb testing.TB, r *runner.Runner, text string) runner.Run {
 // run returns the results folder of a spec.
 func run(tb testing.TB, spec string) string {
 	tb.Helper()
-	r := newRunner(tb)
+	return runOn(tb, newRunner(tb), spec)
+}
+
+func runOn(tb testing.TB, r *runner.Runner, spec string) string {
+	tb.Helper()
 	result, err := r.Publish(tb.Context(), submit(tb, r, spec), runner.Attempt{})
 	check(tb, err)
 	folder := tb.TempDir()
@@ -147,10 +165,10 @@ func closing(tb testing.TB, folder string) string {
 	return out.String()
 }
 
-func table(tb testing.TB, folder, format string) string {
+func table(tb testing.TB, folder, format string, columns ...string) string {
 	tb.Helper()
 	var out strings.Builder
-	check(tb, report.WriteTable(&out, folder, format))
+	check(tb, report.WriteTable(&out, folder, format, columns...))
 	return out.String()
 }
 

@@ -1,46 +1,74 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 )
 
-// verdict says in one sentence which policy is best, by how much, how surely and
-// how far from the bound.
+// Conclusion is the answer of a results folder.
+type Conclusion struct {
+	// Best is the winner's name. It is nil if no policy is ranked, or if the
+	// objectives of a sweep have different winners.
+	Best *string `json:"best"`
+	// Verdict is what the terminal prints below the table, with its caveats.
+	Verdict string `json:"verdict,omitempty"`
+}
+
+// Conclude returns the winner and the verdict of a results folder.
+func Conclude(folder string) (conclusion Conclusion, err error) {
+	err = compare(folder, nil, func(c *comparison) error {
+		var sentences, winners []string
+		for _, part := range c.parts {
+			sentences = append(sentences, part.verdict())
+			if part.survey.points > 0 {
+				winners = append(winners, c.Policies[part.leaders()[0]])
+			}
+		}
+		if winners = slices.Compact(winners); len(winners) == 1 {
+			conclusion.Best = &winners[0]
+		}
+		conclusion.Verdict = joined(append(sentences, c.caveats()...)...)
+		return nil
+	})
+	return conclusion, err
+}
+
+// verdict says which policy is best, by how much, how surely, how far from the
+// bound and at what price; and which policies were not ranked.
 func (c *comparison) verdict() string {
 	switch {
 	case c.Finished == 0:
 		return "No trial is finished, so there is nothing to compare."
 	case c.Finished == c.Failed:
 		return "Every trial failed or was infeasible, so there is nothing to compare."
+	case c.survey.points == 0 && c.survey.unranked:
+		return "No policy that could be run gave a result, so there is no winner."
 	case c.survey.points == 0:
 		return fmt.Sprintf("%s is null in every trial, so the policies are not ranked.", c.ranking().Name)
-	case c.points == 1:
-		return c.pointVerdict()
 	}
-	return c.sweepVerdict()
+	var finding string
+	switch {
+	case c.survey.covered == 1:
+		finding = c.pointFinding()
+	case len(c.Policies) == 1:
+		finding = c.span(0)
+	default:
+		finding = c.sweepFinding()
+	}
+	if c.part >= 0 {
+		finding = "Where the objective is " + c.objectiveName() + ", " + finding
+	}
+	return joined(finding, c.meaning(), c.priceOfLead(), c.references(), c.latecomers())
 }
 
-// leaders returns the policies that are best most often: by their mean change from
-// the baseline, and the baseline last.
-func (c *comparison) leaders() []int {
-	most := slices.MaxFunc(c.survey.policies, func(a, b record) int { return cmp.Compare(a.best, b.best) }).best
-	var leaders []int
-	for p, r := range c.survey.policies {
-		if r.best == most && p != c.baseline {
-			leaders = append(leaders, p)
-		}
+// objectiveName tells one objective of a sweep from the others.
+func (c *comparison) objectiveName() string {
+	if unit := c.unit(c.headline[0]); unitEnding(c.ranking().Name) == "" && unit != "" {
+		return "in " + unit
 	}
-	if c.points > 1 {
-		slices.SortStableFunc(leaders, func(a, b int) int { return cmp.Compare(c.gain(b), c.gain(a)) })
-	}
-	if c.survey.policies[c.baseline].best == most {
-		leaders = append(leaders, c.baseline)
-	}
-	return leaders
+	return c.ranking().Name
 }
 
 func (c *comparison) names(policies []int) string {
@@ -58,172 +86,170 @@ func (c *comparison) superlative() string {
 	return "highest " + c.ranking().Name
 }
 
-// runnerUp returns the best of the policies that are not best, or -1.
-func (c *comparison) runnerUp(all []standing) int {
-	next := -1
-	for p, s := range all {
-		if score := c.score(all, p); !s.best && !math.IsNaN(score) && (next < 0 || score > c.score(all, next)) {
-			next = p
-		}
+// title is what the leaders have: the superlative, unless a policy that is not ranked may pass them.
+func (c *comparison) title() string {
+	if len(c.policiesWhere(func(_ int, r record) bool { return r.reference+r.late > 0 })) > 0 {
+		return c.superlative() + " of the ranked policies"
 	}
-	return next
+	return c.superlative()
 }
 
-func (c *comparison) pointVerdict() string {
-	all, leaders := c.standings(0, nil), c.leaders()
-	lead, next := all[leaders[0]], c.runnerUp(all)
-	value := figure(lead.means[c.headline[0]])
+// amount writes a figure of a metric as the table of means does, with its unit.
+func (c *comparison) amount(metric int, x float64) string {
+	return withUnit(digitsOf(c.Policies, func(p int) float64 { return c.mean(p, metric) }), x, c.unit(metric))
+}
+
+func (c *comparison) meanOf(policy, metric int) string {
+	return c.amount(metric, c.mean(policy, metric))
+}
+
+func (c *comparison) pointFinding() string {
+	leaders := c.leaders()
+	lead, value := leaders[0], c.meanOf(leaders[0], c.headline[0])
 	var sentence string
 	switch {
+	case c.survey.policies[lead].onPrice > 0:
+		level := c.policiesWhere(func(_ int, r record) bool { return r.level > r.best })
+		sentence = fmt.Sprintf("%s %s on price, being level with %s%s for the %s, at %s",
+			c.names(leaders), agreeing(leaders, "wins", "win"), c.names(level), c.tieMargin(), c.title(), value)
 	case len(leaders) > 1:
-		sentence = fmt.Sprintf("%s tie for the %s, %s", c.names(leaders), c.superlative(), value)
-	case next < 0:
-		sentence = fmt.Sprintf("%s reaches %s %s", c.names(leaders), c.ranking().Name, value)
+		sentence = fmt.Sprintf("%s tie for the %s, %s", c.names(leaders), c.title(), value)
+	case len(c.policiesWhere(func(_ int, r record) bool { return r.means[c.headline[0]].N > 0 })) == 1:
+		sentence = fmt.Sprintf("%s reaches %s %s", c.policy(lead), c.ranking().Name, value)
 	default:
-		sentence = fmt.Sprintf("%s has the %s, %s", c.names(leaders), c.superlative(), value)
+		sentence = fmt.Sprintf("%s has the %s, %s", c.policy(lead), c.title(), value)
+		if near := c.justBehind(lead); len(near) > 0 {
+			sentence += fmt.Sprintf(" (with %s within %g%% of it)", c.names(near), 100*nearMiss)
+		}
 	}
-	if near := c.justBehind(all, leaders[0]); len(near) > 0 {
-		sentence += fmt.Sprintf(" (with %s within %s of it)", c.names(near), percent(nearTie))
-	}
-	var clauses []string
-	switch {
-	case !all[c.baseline].best && !math.IsNaN(lead.diff):
-		clauses = append(clauses, margin(lead.diff, lead.change, c.policy(c.baseline))+c.certainty(leaders[0], lead))
-	case all[c.baseline].best && next >= 0 && !math.IsNaN(all[next].diff):
-		diff := -all[next].diff
-		clauses = append(clauses, margin(diff, share(diff, all[next].means[c.headline[0]]), c.policy(next))+c.certainty(next, all[next]))
-	}
-	if !math.IsNaN(lead.gap) {
-		clauses = append(clauses, c.fromBound(lead.gap))
-	}
-	if len(clauses) > 0 {
-		sentence += ": " + strings.Join(clauses, ", and ")
+	if clauses := c.clauses(lead); clauses != "" {
+		sentence += ": " + clauses
 	}
 	return sentence + "."
 }
 
-// nearTie is a lead so small that naming only the best would mislead.
-const nearTie = 0.001
+func (c *comparison) tieMargin() string {
+	if c.terms.Tie == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (to within %g%%)", 100*c.terms.Tie)
+}
 
-func (c *comparison) justBehind(all []standing, leader int) []int {
-	var near []int
-	top := c.score(all, leader)
+// nearMiss is a lead so small that naming only the best would mislead.
+const nearMiss = 0.001
+
+func (c *comparison) justBehind(lead int) (near []int) {
+	all := c.standings(c.survey.first, nil)
 	for p, s := range all {
-		if !s.best && p != c.baseline && !all[c.baseline].best && top-c.score(all, p) <= nearTie*math.Abs(top) {
+		if s.ranked() && !s.best && p != c.rival() && all[lead].score-s.score <= nearMiss*math.Abs(all[lead].score) {
 			near = append(near, p)
 		}
 	}
 	return near
 }
 
-// margin is a share, unless that is one of zero.
-func margin(diff, change float64, rival string) string {
-	amount := percent(math.Abs(change))
-	if math.IsNaN(change) {
-		amount = figure(math.Abs(diff))
-	}
-	if diff == 0 {
-		return "level with " + rival
-	}
-	if diff < 0 {
-		return amount + " below " + rival
-	}
-	return amount + " above " + rival
-}
-
-// certainty says how sure a policy's difference from the baseline is.
-func (c *comparison) certainty(policy int, s standing) string {
-	if math.IsNaN(s.pHolm) {
-		return c.untested(0, policy)
-	}
-	e := c.evidence(0, policy)
-	wins, p := e.wins, "p = "+pValue(s.pHolm)
-	if !s.best {
-		wins = e.losses
-	}
-	if p = strings.Replace(p, "= <", "< ", 1); s.pHolm >= significance {
-		p += ", not significant"
-	}
-	return english.Sprintf(" (better on %.0f of %.0f seeds, %s)", wins, e.wins+e.ties+e.losses, p)
-}
-
-func (c *comparison) fromBound(gap float64) string {
-	bound := "the bound"
-	if c.bounded != c.headline[0] {
-		bound += " on " + c.Metrics[c.bounded].Name
-	}
-	if math.Abs(gap) < tieTolerance {
-		return "at " + bound
-	}
-	return percent(gap) + " from " + bound
-}
-
-func (c *comparison) sweepVerdict() string {
+func (c *comparison) sweepFinding() string {
 	leaders := c.leaders()
 	lead := c.survey.policies[leaders[0]]
-	if len(c.Policies) == 1 {
-		return c.span(0)
-	}
-	verb, where := "has the", english.Sprintf("%d of %s", lead.best, counted(c.survey.points, "point"))
-	switch {
-	case len(leaders) > 1 && lead.alone > 0:
-		verb = "each have the"
-	case len(leaders) > 1:
-		verb = "tie for the"
-	case lead.alone < lead.best:
-		verb = "has or shares the"
-	}
+	where := english.Sprintf("%d of %s", lead.best, counted(c.survey.points, "point"))
 	if lead.best == c.survey.points && lead.best > 1 {
 		where = "all " + counted(lead.best, "point")
 	}
-	sentence := fmt.Sprintf("%s %s %s at %s", c.names(leaders), verb, c.superlative(), where)
-	var clauses []string
-	if change := lead.change.Mean(); leaders[0] != c.baseline && !math.IsNaN(change) {
-		clauses = append(clauses, margin(change, change, c.policy(c.baseline))+c.sweepCertainty(leaders[0], lead.better, lead.worse))
-	} else if rival := c.challenger(); leaders[0] == c.baseline && rival >= 0 {
-		r := c.survey.policies[rival]
-		clauses = append(clauses, margin(r.reverse.Mean(), r.reverse.Mean(), c.policy(rival))+c.sweepCertainty(rival, r.worse, r.better))
+	var claim string
+	switch {
+	case lead.onPrice > 0:
+		claim = agreeing(leaders, "is", "are each") + " best in " + c.ranking().Name
+		where += english.Sprintf(", at %d of them by its price in a tie%s", lead.onPrice, c.tieMargin())
+	case len(leaders) > 1 && lead.alone > 0:
+		claim = "each have the " + c.title()
+	case len(leaders) > 1:
+		claim = "tie for the " + c.title()
+	case lead.alone < lead.best:
+		claim = "has or shares the " + c.title()
+	default:
+		claim = "has the " + c.title()
 	}
-	if lead.gap.N > 0 {
-		clauses = append(clauses, c.fromBound(lead.gap.Mean()))
-	}
-	if len(clauses) > 0 {
-		sentence += fmt.Sprintf("; on average %s is %s", c.subject(leaders), strings.Join(clauses, ", and "))
+	sentence := fmt.Sprintf("%s %s at %s; %s mean over the points is %s", c.names(leaders), claim, where,
+		agreeing(leaders, "its", c.policy(leaders[0])+"'s"), c.meanOf(leaders[0], c.headline[0]))
+	if clauses := c.clauses(leaders[0]); clauses != "" {
+		sentence += ": " + clauses
 	}
 	return sentence + "."
 }
 
-func (c *comparison) subject(leaders []int) string {
-	if len(leaders) == 1 {
-		return "it"
+// rival returns the policy that the winner is measured against: the baseline, or
+// the runner-up if the baseline wins. It is -1 if there is none.
+func (c *comparison) rival() int {
+	lead := c.leaders()[0]
+	switch {
+	case lead == c.baseline:
+		return c.runnerUp()
+	case c.survey.policies[lead].diff.N == 0:
+		return -1
 	}
-	return c.policy(leaders[0])
+	return c.baseline
 }
 
-// challenger returns the policy that does best against the baseline over the sweep, or -1.
-func (c *comparison) challenger() int {
-	best := -1
-	for p, r := range c.survey.policies {
-		if p != c.baseline && r.reverse.N > 0 && (best < 0 || c.gain(p) > c.gain(best)) {
-			best = p
-		}
+// lead returns the winner less its rival, and the rival's mean over the same pairs.
+// Only differences from the baseline are tested, so tested is whichever is not that.
+func (c *comparison) lead() (diff, from float64, tested int) {
+	if rival := c.rival(); rival != c.baseline {
+		r := c.survey.policies[rival]
+		return -r.diff.Mean(), r.base.Mean() + r.diff.Mean(), rival
 	}
-	return best
+	r := c.survey.policies[c.leaders()[0]]
+	return r.diff.Mean(), r.base.Mean(), c.leaders()[0]
 }
 
-// gain is a policy's mean change from the baseline, in the good direction.
-func (c *comparison) gain(policy int) float64 {
-	return direction(c.ranking()) * c.survey.policies[policy].change.Mean()
+func (c *comparison) clauses(lead int) string {
+	var clauses []string
+	if c.rival() >= 0 {
+		clauses = append(clauses, c.margin())
+	}
+	if distance := c.fromBound(lead); distance != "" {
+		clauses = append(clauses, distance)
+	}
+	return strings.Join(clauses, ", and ")
 }
 
-// sweepCertainty counts the leader's significant wins and losses, in the tests of a policy against the baseline.
-func (c *comparison) sweepCertainty(policy, better, worse int) string {
-	r := c.survey.policies[policy]
+func (c *comparison) margin() string {
+	diff, from, tested := c.lead()
+	ranking, rival := c.headline[0], c.rival()
+	other := c.policy(rival) + "'s " + c.amount(ranking, from)
+	if compareRoughly(from, c.mean(rival, ranking)) != 0 || compareRoughly(from+diff, c.mean(c.leaders()[0], ranking)) != 0 {
+		other = c.policy(rival) + " on the trials that both finished"
+	}
+	side, size := " above ", math.Abs(change(diff, from))
+	if diff < 0 {
+		side = " below "
+	}
+	switch {
+	case size < leastShare:
+		return "level with " + other
+	case math.IsNaN(size):
+		return c.amount(ranking, math.Abs(diff)) + side + other + c.certainty(tested)
+	}
+	return percent(size) + side + other + c.certainty(tested)
+}
+
+// certainty says how sure the winner's lead is, from a policy's tests against the baseline.
+func (c *comparison) certainty(tested int) string {
+	r, reversed := c.survey.policies[tested], tested != c.leaders()[0]
 	if r.tested == 0 {
-		return c.untested(r.top, policy)
+		if c.Runs() == 1 {
+			return " (one seed, so untested)"
+		}
+		return " (no significance is claimed: " + plain(c.evidence(r.top, tested).note) + ")"
+	}
+	if c.survey.covered == 1 {
+		return c.pointCertainty(tested, reversed)
+	}
+	better, worse := r.better, r.worse
+	if reversed {
+		better, worse = worse, better
 	}
 	text := english.Sprintf(" (significantly better at %d of %s", better, counted(r.tested, "point"))
-	if r.tested < c.points {
+	if r.tested < c.survey.points {
 		text += " that could be tested"
 	}
 	if worse > 0 {
@@ -232,58 +258,56 @@ func (c *comparison) sweepCertainty(policy, better, worse int) string {
 	return text + ")"
 }
 
-func (c *comparison) untested(point, policy int) string {
-	if c.Seeds == 1 {
-		return " (one seed, so untested)"
+func (c *comparison) pointCertainty(tested int, reversed bool) string {
+	e, pHolm := c.evidence(c.survey.first, tested), c.pHolms.number(c.row(c.survey.first, tested, c.headline[0]))
+	wins, losses, word := e.wins, e.losses, "better"
+	if reversed {
+		wins, losses = losses, wins
 	}
-	return " (no significance is claimed: " + plain(c.evidence(point, policy).note) + ")"
+	if diff, _, _ := c.lead(); direction(c.ranking())*diff < 0 {
+		wins, word = losses, "worse"
+	}
+	p := strings.Replace("p = "+pValue(pHolm), "= <", "< ", 1)
+	if pHolm >= significance {
+		p += ", not significant"
+	}
+	return english.Sprintf(" (%s on %.0f of %s, %s)", word, wins, counted(int(e.wins+e.ties+e.losses), c.replicate()), p)
+}
+
+func (c *comparison) fromBound(policy int) string {
+	if c.bound < 0 {
+		return ""
+	}
+	bound, means := "the bound", c.survey.policies[policy].averages()
+	if c.bounded != c.headline[0] {
+		bound += " on " + c.Metrics[c.bounded].Name
+	}
+	switch gap, distance := c.gapOf(means), math.Abs(means[c.bounded]-means[c.bound]); {
+	case math.IsNaN(distance):
+		return ""
+	case math.IsNaN(gap):
+		return c.amount(c.bounded, distance) + " from " + bound + ", which is " + c.amount(c.bounded, means[c.bound])
+	case math.Abs(gap) < leastShare:
+		return "at " + bound
+	default:
+		return percent(gap) + " from " + bound
+	}
 }
 
 // span says where in the sweep a policy does best and worst.
 func (c *comparison) span(policy int) string {
-	r, sign := c.survey.policies[policy], direction(c.ranking())
-	best, worst := figure(sign*r.scores.high), figure(sign*r.scores.low)
-	if r.scores.high-r.scores.low <= tieTolerance*math.Abs(r.scores.high) {
-		return fmt.Sprintf("%s reaches %s %s at every point that gives a value.", c.policy(policy), c.ranking().Name, best)
+	r, sign, unit := c.survey.policies[policy], direction(c.ranking()), c.unit(c.headline[0])
+	best, worst, d := sign*r.scores.high, sign*r.scores.low, digitsFor(r.scores.high, r.scores.low)
+	where := ""
+	if c.foresight[policy] > 0 && c.foresight[policy] < c.points {
+		where = " without hindsight"
 	}
-	return fmt.Sprintf("%s has its %s, %s, at %s; its worst is %s, at %s.",
-		c.policy(policy), c.superlative(), best, c.settings(r.top, -1), worst, c.settings(r.bottom, -1))
-}
-
-// remarks returns what a reader of the verdict should also know: the runner-up,
-// the best point, and what the leader pays for its lead.
-func (c *comparison) remarks() []string {
-	if c.survey.points == 0 || len(c.Policies) == 1 {
-		return nil
+	switch {
+	case !r.scores.known:
+		return fmt.Sprintf("%s gives no value%s.", c.policy(policy), where)
+	case compareRoughly(best, worst) == 0:
+		return fmt.Sprintf("%s reaches %s %s at every point that gives a value%s.", c.policy(policy), c.ranking().Name, withUnit(d, best, unit), where)
 	}
-	var remarks []string
-	leaders := c.leaders()
-	if c.points > 1 {
-		remarks = append(remarks, c.span(leaders[0]))
-	} else if all := c.standings(0, nil); !all[c.baseline].best {
-		if next := c.runnerUp(all); next >= 0 && next != c.baseline {
-			remarks = append(remarks, fmt.Sprintf("Next is %s, with %s.", c.policy(next), figure(all[next].means[c.headline[0]])))
-		}
-	}
-	for _, p := range leaders[:min(len(leaders), 3)] {
-		if price := c.priceOf(p); price != "" {
-			remarks = append(remarks, price)
-		}
-	}
-	return remarks
-}
-
-func (c *comparison) priceOf(policy int) string {
-	var worse []string
-	for i, m := range c.headline[1:] {
-		own, base := c.survey.policies[policy].means[i+1].Mean(), c.survey.policies[c.baseline].means[i+1].Mean()
-		d := digitsFor(own, base)
-		if metric := c.Metrics[m]; metric.Better != "" && direction(metric)*(own-base) < 0 && d.format(own) != d.format(base) {
-			worse = append(worse, fmt.Sprintf("%s (%s against %s)", metric.Name, d.format(own), d.format(base)))
-		}
-	}
-	if len(worse) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("%s does worse than %s in %s.", c.policy(policy), c.policy(c.baseline), listed(worse))
+	return fmt.Sprintf("%s has its %s%s, %s, at %s; its worst is %s, at %s.", c.policy(policy), c.superlative(), where,
+		withUnit(d, best, unit), c.settings(r.top, -1), withUnit(d, worst, unit), c.settings(r.bottom, -1))
 }

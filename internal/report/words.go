@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -31,7 +32,7 @@ func exact(x float64) string {
 // digits is a number of decimal places.
 type digits int
 
-// scientific is for figures too large or too small to write out.
+// scientific is for figures too large to write out.
 const scientific digits = -1
 
 // digitsFor gives the largest of some figures four significant digits, or three
@@ -39,12 +40,12 @@ const scientific digits = -1
 func digitsFor(figures ...float64) digits {
 	largest, whole := 0.0, true
 	for _, x := range figures {
-		if !math.IsNaN(x) {
+		if math.Abs(x) >= solverNoise {
 			largest, whole = max(largest, math.Abs(x)), whole && math.Abs(x-math.Round(x)) <= 1e-12*math.Abs(x)
 		}
 	}
 	switch {
-	case largest >= 1e12 || largest > 0 && largest < 1e-5:
+	case largest >= 1e15:
 		return scientific
 	case whole:
 		return 0
@@ -52,6 +53,15 @@ func digitsFor(figures ...float64) digits {
 		return digits(2 - math.Floor(math.Log10(largest)))
 	}
 	return digits(max(0, 3-math.Floor(math.Log10(largest))))
+}
+
+// digitsOf returns the digits for a figure of each of some items.
+func digitsOf[T any](items []T, figure func(position int) float64) digits {
+	figures := make([]float64, len(items))
+	for i := range figures {
+		figures[i] = figure(i)
+	}
+	return digitsFor(figures...)
 }
 
 func (d digits) format(x float64) string {
@@ -71,18 +81,35 @@ func (d digits) format(x float64) string {
 
 func figure(x float64) string { return digitsFor(x).format(x) }
 
+// withUnit also gives a long time in a unit that people can picture.
+func withUnit(d digits, x float64, unit string) string {
+	const minute, hour, day = 60, 3600, 86400
+	switch size := math.Abs(x); {
+	case unit == "" || math.IsNaN(x):
+		return d.format(x)
+	case unit != "s" || size < 10*minute:
+		return d.format(x) + " " + unit
+	case size < 2*hour:
+		return fmt.Sprintf("%s s (%.0f min)", d.format(x), x/minute)
+	case size < 3*day:
+		return fmt.Sprintf("%s s (%.1f h)", d.format(x), x/hour)
+	}
+	return english.Sprintf("%s s (%.1f days)", d.format(x), x/day)
+}
+
+// leastShare is the smallest share that percent does not round to nothing.
+const leastShare = 0.00005
+
 func percent(share float64) string {
-	switch size := math.Abs(100 * share); {
+	switch size := math.Abs(share); {
 	case math.IsNaN(share):
 		return absent
-	case size < 100*tieTolerance:
+	case size < leastShare:
 		return "0.0%"
-	case size < 0.001:
-		return fmt.Sprintf("%.0e%%", 100*share)
-	case size < 0.1:
-		return fmt.Sprintf("%.1g%%", 100*share)
-	case size >= 1000:
-		return digitsFor(math.Round(size)).format(100*share) + "%"
+	case size < 0.01:
+		return fmt.Sprintf("%.2f%%", 100*share)
+	case size >= 10:
+		return digitsFor(math.Round(100*size)).format(100*share) + "%"
 	}
 	return fmt.Sprintf("%.1f%%", 100*share)
 }
@@ -123,6 +150,19 @@ func listed(names []string) string {
 		return strings.Join(names[:last], ", ") + " and " + names[last]
 	}
 	return strings.Join(names, "")
+}
+
+// agreeing picks the form of a word that agrees with one policy, or with several.
+func agreeing(policies []int, one, several string) string {
+	if len(policies) == 1 {
+		return one
+	}
+	return several
+}
+
+// joined runs sentences together, and leaves out the empty ones.
+func joined(sentences ...string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(sentences), func(s string) bool { return s == "" }), " ")
 }
 
 // plain makes a user's text one line that no terminal or XML parser acts on.
@@ -177,4 +217,13 @@ func axisLabel(name string) string {
 		words[i] = cmp.Or(spellings[word], word)
 	}
 	return plain(strings.Join(words, " ")) + unit
+}
+
+// metricLabel is axisLabel with any unit that the metric's name lacks.
+func (c *comparison) metricLabel(metric int) string {
+	name := c.Metrics[metric].Name
+	if unit := c.unit(metric); unit != "" && unitEnding(name) == "" {
+		return axisLabel(name) + " (" + unit + ")"
+	}
+	return axisLabel(name)
 }

@@ -60,6 +60,11 @@ type Manifest struct {
 	Tables        []Table        `json:"tables"`
 	// Tools has the name and version of each program that the stages needed, such as the solver.
 	Tools map[string]string `json:"tools"`
+	// Terms has an entry for each objective. If there are several, TermsAt gives each sweep point's.
+	Terms   []Terms `json:"terms,omitempty"`
+	TermsAt []int   `json:"terms_at,omitempty"`
+	// Assumed lists the site's figures that the spec left to their defaults.
+	Assumed []string `json:"assumed,omitempty"`
 	// Pictures are those that the report draws from the detail tables.
 	Pictures []study.Picture `json:"pictures"`
 }

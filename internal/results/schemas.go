@@ -24,6 +24,7 @@ func TrialsSchema(axes, metrics []study.Column) study.Schema {
 		column("seed", study.TypeInt, "the seed"),
 		column("status", study.TypeText, "ok, infeasible or failed"),
 		column("error", study.TypeText, "the rule broken, or the cause of the failure"),
+		column("hindsight", study.TypeBool, "whether the policy read the future: an oracle, or a forecast file with no origin"),
 	}, axes, metrics)}
 }
 
@@ -47,6 +48,7 @@ func SummarySchema(axes []study.Column) study.Schema {
 		column("p_value", study.TypeFloat, "two-sided paired t test against the baseline"),
 		column("p_holm", study.TypeFloat, "p_value with Holm's correction over the policies, at this point and metric"),
 		column("note", study.TypeText, "why no significance is claimed"),
+		column("hindsight", study.TypeBool, "whether any of these trials had hindsight"),
 	})}
 }
 

@@ -31,7 +31,8 @@ type Summarizer struct {
 	// Of the present point:
 	tallies   [][]tally // by policy, then metric
 	runs      int
-	missing   []int // by policy: runs whose trial is not ok, or not finished
+	missing   []int  // by policy: runs whose trial is not ok, or not finished
+	hindsight []bool // by policy
 	pool      pool
 	first     study.Key // the instance of the first run
 	instances int
@@ -48,6 +49,7 @@ type tally struct {
 // NewSummarizer returns a Summarizer that writes rows of SummarySchema.
 func NewSummarizer(w *Writer, policies []string, baseline int, metrics []study.Column, repeats bool) *Summarizer {
 	s := &Summarizer{writer: w, policies: policies, baseline: baseline, metrics: metrics, repeats: repeats, missing: make([]int, len(policies))}
+	s.hindsight = make([]bool, len(policies))
 	for range policies {
 		s.tallies = append(s.tallies, make([]tally, len(metrics)))
 	}
@@ -70,6 +72,9 @@ func (s *Summarizer) Add(run Run) {
 		s.pool.add(run)
 	}
 }
+
+// NoteHindsight records that a trial of a policy read the future at the present point.
+func (s *Summarizer) NoteHindsight(policy int) { s.hindsight[policy] = true }
 
 // poolRuns counts again, by replicate. The runs of a lone instance stay as they are, to show how
 // far training or a search moves its figures.
@@ -141,6 +146,7 @@ func (s *Summarizer) EndPoint(cells []any) {
 	s.mostInstances = max(s.mostInstances, s.instances)
 	s.runs, s.pool = 0, pool{}
 	clear(s.missing)
+	clear(s.hindsight)
 }
 
 func (s *Summarizer) writeRow(p, m int, pValue, pHolm float64) {
@@ -158,6 +164,7 @@ func (s *Summarizer) writeRow(p, m int, pValue, pHolm float64) {
 	w.Floats(float64(t.values.N), t.values.Mean(), t.values.SD(), low, high, t.diffs.Mean(), diffLow, diffHigh,
 		float64(t.diffs.N), wins, float64(t.equal), losses, pValue, pHolm)
 	w.Texts(s.caveat(p, m))
+	w.Cells(s.hindsight[p])
 	w.EndRow()
 }
 

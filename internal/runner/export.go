@@ -31,6 +31,7 @@ type exporter struct {
 	details                  []*results.Writer
 	summarizer               *results.Summarizer
 	effects                  *effects
+	terms                    termsCollector
 	timed                    map[study.Key]struct{}
 }
 
@@ -59,6 +60,7 @@ func (e *exporter) export(ctx context.Context, folder string, progress func(done
 		return err
 	}
 	e.manifest.Instances = e.summarizer.Instances()
+	e.terms.describe(&e.manifest)
 	if e.manifest.Finished == e.manifest.Trials && e.manifest.Failed < e.manifest.Trials {
 		e.manifest.Notes = append(e.manifest.Notes, e.effects.notes()...)
 	}
@@ -87,6 +89,7 @@ func (e *exporter) describe() {
 		Build: version.Current(), ID: e.job.ID, Name: spec.Name, Study: spec.Study.Name, Trials: spec.Trials(),
 		Baseline: spec.Policies[spec.Baseline].Name, Seeds: len(spec.Seeds), Sweep: []results.Axis{},
 		Headline: spec.Study.Headline, Metrics: spec.Study.Metrics, Pictures: spec.Study.Pictures, Inputs: e.job.inputs(),
+		Assumed:     e.job.Assumed,
 		Assumptions: append([]string{}, e.job.Assumptions...), Notes: []string{}, StageVersions: e.job.Versions, Tools: e.namedTools(),
 	}
 	for _, policy := range spec.Policies {
@@ -122,6 +125,7 @@ func (e *exporter) createTables(folder string) ([]*results.Writer, error) {
 	e.trials, e.summary, e.details, e.timings = writers[0], writers[1], writers[2:last], writers[last]
 	e.summarizer = results.NewSummarizer(e.summary, e.manifest.Policies, e.spec.Baseline, e.spec.Study.Metrics, e.manifest.RepeatPoints > 0)
 	e.effects = newEffects(e.spec)
+	e.terms = termsCollector{baseline: e.spec.Baseline, byPolicy: make([]*study.Terms, len(e.spec.Policies))}
 	return writers, nil
 }
 
@@ -137,6 +141,7 @@ func (e *exporter) writeRows(ctx context.Context, writers []*results.Writer, pro
 		if run.ByPolicy[trial.Policy], err = e.writeTrial(ctx, trial, cells); err != nil {
 			return err
 		}
+		e.terms.add(trial)
 		e.effects.addTrial(run.ByPolicy[trial.Policy])
 		if trial.Policy == e.spec.Baseline && e.manifest.Runs() > 1 {
 			run.RepeatPoint, run.Instance = trial.Point%repeatPoints, trial.Last.Instance()
@@ -148,6 +153,7 @@ func (e *exporter) writeRows(ctx context.Context, writers []*results.Writer, pro
 			e.effects.endPoint(trial.Point)
 		}
 		if (number+1)%(perPoint*repeatPoints) == 0 {
+			e.terms.endPoint()
 			e.summarizer.EndPoint(cells[:len(e.manifest.Sweep)])
 		}
 		for _, writer := range writers {
@@ -164,6 +170,13 @@ func (e *exporter) writeRows(ctx context.Context, writers []*results.Writer, pro
 
 // writeTrial returns the trial's metrics, or nil unless it is ok.
 func (e *exporter) writeTrial(ctx context.Context, trial config.Trial, cells []any) ([]float64, error) {
+	hindsight, err := e.session.Hindsight(ctx, trial.Last)
+	if err != nil {
+		return nil, err
+	}
+	if hindsight {
+		e.summarizer.NoteHindsight(trial.Policy)
+	}
 	verdict, err := e.verdict(ctx, trial)
 	status, message := study.StatusOK, ""
 	if failure := study.AsFailure(err); failure != nil {
@@ -181,6 +194,7 @@ func (e *exporter) writeTrial(ctx context.Context, trial config.Trial, cells []a
 	e.trials.Texts(id, e.spec.Study.Name, e.spec.Policies[trial.Policy].Name)
 	e.trials.Ints(trial.Seed)
 	e.trials.Texts(string(status), message)
+	e.trials.Cells(hindsight)
 	e.trials.Cells(cells...)
 	e.trials.Floats(verdict.Metrics...)
 	e.trials.EndRow()

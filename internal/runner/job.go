@@ -34,6 +34,8 @@ type Job struct {
 	Assumptions []string             `json:"assumptions"`
 	Submitted   time.Time            `json:"submitted"`
 	Out         string               `json:"out"` // where the submitter wanted the results
+	// Assumed lists the site's figures that the spec left to their defaults.
+	Assumed []string `json:"assumed,omitempty"`
 	// Tools has the name and version of each tool that the stages need, or "" where that is not known.
 	Tools map[string]string `json:"tools,omitempty"`
 }
@@ -51,7 +53,7 @@ type JobFile struct {
 func NewJob(spec *config.Spec) *Job {
 	job := &Job{
 		Name: spec.Name, Study: spec.Study.Name, Trials: spec.Trials(), Spec: string(spec.Resolved),
-		Files: map[string][]JobFile{}, Versions: stageVersions(spec),
+		Files: map[string][]JobFile{}, Versions: stageVersions(spec), Assumed: assumedFigures(spec),
 		Programs: slices.ContainsFunc(spec.Policies, config.Policy.IsProgram),
 	}
 	for pattern, files := range spec.Files {

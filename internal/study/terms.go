@@ -19,12 +19,12 @@ type Terms struct {
 	// Price names the metrics that a gain in the objective is paid for with. They
 	// break ties in this order, and the first is plotted against the gain.
 	Price []string
+	// Tie is the share of the best objective within which the price decides. Leave it
+	// zero where most of the objective is beyond any policy's reach.
+	Tie float64
 	// Missed, which is optional, names a metric that is above zero if a policy left
 	// work late or undone. Such a policy is not ranked with those that did not.
 	Missed string
-	// Instance identifies the problem that the policies are given: see Identity.
-	// Replicates that share it are no evidence about other instances.
-	Instance Key
 	// Chance says what a seed changes besides the instance: "the forecaster's training".
 	Chance string
 	// Defaults are figures of the site that the result rests on. The verdict lists
@@ -35,17 +35,14 @@ type Terms struct {
 // Default is a key of the spec, such as params.site.idle_w, and its value with its unit.
 type Default struct{ Key, Value string }
 
+// NearTie is a Tie for figures that a table of three digits cannot tell apart.
+const NearTie = 0.001
+
 // Currency is the unit of money, which is whatever the spec's prices are in.
 const Currency = "currency units"
 
 // Share is the unit of a metric from 0 to 1 that people read as a percentage.
 const Share = "share"
-
-// Identity returns a key for any value that could be a stage's arguments.
-func Identity[A any](args A) Key {
-	key, _ := keyOf(Key{}, &args)
-	return key
-}
 
 // JudgedBy attaches terms to the last stage of a plan. They are built only when
 // results are written.
@@ -72,8 +69,12 @@ func (r Ref[T]) ForeseenIf(when Ref[bool]) Ref[T] {
 }
 
 // Hindsight reports whether a trial's policy reads anything that is Foreseen. What
-// only the referee reads does not count, unless the trial has no schedule.
+// only the referee reads does not count, unless the trial has no schedule. A trial
+// that could not be planned has a nil node.
 func (s *Session) Hindsight(ctx context.Context, last *Node) (bool, error) {
+	if last == nil {
+		return false, nil
+	}
 	decision := last
 	for _, need := range last.Needs {
 		if need.Stage.Kind == Schedule {

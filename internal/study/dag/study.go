@@ -34,7 +34,7 @@ func plan(t study.Trial[inputs, params]) (study.Ref[study.Verdict], error) {
 	if chosen.reads&readsSetting == 0 {
 		scheduling.Priced.Setting = setting{}
 	}
-	return evaluateStage.Of(evaluateArgs{priced, yardstickStage.Of(priced), scheduleStage.Of(scheduling), punctual}), nil
+	return evaluateStage.Of(evaluateArgs{priced, yardstickStage.Of(priced), scheduleStage.Of(scheduling), punctual}).JudgedBy(p.terms), nil
 }
 
 type pricedArgs struct {

@@ -42,7 +42,7 @@ func plan(t study.Trial[inputs, params]) (study.Ref[study.Verdict], error) {
 	if err != nil {
 		return study.Ref[study.Verdict]{}, err
 	}
-	return evaluateStage.Of(evaluateArgs{refs, refs.Scores()}), nil
+	return evaluateStage.Of(evaluateArgs{refs, refs.Scores()}).JudgedBy(terms), nil
 }
 
 type evaluateArgs struct {

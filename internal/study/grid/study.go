@@ -39,7 +39,7 @@ func plan(t trial) (study.Ref[study.Verdict], error) {
 	}
 	in := instanceStage.Of(given)
 	args := scheduleArgs{in, newLuck(t.Params.Failures && t.Inputs.ETC == nil, t.Seed), t.Policy, policies.Chosen(t.Policy, outsider).reads(t)}
-	return evaluateStage.Of(evaluateArgs{in, args.Luck, scheduleStage.Of(args), boundStage.Of(in)}), nil
+	return evaluateStage.Of(evaluateArgs{in, args.Luck, scheduleStage.Of(args), boundStage.Of(in)}).JudgedBy(t.Params.terms), nil
 }
 
 var boundStage = study.NewStage(study.Derive, "grid.bound", 1, func(env *study.Env, in study.Ref[*instance]) (bounds, error) {

@@ -50,13 +50,16 @@ func plan(t trial) (study.Ref[study.Verdict], error) {
 		trained = trainStage.Of(load)
 	}
 	predicted := forecastStage.Of(forecastArgs{load, trained, p.Predictor})
+	if p.Predictor == oracle {
+		predicted = predicted.Foreseen()
+	}
 	var warning study.Ref[struct{}]
 	if read.Solver != "" {
 		warning = sizeStage.Of(load)
 	}
 	placed := scheduleStage.Of(scheduleArgs{in, predicted, p.MinGrant, t.Policy, read, warning})
 	bound := boundStage.Of(boundArgs{in, prices{VM: p.Prices.VM, Energy: p.Prices.Energy, Alpha: p.Prices.Alpha}})
-	return evaluateStage.Of(evaluateArgs{in, trained, predicted, placed, bound, p.Prices, p.MinGrant}), nil
+	return evaluateStage.Of(evaluateArgs{in, trained, predicted, placed, bound, p.Prices, p.MinGrant}).JudgedBy(p.terms), nil
 }
 
 type evaluateArgs struct {

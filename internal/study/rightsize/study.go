@@ -49,9 +49,9 @@ func plan(t trial) (study.Ref[study.Verdict], error) {
 	}
 	j := newJob(t)
 	if t.Params.live() {
-		return liveStage.Of(live(t, &j)), nil
+		return liveStage.Of(live(t, &j)).JudgedBy(t.Params.terms), nil
 	}
-	return evaluateStage.Of(evaluateArgs{j.Instance, scheduleStage.Of(j), optimaStage.Of(j.Instance)}), nil
+	return evaluateStage.Of(evaluateArgs{j.Instance, scheduleStage.Of(j), optimaStage.Of(j.Instance)}).JudgedBy(t.Params.terms), nil
 }
 
 func live(t trial, j *job) *study.Live {

@@ -51,7 +51,7 @@ func plan(t study.Trial[inputs, params]) (study.Ref[study.Verdict], error) {
 	}
 	in := instance{siteStage.Of(sizing), workloadStage.Of(workloadArgs{sun, study.Input(t.Inputs.Tasks, t.Seed), p.Slack}), p.ForwardWindow}
 	scheduled := scheduleStage.Of(scheduleArgs{in, t.Policy, knobs{p.Quantile}, forecasts.Forecasts}.trimmed())
-	return evaluateStage.Of(evaluateArgs{in, scheduled, boundStage.Of(in), forecasts, forecasts.Scores(), p.Quantile}), nil
+	return evaluateStage.Of(evaluateArgs{in, scheduled, boundStage.Of(in), forecasts, forecasts.Scores(), p.Quantile}).JudgedBy(p.terms), nil
 }
 
 type scheduleArgs struct {

@@ -1,0 +1,115 @@
+package report
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/wattflow/wattflow/internal/study"
+)
+
+// offer is what a policy gains on the baseline, and what it pays for that.
+type offer struct {
+	policy      int
+	price, gain float64
+}
+
+// paretoFront returns the offers that no other beats on both counts, the cheapest
+// first. The direction is 1 if a higher price figure is better, as an SLA is.
+func paretoFront(offers []offer, direction float64) []offer {
+	front := slices.DeleteFunc(slices.Clone(offers), func(o offer) bool {
+		return slices.ContainsFunc(offers, func(other offer) bool {
+			price, gain := compareRoughly(direction*other.price, direction*o.price), compareRoughly(other.gain, o.gain)
+			return price >= 0 && gain >= 0 && price+gain > 0
+		})
+	})
+	slices.SortStableFunc(front, func(a, b offer) int { return cmp.Compare(a.gain, b.gain) })
+	return front
+}
+
+// tradeOff plots the saving against each price on which the policies differ.
+func (c *comparison) tradeOff() *chart {
+	ch := &chart{title: "The saving against its price", columns: 2, panelHeight: 230}
+	if c.part >= 0 {
+		ch.title += ", where the objective is " + c.objectiveName()
+	}
+	var fronts []string
+	for _, m := range c.telling(c.price) {
+		if p, front := c.tradeOffPanel(m); front != nil {
+			ch.panels = append(ch.panels, p)
+			fronts = append(fronts, "for "+c.Metrics[m].Name+", "+c.names(front))
+		}
+	}
+	ch.caption = "The line joins the policies that nothing beats on both counts (the Pareto front): " + strings.Join(fronts, "; ") + "."
+	if c.survey.covered > 1 {
+		ch.caption += " Each is at its means over the sweep."
+	}
+	for _, policy := range c.drawn() {
+		s := c.policySwatch(policy, study.Dots)
+		s.glyph = policyGlyph(policy)
+		ch.legend = append(ch.legend, s)
+	}
+	ch.legend = append(ch.legend, swatch{label: "Pareto front", color: slate})
+	if len(c.policiesWhere(func(_ int, r record) bool { return r.reference > 0 })) > 0 {
+		ch.legend = append(ch.legend, swatch{label: "reference, with hindsight", color: slate, mark: study.Rings})
+	}
+	return ch
+}
+
+// tradeOffPanel also returns the policies on the front, which are none if there is no trade to show.
+func (c *comparison) tradeOffPanel(price int) (panel, []int) {
+	gain, label := c.gainScale()
+	x, y := axis{label: c.metricLabel(price)}, axis{label: label}
+	var all, runnable []offer
+	for policy, r := range c.survey.policies {
+		o := offer{policy, c.mean(policy, price), gain(policy)}
+		if math.IsNaN(o.price + o.gain) {
+			continue
+		}
+		x.add(o.price)
+		y.add(o.gain)
+		if all = append(all, o); r.reference == 0 {
+			runnable = append(runnable, o)
+		}
+	}
+	if compareRoughly(x.low, x.high) == 0 {
+		return panel{}, nil
+	}
+	var policies []int
+	var xs, ys []float64
+	for _, o := range paretoFront(runnable, direction(c.Metrics[price])) {
+		policies, xs, ys = append(policies, o.policy), append(xs, o.price), append(ys, o.gain)
+	}
+	drawn := c.drawn()
+	return panel{title: metricTitle(c.Metrics[price]), x: x.roomy(), y: y.roomy(), paint: func(p pen) {
+		for i := 1; i < len(xs); i++ {
+			p.segment(xs[i-1], ys[i-1], xs[i], ys[i], draw.LineStyle{Color: slate, Width: 1.1})
+		}
+		for _, o := range all {
+			if !slices.Contains(drawn, o.policy) {
+				p.mark(study.Dots, []float64{o.price}, []float64{o.gain}, grey)
+				continue
+			}
+			if c.survey.policies[o.policy].reference > 0 {
+				p.mark(study.Rings, []float64{o.price}, []float64{o.gain}, slate)
+			}
+			p.glyph(o.price, o.gain, policyGlyph(o.policy), policyColor(o.policy))
+		}
+	}}, policies
+}
+
+// gainScale gives gains as percentages of the baseline if all have one, and else in the metric's unit.
+func (c *comparison) gainScale() (func(policy int) float64, string) {
+	sign, label := direction(c.ranking()), "gain in "
+	if sign < 0 {
+		label = "saving in "
+	}
+	if slices.ContainsFunc(c.survey.policies, func(r record) bool { return r.diff.N > 0 && math.IsNaN(r.change()) }) {
+		return c.gain, label + c.metricLabel(c.headline[0])
+	}
+	return func(policy int) float64 { return 100 * sign * c.survey.policies[policy].change() },
+		label + c.ranking().Name + " (% of " + shortened(c.Baseline, 14) + "'s)"
+}

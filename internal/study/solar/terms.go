@@ -1,0 +1,18 @@
+package solar
+
+import (
+	"fmt"
+
+	"github.com/wattflow/wattflow/internal/study"
+)
+
+func (p *params) terms() study.Terms {
+	defaults := []study.Default{{Key: "params.node.idle_w", Value: fmt.Sprint(p.Node.IdleW, " W")}}
+	if p.Node.MaxW == nil {
+		defaults = append(defaults, study.Default{Key: "params.node.max_w", Value: "the training period's peak of sun"})
+	}
+	return study.Terms{
+		Objective: []string{"solar_utilisation"}, Meaning: "the solar energy that the green node used, over all that there was",
+		Price: []string{"handovers"}, Tie: study.NearTie, Chance: "the forecaster's training", Defaults: defaults,
+	}
+}
