@@ -40,7 +40,7 @@ func (c *comparison) priceOfLead() string {
 		for _, p := range others {
 			against = append(against, c.meanOf(p, m)+" for "+c.policy(p))
 		}
-		part := c.Metrics[m].Name + " " + c.meanOf(lead, m)
+		part := "in " + c.Metrics[m].Name + " is " + c.meanOf(lead, m)
 		if len(against) > 0 {
 			part += ", against " + listed(against)
 		}
@@ -49,7 +49,7 @@ func (c *comparison) priceOfLead() string {
 	if len(parts) == 0 {
 		return ""
 	}
-	return "The price of " + c.policy(lead) + " is " + strings.Join(parts, "; and ") + "."
+	return c.policy(lead) + "'s price " + strings.Join(parts, "; its price ") + "."
 }
 
 func (c *comparison) references() string {

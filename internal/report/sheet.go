@@ -145,7 +145,7 @@ func (c *comparison) overview() sheet {
 		}
 	}
 	if slices.Contains(shown, "diff_share") {
-		legend += " range: its least and greatest change from the baseline at one point."
+		legend += " range: its least and greatest difference from the baseline at one point."
 	}
 	var leaders []int
 	if c.survey.points > 0 && rivals {
@@ -169,9 +169,15 @@ func (c *comparison) overviewFields(name string) []field {
 	switch name {
 	case "diff_share":
 		d := digitsOf(c.Policies, func(p int) float64 { return c.mean(p, c.headline[0]) })
+		wild := slices.ContainsFunc(records, func(r record) bool { return r.wild })
 		return []field{
 			c.versus("", func(p int) string { return changeCell(d, records[p].diff.Mean(), records[p].base.Mean()) }),
-			c.versus("range", func(p int) string { return changeRange(records[p].changes) }),
+			c.versus("range", func(p int) string {
+				if wild {
+					return signedRange(records[p].diffs, d.format)
+				}
+				return signedRange(records[p].changes, percent)
+			}),
 		}
 	case "bound_gap":
 		return []field{c.field("from bound", func(p int) string { return percent(c.gapOf(records[p].averages())) })}
@@ -190,11 +196,11 @@ func (c *comparison) overviewFields(name string) []field {
 	return nil
 }
 
-func changeRange(e extent) string {
+func signedRange(e extent, write func(float64) string) string {
 	if !e.known {
 		return absent
 	}
-	return signed(percent(e.low)) + " to " + signed(percent(e.high))
+	return signed(write(e.low)) + " to " + signed(write(e.high))
 }
 
 // legend explains those of a table's columns that need it.

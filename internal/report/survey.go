@@ -8,6 +8,9 @@ import (
 	"github.com/wattflow/wattflow/internal/stats"
 )
 
+// wildShare is a change so large that it says only how small the baseline is.
+const wildShare = 10
+
 // survey is one pass over the points of a comparison.
 type survey struct {
 	// Of the covered points, some are set aside, for hindsight. The others are counted in
@@ -26,7 +29,10 @@ type record struct {
 	means []stats.Sample // of every metric
 	// diff and base are the standings', over the points that have both.
 	diff, base stats.Sample
-	changes    extent
+	// diffs and changes are the ranges of the points' differences and their shares. wild says that
+	// some point has no share worth quoting, its baseline being near zero or across it.
+	diffs, changes extent
+	wild           bool
 	// These count points. best includes ties, and onPrice those that its price broke;
 	// better and worse are significant differences from the baseline.
 	best, alone, onPrice, level, reference, late, tested, better, worse int
@@ -131,8 +137,11 @@ func (r *record) add(c *comparison, point int, all []standing, policy, winners i
 	if !math.IsNaN(s.diff) {
 		r.diff.Add(s.diff)
 		r.base.Add(s.base)
+		size := change(s.diff, s.base)
+		r.diffs.add(s.diff)
+		r.changes.add(size)
+		r.wild = r.wild || math.IsNaN(size) || math.Abs(size) >= wildShare
 	}
-	r.changes.add(change(s.diff, s.base))
 	tally := func(counter *int, holds bool) {
 		if holds {
 			*counter++

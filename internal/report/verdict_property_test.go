@@ -196,9 +196,9 @@ func (s summary) checkFigures(t *testing.T, best, verdict string) {
 			rounds(t, "the difference", margin[1], math.Abs(own-rival))
 		}
 	}
-	_, prices, _ := strings.Cut(verdict, "The price of "+best)
+	_, prices, _ := strings.Cut(verdict, best+"'s price")
 	for _, metric := range s.price {
-		if written := regexp.MustCompile(metric + " " + number).FindStringSubmatch(prices); written != nil {
+		if written := regexp.MustCompile(metric + " is " + number).FindStringSubmatch(prices); written != nil {
 			rounds(t, metric, written[1], s.mean(best, metric))
 		} else if slices.ContainsFunc(s.Policies, func(policy string) bool { return s.mean(policy, metric) != 0 }) {
 			t.Errorf("the price %s is not stated", metric)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/wattflow/wattflow/internal/report"
 	"github.com/wattflow/wattflow/internal/results"
+	"github.com/wattflow/wattflow/internal/testenv"
 )
 
 func variant(name, params string) string {
@@ -38,7 +39,7 @@ func TestWinners(t *testing.T) {
 			"half", []string{"at 1 of 1 point", "This leaves out 1 point"},
 		},
 		{"the price breaks a tie", against(variant("dear", "load: -50, toll: 9"), variant("cheap", "load: -49.99")), "cheap", []string{"cheap wins on price, being level with dear", "and 10 s for dear"}},
-		{"a clear lead is no tie", against(variant("dear", "load: -50, toll: 7199"), variant("cheap", "load: -49")), "dear", []string{"delay_s 7,200 s (2.0 h), against 1 s for plain"}},
+		{"a clear lead is no tie", against(variant("dear", "load: -50, toll: 7199"), variant("cheap", "load: -49")), "dear", []string{"delay_s is 7,200 s (2.0 h), against 1 s for plain"}},
 		{"the late are not ranked", against(half, variant("tardy", "scale: 0.1, late: 3")), "half", []string{"tardy is not ranked, since it leaves more work late"}},
 		{"a late baseline", "seeds: 3\npolicies: [" + variant("tardy", "scale: 0.5, late: 3") + ", plain]", "plain", []string{"100.0% above tardy's 60 J (worse on 3 of 3 seeds"}},
 		{"all are late", against(half, variant("tardy", "scale: 0.1, late: 4")) + "params: {late: 3}", "half", []string{"tardy is not ranked"}},
@@ -152,6 +153,19 @@ func TestZerosAreNotShown(t *testing.T) {
 	if drawn := pictures(t, page(t, run(t, pair+"params: {load: -110}"))); drawn["Lines"]+drawn["Bars"]+drawn["Savings"] != "" {
 		t.Error("a picture of zeros is drawn")
 	}
+}
+
+func TestASiteShowsOnlyWhatItHas(t *testing.T) {
+	testenv.Program(t, "highs", "cbc")
+	site := "study: carbon\ninputs: {carbon: 'builtin:synthetic-carbon', tasks: {generate: {per_day: 9, work_s: 7200, slack: 9h}}}\n" +
+		"params: {start: 2025-02-27, days: 2, site: {max_w: 400}, forecast: {model: empirical}}\n"
+	folder := run(t, site+"policies: [immediate, best-window]")
+	expect(t, closing(t, folder), "kg: ", "Percentages are of the CO2 of all the site's imports.", "site.idle_w = 0 W")
+	lacks(t, closing(t, folder), "cost", "max_w")
+	lacks(t, page(t, folder), "The battery", "Money saved", ">having a battery<")
+
+	mixed := run(t, site+"policies: [immediate, best-window, {name: thrifty, use: best-window, params: {objective: cost}}]")
+	expect(t, closing(t, mixed), "best-window has the lowest emissions_kg", "give objective different meanings")
 }
 
 func TestTradeOff(t *testing.T) {

@@ -12,7 +12,7 @@ func (p *params) terms() study.Terms {
 		defaults = append(defaults, study.Default{Key: "params.node.max_w", Value: "the training period's peak of sun"})
 	}
 	return study.Terms{
-		Objective: []string{"solar_utilisation"}, Meaning: "the solar energy that the green node used, over all that there was",
+		Objective: []string{"solar_utilisation"}, Meaning: "the solar energy that the green node used",
 		Price: []string{"handovers"}, Tie: study.NearTie, Chance: "the forecaster's training", Defaults: defaults,
 	}
 }
