@@ -26,8 +26,8 @@ t test against plain, with Holm's correction. from bound: how far energy_j is fr
 as a share of that.
 
 half has the lowest energy_j, 60 J: 50.0% below plain's 120 J (better on 3 of 3 seeds, p = 0.002),
-and 50.0% from the bound. Percentages are of all the energy. half's price in delay_s is 2 s,
-against 1 s for plain.
+and 50.0% from the bound. Percentages are of all the energy. half's price in delay_s is 2 s, against
+1 s for plain.
 
 Assumed, since the spec does not give them: noise = 10 J.
 `
