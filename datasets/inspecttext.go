@@ -17,24 +17,20 @@ func (in *Inspection) Text() string {
 	const mostSeries = 20
 	var out strings.Builder
 	line := func(name, format string, args ...any) {
-		fmt.Fprintf(&out, "  %-17s %s\n", name, fmt.Sprintf(format, args...))
+		if text := fmt.Sprintf(format, args...); text != "" {
+			fmt.Fprintf(&out, "  %-17s %s\n", name, text)
+		}
 	}
 	fmt.Fprintf(&out, "%s, read as %s\n", in.File, in.Kind)
-	if in.Format != "" {
-		line("format", "%s", in.Format)
-	}
+	line("format", "%s", in.Format)
 	if in.Rows > 0 {
 		line("rows", "%d", in.Rows)
 	}
-	if in.Columns != nil {
-		line("columns", "%s", cell.List(in.Columns))
-	}
+	line("columns", "%s", cell.List(in.Columns))
 	if in.TimeColumns != nil {
 		line("time", "%s: the %s of each step", cell.List(in.TimeColumns), in.Stamp)
 	}
-	if in.Zone != "" {
-		line("zone", "%s", strings.Trim(cell.Quote(in.Zone), `"`))
-	}
+	line("zone", "%s", strings.Trim(cell.Quote(in.Zone), `"`))
 	for _, name := range slices.Sorted(maps.Keys(in.Facts)) {
 		line(name, "%s", factText(in.Facts[name]))
 	}

@@ -78,7 +78,7 @@ func TestDoubtfulValuesAreRefused(t *testing.T) {
 		{"price", "", hours("price (GBP/kWh)", "21p 30p"), "set unit"},
 		{"carbon", "", strings.Replace(hours("value", "750 800"), "t,", "point_time,", 1), "lb/MWh"},
 		{"", "step: 1h", spaced("kWh", 24*time.Hour, "49 50 48"), "when the sun shone"},
-		{"price", "", "Date,Period,EUR/MWh\n2025-06-01,1,5\n2025-06-01,2,6\n", "first day must be whole"},
+		{"price", "", rows("Date,Period,EUR/MWh", noon, 0, 30, time.DateOnly, func(i int) string { return fmt.Sprint(i+1, ",5") }), "first day must be whole"},
 	} {
 		_, _, err := loaders[c.kind](fileOf(c.text), c.options)
 		wantError(t, err, c.want)

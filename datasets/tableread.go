@@ -242,7 +242,7 @@ func (r *tableReader) times(m layout.Match) ([]time.Time, error) {
 	if err != nil {
 		return nil, err
 	}
-	placed := stamps.Place(zone, 0, stamps.Sequence())
+	placed := stamps.Place(zone, 0, false)
 	if placed.Skipped != nil {
 		return nil, cells.Errorf(placed.Skipped[0], "does not exist in %s, whose clocks skip it; if the file's clock has no summer time, set timezone: %s",
 			zone, clock.Standard(zone, time.UnixMicro(stamps.Wall[placed.Skipped[0]]).UTC().Year()))

@@ -56,31 +56,23 @@ type Placed struct {
 	Repeated int     // how many lie in a repeated hour
 }
 
-// Sequence says what the order of stamps tells of a repeated hour.
-type Sequence uint8
-
-// The kinds of sequence.
-const (
-	Unordered Sequence = iota // nothing: the first pass is meant
-	Ordered                   // a step back begins the second pass
-	Distinct                  // and so does a stamp equal to the one before
-)
-
-// Sequence returns Ordered if no stamp is an hour or more before the one above it.
-func (s Stamps) Sequence() Sequence {
+// ordered reports whether no stamp is an hour or more before the one above it.
+func (s Stamps) ordered() bool {
 	for i := 1; i < len(s.Wall); i++ {
 		if s.Wall[i] != Missing && s.Wall[i] <= s.Wall[i-1]-Hour && s.Wall[i-1] != Missing {
-			return Unordered
+			return false
 		}
 	}
-	return Ordered
+	return true
 }
 
 // Place turns stamps into instants, each by the offset that the clock had some
-// time earlier. A stamp's own offset comes before the zone.
-func (s Stamps) Place(zone *time.Location, earlier int64, sequence Sequence) Placed {
+// time earlier. A stamp's own offset comes before the zone. Of a repeated hour,
+// the second pass begins with a step back among ordered stamps, and also with
+// a repeat if they should be distinct, as those of a series are.
+func (s Stamps) Place(zone *time.Location, earlier int64, distinct bool) Placed {
 	out, local := Placed{Instants: make([]int64, len(s.Wall))}, localClock{zone: zone}
-	previous, secondPass := int64(Missing), false
+	previous, secondPass, ordered := int64(Missing), false, distinct || s.ordered()
 	for i, wall := range s.Wall {
 		if out.Instants[i] = Missing; wall == Missing {
 			continue
@@ -90,11 +82,11 @@ func (s Stamps) Place(zone *time.Location, earlier int64, sequence Sequence) Pla
 			continue
 		}
 		early, late, exists := local.instants(wall - earlier)
-		secondPass = early != late && sequence != Unordered && (secondPass || wall < previous && previous-wall < late-early)
+		secondPass = early != late && ordered && (secondPass || wall < previous && previous-wall < late-early)
 		switch {
 		case !exists:
 			out.Skipped = append(out.Skipped, i)
-		case secondPass || sequence == Distinct && wall == previous:
+		case secondPass || distinct && wall == previous:
 			out.Instants[i] = late + earlier
 		default:
 			out.Instants[i] = early + earlier

@@ -2,6 +2,7 @@ package layout
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,10 +12,17 @@ import (
 	"github.com/wattflow/wattflow/datasets/internal/clock"
 )
 
+var periodNumber = regexp.MustCompile(`^[12]?\d?\d(?:\.0)?$`)
+
 var periodWords = cell.Set("period periode période periodo período perioda interval sp isp mtu block slot position quarter viertelstunde")
 
-func namesPeriod(header string) bool {
-	return cell.HasAny(cell.Words(header), periodWords) && !strings.Contains(strings.ToLower(header), "price")
+// periodColumn returns a column that numbers the periods of a day, or -1. A
+// year's months or quarters are too few to pass for those.
+func (t *Table) periodColumn() int {
+	return append(t.Where(func(column int) bool {
+		numbers := slices.DeleteFunc(t.Sample(column), func(text string) bool { return !periodNumber.MatchString(text) })
+		return cell.HasAny(cell.Words(t.Header[column]), periodWords) && len(slices.Compact(slices.Sorted(slices.Values(numbers)))) > 12
+	}), -1)[0]
 }
 
 // addPeriods adds to the dates a column that counts periods from local
@@ -98,7 +106,7 @@ func (t *Table) Lengths(w When, starts clock.Stamps, reader clock.Reader, zone *
 			e[i] += clock.Day
 		}
 	}
-	from, lengths := starts.Place(zone, 0, clock.Unordered).Instants, ends.Place(zone, 0, clock.Unordered).Instants
+	from, lengths := starts.Place(zone, 0, false).Instants, ends.Place(zone, 0, false).Instants
 	for i, end := range lengths {
 		if lengths[i] = 0; end > from[i] && from[i] != clock.Missing {
 			lengths[i] = end - from[i]

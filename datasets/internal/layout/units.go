@@ -59,8 +59,8 @@ func (t *Table) joinNamesAbove() {
 		if !stacked && (!alike || 2*s.Width(row) <= len(t.Header)) {
 			return
 		}
-		for column, over := 1, ""; column < len(t.Header); column++ {
-			if over = cmp.Or(s.Cell(row, column), over); !hintsAtTime(t.Header[column]) { // a merged cell is written once
+		for column, over := 0, ""; column < len(t.Header); column++ {
+			if over = cmp.Or(s.Cell(row, column), over); t.Header[column] != "" && !hintsAtTime(t.Header[column]) { // a merged cell is written once
 				t.Header[column] = strings.TrimSpace(over + " " + t.Header[column])
 			}
 		}
@@ -69,7 +69,8 @@ func (t *Table) joinNamesAbove() {
 
 // annotate adds cells to the headers, in brackets.
 func (t *Table) annotate(cells []string) {
-	for column, text := range cells[:min(len(cells), len(t.Header))] {
+	t.Header = append(t.Header, make([]string, max(len(cells)-len(t.Header), 0))...)
+	for column, text := range cells {
 		if text = strings.Trim(text, "[]()"); !cell.Missing(text) {
 			t.Header[column] = strings.TrimSpace(t.Header[column] + " (" + text + ")")
 		}

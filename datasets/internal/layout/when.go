@@ -169,7 +169,7 @@ func (t *Table) whenAt(column int, near func(int) bool) When {
 			if w.parts[hour] = t.partColumn(hour); w.parts[hour] >= 0 {
 				w.parts[minute] = t.partColumn(minute)
 			} else if len(slices.Compact(sample)) < len(sample) {
-				w.parts[hour] = slices.IndexFunc(t.Header, namesPeriod)
+				w.parts[hour] = t.periodColumn()
 			}
 		}
 	}

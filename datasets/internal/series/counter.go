@@ -41,7 +41,7 @@ func trusted(v *readings) (kept []int) {
 			last := kept[len(kept)-1]
 			level, then := v.values[last], v.values[min(next, len(v.values)-1)]
 			if level > 0 && then >= 0.99*level && math.Abs(then-level) < math.Abs(then-count) ||
-				v.line.Stamp(i)-v.line.Stamp(last) < min(clock.Minute, v.line.Step/2) {
+				v.line.Stamps[i]-v.line.Stamps[last] < min(clock.Minute, v.line.Step/2) {
 				continue
 			}
 		}
@@ -56,7 +56,9 @@ func trusted(v *readings) (kept []int) {
 func (r *reader) difference(c candidate, v *readings, solar bool) {
 	const night, margin = 6 * clock.Hour, 5 // a rise is plausible up to margin times the fastest
 	kept, counts, old := trusted(v), v.values, v.line
-	steps := func(k int) float64 { return max(1, float64(old.Stamp(kept[k])-old.Stamp(kept[k-1]))/float64(old.Step)) }
+	steps := func(k int) float64 {
+		return max(1, float64(old.Stamps[kept[k]]-old.Stamps[kept[k-1]])/float64(old.Step))
+	}
 	fastest := 0.0
 	for k := 1; k < len(kept); k++ {
 		if from := counts[kept[k-1]]; from > 0 {
@@ -84,7 +86,7 @@ func (r *reader) difference(c candidate, v *readings, solar bool) {
 		default: // another meter, from a total of its own
 			amount = math.NaN()
 		}
-		from, to := old.Stamp(kept[k-1]), old.Stamp(kept[k])
+		from, to := old.Stamps[kept[k-1]], old.Stamps[kept[k]]
 		if solar && to-from >= max(night, 2*old.Step) && amount <= fastest { // the little that a night shows came at dawn
 			add(k, from, to-old.Step, 0)
 			from = to - old.Step

@@ -65,9 +65,15 @@ func (l *Line) lay(in Input) error {
 	} else if l.Step = l.commonStep(); l.Step < min(clock.Minute, usual) {
 		stray, l.Step = min(1, last), usual
 	}
-	l.halfStep = l.Step / 2
-	for i, stamp := range l.Starts {
-		l.Starts[i] += in.Delay - (l.Stamp(i) - stamp)
+	if l.Stamps = l.Starts; l.Side != Start {
+		l.Starts = make([]int64, len(l.Stamps))
+	}
+	for i, stamp := range l.Stamps {
+		if l.Side == End {
+			l.Starts[i] = stamp - l.Lengths[i]
+		} else if l.Side == Middle {
+			l.Stamps[i], l.Starts[i] = stamp+in.Delay, stamp+in.Delay-l.Step/2
+		}
 	}
 	if l.Start = l.Starts[0]; stray >= 0 {
 		if in.Step == 0 {
@@ -108,7 +114,7 @@ func (l *Line) statedLengths(in Input, usual int64) []int64 {
 				lengths[i] = min(room, usual)
 			}
 		}
-		unusual = unusual || lengths[i] > 0 && 50*max(lengths[i]-usual, usual-lengths[i]) > usual
+		unusual = unusual || lengths[i] > 0 && max(lengths[i]-usual, usual-lengths[i]) > min(usual/10, clock.Minute)
 	}
 	if !unusual || 2*overlaps >= len(lengths) {
 		return nil
@@ -185,17 +191,6 @@ func (l *Line) measure(usual int64, uneven bool, usersStep int64) {
 	if l.Lengths[len(times)-1] = latest; l.Side == End {
 		slices.Reverse(l.Lengths)
 	}
-}
-
-// Stamp returns the instant that a record's stamp marks.
-func (l *Line) Stamp(i int) int64 {
-	switch l.Side {
-	case End:
-		return l.Starts[i] + l.Lengths[i]
-	case Middle:
-		return l.Starts[i] + l.halfStep
-	}
-	return l.Starts[i]
 }
 
 // checkSpan refuses a series that is nearly all gap, as a mistyped year makes it.

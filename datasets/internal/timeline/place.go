@@ -44,12 +44,11 @@ type Line struct {
 	Len         int
 	Side        Side
 	// Records lists one record for each time, in order. Each covers Lengths[i] from Starts[i].
-	Records         []int32
-	Starts, Lengths []int64
-	Repeats         []Repeat
+	Records                 []int32
+	Stamps, Starts, Lengths []int64
+	Repeats                 []Repeat
 	// Skipped lists the records at times that the zone's clock skips.
-	Skipped  []int32
-	halfStep int64
+	Skipped []int32
 }
 
 // Repeat is a record whose time is that of Records[Of].
@@ -135,9 +134,9 @@ func (in *Input) inferSide(step int64) {
 // place turns the stamps into instants. Around a clock change, some loggers
 // write a step's end on the clock of its start, so that spring has a 02:00.
 func (in *Input) place(step int64) clock.Placed {
-	asWritten := in.Stamps.Place(in.Zone, 0, clock.Distinct)
+	asWritten := in.Stamps.Place(in.Zone, 0, true)
 	if faults := faultsOf(asWritten); (in.Side == Unstated || in.Side == End) && faults > 0 && in.Zone != time.UTC {
-		byStart := in.Stamps.Place(in.Zone, step, clock.Distinct)
+		byStart := in.Stamps.Place(in.Zone, step, true)
 		own := faultsOf(byStart)
 		if own == 0 && in.Side == Unstated {
 			in.Note("the clock changes fit only if stamps are the ends of their steps, so they are read that way")
