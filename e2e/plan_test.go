@@ -74,6 +74,7 @@ func TestPlanIsInLocalTimeAndReusesItsModel(t *testing.T) {
 	s.writeSolar(planEvening.AddDate(0, 0, 1))
 	again := s.plan(0, "2025-03-29T18:00")
 	equal(t, "the outturn, once the file holds the future", again.Expected, first.Expected)
+	s.write("tasks.csv", "id,arrival,deadline,work_s\n") // or the backup would now be overdue
 	equal(t, "reuse a day later", s.plan(0, "2025-03-30T19:00").Models[0].Reused, true)
 	s.writeSolar(planEvening.AddDate(0, 0, 8))
 	equal(t, "reuse eight days later", s.plan(0, "2025-04-06T19:00").Models[0].Reused, false)
