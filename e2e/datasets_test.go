@@ -78,7 +78,7 @@ func TestAGuessedKindHidesNoError(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.write("flow.json", `{"schemaVersion": "1.2", "workflow": {"jobs": [{"name": "split", "runtime": -2}, {"name": "merge", "runtime": 3}]}}`)
-	s.run(2, "datasets", "inspect", "flow.json").says("split", "negative run time")
+	s.run(2, "datasets", "inspect", "flow.json").says("split", "run time is negative")
 	s.write("jobs.csv", "id,arrival_s,work_s\na,0,5\nb,1,-2\n")
 	s.run(2, "datasets", "inspect", "jobs.csv").says("line 3", "read as jobs")
 	s.write("other.json", `[{"name": "a", "size": 1}, {"name": "b", "size": 2}]`)
