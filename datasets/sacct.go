@@ -44,7 +44,7 @@ func readSacct(ctx context.Context, file param.File, options TableOptions, note 
 	} else if err != nil {
 		return JobLog{}, err
 	}
-	r := sacctReader{table: table, runs: map[string][]int{}}
+	r := sacctReader{table: table, jobs: make([]LoggedJob, 0, table.Len()), runs: map[string][]int{}}
 	for row := range table.Len() {
 		if err := r.take(row); err != nil {
 			return JobLog{}, table.Errorf(row, "%w", err)
@@ -227,5 +227,21 @@ func (r *sacctReader) report(say func(string, ...any)) {
 	}
 	if !slices.ContainsFunc(r.jobs, func(job LoggedJob) bool { return job.Nodes > 0 }) {
 		say("the jobs' nodes are not stated; add NNodes or AllocTRES to sacct's fields")
+	}
+}
+
+// noteSharedNodes counts the jobs that had fewer cores on each node than others in their partition.
+func noteSharedNodes(jobs []LoggedJob, say func(string, ...any)) {
+	most, small := map[string]int{}, 0
+	for _, job := range jobs {
+		most[job.Partition] = max(most[job.Partition], job.Cores/max(job.Nodes, 1))
+	}
+	for _, job := range jobs {
+		if job.Cores < job.Nodes*most[job.Partition] {
+			small++
+		}
+	}
+	if small > 0 {
+		say("a task takes whole nodes, which overstates the energy of %s that had only some of their cores", cell.Count(small, "job"))
 	}
 }

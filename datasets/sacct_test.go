@@ -1,6 +1,7 @@
 package datasets_test
 
 import (
+	"fmt"
 	"os"
 	"reflect"
 	"slices"
@@ -99,6 +100,8 @@ func TestSacctAsTasks(t *testing.T) {
 			t.Errorf("%q gave %+v, %v", options, got, err)
 		}
 	}
+	_, notes, _ := load[datasets.TaskSource](fileOf(sacctFile(t, "epoch.tsv")), "")
+	wantText(t, notes, "overstates the energy of 12 jobs")
 	got, err := datasets.Inspect(t.Context(), fileOf(sacctFile(t, "reused-ids.psv")), "", nil)
 	if must(t, err); got.Kind != "tasks" || got.Format != datasets.Sacct || got.Facts["tasks"] != 4 || got.Facts["work_s"] != 18.0 {
 		t.Errorf("got %+v", got)
@@ -121,4 +124,17 @@ func TestFaultySacctOutputIsNamed(t *testing.T) {
 		_, _, err := readLog(t, text)
 		wantError(t, err, want...)
 	}
+}
+
+func BenchmarkMillionSacctJobs(b *testing.B) {
+	text := []byte("JobID|Submit|Start|End|Elapsed|Timelimit|NNodes|AllocTRES|State|User|Partition|QOS|Comment\n")
+	for i := range int64(1e6) {
+		submit := noon.Unix() + 30*i
+		text = fmt.Appendf(text, "%d|%d|%d|%d|00:01:30|1-00:00:00|2|cpu=16,node=2|COMPLETED|u%d|batch|normal|\n", i, submit, submit+10, submit+100, i%50)
+	}
+	file := fileOf(string(text))
+	cpuPerRun(b, func() {
+		_, err := datasets.ReadJobLog(b.Context(), file, datasets.Sacct, datasets.TableOptions{}, nil)
+		must(b, err)
+	})
 }

@@ -74,6 +74,7 @@ func (s TaskSource) readLog(ctx context.Context, format string, note func(string
 	if log.Origin.Unix() == 0 {
 		noter(s.Path, note)("the log has no UnixStartTime, so its times count from 1970-01-01 UTC; the year option moves them")
 	}
+	noteSharedNodes(log.Jobs, noter(s.Path, note))
 	undated := !slices.ContainsFunc(log.Jobs, func(job LoggedJob) bool { return !job.Deadline.IsZero() })
 	tasks := make([]Task, len(log.Jobs))
 	for i, job := range log.Jobs {

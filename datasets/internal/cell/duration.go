@@ -43,9 +43,13 @@ func Durations(c Column, unit float64, decimals Decimals) ([]float64, error) {
 		return nil, err
 	}
 	values, header := make([]float64, c.Len), Key(c.Header)
+	spans := map[string]float64{} // a log repeats them, and patterns are slow
 	for i := range values {
 		text := c.At(i)
-		if number, ok := Parse(text, mark); ok {
+		if known, ok := spans[text]; ok {
+			values[i] = known
+			continue
+		} else if number, ok := Parse(text, mark); ok {
 			values[i] = Scale(number, unit)
 			continue
 		}
@@ -64,6 +68,7 @@ func Durations(c Column, unit float64, decimals Decimals) ([]float64, error) {
 		if values[i], ok = span(strings.ToLower(text), mark); !ok || values[i] >= largest {
 			return nil, c.Errorf(i, "is not a duration such as 90, 1h30m or 01:30:00")
 		}
+		spans[text] = values[i]
 	}
 	return values, nil
 }

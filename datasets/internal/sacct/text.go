@@ -44,6 +44,7 @@ func splitterOf(header string, text []byte) splitter {
 func addText(b *sheet.Builder, text, header string, headerLine int, split splitter) error {
 	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
 	fields := fieldsOf(header)
+	b.Reserve(len(lines), len(lines)*len(fields), len(text))
 	endsFree := freeFields[fields[len(fields)-1]]
 	for i := headerLine - 1; i < len(lines); i++ {
 		row, line := lines[i], i+1
@@ -52,8 +53,8 @@ func addText(b *sheet.Builder, text, header string, headerLine int, split splitt
 		}
 		cells, err := split(row)
 		// A user's text may hold a few line ends: amid a row, or after its last delimiter.
-		for ; i+1 < len(lines) && i < line+100 && !isWhole(lines[i+1], split) && lines[i+1] != ""; i++ {
-			if !errors.Is(err, errShort) && (!endsFree || cell.IsDigit(lines[i+1][0])) {
+		for ; i+1 < len(lines) && i < line+100 && lines[i+1] != ""; i++ {
+			if !errors.Is(err, errShort) && (!endsFree || cell.IsDigit(lines[i+1][0])) || isWhole(lines[i+1], split) {
 				break
 			}
 			row += "\n" + lines[i+1]

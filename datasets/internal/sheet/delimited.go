@@ -77,21 +77,13 @@ func splitText(ctx context.Context, text []byte) (*Sheet, error) {
 		d, text = dialect{separator: hint[1][0], name: fmt.Sprintf("%q-separated", hint[1])}, text[len(hint[0]):]
 	}
 	b, lines := newBuilder(ctx, "line"), bytes.Count(text, newline)+1
-	b.reserve(lines, lines+bytes.Count(text, []byte{d.separator}), len(text))
+	b.Reserve(lines, lines+bytes.Count(text, []byte{d.separator}), len(text))
 	if err := d.split(text, b); err != nil {
 		return nil, err
 	}
 	s := b.Sheet()
 	s.Separator, s.Format = d.separator, d.name+" text"
 	return s, nil
-}
-
-// reserve makes room for a table of a known size, unless that is beyond the limits.
-func (b *Builder) reserve(rows, cells, size int) {
-	if s := &b.sheet; checkSize(int64(rows), int64(cells)) == nil {
-		b.text.Grow(size)
-		s.ends, s.rowEnds, s.lines = slices.Grow(s.ends, cells), slices.Grow(s.rowEnds, rows), slices.Grow(s.lines, rows)
-	}
 }
 
 // sniff returns the dialect that makes the most numbers and dates of a text's start.

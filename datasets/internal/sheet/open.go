@@ -50,6 +50,8 @@ func parse(ctx context.Context, data []byte) ([]*Sheet, error) {
 		return guarded(ctx, "Parquet file", data, parseParquet)
 	case bytes.HasPrefix(data, ipc.Magic), bytes.HasPrefix(data, messageMark):
 		return guarded(ctx, "Arrow file", data, parseArrow)
+	case bytes.HasPrefix(data, []byte("FEA1")):
+		return nil, errors.New("this is a file of Feather 1; save it again as Feather 2 or Parquet")
 	case bytes.HasPrefix(data, zipMagic):
 		return guarded(ctx, "workbook", data, parseWorkbook)
 	}

@@ -5,6 +5,7 @@ package sheet
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -129,6 +130,14 @@ func (s *Sheet) Rebuild(ctx context.Context) *Builder {
 	b := newBuilder(ctx, s.noun)
 	b.sheet.File, b.sheet.Name, b.sheet.Format, b.sheet.Separator = s.File, s.Name, s.Format, s.Separator
 	return b
+}
+
+// Reserve makes room for a table of a known size, unless that is beyond the limits.
+func (b *Builder) Reserve(rows, cells, size int) {
+	if s := &b.sheet; checkSize(int64(rows), int64(cells)) == nil {
+		b.text.Grow(size)
+		s.ends, s.rowEnds, s.lines = slices.Grow(s.ends, cells), slices.Grow(s.rowEnds, rows), slices.Grow(s.lines, rows)
+	}
 }
 
 // Add adds a cell to the present row.
