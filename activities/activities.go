@@ -98,13 +98,25 @@ func (a *Activities) Evaluate(ctx context.Context, batch Batch) (Computed, error
 	return a.compute(ctx, study.Evaluate, batch)
 }
 
+// Published is the result of Publish. The answer comes first, where the Web UI shows it.
+type Published struct {
+	runner.Answer
+	runner.Result
+}
+
 // Publish writes the results folder to the store.
-func (a *Activities) Publish(ctx context.Context, run runner.Run) (result runner.Result, err error) {
+func (a *Activities) Publish(ctx context.Context, run runner.Run) (published Published, err error) {
 	err = a.attempt(ctx, func(t *task) error {
-		result, err = a.runner.Publish(t.ctx, run, t.Attempt)
-		return err
+		if published.Result, err = a.runner.Publish(t.ctx, run, t.Attempt); err != nil {
+			return err
+		}
+		// The results are stored, and are worth more than their echo in the Web UI.
+		if published.Answer, err = a.runner.Answer(t.ctx, published.Result); err != nil {
+			published.Answer = runner.Answer{Verdict: "The verdict could not be read here; `starter results` fetches the report."}
+		}
+		return nil
 	})
-	return result, err
+	return published, err
 }
 
 func (a *Activities) compute(ctx context.Context, kind study.Kind, batch Batch) (Computed, error) {

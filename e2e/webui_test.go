@@ -21,8 +21,12 @@ func TestWebUIShowsTheExperiment(t *testing.T) {
 	s := newSite(t)
 	tab := browser.Start(t)
 	s.writeGated()
-	running := s.start("run", "gated.yaml")
-	link := running.await(`Web UI: ((\S+/workflows)/(\S+))\n`)
+	// The server must outlive the run.
+	s.serve()
+	const markup = "<b>*a*</b> http://a.test"
+	s.write("gated.yaml", strings.Replace(s.read("gated.yaml"), "- reactive", "- {name: '"+markup+"', use: reactive}", 1))
+	running := s.start("run", "gated.yaml", "--set", "sweep.params.slack=[2h]")
+	link := running.await(`Web UI: ((\S+/workflows)/([^\s?]+)\S*)\n`)
 	s.awaitGate()
 	see := func(name, address string, texts ...string) {
 		t.Helper()
@@ -44,9 +48,13 @@ func TestWebUIShowsTheExperiment(t *testing.T) {
 			s.must(os.WriteFile(filepath.Join(*screenshots, name+".png"), picture, 0o644))
 		}
 	}
-	see("search", link[2]+`?query=WattflowStudy="solar" AND WattflowName="gated"`, link[3])
-	see("timeline", link[1], link[3], "RUNNING", "look up every stage in the store")
-	page, err := chromedp.Run(tab, chromedp.Evaluate[string]("location.href.replace(/[^/]*$/, '')"))
+	// The printed link goes first, since its token lets the browser in.
+	see("timeline", link[1], link[3], "RUNNING", "look up every stage in the store", "gated, slack 2h, seed 2", markup)
+	page, err := chromedp.Run(tab, chromedp.Evaluate[string]("location.origin + location.pathname.replace(/[^/]*$/, '')"))
 	s.must(err)
 	see("progress", page+"user-metadata", "4 trials of the solar study", "To compute", "forward_window: 8h")
+	see("search", link[2]+`?query=WattflowStudy="solar" AND WattflowName="gated"`, link[3])
+	s.openGate()
+	running.wait(0)
+	see("finished", link[1], "COMPLETED", `"verdict":`, "solar_utilisation", `"table":`)
 }

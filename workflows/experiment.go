@@ -35,29 +35,32 @@ var calls *activities.Activities
 
 // Experiment plans what the store lacks; trains, forecasts, schedules and
 // evaluates that in batches; and publishes the results.
-func Experiment(ctx workflow.Context, request Request) (runner.Result, error) {
+func Experiment(ctx workflow.Context, request Request) (activities.Published, error) {
 	s := request.Carried
 	if s == nil {
 		run := runner.Run{Experiment: request.Experiment, ID: workflow.GetInfo(ctx).FirstRunID, Fresh: request.Fresh}
 		var planned activities.Planned
 		if err := execute(ctx, calls.Plan, "look up every stage in the store", run).Get(ctx, &planned); err != nil {
-			return runner.Result{}, err
+			return activities.Published{}, err
 		}
 		s = newState(run, planned)
 	}
 	if err := s.dispatch(ctx); err != nil {
-		return runner.Result{}, err
+		return activities.Published{}, err
 	}
 	if err := s.actLive(ctx); err != nil {
-		return runner.Result{}, err
+		return activities.Published{}, err
 	}
 	if !s.finished() {
 		request.Carried = s
-		return runner.Result{}, workflow.NewContinueAsNewError(ctx, Experiment, request)
+		return activities.Published{}, workflow.NewContinueAsNewError(ctx, Experiment, request)
 	}
-	var result runner.Result
-	err := execute(ctx, calls.Publish, "write the tables and the report", s.Run).Get(ctx, &result)
-	return result, err
+	var result activities.Published
+	if err := execute(ctx, calls.Publish, "write the tables and the report", s.Run).Get(ctx, &result); err != nil {
+		return activities.Published{}, err
+	}
+	showAnswer(ctx, result)
+	return result, nil
 }
 
 // execute leaves attempts unlimited, since every crash uses one up. An activity

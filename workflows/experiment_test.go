@@ -101,6 +101,23 @@ func TestASweepIsBatchedAcrossContinuations(t *testing.T) {
 	}
 }
 
+func TestAFinishedExperimentShowsItsAnswer(t *testing.T) {
+	l, env := newToyLab(t, "study: toy\nseeds: 3\npolicies: [low, {name: '<b>*x*', use: high}]"), newEnv()
+	env.RegisterActivity(l.activities)
+	var details string
+	env.ExecuteWorkflow(func(ctx workflow.Context) (activities.Published, error) {
+		defer func() { details = workflow.GetCurrentDetails(ctx) }()
+		return workflows.Experiment(ctx, l.request)
+	})
+	var published activities.Published
+	if err := env.GetWorkflowResult(&published); err != nil || !strings.Contains(published.Verdict, "lowest miss") {
+		t.Errorf("the result is %+v (%v)", published, err)
+	}
+	if !strings.Contains(details, "\n    <b>*x*") || !strings.Contains(details, "| schedule | 6 | 0 |") {
+		t.Errorf("the details are\n%s", details)
+	}
+}
+
 func TestARefusalIsNotRetried(t *testing.T) {
 	l := newToyLab(t, "study: toy\npolicies: [{name: mine, command: [cat]}]")
 	if _, err := l.runOnce(100); err == nil || !strings.Contains(err.Error(), "--allow-commands") || len(l.started) != 1 {

@@ -20,7 +20,7 @@ func (s *state) actLive(ctx workflow.Context) error {
 		number := s.Live[0][0]
 		// A child of an earlier run may still be cleaning up.
 		id := fmt.Sprintf("%s-trial-%d-%s", s.Run.Experiment, number+1, s.Run.ID[max(0, len(s.Run.ID)-6):])
-		child := childOptions(ctx, id, fmt.Sprintf("trial %d, on a real cloud", number+1))
+		child := childOptions(ctx, id, "on a real cloud: "+s.Labels.Describe(runner.Spans{{number, number + 1}}))
 		err := workflow.ExecuteChildWorkflow(child, LiveTrial, liveTrial{Trial: runner.LiveTrial{Run: s.Run, Number: number}}).Get(ctx, nil)
 		if temporal.IsTerminatedError(err) {
 			return fail(cloud.Refused, "the workflow of trial %d was terminated; `starter cleanup` removes the servers that it left", number+1)

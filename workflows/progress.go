@@ -6,6 +6,7 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/wattflow/wattflow/activities"
 	"github.com/wattflow/wattflow/internal/runner"
 	"github.com/wattflow/wattflow/internal/study"
 )
@@ -26,6 +27,19 @@ type StageProgress struct {
 	Done   int `json:"done"`
 	Total  int `json:"total"` // to compute in this run
 	Cached int `json:"cached"`
+}
+
+// showAnswer indents the answer as a code block, in which nothing that a user named is markup.
+func showAnswer(ctx workflow.Context, result activities.Published) {
+	var text strings.Builder
+	for _, line := range result.Table {
+		text.WriteString("    " + line + "\n")
+	}
+	text.WriteString("\n| Stage | Computed | Cached |\n|---|---|---|\n")
+	for i, count := range result.Stages {
+		fmt.Fprintf(&text, "| %s | %d | %d |\n", study.StoredKinds[i], count.Computed, count.Cached)
+	}
+	workflow.SetCurrentDetails(ctx, text.String())
 }
 
 func show(ctx workflow.Context, progress Progress) error {
