@@ -122,7 +122,9 @@ func (d *drawing) barPanels(x axis, group []totals) []panel {
 			}
 			p.segment(x.low, 0, x.high, 0, draw.LineStyle{Color: slate, Width: 0.5})
 		})
-		panels = append(panels, panel{title: d.title(t.frame), legend: d.layerLegend(own), paint: painters[i]})
+		if len(slices.Concat(boxes...)) > 0 { // as a rule, the baseline saves nothing
+			panels = append(panels, panel{title: d.title(t.frame), legend: d.layerLegend(own), paint: painters[i]})
+		}
 	}
 	if d.Together && len(group) > 0 {
 		panels = []panel{{title: plain(group[0].split), paint: func(p pen) {

@@ -162,12 +162,19 @@ func compareRoughly(a, b float64) int {
 	return 0
 }
 
-// gapOf returns the distance from the bound as a share of it, which a bound of zero does not have.
+// gapOf returns the distance from the bound as a share of it. There is none if the bound
+// is zero, or lies across zero.
 func (c *comparison) gapOf(means []float64) float64 {
 	if c.bound < 0 {
 		return math.NaN()
 	}
-	return direction(c.Metrics[c.bounded]) * -change(means[c.bounded]-means[c.bound], means[c.bound])
+	// A solver's error grows with the size of its figures.
+	const relativeNoise = 1e-6
+	value, bound := means[c.bounded], means[c.bound]
+	if math.Abs(value) >= solverNoise && (math.Abs(bound) < relativeNoise*math.Abs(value) || value*bound < 0) {
+		return math.NaN()
+	}
+	return share(direction(c.Metrics[c.bounded])*(bound-value), bound)
 }
 
 // share returns part/|whole|, where a figure within the solvers' noise is zero.

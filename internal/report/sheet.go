@@ -5,6 +5,8 @@ import (
 	"iter"
 	"slices"
 	"strings"
+
+	"github.com/wattflow/wattflow/internal/study"
 )
 
 // sheet is the comparison as a table of words, for any format to lay out.
@@ -130,6 +132,9 @@ func (c *comparison) overview() sheet {
 	if used := c.survey.covered - c.survey.aside; used < c.points {
 		legend = english.Sprintf("Means over %d of the sweep's %d points.", used, c.points)
 	}
+	if c.Runs() > 1 {
+		legend += " Each point has " + c.replicates() + "."
+	}
 	var fields []field
 	if c.incomplete() {
 		fields = append(fields, c.field("points", func(p int) string { return english.Sprint(records[p].means[c.headline[0]].N) }))
@@ -164,6 +169,9 @@ func (c *comparison) overview() sheet {
 func (c *comparison) overviewFields(name string) []field {
 	records := c.survey.policies
 	if m := c.metric(name); m >= 0 {
+		if c.terms.Units[name] == study.Share && c.chosen == nil && m != c.headline[0] {
+			return nil // a mean of the points' shares would contradict the share of the means beside it
+		}
 		return []field{c.meansField(m, func(p int) float64 { return c.mean(p, m) })}
 	}
 	switch name {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/plot/vg/draw"
 
@@ -40,10 +39,10 @@ func (c *comparison) tradeOff() *chart {
 	for _, m := range c.telling(c.price) {
 		if p, front := c.tradeOffPanel(m); front != nil {
 			ch.panels = append(ch.panels, p)
-			fronts = append(fronts, "for "+c.Metrics[m].Name+", "+c.names(front))
+			fronts = append(fronts, "With "+c.Metrics[m].Name+" as the price, it holds "+c.names(front)+".")
 		}
 	}
-	ch.caption = "The line joins the policies that nothing beats on both counts (the Pareto front): " + strings.Join(fronts, "; ") + "."
+	ch.caption = "The line, the Pareto front, joins the policies that nothing beats on both counts. " + joined(fronts...)
 	if c.survey.covered > 1 {
 		ch.caption += " Each is at its means over the sweep."
 	}

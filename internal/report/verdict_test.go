@@ -49,6 +49,7 @@ func TestWinners(t *testing.T) {
 			"less", []string{"mean over the points is 500.0 J: 0.20% below plain's 501.0 J"},
 		},
 		{"a bound of nearly zero", pair + "params: {bound: -8e-9}", "half", []string{"55 J from the bound, which is 0 J"}},
+		{"a bound that is noise beside the figure", pair + "params: {bound: 3e-6}", "half", []string{"55 J from the bound, which is 0 J"}},
 		{"a share that crosses zero", against(variant("less", "load: -120")), "less", []string{"120 J below plain's 110 J"}},
 		{"assumptions", pair, "half", []string{"Percentages are of all the energy.", "Assumed, since the spec does not give them: noise = 10 J."}},
 		{
@@ -170,7 +171,7 @@ func TestASiteShowsOnlyWhatItHas(t *testing.T) {
 
 func TestTradeOff(t *testing.T) {
 	text := page(t, run(t, against(half, variant("dearer", "scale: 0.5, toll: 1"), variant("deep", "scale: 0.25"), variant("seer", "load: -100, foresee: true"))))
-	expect(t, text, "(the Pareto front): for delay_s, plain, half and deep.")
+	expect(t, text, "With delay_s as the price, it holds plain, half and deep.")
 	expect(t, pictures(t, text)["The saving against its price"], ">delay (s)<", ">saving in energy_j (% of plain", ">reference, with hindsight<")
 	lacks(t, page(t, run(t, against(variant("free", "load: -1")))), "Pareto")
 }

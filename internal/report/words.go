@@ -84,6 +84,9 @@ func figure(x float64) string { return digitsFor(x).format(x) }
 // withUnit also gives a long time in a unit that people can picture.
 func withUnit(d digits, x float64, unit string) string {
 	const minute, hour, day = 60, 3600, 86400
+	if math.Abs(x) < solverNoise {
+		d = 0
+	}
 	switch size := math.Abs(x); {
 	case unit == "" || math.IsNaN(x):
 		return d.format(x)

@@ -41,7 +41,7 @@ const NearTie = 0.001
 // Currency is the unit of money, which is whatever the spec's prices are in.
 const Currency = "currency units"
 
-// Share is the unit of a metric from 0 to 1 that people read as a percentage.
+// Share is the unit of a metric that is a ratio of others. A sweep's overview does not average it.
 const Share = "share"
 
 // JudgedBy attaches terms to the last stage of a plan. They are built only when

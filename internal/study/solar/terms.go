@@ -13,6 +13,7 @@ func (p *params) terms() study.Terms {
 	}
 	return study.Terms{
 		Objective: []string{"solar_utilisation"}, Meaning: "the solar energy that the green node used",
+		Units: map[string]string{"share_of_bound": study.Share},
 		Price: []string{"handovers"}, Tie: study.NearTie, Chance: "the forecaster's training", Defaults: defaults,
 	}
 }
