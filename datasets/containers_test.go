@@ -55,7 +55,7 @@ func zipped(tb testing.TB, names ...string) string {
 func TestPackingsAndEncodings(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(plainForm, "\n", "\r\n"))
 	must(t, err)
-	for _, content := range []string{utf16, gzipped(t, utf16), zstdOf(t, plainForm), zipped(t, "a.csv", "__MACOSX/._a.csv")} {
+	for _, content := range []string{utf16, utf16[2:], gzipped(t, utf16), zstdOf(t, plainForm), zipped(t, "a.csv", "__MACOSX/._a.csv")} {
 		got, _, err := loaders["solar"](fileOf(content), "")
 		must(t, err)
 		wantSeries(t, got, noon, time.Hour, 0, 1500, 2250)
@@ -65,6 +65,8 @@ func TestPackingsAndEncodings(t *testing.T) {
 	}
 	_, _, err = loaders["solar"](fileOf(zipped(t, "a.csv", "b.csv")), "")
 	wantError(t, err, "2 files")
+	_, _, err = loaders["solar"](fileOf(strings.Replace(plainForm, "15", "1\x00\x00\x005", 1)), "")
+	wantError(t, err, "damaged")
 	whole := gzipped(t, plainForm)
 	_, _, err = loaders["solar"](fileOf(whole[:len(whole)-9]), "")
 	wantError(t, err, "data: cannot unpack the gzip file")

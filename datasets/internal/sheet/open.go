@@ -113,8 +113,9 @@ func decode(data []byte) (text []byte, encoding string, err error) {
 	if text, encoding, err = charset.ToUTF8(data); err != nil {
 		return nil, "", err
 	}
-	if bytes.ContainsAny(text[:min(len(text), 4096)], "\x01\x02\x03\x04\x05\x06") {
-		return nil, "", errors.New("this is not text in UTF-8, Windows-1252, or UTF-16 with a byte order mark")
+	// A crash leaves a run of zero bytes in a log, and what stands around it must not become one number.
+	if bytes.ContainsAny(text[:min(len(text), 4096)], "\x01\x02\x03\x04\x05\x06") || bytes.Contains(bytes.TrimRight(data, "\x00"), []byte{0, 0, 0}) {
+		return nil, "", errors.New("this is damaged, or is not text in UTF-8, Windows-1252, or UTF-16 with a byte order mark")
 	}
 	if text = bytes.TrimRight(text, "\x1a"); bytes.IndexByte(text, '\r') >= 0 {
 		text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
