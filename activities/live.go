@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"go.temporal.io/sdk/temporal"
+
 	"github.com/wattflow/wattflow/internal/cloud"
 	"github.com/wattflow/wattflow/internal/guest"
 	"github.com/wattflow/wattflow/internal/runner"
@@ -30,7 +32,7 @@ type Phase struct {
 	Context string `json:"context"`
 }
 
-// PhaseDone is the result of RunPhase.
+// PhaseDone is the result of RunPhase, or the details of its error if the command failed.
 type PhaseDone struct {
 	Usage   cloud.Usage `json:"usage"`
 	Context string      `json:"context,omitempty"`
@@ -79,6 +81,9 @@ func (a *Activities) RunPhase(ctx context.Context, phase Phase) (done PhaseDone,
 		}
 		return err
 	})
+	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok && failure.NonRetryable() {
+		err = temporal.NewNonRetryableApplicationError(failure.Message(), failure.Type(), nil, done)
+	}
 	return done, err
 }
 

@@ -4,6 +4,8 @@ package e2e
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -263,8 +265,12 @@ func TestCloudRunsRealPhasesOnEachServersWorker(t *testing.T) {
 	if last("vcpus")+last("memory_gb") != "11" || cpu <= 0 || cpu > 0.7 || memory < 0.19 || memory > 0.23 {
 		t.Errorf("on %s vCPUs and %s GB, the last phase used %v and %v", last("vcpus"), last("memory_gb"), cpu, memory)
 	}
-	archive, err := os.ReadFile(filepath.Join(s.home, "store", "blobs", last("context")))
-	if s.must(err); !bytes.Contains(archive, []byte("0ab\x00")) {
-		t.Error("the last context does not hold the trail of both phases")
+	// A prune and a second install keep the output.
+	s.run(0, "prune")
+	s.run(0, "results", "cloud")
+	archive := s.read("results/cloud/output-" + s.cells("trials", "trial_id") + "-2-phase-2.tar")
+	if !strings.Contains(archive, "0ab\x00") {
+		t.Error("the last phase's output does not hold the trail of both phases")
 	}
+	equal(t, "the archive's hash", fmt.Sprintf("%x", sha256.Sum256([]byte(archive))), last("context"))
 }

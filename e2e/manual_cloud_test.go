@@ -4,15 +4,10 @@ package e2e
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
-
-	"mvdan.cc/sh/v3/interp"
 
 	"github.com/wattflow/wattflow/internal/openstack/openstacktest"
 )
@@ -30,7 +25,6 @@ func TestCloudManual(t *testing.T) {
 	r.added["run examples/rightsize.yaml"] = sets("sweep={}", "params.phases=[{name: solve, need: {vcpus: 3, memory_gb: 3}, work_s: 9000}]",
 		"params.max_size={vcpus: 4, memory_gb: 4}", "params.start_size={vcpus: 1, memory_gb: 1}", "params.min_size={vcpus: 1, memory_gb: 1}", "params.probes=1")
 
-	var tags []string
 	r.standIns = map[string]func(context.Context, []string) error{
 		// The test's cloud is up already, under the entry that the script would write.
 		"scripts/devcloud": func(_ context.Context, args []string) error {
@@ -41,27 +35,9 @@ func TestCloudManual(t *testing.T) {
 			r.write(filepath.Join(folder, "clouds.yaml"), adminAs("devcloud-admin"))
 			return err
 		},
-		// OpenStack's client is not installed. What the page looks for must be what wattflow makes.
-		"openstack": func(ctx context.Context, args []string) error {
-			if i := slices.Index(args, "--tags"); i > 0 {
-				tags = append(tags, args[i+1])
-				return nil
-			} else if !slices.Contains(args, "flavor") {
-				return fmt.Errorf("no test knows how to check %v", args)
-			}
-			for _, call := range cloud.Calls("POST /v2.1/flavors ") {
-				fmt.Fprintln(interp.HandlerCtx(ctx).Stdout, regexp.MustCompile(`"name": ?"[^"]*"`).FindString(call.Line))
-			}
-			return nil
-		},
 	}
 	r.follow()
 
 	equal(t, "vCPUs of db-1", cloud.Server(server).Flavor.VCPUs, 4)
 	equal(t, "servers left", len(cloud.Servers()), 1)
-	for _, tag := range tags {
-		if len(cloud.Calls("POST /v2.1/servers ", `"`+tag+`"`)) == 0 {
-			t.Errorf("no server had the tag %s", tag)
-		}
-	}
 }

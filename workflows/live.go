@@ -51,7 +51,8 @@ type liveTrial struct {
 	// Flavor is that of the job's server, once it has one.
 	Flavor *cloud.Flavor `json:"flavor,omitempty"`
 	// Up names the servers that were asked for, and are not known to be gone.
-	Up []string `json:"up,omitempty"`
+	Up      []string        `json:"up,omitempty"`
+	Outputs []runner.Output `json:"outputs,omitempty"`
 }
 
 type ownServer struct {
@@ -120,7 +121,9 @@ func (t *liveTrial) judge(ctx workflow.Context, failure error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	ended := activities.Ended{Trial: t.Trial, Ending: runner.Ending{State: t.Turn.State, Seconds: workflow.Now(ctx).Sub(t.Started).Seconds()}}
+	ended := activities.Ended{Trial: t.Trial, Ending: runner.Ending{
+		State: t.Turn.State, Seconds: workflow.Now(ctx).Sub(t.Started).Seconds(), Outputs: t.Outputs,
+	}}
 	summary := "score the schedule"
 	if failure != nil {
 		ended.State, ended.Failure, summary = "", Reason(failure), "record the failure"

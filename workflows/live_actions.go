@@ -7,6 +7,7 @@ import (
 
 	"github.com/wattflow/wattflow/activities"
 	"github.com/wattflow/wattflow/internal/cloud"
+	"github.com/wattflow/wattflow/internal/runner"
 )
 
 // gate admits a turn's actions a few at a time.
@@ -177,8 +178,12 @@ func (t *liveTrial) work(ctx workflow.Context, action cloud.Action, server ownSe
 		task := cloud.Task{Work: *action.Work, Size: server.Size, Probe: action.Verb == cloud.Probe}
 		err = t.Tenant.onGuest(ctx, t.nameOf(action), calls.RunPhase, "run "+action.Label, &done, activities.Phase{Task: task, Context: t.Opened.Context})
 	}
+	if failure := applicationError(err); failure != nil {
+		_ = failure.Details(&done) // only a command's own failure has any
+	}
 	if done.Context != "" {
 		t.Opened.Context = done.Context
+		t.Outputs = append(t.Outputs, runner.Output{Phase: action.Label, Context: done.Context})
 	}
 	return cloud.Observation{ServerID: server.ID, Size: server.Size, Usage: done.Usage, Context: done.Context}, err
 }

@@ -1,9 +1,14 @@
 package workflows_test
 
 import (
+	"archive/tar"
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -243,4 +248,40 @@ func TestAMembersTrialKeepsToOneKindOfFlavor(t *testing.T) {
 	wantReason(t, start(t, upTo6).column("trials", "error")[0], "the job's server, for phase-1", "params.openstack.allow_disk_growth")
 	wantReason(t, start(t, upTo8).column("trials", "error")[0], "probe 1", "b-throttled", "params.openstack.allow_property_change")
 	start(t, upTo8, "params.openstack.allow_property_change=true").wantColumn("trials", "status", "ok")
+}
+
+// outputs returns the regular files of each phase's archive in the results folder, as text.
+func (l *liveLab) outputs() (phases []string) {
+	manifest, err := results.ReadManifest(l.folder)
+	l.must(err)
+	for _, output := range manifest.Outputs {
+		file, err := os.Open(filepath.Join(l.folder, output.File))
+		l.must(err)
+		archive, text := tar.NewReader(file), output.Phase+":"
+		for header, err := archive.Next(); !errors.Is(err, io.EOF); header, err = archive.Next() {
+			l.must(err)
+			if content, _ := io.ReadAll(archive); len(content) > 0 {
+				text += fmt.Sprintf(" %s=%s", header.Name, content)
+			}
+		}
+		l.must(file.Close())
+		phases = append(phases, text)
+	}
+	return phases
+}
+
+func TestEachPhasesOutputReachesTheResults(t *testing.T) {
+	want := []string{
+		"../mesh: out=a wattflow-logs/stdout.txt=meshed",
+		"solve: out=ab wattflow-logs/stderr.txt=diverged",
+	}
+	for exitCode, status := range []string{"ok", "failed"} {
+		l := newLiveLab(t)
+		l.must(l.run("detail=none", "policies=[best-probe]", "params.probes=1", fmt.Sprintf(`params.phases=[
+			{name: ../mesh, command: [sh, -c, "printf a >>out; printf meshed"]},
+			{name: solve, command: [sh, -c, "printf b >>out; printf diverged >&2; exit %d"], probe_command: ["true"]}]`, exitCode)))
+		if l.wantColumn("trials", "status", status); !slices.Equal(l.outputs(), want) {
+			t.Errorf("a trial that is %s left %q", status, l.outputs())
+		}
+	}
 }

@@ -5,6 +5,9 @@ package guest
 import (
 	"bytes"
 	"errors"
+	"io"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -31,7 +34,7 @@ while time.process_time() < 0.4: pass
 while len(os.listdir()) < 2: time.sleep(0.05)
 time.sleep(2)"`
 	before := testenv.CPUTime()
-	usage, err := run(t.Context(), shell(hog+" a & "+hog+" b; wait"), t.TempDir())
+	usage, err := run(t.Context(), shell(hog+" a & "+hog+" b; wait"), t.TempDir(), io.Discard, io.Discard)
 	// Where fresh memory is slow to come by, filling the block alone takes longer than 0.4 s.
 	spent := (testenv.CPUTime() - before).Seconds()
 	if err != nil || usage.CPUS < 0.8 || usage.CPUS > spent+0.05 || usage.PeakMemoryGB < 0.25 || usage.PeakMemoryGB > 0.3 || usage.WallS < 2 {
@@ -42,11 +45,11 @@ time.sleep(2)"`
 func TestLimitStopsAProbeAndFailsARun(t *testing.T) {
 	task := shell("sleep 60 & sleep 60")
 	task.Limit = 50 * time.Millisecond
-	if _, err := run(t.Context(), task, t.TempDir()); err == nil || !strings.Contains(err.Error(), "did not end within 50ms") {
+	if _, err := run(t.Context(), task, t.TempDir(), io.Discard, io.Discard); err == nil || !strings.Contains(err.Error(), "did not end within 50ms") {
 		t.Errorf("a run gave %v", err)
 	}
 	task.Probe = true
-	if usage, err := run(t.Context(), task, t.TempDir()); err != nil || usage.WallS > 30 {
+	if usage, err := run(t.Context(), task, t.TempDir(), io.Discard, io.Discard); err != nil || usage.WallS > 30 {
 		t.Errorf("a probe gave %+v, %v", usage, err)
 	}
 }
@@ -69,9 +72,26 @@ func TestContextMovesThroughTheStore(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	_, _, err = Perform(t.Context(), s, shell("test -d empty -a -L link -a -x bin/go.sh && echo $PWD/$(cat link) >&2; exit 3"), blob)
+	_, _, err = Perform(t.Context(), s, shell("test ! -e wattflow-logs -a -d empty -a -L link -a -x bin/go.sh && echo $PWD/$(cat link) >&2; exit 3"), blob)
 	if _, own := errors.AsType[CommandError](err); !own || !strings.HasSuffix(err.Error(), `exit status 3; the end of its standard error: "2"`) {
 		t.Errorf("the second phase gave %v", err)
+	}
+}
+
+func TestALogKeepsItsStartAndSaysWhatItDropped(t *testing.T) {
+	context := t.TempDir()
+	logs, err := createLogs(filepath.Join(t.TempDir(), "logs"), 5)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = run(t.Context(), shell("printf 12345 >&2; seq 100000"), context, &logs.stdout, &logs.stderr)
+	if err := errors.Join(err, logs.moveInto(context)); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{"stdout.txt": "1\n2\n3\n[wattflow dropped the rest]\n", "stderr.txt": "12345"} {
+		if got, err := os.ReadFile(filepath.Join(context, logsFolder, name)); string(got) != want {
+			t.Errorf("%s has %q, %v", name, got, err)
+		}
 	}
 }
 

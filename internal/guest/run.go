@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"time"
 
@@ -22,7 +23,7 @@ const (
 
 // run runs a task in a folder, with no shell and without the worker's
 // credentials, and measures its process group. It needs Linux's /proc.
-func run(ctx context.Context, task cloud.Task, folder string) (cloud.Usage, error) {
+func run(ctx context.Context, task cloud.Task, folder string, stdout, stderr io.Writer) (cloud.Usage, error) {
 	if len(task.Command) == 0 {
 		return cloud.Usage{}, errors.New("there is no command")
 	}
@@ -30,9 +31,9 @@ func run(ctx context.Context, task cloud.Task, folder string) (cloud.Usage, erro
 	if err != nil {
 		return cloud.Usage{}, err
 	}
-	stderr := child.Tail{Limit: tailBytes}
+	tail := child.Tail{Limit: tailBytes}
 	cmd := exec.Command(task.Command[0], task.Command[1:]...)
-	cmd.Dir, cmd.Stderr = folder, &stderr
+	cmd.Dir, cmd.Stdout, cmd.Stderr = folder, stdout, io.MultiWriter(&tail, stderr)
 	started := time.Now()
 	process, err := child.Start(cmd, variables(task)...)
 	if err != nil {
@@ -49,7 +50,7 @@ func run(ctx context.Context, task cloud.Task, folder string) (cloud.Usage, erro
 	case stopped || err == nil || errors.Is(err, exec.ErrWaitDelay):
 		return usage, nil
 	}
-	said := child.WithoutFolder(stderr.String(), folder)
+	said := child.WithoutFolder(tail.String(), folder)
 	return usage, fmt.Errorf("%s ended with %w; the end of its standard error: %q", task.Command[0], err, said)
 }
 

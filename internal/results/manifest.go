@@ -65,6 +65,8 @@ type Manifest struct {
 	TermsAt []int   `json:"terms_at,omitempty"`
 	// Assumed lists the site's figures that the spec left to their defaults.
 	Assumed []string `json:"assumed,omitempty"`
+	// Outputs are the archives that real phases left.
+	Outputs []Output `json:"outputs,omitempty"`
 	// Pictures are those that the report draws from the detail tables.
 	Pictures []study.Picture `json:"pictures"`
 }
@@ -91,6 +93,14 @@ type Input struct {
 	Path   string `json:"path"`
 	SHA256 string `json:"sha256"`
 	Bytes  int64  `json:"bytes"`
+}
+
+// Output is a tar archive of the folder in which a phase of a trial ran.
+type Output struct {
+	TrialID string `json:"trial_id"`
+	Phase   string `json:"phase"`
+	File    string `json:"file"`
+	SHA256  string `json:"sha256"`
 }
 
 // Table describes one table's file.

@@ -23,6 +23,7 @@ type exporter struct {
 	// partial leaves out unfinished trials; otherwise a trial whose output turns
 	// out to be damaged is computed again.
 	partial  bool
+	folder   string
 	manifest results.Manifest
 	counts   Counts
 	packs    map[string]bool
@@ -45,6 +46,7 @@ func (r *Runner) ExportFinished(ctx context.Context, run Run, folder string) err
 }
 
 func (e *exporter) export(ctx context.Context, folder string, progress func(done, total int)) error {
+	e.folder = folder
 	e.describe()
 	writers, err := e.createTables(folder)
 	if err == nil {
@@ -203,6 +205,9 @@ func (e *exporter) writeTrial(ctx context.Context, trial config.Trial, cells []a
 	}
 	if trial.Last != nil {
 		e.writeTimings(id, trial.Last)
+		if err := e.writeOutputs(id, trial.Last); err != nil {
+			return nil, err
+		}
 	}
 	return verdict.Metrics, nil
 }

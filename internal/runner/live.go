@@ -74,12 +74,17 @@ type Ending struct {
 	State   string  `json:"state,omitempty"`
 	Failure string  `json:"failure,omitempty"`
 	Seconds float64 `json:"seconds"`
+	// Outputs are those of its real phases, a failed one too.
+	Outputs []Output `json:"outputs,omitempty"`
 }
 
-// Judge stores a live trial's verdict, for its own run only.
+// Judge stores a live trial's verdict and the list of its outputs, for its own run only.
 func (r *Runner) Judge(ctx context.Context, t LiveTrial, attempt Attempt, ending Ending) error {
 	w, last, data, err := r.resumeLive(ctx, t, attempt, ending.State)
 	if err != nil {
+		return err
+	}
+	if err := w.putOutputs(last, ending.Outputs); err != nil {
 		return err
 	}
 	return errors.Join(w.view.Put(last.Key, last.LiveOutput(data, ending.Failure), ending.Seconds, false), w.view.Flush())
