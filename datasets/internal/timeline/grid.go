@@ -69,9 +69,10 @@ func (l *Line) lay(in Input) error {
 		l.Starts = make([]int64, len(l.Stamps))
 	}
 	for i, stamp := range l.Stamps {
-		if l.Side == End {
+		switch l.Side {
+		case End:
 			l.Starts[i] = stamp - l.Lengths[i]
-		} else if l.Side == Middle {
+		case Middle:
 			l.Stamps[i], l.Starts[i] = stamp+in.Delay, stamp+in.Delay-l.Step/2
 		}
 	}
