@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"pgregory.net/rapid"
+
 	"github.com/wattflow/wattflow/datasets"
 )
 
@@ -136,5 +138,18 @@ func BenchmarkMillionSacctJobs(b *testing.B) {
 	cpuPerRun(b, func() {
 		_, err := datasets.ReadJobLog(b.Context(), file, datasets.Sacct, datasets.TableOptions{}, nil)
 		must(b, err)
+	})
+}
+
+func TestEditedSacctOutputNeverPanics(t *testing.T) {
+	texts := []string{sacctFile(t, "steps.psv"), sacctFile(t, "default.txt"), sacctFile(t, "reused-ids.psv"), sacctFile(t, "gpu.json")}
+	rapid.Check(t, func(r *rapid.T) {
+		text := rapid.SampledFrom(texts).Draw(r, "text")
+		for range 3 {
+			from := rapid.IntRange(0, len(text)).Draw(r, "from")
+			to := min(len(text), from+rapid.IntRange(0, 100).Draw(r, "removed"))
+			text = text[:from] + rapid.SampledFrom([]string{"", "|", "\n", " ", `"`, "-", "9K"}).Draw(r, "added") + text[to:]
+		}
+		checkInspect(r, text)
 	})
 }

@@ -11,7 +11,7 @@ import (
 // Leeway holds the parameters that say how far a task may move. Studies embed them inline.
 type Leeway struct {
 	ForwardWindow time.Duration `param:"forward_window" default:"8h" min:"0s" max:"8760h" doc:"how much earlier than planned a scheduled task may start"`
-	Slack         time.Duration `param:"slack" default:"6h" min:"0s" max:"8760h" doc:"how long a job from an SWF log, which has no deadline, may wait"`
+	Slack         time.Duration `param:"slack" default:"6h" min:"0s" max:"8760h" doc:"how long a job from a log, which has no deadline, may wait"`
 }
 
 // List is the tasks that arrive in a period, in the order of their arrivals.
