@@ -16,6 +16,8 @@ func TestSweptAndRepeatedKeysThatDoNothingAreNamed(t *testing.T) {
 		{"solar", "sweep.params.forecast.model=[empirical,deepar] sweep.params.forecast.hidden=[8,16]", ""},
 		{"solar", "policies=[reactive] baseline=reactive sweep.params.quantile=[0.1,0.5]", "sweep: none of these policies reads params.quantile"},
 		{"solar", "repeat.params.forecast.hidden=[8,16]", "repeat: params.forecast.hidden does not change the instance"},
+		{"solar", "repeat.params.quantile=[0.1,0.5]", "repeat: params.quantile does not change the instance"},
+		{"carbon", "repeat.params.quantile=[0.1,0.5]", "repeat: params.quantile does not change the instance"},
 		{"solar", "repeat.params.start=[2025-03-01,2025-04-01]", ""},
 		{"carbon", "sweep.params.max_age=[1h,2h]", "sweep: no stage reads params.max_age"},
 		{"carbon", "repeat.params.start=[2025-03-01,2025-04-01]", ""},

@@ -102,9 +102,9 @@ type evaluateArgs struct {
 	Instance instance
 	Schedule study.Ref[schedule]
 	Bound    study.Ref[float64]
-	Forecast forecasting.Refs
+	Forecast forecasting.Refs `instance:"-"`
 	Scores   study.Ref[forecast.Scores]
-	Quantile float64
+	Quantile float64 `instance:"-"`
 }
 
 var evaluateStage = study.NewStage(study.Evaluate, "solar.evaluate", 1, func(env *study.Env, a evaluateArgs) (study.Verdict, error) {
