@@ -161,7 +161,8 @@ func serverConfig(persistence config.Persistence, address string, listeners map[
 
 func logger(file io.Writer) log.Logger {
 	core := zapcore.NewCore(zapcore.NewJSONEncoder(zap.NewProductionEncoderConfig()), zapcore.AddSync(file), zapcore.WarnLevel)
-	return log.NewZapLogger(zap.New(core, zap.WithFatalHook(sayAndExit{})))
+	// On a full disk zap would complain of each line that it cannot write, and the lab says so once.
+	return log.NewZapLogger(zap.New(core, zap.WithFatalHook(sayAndExit{}), zap.ErrorOutput(zapcore.AddSync(io.Discard))))
 }
 
 // sayAndExit keeps the reason for the server's exit from going only to its log.

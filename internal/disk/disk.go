@@ -73,6 +73,18 @@ func create(path string, write func(io.Writer) error, finish func(*os.File) erro
 	return errors.Join(err, file.Close())
 }
 
+// CheckRoom returns an error, for which IsFull is true, if a folder cannot take a file
+// of some size. It writes one, since a quota does not show in a disk's free space.
+func CheckRoom(folder string, size int) error {
+	probe := filepath.Join(folder, "space.probe")
+	err := os.WriteFile(probe, make([]byte, size), 0o600)
+	_ = os.Remove(probe) // the next probe writes over it
+	if IsFull(err) {
+		return errors.Unwrap(err)
+	}
+	return nil
+}
+
 // SyncFolder makes a rename last through a power cut, where the system can.
 func SyncFolder(path string) {
 	if folder, err := os.Open(path); err == nil {

@@ -85,6 +85,9 @@ func (l *Lab) host(link *Link) error {
 		KeyFile: l.ownerKeyFile(), UIToken: token,
 	})
 	if err != nil {
+		if full := l.checkRoom(roomToWork); full != nil {
+			return fmt.Errorf("cannot start the embedded Temporal server: %w\n%w", err, full)
+		}
 		return fmt.Errorf("cannot start the embedded Temporal server: %w\nif its database is damaged, delete %s: that loses the workflows' histories, and no stored stage or result", err, folder)
 	}
 	ready := l.lock(readyLock)
@@ -130,14 +133,12 @@ func (l *Lab) monitor(ctx context.Context, link *Link, cancel context.CancelCaus
 	}
 }
 
-func (l *Lab) checkSpace() error {
-	const needed = 1 << 20
-	probe := filepath.Join(l.Settings.Home, "space.probe")
-	err := os.WriteFile(probe, make([]byte, needed), 0o600)
-	_ = os.Remove(probe) // the next probe writes over it
-	if disk.IsFull(err) {
-		return fmt.Errorf("the disk of the state folder %s is full (%w); free some space, for instance with `starter prune`, and the same command continues",
-			l.Settings.Home, errors.Unwrap(err))
+func (l *Lab) checkSpace() error { return l.checkRoom(1 << 20) }
+
+func (l *Lab) checkRoom(size int) error {
+	if err := disk.CheckRoom(l.Settings.Home, size); err != nil {
+		return fmt.Errorf("the disk of the state folder %s is full (%w); free some space, for instance with `starter prune --all`, and the same command continues",
+			l.Settings.Home, err)
 	}
 	return nil
 }

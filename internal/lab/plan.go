@@ -43,7 +43,8 @@ func (l *Lab) Plan(ctx context.Context, spec *config.Spec, policy string, now fu
 	ctx, stop := l.supervise(ctx)
 	defer stop()
 	session := l.session()
-	session.Store, session.Note = view, func(note string) { plan.Notes = append(plan.Notes, note) }
+	session.Store, session.Revisions = view, view
+	session.Note = func(note string) { plan.Notes = append(plan.Notes, note) }
 	plan.Advice, err = planned.Last.Advise(&study.Desk{Context: ctx, Session: session, Now: now})
 	if _, refused := errors.AsType[study.Refusal](err); refused {
 		err = Wrong(err)

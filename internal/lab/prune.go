@@ -2,94 +2,159 @@ package lab
 
 import (
 	"context"
+	"fmt"
+	"os"
+	"slices"
 	"time"
 
+	"github.com/wattflow/wattflow/internal/disk"
 	"github.com/wattflow/wattflow/internal/runner"
 	"github.com/wattflow/wattflow/internal/store"
 )
 
-// uploadTime is ample for a run to name, in its record, a file that it has begun to store.
-const uploadTime = 30 * time.Minute
+const (
+	// uploadTime is ample for a run to name, in its record, a file that it has begun to store.
+	uploadTime = 30 * time.Minute
+	// roomToWork is what a run needs of a disk to go on at all: two packs.
+	roomToWork = 16 << 20
+)
+
+// PruneOptions are the flags of a prune.
+type PruneOptions struct {
+	// Age chooses the experiments that were last submitted longer ago; 0 is all.
+	Age time.Duration
+	// Only, if it has any IDs, chooses those instead, even if they may be running elsewhere.
+	Only   []string
+	DryRun bool
+}
 
 // Pruned is what a prune removed, or would remove.
 type Pruned struct {
 	Experiments []string `json:"experiments"`
 	Kept        int      `json:"kept"`
+	// Elsewhere are those that stay because another state folder or cluster may be running them.
+	Elsewhere []string `json:"elsewhere"`
+	// Emptied are the unfinished experiments that stay, but lose their stages to a full disk.
+	Emptied []string `json:"emptied"`
 	store.Freed
 	DryRun bool `json:"dry_run"`
 }
 
-// Prune removes the experiments that were last submitted more than age ago, and
-// all that no other experiment uses. One whose workflow is open always stays.
-func (l *Lab) Prune(ctx context.Context, age time.Duration, dryRun bool) (Pruned, error) {
+// Prune removes the chosen experiments, and all that no other experiment uses. One whose
+// workflow is open stays. If all were chosen and the store's disk is still full, the
+// interrupted ones lose their stages: otherwise there would be no room even to cancel them.
+func (l *Lab) Prune(ctx context.Context, options PruneOptions) (Pruned, error) {
+	p := pruning{Lab: l, PruneOptions: options}
+	p.pruned = Pruned{Experiments: []string{}, Emptied: []string{}, DryRun: options.DryRun}
+	err := p.pass(ctx, false)
+	guessed := p.guessed
+	all := options.Age == 0 && len(options.Only) == 0
+	if err == nil && all && (!options.DryRun || p.pruned.Bytes < roomToWork) && disk.CheckRoom(l.Settings.Store, roomToWork) != nil {
+		if options.DryRun {
+			p.pruned.Experiments, p.pruned.Freed = []string{}, store.Freed{}
+		}
+		err = p.pass(ctx, true)
+	}
+	if err == nil && guessed && !options.DryRun && l.checkSpace() == nil {
+		err = p.pass(ctx, false)
+	}
+	return p.pruned, err
+}
+
+type pruning struct {
+	*Lab
+	PruneOptions
+	pruned Pruned
+	// guessed says that the last pass had no server to ask.
+	guessed bool
+}
+
+// pass sweeps the store once.
+func (p *pruning) pass(ctx context.Context, emptyInterrupted bool) error {
 	now := time.Now()
 	keep := store.Keep{
-		Experiments: map[string]bool{}, Blobs: map[string]bool{}, Packs: map[string]bool{},
-		Since: now, UnnamedSince: now, CheckpointsSince: now.Add(-age),
+		Experiments: map[string]bool{}, Writers: map[string]bool{}, Runs: map[string]bool{}, Blobs: map[string]bool{}, Packs: map[string]bool{},
+		Since: now, BlobsSince: now, ScratchSince: now, CheckpointsSince: now.Add(-p.Age),
 	}
-	pruned := Pruned{Experiments: []string{}, DryRun: dryRun}
-	jobs, err := l.jobs(ctx)
+	uses, guessed, err := p.findUses(ctx)
 	if err != nil {
-		return pruned, err
+		return err
 	}
-	open, err := l.openExperiments(ctx, jobs)
-	if err != nil {
-		return pruned, err
-	}
-	for _, job := range jobs {
-		if !open[job.ID] && job.Submitted.Before(now.Add(-age)) {
-			pruned.Experiments = append(pruned.Experiments, job.ID)
+	p.guessed, p.pruned.Elsewhere = guessed, []string{}
+	var removed []string
+	for _, u := range uses {
+		named := slices.Contains(p.Only, u.job.ID)
+		chosen := named || len(p.Only) == 0 && u.job.Submitted.Before(now.Add(-p.Age))
+		switch {
+		case named && u.here:
+			return Wrong(fmt.Errorf("%s has not ended; `starter cancel %[1]s` ends it", u.job.ID))
+		case named || chosen && !u.here && !u.elsewhere:
+			removed = append(removed, u.job.ID)
+			continue
+		case chosen && !u.here:
+			p.pruned.Elsewhere = append(p.pruned.Elsewhere, u.job.ID)
+		}
+		u.markFiles(&keep)
+		open := u.here || u.elsewhere
+		live := open && p.runner.MayActLive(ctx, u.job.ID)
+		if emptyInterrupted && u.record == nil && u.here && !live && p.interruptedHere(u.job) {
+			p.pruned.Emptied = append(p.pruned.Emptied, u.job.ID)
 			continue
 		}
-		if open[job.ID] {
-			keep.CheckpointsSince = time.Time{}
-			if !l.embedded() || l.held(carryLock(job.ID)) {
-				keep.UnnamedSince = now.Add(-uploadTime)
-			}
-		}
-		if err := l.mark(ctx, job, keep); err != nil {
-			return pruned, err
+		keep.Writers[u.job.ID] = true
+		if open {
+			p.markOpen(u, live, &keep)
 		}
 	}
-	pruned.Kept = len(keep.Experiments)
-	pruned.Freed, err = l.store.Sweep(ctx, keep, dryRun)
-	return pruned, err
+	freed, err := p.store.Sweep(ctx, keep, p.DryRun)
+	p.pruned.Experiments, p.pruned.Kept = append(p.pruned.Experiments, removed...), len(keep.Experiments)
+	p.pruned.Files, p.pruned.Bytes = p.pruned.Files+freed.Files, p.pruned.Bytes+freed.Bytes
+	return err
 }
 
-// openExperiments must work on a full disk, where the embedded server cannot
-// start; then all that has not been seen to finish counts as open.
-func (l *Lab) openExperiments(ctx context.Context, jobs []*runner.Job) (map[string]bool, error) {
-	open := map[string]bool{}
-	if l.embedded() && l.checkSpace() != nil {
-		for _, job := range jobs {
-			record, err := l.record(ctx, job.ID)
-			open[job.ID] = err != nil || record == nil || !record.Closed
-		}
-		return open, nil
-	}
-	statuses, err := l.statuses(ctx, jobs...)
-	for _, status := range statuses {
-		open[status.ID] = status.State.Open()
-	}
-	return open, err
+// interruptedHere reports whether this state folder has carried a job, and does so no more.
+func (l *Lab) interruptedHere(job *runner.Job) bool {
+	_, err := os.Stat(l.lock(carryLock(job.ID)).Path())
+	return l.embedded() && err == nil && !l.held(carryLock(job.ID)) && !l.served(job)
 }
 
-func (l *Lab) mark(ctx context.Context, job *runner.Job, keep store.Keep) error {
-	keep.Experiments[job.ID] = true
-	for _, files := range job.Files {
+// markFiles keeps an experiment's records, its inputs and its result.
+func (u use) markFiles(keep *store.Keep) {
+	keep.Experiments[u.job.ID] = true
+	for _, files := range u.job.Files {
 		for _, file := range files {
 			keep.Blobs[file.Hash] = true
 		}
 	}
-	record, err := l.record(ctx, job.ID)
-	if record == nil || err != nil {
-		return err
+	for _, run := range u.runs {
+		keep.Runs[run.Name()] = u.here || u.elsewhere
 	}
-	for _, blob := range record.Files {
+	if u.record == nil {
+		return
+	}
+	for _, blob := range u.record.Files {
 		keep.Blobs[blob] = true
 	}
-	for _, pack := range record.Packs {
+	for _, pack := range u.record.Packs {
 		keep.Packs[pack] = true
 	}
-	return nil
+}
+
+// markOpen keeps what a run that has not ended may need.
+func (l *Lab) markOpen(u use, live bool, keep *store.Keep) {
+	keep.CheckpointsSince = time.Time{}
+	for _, run := range u.runs {
+		for _, pack := range run.Packs {
+			keep.Packs[pack] = true
+		}
+	}
+	if u.elsewhere || !l.interruptedHere(u.job) {
+		keep.ScratchSince = keep.Since.Add(-uploadTime)
+	}
+	if live {
+		// Only its workflow knows the blobs of a live trial's state and context, and they may be of any age.
+		keep.BlobsSince = time.Time{}
+	} else if keep.ScratchSince.Before(keep.BlobsSince) {
+		keep.BlobsSince = keep.ScratchSince
+	}
 }

@@ -3,7 +3,6 @@ package lab
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -13,54 +12,81 @@ import (
 	"github.com/wattflow/wattflow/internal/store"
 )
 
-const damagedResult = "the stored result is damaged; writing it again from the stored stages"
+const (
+	damagedResult    = "the stored result is damaged; writing it again from the stored stages"
+	supersededResult = "a later --fresh run changed stages that the stored result came from; writing it again with those"
+)
 
 // Results writes an experiment's results folder, or the finished part of it, in
 // one of results.Formats. With no out, a whole result goes where its run wanted it.
 func (l *Lab) Results(ctx context.Context, job *runner.Job, out, format string) (status Status, err error) {
-	if job.Out, err = filepath.Abs(cmp.Or(out, job.Out)); err == nil {
-		err = results.CheckDestination(job.Out)
-	}
-	if err != nil {
+	if job.Out, err = filepath.Abs(cmp.Or(out, job.Out)); err != nil {
 		return statusOf(job), Wrong(err)
 	}
+	release, err := claimFolder(ctx, job, false)
+	if err != nil {
+		return statusOf(job), err
+	}
+	defer release()
 	if status, err = l.Status(ctx, job); err != nil {
 		return status, err
 	}
 	if out == "" && status.State != Completed {
 		return status, Wrong(fmt.Errorf("%s is %s, so only a part of it can be written; say where with --out", job.ID, status.State))
 	}
-	fromStages := func(folder string) error {
-		run := status.Progress.Run
-		if run.Experiment = job.ID; status.result != nil {
-			run.ID = status.result.Run
-		}
-		return l.runner.ExportFinished(ctx, run, folder)
-	}
-	install := func(fill func(string) error) error {
-		return l.install(ctx, job.Out, func(folder string) error {
-			if err := fill(folder); err != nil {
-				return err
-			}
-			return results.Convert(folder, format)
-		})
-	}
 	if status.result != nil {
-		err := install(func(folder string) error { return status.result.Download(ctx, l.store, folder) })
-		if !errors.Is(err, store.ErrAbsent) {
+		if installed, err := l.installStored(ctx, status, format); installed || err != nil {
 			return status, err
 		}
-		l.Say(damagedResult)
 	}
-	return status, install(fromStages)
+	return status, l.install(ctx, status, format, func(folder string) error { return l.exportStages(ctx, status, folder) })
+}
+
+// exportStages writes the trials that are finished, which for a completed experiment must be all.
+func (l *Lab) exportStages(ctx context.Context, status Status, folder string) error {
+	run := status.Progress.Run
+	if run.Experiment = status.ID; status.result != nil {
+		run.ID, run.Fresh = status.result.Run, false
+	}
+	if err := l.runner.ExportFinished(ctx, run, folder); err != nil || status.result == nil {
+		return err
+	}
+	manifest, err := results.ReadManifest(folder)
+	if err == nil && manifest.Finished < manifest.Trials {
+		err = fmt.Errorf("the store lacks %d of the %d trials; `starter resume %s` computes them again",
+			manifest.Trials-manifest.Finished, manifest.Trials, status.ID)
+	}
+	return err
+}
+
+// installStored installs an earlier run's result if that stands and is whole, and otherwise says why not.
+func (l *Lab) installStored(ctx context.Context, status Status, format string) (installed bool, err error) {
+	record, err := l.record(ctx, status.ID)
+	if err != nil {
+		return false, err
+	}
+	if record != nil {
+		if superseded, err := l.store.Superseded(ctx, record.Packs, record.RevisedPacks); err != nil {
+			return false, err
+		} else if superseded {
+			l.Say(supersededResult)
+			return false, nil
+		}
+	}
+	if err = l.collect(ctx, status, format); errors.Is(err, store.ErrAbsent) {
+		l.Say(damagedResult)
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // collect installs a completed run's results, and notes that its workflow has ended.
-func (l *Lab) collect(ctx context.Context, status Status) error {
+func (l *Lab) collect(ctx context.Context, status Status, format string) error {
+	// A full or read-only store must not withhold the results: this note only spares a server's start.
 	if err := l.markClosed(ctx, status.ID, func(record *runner.Record) bool { return record.Run == status.result.Run }); err != nil {
-		return err
+		l.Logger.Warn("noting that a run has ended", "experiment", status.ID, "error", err)
 	}
-	return l.install(ctx, status.Out, func(folder string) error { return status.result.Download(ctx, l.store, folder) })
+	return l.install(ctx, status, format, func(folder string) error { return status.result.Download(ctx, l.store, folder) })
 }
 
 func (l *Lab) markClosed(ctx context.Context, id string, closed func(*runner.Record) bool) error {
@@ -72,18 +98,26 @@ func (l *Lab) markClosed(ctx context.Context, id string, closed func(*runner.Rec
 	return l.store.PutRecord(ctx, store.Results, id, record)
 }
 
-func (l *Lab) install(ctx context.Context, out string, fill func(folder string) error) error {
-	path, err := filepath.Abs(out)
-	if err != nil {
-		return err
+// claimFolder keeps other experiments out of a job's results folder. A detached run
+// does not stay to write it, and only checks it.
+func claimFolder(ctx context.Context, job *runner.Job, detached bool) (release func(), err error) {
+	id := job.ID
+	if detached {
+		id = ""
 	}
-	lock := l.lock(fmt.Sprintf("out-%.8x", sha256.Sum256([]byte(path))))
-	defer lock.Close()
-	if _, err := lock.TryLockContext(ctx, pollEvery/4); err != nil {
-		return err
+	release, err = results.Claim(ctx, job.Out, id)
+	return release, Wrong(err)
+}
+
+func (l *Lab) install(ctx context.Context, status Status, format string, fill func(folder string) error) error {
+	kept, err := results.Install(ctx, status.Out, status.ID, format, fill)
+	if _, refused := errors.AsType[results.Refusal](err); refused {
+		return Wrong(err)
+	} else if err != nil {
+		return fmt.Errorf("writing the results to %s: %w", status.Out, err)
 	}
-	if err := results.Install(path, fill); err != nil {
-		return fmt.Errorf("writing the results to %s: %w", out, err)
+	if kept != "" {
+		l.Say("the results that were in the folder are kept in %s", kept)
 	}
 	return nil
 }

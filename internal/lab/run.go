@@ -27,9 +27,11 @@ func (l *Lab) Run(ctx context.Context, spec *config.Spec, options RunOptions) (S
 	if job.Out = options.Out; err != nil {
 		return statusOf(job), err
 	}
-	if err := results.CheckDestination(options.Out); err != nil {
-		return statusOf(job), Wrong(err)
+	release, err := claimFolder(ctx, job, options.Detach)
+	if err != nil {
+		return statusOf(job), err
 	}
+	defer release()
 	if status, err := l.storedResult(ctx, job, options, spec); status.Stored || err != nil {
 		return status, err
 	}
@@ -49,9 +51,11 @@ func (l *Lab) Run(ctx context.Context, spec *config.Spec, options RunOptions) (S
 // Resume sees a submitted experiment through, without its spec file.
 func (l *Lab) Resume(ctx context.Context, job *runner.Job, options RunOptions) (Status, error) {
 	job.Out = options.Out
-	if err := results.CheckDestination(options.Out); err != nil {
-		return statusOf(job), Wrong(err)
+	release, err := claimFolder(ctx, job, options.Detach)
+	if err != nil {
+		return statusOf(job), err
 	}
+	defer release()
 	if status, err := l.storedResult(ctx, job, options, nil); status.Stored || err != nil {
 		return status, err
 	}
@@ -80,11 +84,10 @@ func (l *Lab) storedResult(ctx context.Context, job *runner.Job, options RunOpti
 	if status, err = l.Status(ctx, job); err != nil || status.State != Completed {
 		return statusOf(job), err
 	}
-	if err := l.collect(ctx, status); errors.Is(err, store.ErrAbsent) {
-		l.Say(damagedResult)
-		return statusOf(job), nil
-	} else if err != nil {
+	if installed, err := l.installStored(ctx, status, results.Parquet); err != nil {
 		return status, err
+	} else if !installed {
+		return statusOf(job), nil
 	}
 	status.Stored = true
 	for kind, count := range status.Stages {
@@ -148,7 +151,7 @@ func (l *Lab) see(ctx context.Context, job *runner.Job, options RunOptions) (Sta
 		})
 	})
 	if err == nil && status.State == Completed {
-		err = l.collect(ctx, status)
+		err = l.collect(ctx, status, results.Parquet)
 	}
 	return status, err
 }

@@ -58,13 +58,13 @@ func (l *Lab) foreground(ctx context.Context, last *study.Node, launcher outside
 	}
 	models := modelsOnly{view, map[study.Key]bool{}}
 	last.Walk(func(node *study.Node) bool {
-		models.keys[node.Key] = node.Stage.Kind == study.Train || node.Stage.Kind == study.Forecast
+		models.keys[node.KeyUnder(view)] = node.Stage.Kind == study.Train || node.Stage.Kind == study.Forecast
 		return true
 	})
 	ctx, stop := l.supervise(ctx)
 	defer stop()
 	session := l.session()
-	session.Store, session.Start = models, launcher.Start
+	session.Store, session.Revisions, session.Start = models, view, launcher.Start
 	verdict, err := session.Verdict(ctx, last)
 	return verdict, errors.Join(err, view.Flush())
 }

@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -18,13 +19,19 @@ import (
 	"github.com/wattflow/wattflow/internal/disk"
 )
 
-// Formats lists the formats that tables can be written in.
-var Formats = []string{"parquet", "arrow", "csv"}
+// Parquet is the format that a run writes its tables in.
+const Parquet = "parquet"
 
-// Convert rewrites a results folder's Parquet tables in one of Formats.
-func Convert(folder, format string) error {
-	write := map[string]func(io.Writer, string, Table) error{"arrow": writeArrow, "csv": writeCSV}[format]
-	if write == nil {
+// Formats lists the formats that tables can be written in.
+var Formats = []string{Parquet, "arrow", "csv"}
+
+var tableWriters = map[string]func(io.Writer, string, Table) error{"arrow": writeArrow, "csv": writeCSV}
+
+// Convert leaves a results folder's Parquet tables in some of Formats. The first of
+// Formats among those becomes a table's file, and the others its copies.
+func Convert(folder string, formats ...string) error {
+	formats = slices.DeleteFunc(slices.Clone(Formats), func(format string) bool { return !slices.Contains(formats, format) })
+	if len(formats) == 0 || slices.Equal(formats, []string{Parquet}) {
 		return nil
 	}
 	manifest, err := ReadManifest(folder)
@@ -32,11 +39,21 @@ func Convert(folder, format string) error {
 		return err
 	}
 	for i, table := range manifest.Tables {
-		manifest.Tables[i].File = table.Name + "." + format
-		err := disk.Create(filepath.Join(folder, manifest.Tables[i].File), func(w io.Writer) error { return write(w, folder, table) })
-		if err = errors.Join(err, os.Remove(filepath.Join(folder, table.File))); err != nil {
+		var files []string
+		for _, format := range formats {
+			name := table.Name + "." + format
+			files = append(files, name)
+			if write := tableWriters[format]; write != nil {
+				err = errors.Join(err, disk.Create(filepath.Join(folder, name), func(w io.Writer) error { return write(w, folder, table) }))
+			}
+		}
+		if err == nil && files[0] != table.File {
+			err = os.Remove(filepath.Join(folder, table.File))
+		}
+		if err != nil {
 			return err
 		}
+		manifest.Tables[i].File, manifest.Tables[i].Copies = files[0], files[1:]
 	}
 	return manifest.Write(folder)
 }

@@ -79,40 +79,6 @@ func TestLongTablesComeBackWhole(t *testing.T) {
 	}
 }
 
-func listing(t *testing.T, folder string) string {
-	t.Helper()
-	var names []string
-	check(t, filepath.WalkDir(folder, func(path string, _ os.DirEntry, err error) error {
-		names = append(names, filepath.ToSlash(strings.TrimPrefix(path, folder)))
-		return err
-	}))
-	return strings.Join(names[1:], " ")
-}
-
-func TestInstallReplacesOnlyEarlierResults(t *testing.T) {
-	parent := t.TempDir()
-	out := filepath.Join(parent, "out")
-	asCSV := func(folder string) error { return errors.Join(fillWith()(folder), Convert(folder, "csv")) }
-	broken := func(folder string) error { return errors.Join(asCSV(folder), errors.New("cut short")) }
-	step := func(name string, fill func(string) error, succeeds bool, want string) {
-		t.Helper()
-		if err := Install(out, fill); (err == nil) != succeeds || listing(t, parent) != want {
-			t.Fatalf("%s: the error is %v, and the files are %q", name, err, listing(t, parent))
-		}
-	}
-	step("a first write that fails", broken, false, "")
-	step("a new folder", fillWith(), true, "/out /out/manifest.json /out/power.parquet")
-	step("a second write that fails", broken, false, "/out /out/manifest.json /out/power.parquet")
-	step("earlier results", asCSV, true, "/out /out/manifest.json /out/power.csv")
-	check(t, os.WriteFile(filepath.Join(out, "mine.ipynb"), nil, 0o600))
-	step("a notebook beside them", fillWith(), true, "/out /out/manifest.json /out/mine.ipynb /out/power.parquet")
-	check(t, os.WriteFile(filepath.Join(out, "power.csv"), nil, 0o600))
-	const all = "/out /out/manifest.json /out/mine.ipynb /out/power.csv /out/power.parquet"
-	step("the user's own export", asCSV, false, all)
-	check(t, os.WriteFile(filepath.Join(out, ManifestFile), []byte(`{"name": "a web app"}`), 0o600))
-	step("another program's manifest", fillWith(), false, all)
-}
-
 func TestANewerFormatIsRefusedByName(t *testing.T) {
 	folder := t.TempDir()
 	check(t, os.WriteFile(filepath.Join(folder, ManifestFile), []byte(`{"product": "wattflow", "format_version": 2, "tables": 7}`), 0o600))

@@ -1,142 +1,178 @@
 package results
 
 import (
+	"bytes"
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/wattflow/wattflow/internal/disk"
 )
 
-const partialName = ".wattflow-partial"
+// An install fills fillingFolder, writes movesFile, and renames the former to
+// incomingFolder. A kill before that rename has changed nothing, and the next
+// claim finishes what a kill after it left undone.
+const (
+	fillingFolder  = "filling"
+	incomingFolder = "incoming"
+	movesFile      = "moves.json"
+)
 
-// destination is a folder that results may be written to.
-type destination struct {
-	path   string
-	exists bool
-	ours   []string // the files of the earlier results
-	others []string // what the user has put beside them
+// moves says what becomes of the earlier results.
+type moves struct {
+	// Outgoing files go to the folder KeepIn or, if there is none, are deleted.
+	Outgoing []string `json:"outgoing"`
+	KeepIn   string   `json:"keep_in"`
 }
 
-// CheckDestination returns an error unless out is new, empty or a results folder.
-func CheckDestination(out string) error {
-	_, err := inspect(out)
+// Install has fill write an experiment's results to the side, as Parquet, and moves them
+// into out with their tables in a format. The folder itself stays, with the user's other
+// files. If earlier results there would lose anything, they move to the folder kept.
+func Install(ctx context.Context, out, id, format string, fill func(folder string) error) (kept string, err error) {
+	release, err := Claim(ctx, out, id)
+	if err != nil {
+		return "", err
+	}
+	defer release()
+	d, err := newDestination(out)
+	if err != nil {
+		return "", err
+	}
+	err = d.guarded(ctx, func() (err error) {
+		if err := d.finishMoving(); err != nil {
+			return err
+		}
+		if kept, err = d.prepare(format, fill); err != nil {
+			return errors.Join(err, os.RemoveAll(d.work(fillingFolder)))
+		}
+		return d.finishMoving()
+	})
+	return kept, err
+}
+
+// prepare does all that comes before the first change to the earlier results.
+func (d *destination) prepare(format string, fill func(folder string) error) (kept string, err error) {
+	side := d.work(fillingFolder)
+	if err := errors.Join(os.RemoveAll(side), os.Mkdir(side, 0o777)); err != nil {
+		return "", err
+	}
+	if err := fill(side); err != nil {
+		return "", err
+	}
+	manifest, err := ReadManifest(side)
+	if err != nil {
+		return "", err
+	}
+	earlier, err := d.inspect()
+	if err != nil {
+		return "", err
+	}
+	if err := earlier.checkReplacement(manifest); err != nil {
+		return "", err
+	}
+	if err := Convert(side, append(earlier.formatsOf(manifest.ID), format)...); err != nil {
+		return "", err
+	}
+	planned, err := earlier.planMoves(side, manifest)
+	if err != nil {
+		return "", err
+	}
+	encoded, _ := json.Marshal(planned)
+	if err := errors.Join(dateManifest(side), disk.Replace(d.work(movesFile), d.work(""), bytes.NewReader(encoded))); err != nil {
+		return "", err
+	}
+	if planned.KeepIn != "" {
+		kept = filepath.Join(d.path, ReplacedFolder, planned.KeepIn)
+	}
+	return kept, disk.Rename(side, d.work(incomingFolder))
+}
+
+// dateManifest gives the manifest the time of the newest file, so that any newer one was edited.
+func dateManifest(folder string) error {
+	entries, err := os.ReadDir(folder)
+	var newest time.Time
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && info.ModTime().After(newest) {
+			newest = info.ModTime()
+		}
+	}
+	_ = os.Chtimes(filepath.Join(folder, ManifestFile), time.Time{}, newest) // otherwise more is kept than need be
 	return err
 }
 
-func inspect(out string) (destination, error) {
-	path, err := filepath.Abs(out)
-	if err != nil {
-		return destination{}, err
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		path = resolved
-	}
-	d := destination{path: path}
-	entries, err := os.ReadDir(path)
+// finishMoving moves the earlier results out and the incoming ones in, from wherever
+// that has got to. The manifest is the first to go and the last to come.
+func (d *destination) finishMoving() error {
+	incoming := d.work(incomingFolder)
+	names, err := namesIn(incoming)
 	if errors.Is(err, fs.ErrNotExist) {
-		return d, nil
+		return nil
 	} else if err != nil {
-		return d, fmt.Errorf("cannot write results to %s: %w", out, errors.Unwrap(err))
-	}
-	d.exists = true
-	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == partialName })
-	if len(entries) == 0 {
-		return d, nil
-	}
-	manifest, err := ReadManifest(path)
-	if err != nil {
-		return d, fmt.Errorf("will not write into %s, which holds other files (%w); choose a new or empty folder with --out", out, err)
-	}
-	d.ours = []string{ManifestFile, SpecFile, ReportFile}
-	for _, table := range manifest.Tables {
-		d.ours = append(d.ours, table.File)
-	}
-	for _, entry := range entries {
-		if !slices.Contains(d.ours, entry.Name()) {
-			d.others = append(d.others, entry.Name())
-		}
-	}
-	return d, nil
-}
-
-// Install has fill write a results folder to the side, and moves that to out, in
-// place of earlier results. Other files in out stay. Two installs to one place
-// must not overlap.
-func Install(out string, fill func(folder string) error) error {
-	d, err := inspect(out)
-	if err != nil {
 		return err
 	}
-	beside := filepath.Join(filepath.Dir(d.path), "."+filepath.Base(d.path)+partialName)
-	side := beside
-	if d.exists {
-		// Only inside is sure to be on the same file system.
-		side = filepath.Join(d.path, partialName)
-	}
-	discard := func() error {
-		return errors.Join(os.RemoveAll(side), os.RemoveAll(beside), os.RemoveAll(beside+"-old"))
-	}
-	if err = errors.Join(discard(), os.MkdirAll(side, 0o777)); err == nil {
-		err = fill(side)
-	}
-	if err == nil {
-		err = d.moveIn(side, beside)
-	}
-	return errors.Join(err, discard())
-}
-
-func (d destination) moveIn(side, beside string) error {
-	defer disk.SyncFolder(filepath.Dir(d.path))
-	if !d.exists {
-		return disk.Rename(side, d.path)
-	}
-	// A folder with the user's files in it, one that a shell stands in and a mount
-	// point must stay where they are.
-	if len(d.others) > 0 || d.isWorkingFolder() || os.Rename(side, beside) != nil {
-		return d.moveFiles(side)
-	}
-	if os.Rename(d.path, beside+"-old") != nil {
-		return d.moveFiles(beside)
-	}
-	return disk.Rename(beside, d.path)
-}
-
-func (d destination) isWorkingFolder() bool {
-	here, hereErr := os.Stat(".")
-	there, thereErr := os.Stat(d.path)
-	return hereErr == nil && thereErr == nil && os.SameFile(here, there)
-}
-
-// moveFiles replaces the files one by one, the manifest last.
-func (d destination) moveFiles(side string) error {
-	entries, err := os.ReadDir(side)
-	if err != nil {
+	if err := d.moveOut(); err != nil {
 		return err
 	}
-	var names []string
-	for _, entry := range entries {
-		if slices.Contains(d.others, entry.Name()) {
-			return fmt.Errorf("will not replace %s, which is not part of the earlier results there", filepath.Join(d.path, entry.Name()))
-		}
-		if entry.Name() != ManifestFile {
-			names = append(names, entry.Name())
-		}
-	}
-	for _, name := range d.ours {
-		if name != ManifestFile && !slices.Contains(names, name) {
-			if err := os.Remove(filepath.Join(d.path, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-		}
-	}
-	for _, name := range append(names, ManifestFile) {
-		if err := disk.Rename(filepath.Join(side, name), filepath.Join(d.path, name)); err != nil {
+	for _, name := range slices.Backward(manifestFirst(names)) {
+		if err := disk.Rename(filepath.Join(incoming, name), filepath.Join(d.path, name)); err != nil {
 			return err
 		}
 	}
-	return nil
+	disk.SyncFolder(d.path)
+	return os.Remove(incoming)
+}
+
+func (d *destination) moveOut() error {
+	encoded, err := os.ReadFile(d.work(movesFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	var planned moves
+	if err := errors.Join(err, json.Unmarshal(encoded, &planned)); err != nil {
+		return fmt.Errorf("reading %s: %w", d.work(movesFile), err)
+	}
+	kept := filepath.Join(d.path, ReplacedFolder, filepath.Base(planned.KeepIn))
+	if planned.KeepIn != "" {
+		if err := os.MkdirAll(kept, 0o777); err != nil {
+			return err
+		}
+	}
+	for _, name := range planned.Outgoing {
+		path := filepath.Join(d.path, name)
+		switch {
+		case name != filepath.Base(name) || !filepath.IsLocal(name) || name == ".":
+			err = fmt.Errorf("%s names the file %q, which is not in the folder", d.work(movesFile), name)
+		case planned.KeepIn == "":
+			err = os.RemoveAll(path)
+		case exists(path):
+			err = disk.Rename(path, filepath.Join(kept, name))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	disk.SyncFolder(kept)
+	defer disk.SyncFolder(d.work(""))
+	return os.Remove(d.work(movesFile))
+}
+
+func namesIn(folder string) (names []string, err error) {
+	entries, err := os.ReadDir(folder)
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names, err
+}
+
+func manifestFirst(names []string) []string {
+	if i := slices.Index(names, ManifestFile); i > 0 {
+		return slices.Concat(names[i:i+1], names[:i], names[i+1:])
+	}
+	return names
 }

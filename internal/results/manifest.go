@@ -107,7 +107,9 @@ type Output struct {
 type Table struct {
 	study.Schema
 	File string `json:"file"`
-	Rows int64  `json:"rows"`
+	// Copies are the files that hold the same rows in other formats.
+	Copies []string `json:"copies,omitempty"`
+	Rows   int64    `json:"rows"`
 	// RowsSHA256 covers the cells, and not the file's bytes, which vary with the
 	// Parquet library.
 	RowsSHA256 string `json:"rows_sha256"`

@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"github.com/wattflow/wattflow/config"
+	"github.com/wattflow/wattflow/internal/store"
 	"github.com/wattflow/wattflow/internal/study"
 )
 
@@ -31,6 +32,38 @@ func trialsOf(cursor *config.Cursor, spans Spans) iter.Seq[config.Trial] {
 				}
 			}
 		}
+	}
+}
+
+// withVerdictsAtHand passes trials on, and fetches their verdicts some trials ahead:
+// one request after another would take long if they lie in many packs of a bucket.
+func withVerdictsAtHand(view *store.View, trials iter.Seq2[int, config.Trial]) iter.Seq2[int, config.Trial] {
+	const ahead = 64
+	return func(yield func(int, config.Trial) bool) {
+		var waiting []config.Trial
+		var keys []study.Key
+		passed := 0
+		passOn := func() bool {
+			view.Prefetch(keys)
+			for _, trial := range waiting {
+				if !yield(passed, trial) {
+					return false
+				}
+				passed++
+			}
+			waiting, keys = waiting[:0], keys[:0]
+			return true
+		}
+		for _, trial := range trials {
+			waiting = append(waiting, trial)
+			if trial.Err == nil {
+				keys = append(keys, trial.Last.KeyUnder(view))
+			}
+			if len(waiting) == ahead && !passOn() {
+				return
+			}
+		}
+		passOn()
 	}
 }
 

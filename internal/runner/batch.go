@@ -62,7 +62,7 @@ func (w *work) ensure(ctx context.Context, trial config.Trial, kind study.Kind) 
 		return nil // the export gives the trial its row
 	}
 	trial.Last.Walk(func(node *study.Node) bool {
-		if err != nil || node.Stage.Kind.Stored() && w.view.Has(node.Key) {
+		if err != nil || node.Stage.Kind.Stored() && w.view.Has(node.KeyUnder(w.view)) {
 			return false
 		}
 		if node.Stage.Kind == kind {

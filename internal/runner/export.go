@@ -135,7 +135,7 @@ func (e *exporter) writeRows(ctx context.Context, writers []*results.Writer, pro
 	run := results.Run{ByPolicy: make([][]float64, len(e.spec.Policies))}
 	perPoint, repeatPoints := len(e.spec.Policies)*len(e.spec.Seeds), e.spec.RepeatPoints()
 	var cells []any
-	for number, trial := range trialsInOrder(e.spec, e.tools, e.threads) {
+	for number, trial := range withVerdictsAtHand(e.view, trialsInOrder(e.spec, e.tools, e.threads)) {
 		if number%perPoint == 0 {
 			cells = e.spec.Cells(trial.Point)
 		}
@@ -222,7 +222,7 @@ func (e *exporter) verdict(ctx context.Context, trial config.Trial) (study.Verdi
 		return study.Verdict{}, &study.Failure{Status: study.StatusFailed, Message: trial.Err.Error()}
 	}
 	if e.partial {
-		if data, err := e.view.Get(trial.Last.Key); data == nil {
+		if data, err := e.view.Get(trial.Last.KeyUnder(e.view)); data == nil {
 			return study.Verdict{}, cmp.Or(err, errUnfinished)
 		}
 	}
@@ -243,7 +243,7 @@ func (e *exporter) writeTimings(trialID string, node *study.Node) {
 	if kind < 0 {
 		return
 	}
-	from, stored := e.view.Provenance(node.Key)
+	from, stored := e.view.Provenance(node.KeyUnder(e.view))
 	cached := !stored || from.Run != e.run.ID
 	if cached {
 		e.counts[kind].Cached++

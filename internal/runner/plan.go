@@ -2,7 +2,9 @@ package runner
 
 import (
 	"context"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/wattflow/wattflow/config"
 	"github.com/wattflow/wattflow/internal/store"
@@ -39,6 +41,8 @@ type Plan struct {
 	Live   Spans             `json:"live,omitempty"`
 	Stages Counts            `json:"stages"`
 	Tools  map[string]string `json:"tools,omitempty"`
+
+	packs []string // of the stored stages that it counts on
 }
 
 // Plan looks up every stage of a new run in the store.
@@ -56,16 +60,20 @@ func (r *Runner) Plan(ctx context.Context, run Run, attempt Attempt) (Plan, erro
 	}
 	tools := newToolLog(w.toolsToPlan())
 	plan, err := PlanSpec(ctx, w.spec, w.view, tools.find, w.threads)
-	if err == nil && tools.missing != nil {
-		err = refuse("on worker %s: %v", r.Worker, tools.missing)
+	if err != nil {
+		return plan, err
+	}
+	if tools.missing != nil {
+		return plan, refuse("on worker %s: %v", r.Worker, tools.missing)
 	}
 	plan.Tools = tools.found
-	return plan, err
+	underway := Underway{run.Experiment, run.ID, time.Now().UTC(), plan.packs}
+	return plan, r.Store.PutRecord(ctx, store.Runs, underway.Name(), underway)
 }
 
 // PlanSpec is Plan for a spec that need not have been submitted.
 func PlanSpec(ctx context.Context, spec *config.Spec, view *store.View, tools study.Tools, threads int) (Plan, error) {
-	p := planner{view: view, computed: map[study.Key]bool{}}
+	p := planner{view: view, computed: map[study.Key]bool{}, packs: map[string]bool{}}
 	for number, trial := range trialsInOrder(spec, tools, threads) {
 		if err := ctx.Err(); err != nil {
 			return Plan{}, err
@@ -74,7 +82,7 @@ func PlanSpec(ctx context.Context, spec *config.Spec, view *store.View, tools st
 			p.addTrial(number, trial.Last)
 		}
 	}
-	plan := Plan{Stages: p.counts, Live: p.live.spans}
+	plan := Plan{Stages: p.counts, Live: p.live.spans, packs: slices.Sorted(maps.Keys(p.packs))}
 	for i, builder := range p.work {
 		plan.Work[i] = builder.spans
 	}
@@ -84,6 +92,7 @@ func PlanSpec(ctx context.Context, spec *config.Spec, view *store.View, tools st
 type planner struct {
 	view     *store.View
 	computed map[study.Key]bool // every stored stage seen, and whether it is to run
+	packs    map[string]bool
 	counts   Counts
 	live     spanBuilder
 	work     [len(study.StoredKinds)]spanBuilder
@@ -108,11 +117,19 @@ func (p *planner) addTrial(number int, last *study.Node) {
 	}
 }
 
+func (p *planner) stored(node *study.Node) bool {
+	from, stored := p.view.Provenance(node.KeyUnder(p.view))
+	if stored {
+		p.packs[from.Pack] = true
+	}
+	return stored
+}
+
 // visit counts a stage as cached also when it is missing but nothing needs it.
 func (p *planner) visit(node *study.Node, needed bool) {
 	if kind := position(node.Stage.Kind); kind >= 0 {
 		computed, seen := p.computed[node.Key]
-		needed = needed && !computed && !p.view.Has(node.Key)
+		needed = needed && !computed && !p.stored(node)
 		if seen && !needed {
 			return
 		}

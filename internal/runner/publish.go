@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/wattflow/wattflow/internal/child"
 	"github.com/wattflow/wattflow/internal/disk"
 	"github.com/wattflow/wattflow/internal/store"
@@ -33,6 +35,8 @@ type Record struct {
 	Result
 	// Packs are those that the result came from, which a prune keeps.
 	Packs []string `json:"packs"`
+	// RevisedPacks are those of fresh runs that the result took into account.
+	RevisedPacks []string `json:"revised_packs,omitempty"`
 	// Closed says that a starter has seen the workflow end, so that repeating the
 	// command needs no server.
 	Closed bool `json:"closed"`
@@ -57,24 +61,40 @@ func (r *Runner) Publish(ctx context.Context, run Run, attempt Attempt) (result 
 	if result.Files, err = r.upload(ctx, folder); err != nil {
 		return Result{}, err
 	}
-	return result, r.Store.PutRecord(ctx, store.Results, run.Experiment, Record{Result: result, Packs: slices.Sorted(maps.Keys(e.packs))})
+	record := Record{Result: result, Packs: slices.Sorted(maps.Keys(e.packs)), RevisedPacks: w.view.RevisedPacks()}
+	if err := r.Store.PutRecord(ctx, store.Results, run.Experiment, record); err != nil {
+		return Result{}, err
+	}
+	return result, r.Store.RemoveRecord(ctx, store.Runs, underwayName(run.ID))
 }
+
+// transfersAtOnce hides a bucket's latency for the few files of a results folder.
+const transfersAtOnce = 8
 
 func (r *Runner) upload(ctx context.Context, folder string) (map[string]string, error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return nil, err
 	}
+	blobs := make([]string, len(entries))
+	var transfers errgroup.Group
+	transfers.SetLimit(transfersAtOnce)
+	for i, entry := range entries {
+		transfers.Go(func() error {
+			file, err := os.Open(filepath.Join(folder, entry.Name()))
+			if err != nil {
+				return err
+			}
+			blobs[i], err = r.Store.PutBlob(ctx, file)
+			return errors.Join(err, file.Close())
+		})
+	}
+	if err := transfers.Wait(); err != nil {
+		return nil, err
+	}
 	files := map[string]string{}
-	for _, entry := range entries {
-		file, err := os.Open(filepath.Join(folder, entry.Name()))
-		if err != nil {
-			return nil, err
-		}
-		files[entry.Name()], err = r.Store.PutBlob(ctx, file)
-		if err = errors.Join(err, file.Close()); err != nil {
-			return nil, err
-		}
+	for i, entry := range entries {
+		files[entry.Name()] = blobs[i]
 	}
 	return files, nil
 }
@@ -82,11 +102,12 @@ func (r *Runner) upload(ctx context.Context, folder string) (map[string]string, 
 // Download copies a result's files from the store to an empty folder. If one is
 // missing or damaged, the error is store.ErrAbsent.
 func (r Result) Download(ctx context.Context, from *store.Store, folder string) error {
+	var transfers errgroup.Group
+	transfers.SetLimit(transfersAtOnce)
 	for name, blob := range r.Files {
-		err := disk.Create(filepath.Join(folder, filepath.Base(name)), func(w io.Writer) error { return from.CopyBlob(ctx, w, blob) })
-		if err != nil {
-			return err
-		}
+		transfers.Go(func() error {
+			return disk.Create(filepath.Join(folder, filepath.Base(name)), func(w io.Writer) error { return from.CopyBlob(ctx, w, blob) })
+		})
 	}
-	return nil
+	return transfers.Wait()
 }

@@ -27,7 +27,7 @@ type Runner struct {
 type Run struct {
 	Experiment string `json:"experiment"`
 	ID         string `json:"id"`
-	// Fresh runs use no output that another run stored.
+	// Fresh runs use no output that another run stored, and theirs take the place of those.
 	Fresh bool `json:"fresh,omitempty"`
 	// Tools holds what Plan found on its worker, so that every worker builds the same keys.
 	Tools map[string]string `json:"tools,omitempty"`
@@ -64,7 +64,7 @@ func (r *Runner) begin(ctx context.Context, run Run, attempt Attempt) (*work, er
 		return nil, err
 	}
 	w := &work{job: job, spec: spec, run: run, view: view}
-	w.session = &study.Session{Memo: &r.Memo, Store: view, Threads: attempt.Threads, Progress: attempt.Progress, Log: r.Log}
+	w.session = &study.Session{Memo: &r.Memo, Store: view, Revisions: view, Threads: attempt.Threads, Progress: attempt.Progress, Log: r.Log}
 	w.session.Start = outside.Launcher{}.Start
 	if !r.AllowCommands {
 		w.session.Start = func(context.Context, *study.Program) (study.Conversation, error) { return nil, r.refuseCommands() }

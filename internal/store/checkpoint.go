@@ -8,7 +8,7 @@ import (
 
 func (v *View) checkpointName(key Key) string {
 	name := "checkpoints/" + hex.EncodeToString(key[:])
-	if v.fresh {
+	if v.scope.fresh {
 		name += "-" + v.origin.Run
 	}
 	return name

@@ -38,7 +38,11 @@ func (f folder) read(_ context.Context, name string, offset, length int64) ([]by
 		return nil, err
 	}
 	defer file.Close()
-	data := make([]byte, length)
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	data := make([]byte, max(0, min(length, info.Size()-offset)))
 	n, err := file.ReadAt(data, offset)
 	if errors.Is(err, io.EOF) {
 		err = nil

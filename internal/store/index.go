@@ -1,8 +1,6 @@
 package store
 
 import (
-	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -20,7 +18,10 @@ type location struct {
 	pack     int32 // a position in index.packs
 	checksum uint32
 	seconds  float32
+	revision uint32
 	reusable bool
+	// A damaged output stays in the index, or the revision before it would stand again.
+	damaged bool
 }
 
 // index knows where each key's outputs are, over all the packs seen so far.
@@ -29,58 +30,37 @@ type index struct {
 
 	mu      sync.RWMutex
 	packs   []*pack
-	present map[string]bool // by the packs' names
+	present map[string]*pack // by name
 	first   map[Key]location
 	// later holds the rare outputs that were stored again under a key: by a
 	// retry, by a fresh run, or after damage.
 	later map[Key][]location
 }
 
-func (s *Store) refresh(ctx context.Context) error {
-	x := &s.index
-	x.refreshing.Lock()
-	defer x.refreshing.Unlock()
-	known := x.names()
-	objects, err := s.backend.list(ctx, "packs")
-	if err != nil {
-		return s.wrap("list", err)
-	}
-	for _, o := range objects {
-		if known[o.name] {
-			delete(known, o.name)
-			continue
-		}
-		listed, err := s.readContents(ctx, o)
-		if err != nil && !errors.Is(err, ErrAbsent) {
-			return err
-		}
-		x.add(o.name, listed)
-	}
-	if len(known) > 0 {
-		x.forgetPacks(known)
-	}
-	return nil
-}
-
-func (x *index) names() map[string]bool {
+// snapshot returns the packs that are present, and the number seen so far.
+func (x *index) snapshot() (present map[string]*pack, seen int) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
-	return maps.Clone(x.present)
+	return maps.Clone(x.present), len(x.packs)
 }
 
 func (x *index) add(name string, listed contents) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if x.present == nil {
-		x.present, x.first, x.later = map[string]bool{}, map[Key]location{}, map[Key][]location{}
+		x.present, x.first, x.later = map[string]*pack{}, map[Key]location{}, map[Key][]location{}
 	}
-	if x.present[name] {
+	if x.present[name] != nil {
 		return
 	}
-	x.present[name], x.packs = true, append(x.packs, &pack{name, listed.Origin})
+	added := &pack{name, listed.Origin}
+	x.present[name], x.packs = added, append(x.packs, added)
 	offset := int64(0)
-	for _, e := range listed.Entries {
-		at := location{offset, e.Size, int32(len(x.packs) - 1), e.Checksum, e.Seconds, e.Reusable}
+	for i, e := range listed.Entries {
+		at := location{offset: offset, size: e.Size, pack: int32(len(x.packs) - 1), checksum: e.Checksum, seconds: e.Seconds, reusable: e.Reusable}
+		if i < len(listed.Revisions) {
+			at.revision = listed.Revisions[i]
+		}
 		offset += e.Size
 		if _, taken := x.first[e.Key]; taken {
 			x.later[e.Key] = append(x.later[e.Key], at)
@@ -90,9 +70,19 @@ func (x *index) add(name string, listed contents) {
 	}
 }
 
-// find returns the oldest of a key's outputs that a run may use, and its pack,
-// which is nil if there is none.
-func (x *index) find(key Key, run string, fresh bool) (best location, in *pack) {
+// scope says which outputs a run may use.
+type scope struct {
+	run   string
+	fresh bool
+	// horizon counts the packs that were known when the view was opened. What other
+	// runs revise after that is left for the next view, so that none mixes the two.
+	horizon int
+}
+
+// find returns the output that stands under a key, and its pack: of the highest
+// revision's outputs, the oldest that the run may use. If there is none, the pack
+// is nil and the location has only the revision.
+func (x *index) find(key Key, within scope) (best location, in *pack) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	first, present := x.first[key]
@@ -100,7 +90,15 @@ func (x *index) find(key Key, run string, fresh bool) (best location, in *pack) 
 		return location{}, nil
 	}
 	consider := func(at location) {
-		if p := x.packs[at.pack]; (p.origin.Run == run || at.reusable && !fresh) && (in == nil || p.name < in.name) {
+		p := x.packs[at.pack]
+		own := p.origin.Run == within.run
+		if !own && (within.fresh || at.revision > 0 && int(at.pack) >= within.horizon) {
+			return
+		}
+		if at.revision > best.revision {
+			best, in = location{revision: at.revision}, nil
+		}
+		if at.revision == best.revision && !at.damaged && (own || at.reusable) && (in == nil || p.name < in.name) {
 			best, in = at, p
 		}
 	}
@@ -111,35 +109,34 @@ func (x *index) find(key Key, run string, fresh bool) (best location, in *pack) 
 	return best, in
 }
 
-func (x *index) forget(key Key, damaged location) {
+func (x *index) markDamaged(key Key, at location) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	x.drop(key, func(at location) bool { return at == damaged })
+	marked := at
+	marked.damaged = true
+	if first, present := x.first[key]; present && first == at {
+		x.first[key] = marked
+	} else if i := slices.Index(x.later[key], at); i >= 0 {
+		x.later[key][i] = marked
+	}
 }
 
-func (x *index) forgetPacks(gone map[string]bool) {
+func (x *index) forgetPacks(gone map[string]*pack) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	for key := range x.first {
-		x.drop(key, func(at location) bool { return gone[x.packs[at.pack].name] })
+	for key, first := range x.first {
+		left := slices.DeleteFunc(append([]location{first}, x.later[key]...), func(at location) bool { return gone[x.packs[at.pack].name] != nil })
+		delete(x.later, key)
+		if len(left) == 0 {
+			delete(x.first, key)
+			continue
+		}
+		x.first[key] = left[0]
+		if len(left) > 1 {
+			x.later[key] = left[1:]
+		}
 	}
 	for name := range gone {
 		delete(x.present, name)
-	}
-}
-
-func (x *index) drop(key Key, unwanted func(location) bool) {
-	first, present := x.first[key]
-	if !present {
-		return
-	}
-	left := slices.DeleteFunc(append([]location{first}, x.later[key]...), unwanted)
-	delete(x.later, key)
-	if len(left) == 0 {
-		delete(x.first, key)
-		return
-	}
-	if x.first[key] = left[0]; len(left) > 1 {
-		x.later[key] = left[1:]
 	}
 }

@@ -28,6 +28,8 @@ type Origin struct {
 type contents struct {
 	Origin  Origin
 	Entries []entry
+	// Revisions has one for each entry, or none if all are 0.
+	Revisions []uint32
 }
 
 type entry struct {
@@ -40,34 +42,45 @@ type entry struct {
 
 type output struct {
 	entry
-	data []byte
+	revision uint32
+	data     []byte
 }
 
 const (
 	trailerSize = 8
+	// tailSize is read from a pack's end in the hope that it holds all of the contents.
+	tailSize = 32 << 10
 	// Small outputs go together at a pack's end, so that an export reads the verdicts
 	// without the schedules that came between them.
 	smallOutput = 1 << 10
 )
 
 // writePack stores outputs, and adds them to the index. It names a pack by its
-// time, so that of two outputs under one key the first stands.
+// time, so that of two outputs of one key and revision the first stands.
 func (s *Store) writePack(ctx context.Context, origin Origin, outputs []output) error {
 	name := fmt.Sprintf("packs/%016x-%.8s", time.Now().UnixNano(), rand.Text())
-	listed := contents{origin, make([]entry, 0, len(outputs))}
+	revised := slices.ContainsFunc(outputs, func(o output) bool { return o.revision > 0 })
+	if revised {
+		name += revisedSuffix
+	}
+	listed := contents{Origin: origin, Entries: make([]entry, 0, len(outputs))}
 	var whole joined
 	for _, small := range []bool{false, true} {
 		for _, o := range outputs {
-			if small == (o.Size < smallOutput) {
-				listed.Entries = append(listed.Entries, o.entry)
-				whole.add(o.data)
+			if small != (o.Size < smallOutput) {
+				continue
 			}
+			listed.Entries = append(listed.Entries, o.entry)
+			if revised {
+				listed.Revisions = append(listed.Revisions, o.revision)
+			}
+			whole.add(o.data)
 		}
 	}
 	tail := seal(format, codec.Append(nil, &listed, nil))
 	whole.add(binary.LittleEndian.AppendUint64(tail, uint64(len(tail))))
 	// A reader that can seek lets an upload to S3 be tried again.
-	if err := s.backend.put(ctx, name, upload{io.NewSectionReader(&whole, 0, whole.size), whole.size, expendable(outputs)}); err != nil {
+	if err := s.backend.put(ctx, name, upload{io.NewSectionReader(&whole, 0, whole.size), whole.size, !revised && expendable(outputs)}); err != nil {
 		return s.wrap("write", err)
 	}
 	s.index.add(name, listed)
@@ -105,29 +118,47 @@ func (j *joined) ReadAt(buffer []byte, offset int64) (n int, err error) {
 }
 
 func (s *Store) readContents(ctx context.Context, o object) (contents, error) {
-	var listed contents
-	end := o.size - trailerSize
-	if end <= 0 {
-		return listed, ErrAbsent
+	if o.size <= trailerSize {
+		return contents{}, ErrAbsent
 	}
-	trailer, err := s.backend.read(ctx, o.name, end, trailerSize)
+	tail, err := s.readTail(ctx, o, min(o.size, tailSize))
 	if err != nil {
-		return listed, s.wrap("read", err)
+		return contents{}, err
 	}
-	if len(trailer) < trailerSize {
-		return listed, ErrAbsent
+	length := int64(binary.LittleEndian.Uint64(tail[len(tail)-trailerSize:]))
+	if length <= 0 || length > o.size-trailerSize {
+		return contents{}, ErrAbsent
 	}
-	length := int64(binary.LittleEndian.Uint64(trailer))
-	if length <= 0 || length > end {
-		return listed, ErrAbsent
+	if length+trailerSize > int64(len(tail)) {
+		if tail, err = s.readTail(ctx, o, length+trailerSize); err != nil {
+			return contents{}, err
+		}
 	}
-	sealed, err := s.backend.read(ctx, o.name, end-length, length)
-	if err != nil {
-		return listed, s.wrap("read", err)
-	}
+	sealed := tail[int64(len(tail))-trailerSize-length:][:length]
 	payload, err := s.unseal(o.name, sealed)
 	if err != nil {
+		return contents{}, err
+	}
+	return decodeContents(sealed[len(magic)], payload)
+}
+
+func (s *Store) readTail(ctx context.Context, o object, length int64) ([]byte, error) {
+	tail, err := s.backend.read(ctx, o.name, o.size-length, length)
+	if err == nil && int64(len(tail)) < length {
+		return nil, ErrAbsent
+	}
+	return tail, s.wrap("read", err)
+}
+
+func decodeContents(version byte, payload []byte) (listed contents, err error) {
+	if version > 1 {
+		err = codec.Decode(payload, &listed)
 		return listed, err
 	}
-	return listed, codec.Decode(payload, &listed)
+	var first struct {
+		Origin  Origin
+		Entries []entry
+	}
+	err = codec.Decode(payload, &first)
+	return contents{Origin: first.Origin, Entries: first.Entries}, err
 }

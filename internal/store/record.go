@@ -12,6 +12,7 @@ type Shelf string
 // The kinds of record.
 const (
 	Experiments Shelf = "experiments"
+	Runs        Shelf = "runs"
 	Results     Shelf = "results"
 )
 

@@ -10,8 +10,8 @@ import (
 	"io"
 )
 
-// format is the version of the layout and of every sealed object.
-const format = 1
+// format is the version of the layout and of every sealed object. Format 1 had no revisions.
+const format = 2
 
 const magic = "wattflow"
 

@@ -3,8 +3,10 @@
 //	format             the version of this layout
 //	blobs/HASH         inputs and results files, by their SHA-256
 //	packs/NAME         outputs of stages, many to a file, with an index of keys
+//	catalog            a copy of those indexes, which may lag
 //	checkpoints/KEY    the state of a stage that is under way
 //	experiments/ID     what was submitted
+//	runs/NAME          a run that has begun and has not finished
 //	results/ID         what a finished run left
 //
 // Every object appears whole or not at all, and carries a checksum. One that is
@@ -12,6 +14,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +22,10 @@ import (
 	"io/fs"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/wattflow/wattflow/internal/disk"
 )
 
 // ErrAbsent says that an object is missing or damaged.
@@ -48,6 +55,19 @@ type backend interface {
 	remove(ctx context.Context, name string) error
 }
 
+// parallelRequests hides a bucket's latency, and stays far below what one may be asked.
+const parallelRequests = 64
+
+// inParallel calls request for each of 0 to count-1, and returns the first error.
+func inParallel(ctx context.Context, count int, request func(ctx context.Context, i int) error) error {
+	group, requests := errgroup.WithContext(ctx)
+	group.SetLimit(parallelRequests)
+	for i := 0; i < count && requests.Err() == nil; i++ {
+		group.Go(func() error { return request(requests, i) })
+	}
+	return cmp.Or(group.Wait(), ctx.Err())
+}
+
 // Store is safe for many goroutines, and for many processes.
 type Store struct {
 	location string
@@ -62,13 +82,16 @@ func Open(ctx context.Context, location string) (*Store, error) {
 		if scheme != "s3" {
 			return nil, fmt.Errorf("the store %s is neither a folder nor an s3:// URL", location)
 		}
-		bucket, err := openBucket(ctx, location)
+		bucket, err := openBucket(location)
 		if err != nil {
 			return nil, err
 		}
 		s.backend = bucket
 	}
 	_, err := s.getSealed(ctx, "format")
+	if bucket, ok := s.backend.(*bucket); ok && errors.Is(err, errNoBucket) {
+		err = cmp.Or(s.wrap("reach", bucket.create(ctx)), ErrAbsent)
+	}
 	if errors.Is(err, ErrAbsent) {
 		err = s.putSealed(ctx, "format", []byte("wattflow store"))
 	}
@@ -84,7 +107,11 @@ type Error struct {
 }
 
 func (e *Error) Error() string {
-	return fmt.Sprintf("cannot %s the store %s: %v", e.action, e.location, e.cause)
+	message := fmt.Sprintf("cannot %s the store %s: %v", e.action, e.location, e.cause)
+	if disk.IsFull(e.cause) {
+		message += "; `starter prune --all` frees it"
+	}
+	return message
 }
 
 func (e *Error) Unwrap() error { return e.cause }

@@ -54,7 +54,7 @@ func TestWhichOutputARunSees(t *testing.T) {
 		run   string
 		fresh bool
 		want  string
-	}{{"one", false, "a1,b1,c2,failed"}, {"two", true, "a2,,c2,"}, {"three", false, "a1,b1,c2,"}} {
+	}{{"one", false, "a2,b1,c2,failed"}, {"two", true, "a2,,c2,"}, {"three", false, "a2,b1,c2,"}} {
 		if outputs := got(view(t, folder, c.run, c.fresh), "abcf"); outputs != c.want {
 			t.Errorf("run %s sees %q, want %q", c.run, outputs, c.want)
 		}
@@ -66,7 +66,7 @@ func TestDamageAnywhereInAPackNeverGivesAWrongOutput(t *testing.T) {
 	put(t, view(t, folder, "one", false), true, "a-first", "b-first")
 	path := must(filepath.Glob(filepath.Join(folder, "packs", "*")))[0]
 	whole := must(os.ReadFile(path))
-	put(t, view(t, folder, "two", true), true, "a-again")
+	put(t, view(t, folder, "two", false), true, "a-again")
 	for i := range whole {
 		flipped := bytes.Clone(whole)
 		flipped[i] ^= 1 << (i % 8)
@@ -103,7 +103,7 @@ func TestANewerFormatIsRefusedByName(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(folder, "format"), seal(format+1, []byte("x")), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Open(t.Context(), folder); err == nil || !strings.Contains(err.Error(), "store format 2") {
+	if _, err := Open(t.Context(), folder); err == nil || !strings.Contains(err.Error(), "store format 3") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -172,7 +172,7 @@ func TestSweepTakesOnlyWhatIsOursAndUnused(t *testing.T) {
 	if err := os.WriteFile(foreign, nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	keep := Keep{Packs: map[string]bool{used.Pack: true}, Since: time.Now().Add(time.Hour), UnnamedSince: time.Now().Add(time.Hour)}
+	keep := Keep{Packs: map[string]bool{used.Pack: true}, Since: time.Now().Add(time.Hour), ScratchSince: time.Now().Add(time.Hour)}
 	if freed := must(v.store.Sweep(t.Context(), keep, false)); freed.Files != 1 {
 		t.Errorf("it freed %+v", freed)
 	}

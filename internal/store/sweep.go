@@ -2,8 +2,10 @@ package store
 
 import (
 	"context"
+	"maps"
 	"path"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/wattflow/wattflow/internal/disk"
@@ -11,15 +13,15 @@ import (
 
 // Keep says what a sweep leaves in the store.
 type Keep struct {
-	Experiments map[string]bool // their records, and the packs that they wrote
+	Experiments map[string]bool // their records
+	Writers     map[string]bool // the experiments whose packs stay
+	Runs        map[string]bool // records on that shelf
 	Blobs       map[string]bool
 	Packs       map[string]bool
 	// Since protects all that is written once the sweep has begun.
 	Since time.Time
-	// UnnamedSince protects the blobs and scratch files that a run under way may have yet to name.
-	UnnamedSince time.Time
-	// Checkpoints older than this go.
-	CheckpointsSince time.Time
+	// Blobs, scratch files and checkpoints that are newer than these stay, named or not.
+	BlobsSince, ScratchSince, CheckpointsSince time.Time
 }
 
 // Freed counts what a sweep removed.
@@ -29,57 +31,89 @@ type Freed struct {
 }
 
 // sweepOrder puts records first, so that a sweep cut short leaves none that lacks
-// its files. The patterns keep it off any file that is not ours.
+// its files, and revised packs last, so that it leaves no output that they replaced.
+// The patterns keep it off any file that is not ours.
 var sweepOrder = []struct {
 	folder string
 	ours   *regexp.Regexp
 }{
 	{string(Results), regexp.MustCompile(`-[0-9a-f]{12}$`)},
 	{string(Experiments), regexp.MustCompile(`-[0-9a-f]{12}$`)},
+	{string(Runs), regexp.MustCompile(`^[0-9a-f]{32}$`)},
 	{"blobs", regexp.MustCompile(`^[0-9a-f]{64}$`)},
 	{"packs", regexp.MustCompile(`^[0-9a-f]{16}-[A-Z2-7]{8}$`)},
+	{"packs", regexp.MustCompile(`^[0-9a-f]{16}-[A-Z2-7]{8}` + revisedSuffix + `$`)},
 	{"checkpoints", regexp.MustCompile(`^[0-9a-f]{32}(-|$)`)},
 	{scratch, regexp.MustCompile(`^` + disk.TemporaryPrefix)},
 }
 
 // Sweep removes all that keep does not name; in a dry run it only counts it.
-func (s *Store) Sweep(ctx context.Context, keep Keep, dryRun bool) (Freed, error) {
-	var freed Freed
+func (s *Store) Sweep(ctx context.Context, keep Keep, dryRun bool) (freed Freed, err error) {
+	if keep.Packs, err = s.packsToKeep(ctx, keep); err != nil {
+		return freed, err
+	}
 	for _, place := range sweepOrder {
 		objects, err := s.backend.list(ctx, place.folder)
 		if err != nil {
 			return freed, s.wrap("list", err)
 		}
+		indexed, _ := s.index.snapshot()
+		var unused []string
 		for _, o := range objects {
-			if !place.ours.MatchString(path.Base(o.name)) || !o.modified.Before(keep.Since) {
-				continue
-			}
-			kept, err := s.keeps(ctx, keep, place.folder, o)
-			if err == nil && !kept && !dryRun {
-				err = s.wrap("write", s.backend.remove(ctx, o.name))
-			}
-			if err != nil {
-				return freed, err
-			}
-			if !kept {
+			// A pack that the index lacks is new, whatever the store's clock says.
+			isNew := !o.modified.Before(keep.Since) || place.folder == "packs" && indexed[o.name] == nil
+			if place.ours.MatchString(path.Base(o.name)) && !isNew && !keep.has(o) {
+				unused = append(unused, o.name)
 				freed.Files, freed.Bytes = freed.Files+1, freed.Bytes+o.size
 			}
+		}
+		if dryRun || len(unused) == 0 {
+			continue
+		}
+		if place.folder == "packs" {
+			unused = append(unused, catalogName)
+		}
+		if err := inParallel(ctx, len(unused), func(ctx context.Context, i int) error { return s.backend.remove(ctx, unused[i]) }); err != nil {
+			return freed, s.wrap("write", err)
 		}
 	}
 	return freed, nil
 }
 
-func (s *Store) keeps(ctx context.Context, keep Keep, folder string, o object) (bool, error) {
+// packsToKeep includes what a fresh run computed in place of an output that stays.
+func (s *Store) packsToKeep(ctx context.Context, keep Keep) (map[string]bool, error) {
+	if err := s.refresh(ctx); err != nil {
+		return nil, err
+	}
+	kept := map[string]bool{}
+	present, _ := s.index.snapshot()
+	for name, p := range present {
+		if keep.Packs[name] || keep.Writers[p.origin.Experiment] {
+			kept[name] = true
+		}
+	}
+	for {
+		superseding := s.index.superseding(func(p *pack) bool { return kept[p.name] })
+		if len(superseding) == 0 {
+			return kept, nil
+		}
+		maps.Copy(kept, superseding)
+	}
+}
+
+func (keep Keep) has(o object) bool {
+	folder, name, _ := strings.Cut(o.name, "/")
 	switch folder {
 	case "blobs":
-		return keep.Blobs[path.Base(o.name)] || o.modified.After(keep.UnnamedSince), nil
+		return keep.Blobs[name] || o.modified.After(keep.BlobsSince)
 	case "checkpoints":
-		return o.modified.After(keep.CheckpointsSince), nil
+		return o.modified.After(keep.CheckpointsSince)
 	case "packs":
-		listed, err := s.readContents(ctx, o)
-		return err == nil && (keep.Packs[o.name] || keep.Experiments[listed.Origin.Experiment]), ignoreAbsent(err)
+		return keep.Packs[o.name]
 	case scratch:
-		return o.modified.After(keep.UnnamedSince), nil
+		return o.modified.After(keep.ScratchSince)
+	case string(Runs):
+		return keep.Runs[name]
 	}
-	return keep.Experiments[path.Base(o.name)], nil
+	return keep.Experiments[name]
 }

@@ -12,10 +12,6 @@ const (
 	// that only if maxPending bytes are in memory.
 	packSize   = 8 << 20
 	maxPending = 2 * packSize
-	// Outputs are mostly read in the order that they were written, so one read
-	// fetches many; on S3 that is the difference between one request and thousands.
-	readAhead   = 256 << 10
-	keptWindows = 8
 	// lastWrite is how long a write may take after its work was told to stop.
 	lastWrite = 2 * time.Minute
 )
@@ -25,7 +21,11 @@ type View struct {
 	ctx    context.Context
 	store  *Store
 	origin Origin
-	fresh  bool
+	scope  scope
+
+	shared       bool // other runs have stored outputs
+	revisedPacks []string
+	anyRevised   bool
 
 	writing sync.Mutex // held while a pack is written
 
@@ -33,21 +33,32 @@ type View struct {
 	queue       []output // what was Put and is not yet stored, in order
 	queueSize   int64
 	pending     map[Key]output // the same, by key
-	windows     []window
+	windows     []*window
+	prefetched  []*window
 	checkpoints map[Key]bool
 }
 
-type window struct {
-	pack   *pack
-	offset int64
-	data   []byte
-}
-
-// View returns the outputs stored by now. A fresh view has only its own run's.
-// Call Flush to store what was Put.
+// View returns the outputs stored by now. A fresh view has only its own run's, and
+// those take the place of the others for every later view. Call Flush to store what was Put.
 func (s *Store) View(ctx context.Context, origin Origin, fresh bool) (*View, error) {
-	v := &View{ctx: ctx, store: s, origin: origin, fresh: fresh, pending: map[Key]output{}, checkpoints: map[Key]bool{}}
-	return v, s.refresh(ctx)
+	if err := s.refresh(ctx); err != nil {
+		return nil, err
+	}
+	present, seen := s.index.snapshot()
+	v := &View{
+		ctx: ctx, store: s, origin: origin, scope: scope{origin.Run, fresh, seen},
+		pending: map[Key]output{}, checkpoints: map[Key]bool{},
+	}
+	for name, p := range present {
+		v.shared = v.shared || p.origin.Run != origin.Run
+		if isRevised(name) {
+			v.revisedPacks = append(v.revisedPacks, name)
+		}
+	}
+	slices.Sort(v.revisedPacks)
+	// Another batch of a fresh run may revise an output at any moment.
+	v.anyRevised = len(v.revisedPacks) > 0 || fresh && v.shared
+	return v, nil
 }
 
 // Provenance says where an output came from.
@@ -64,7 +75,7 @@ func (v *View) Provenance(key Key) (Provenance, bool) {
 	if o, ok := v.pending[key]; ok {
 		return Provenance{v.origin, "", float64(o.Seconds)}, true
 	}
-	at, in := v.store.index.find(key, v.origin.Run, v.fresh)
+	at, in := v.store.index.find(key, v.scope)
 	if in == nil {
 		return Provenance{}, false
 	}
@@ -85,7 +96,7 @@ func (v *View) Get(key Key) ([]byte, error) {
 		return o.data, nil
 	}
 	for {
-		at, in := v.store.index.find(key, v.origin.Run, v.fresh)
+		at, in := v.store.index.find(key, v.scope)
 		if in == nil {
 			return nil, nil
 		}
@@ -96,32 +107,14 @@ func (v *View) Get(key Key) ([]byte, error) {
 		if err := ignoreAbsent(err); err != nil {
 			return nil, err
 		}
-		v.store.index.forget(key, at)
+		v.store.index.markDamaged(key, at)
 	}
-}
-
-func (v *View) read(in *pack, at location) ([]byte, error) {
-	for _, w := range v.windows {
-		if start := at.offset - w.offset; w.pack == in && start >= 0 && start+at.size <= int64(len(w.data)) {
-			return w.data[start : start+at.size], nil
-		}
-	}
-	data, err := v.store.backend.read(v.ctx, in.name, at.offset, max(at.size, readAhead))
-	if err != nil {
-		return nil, v.store.wrap("read", err)
-	}
-	if int64(len(data)) < at.size {
-		return nil, ErrAbsent
-	}
-	if at.size < readAhead {
-		v.windows = slices.Insert(v.windows[:min(len(v.windows), keptWindows-1)], 0, window{in, at.offset, data})
-	}
-	return data[:at.size], nil
 }
 
 // Put adds an output, which it keeps, to the next pack.
 func (v *View) Put(key Key, data []byte, seconds float64, reusable bool) error {
-	o := output{entry{key, int64(len(data)), checksum(data), float32(seconds), reusable}, data}
+	e := entry{key, int64(len(data)), checksum(data), float32(seconds), reusable}
+	o := output{e, v.revisionFor(e), data}
 	v.mu.Lock()
 	v.queue, v.queueSize, v.pending[key] = append(v.queue, o), v.queueSize+o.Size, o
 	size := v.queueSize

@@ -58,7 +58,7 @@ func (e *Env) Resume() ([]byte, error) {
 	if e.session.Store == nil {
 		return nil, nil
 	}
-	return e.session.Store.Checkpoint(e.node.Key)
+	return e.session.Store.Checkpoint(e.node.KeyUnder(e.session.Revisions))
 }
 
 // Checkpoint saves the stage's state if some seconds have passed, or if the
@@ -71,7 +71,7 @@ func (e *Env) Checkpoint(state func() ([]byte, error)) error {
 	}
 	data, err := state()
 	if err == nil {
-		err = e.session.Store.SaveCheckpoint(e.node.Key, data)
+		err = e.session.Store.SaveCheckpoint(e.node.KeyUnder(e.session.Revisions), data)
 	}
 	e.checkpointed = time.Now()
 	return errors.Join(err, stopping)

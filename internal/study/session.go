@@ -22,11 +22,12 @@ type Store interface {
 
 // Session runs the graphs of trials. Only Memo is required.
 type Session struct {
-	Memo     *Memo
-	Store    Store
-	Threads  func() int
-	Progress func(done, total int)
-	Note     func(string)
+	Memo      *Memo
+	Store     Store
+	Revisions Revisions // of the Store
+	Threads   func() int
+	Progress  func(done, total int)
+	Note      func(string)
 	// Start runs a policy's program; it is nil where programs are not allowed.
 	Start func(context.Context, *Program) (Conversation, error)
 	Log   *slog.Logger
@@ -35,7 +36,7 @@ type Session struct {
 // Ensure makes sure that the output of a stored stage is in the store, even if
 // that output is a Failure. What it needs and the store lacks is computed too.
 func (s *Session) Ensure(ctx context.Context, node *Node) error {
-	if s.Store.Has(node.Key) {
+	if s.Store.Has(node.KeyUnder(s.Revisions)) {
 		return nil
 	}
 	_, _, err := s.produce(ctx, node)
@@ -53,12 +54,12 @@ func (s *Session) Verdict(ctx context.Context, last *Node) (Verdict, error) {
 func (s *Session) Output(ctx context.Context, node *Node) (any, error) {
 	switch node.Stage.Kind {
 	case Prepare, Derive:
-		return s.Memo.get(ctx, node.Key, func() (any, error) {
+		return s.Memo.get(ctx, node.valueKey(s.Revisions), func() (any, error) {
 			output, _, err := s.compute(ctx, node)
 			return output, err
 		})
 	case Train, Forecast:
-		return s.Memo.get(ctx, node.Key, func() (any, error) { return s.load(ctx, node) })
+		return s.Memo.get(ctx, node.valueKey(s.Revisions), func() (any, error) { return s.load(ctx, node) })
 	default:
 		// A schedule has one reader, so it would only crowd the memo.
 		return s.load(ctx, node)
@@ -72,7 +73,7 @@ func (s *Session) load(ctx context.Context, node *Node) (any, error) {
 		output, _, err := s.compute(ctx, node)
 		return output, err
 	}
-	data, err := s.Store.Get(node.Key)
+	data, err := s.Store.Get(node.KeyUnder(s.Revisions))
 	if data == nil && err == nil {
 		var same any
 		// Other outputs stay in the memo, where a copy holds on to less.
@@ -105,7 +106,7 @@ func (s *Session) produce(ctx context.Context, node *Node) (data []byte, same an
 			same = output
 		}
 	}
-	return data, same, s.Store.Put(node.Key, data, seconds, failure == nil || failure.Status == StatusInfeasible)
+	return data, same, s.Store.Put(node.KeyUnder(s.Revisions), data, seconds, failure == nil || failure.Status == StatusInfeasible)
 }
 
 func (s *Session) compute(ctx context.Context, node *Node) (output any, seconds float64, err error) {
