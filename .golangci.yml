@@ -23,12 +23,22 @@ linters:
         embedding:
           files: ["!${base-path}/starter/**", "!**/internal/devserver/**", "!**/e2e/doc.go"]
           deny:
-            - {pkg: github.com/wattflow/wattflow/internal/devserver, desc: only the starter embeds the server}
+            - {pkg: github.com/wattflow/wattflow/internal/devserver, desc: only the starter's main embeds the server}
         registry:
-          files: ["!${base-path}/starter/**", "!${base-path}/worker/**", "!${base-path}/bench/**", "!**/internal/study/**", "!$test"]
-          list-mode: lax
+          files: ["!${base-path}/internal/cli/**", "!${base-path}/worker/**", "!${base-path}/bench/**", "!${base-path}/internal/studies/studies.go", "!$test"]
           deny:
-            - {pkg: github.com/wattflow/wattflow/internal/study/, desc: the runner knows no study by name}
+            - {pkg: github.com/wattflow/wattflow/internal/studies, desc: only the programs and the registry know a study by name}
+        commands:
+          files: ["!${base-path}/starter/**", "!${base-path}/internal/cli/**", "!$test"]
+          deny:
+            - {pkg: github.com/wattflow/wattflow/internal/cli, desc: the commands are the top layer}
+        temporal:
+          files:
+            - "${base-path}/{config,datasets}/**"
+            - "${base-path}/internal/{base,cli,cloud,energy,numeric,outside,report,results,runner,store,studies,study}/**"
+            - "!$test"
+          deny:
+            - {pkg: go.temporal.io, desc: "only the lab, workflows and activities know Temporal"}
         workflows:
           files: ["${base-path}/workflows/**", "!$test"]
           list-mode: lax
@@ -39,84 +49,80 @@ linters:
             - github.com/wattflow/wattflow/internal/cloud$
             - github.com/wattflow/wattflow/internal/runner$
             - github.com/wattflow/wattflow/internal/study$
-        activities:
-          files: ["${base-path}/activities/**", "!$test"]
+        below-workflows:
+          files: ["${base-path}/activities/**", "${base-path}/internal/{cloud,outside,results,runner,store}/**", "!$test"]
           deny:
-            - {pkg: github.com/wattflow/wattflow/workflows, desc: activities are below workflows}
-            - {pkg: github.com/wattflow/wattflow/internal/lab, desc: activities are below the lab}
+            - {pkg: github.com/wattflow/wattflow/workflows, desc: this is below workflows}
+            - {pkg: github.com/wattflow/wattflow/internal/lab, desc: this is below the lab}
+        infrastructure:
+          files: ["${base-path}/internal/{cloud,outside,report,results,runner,store}/**", "!$test"]
+          deny:
+            - {pkg: github.com/wattflow/wattflow/activities, desc: infrastructure is below activities}
+            - {pkg: github.com/wattflow/wattflow/internal/energy, desc: infrastructure knows nothing of what the studies model}
         config:
           files: ["${base-path}/config/**", "!$test"]
           list-mode: lax
           deny:
-            - {pkg: github.com/wattflow/wattflow, desc: config needs only the study interface and parameters}
+            - {pkg: github.com/wattflow/wattflow, desc: config needs only the study interface}
           allow:
-            - github.com/wattflow/wattflow/internal/param$
+            - github.com/wattflow/wattflow/internal/base/
             - github.com/wattflow/wattflow/internal/study$
         studies:
-          files: ["**/internal/study/**", "!**/internal/study/all/**", "!**/internal/study/studytest/**", "!$test"]
+          files: ["${base-path}/internal/studies/*/**", "${base-path}/internal/energy/forecasting/**", "!$test"]
           list-mode: lax
           deny:
-            - {pkg: go.temporal.io, desc: a study knows nothing of Temporal}
             - {pkg: github.com/wattflow/wattflow, desc: a study imports no other study and no infrastructure}
           allow:
             - github.com/wattflow/wattflow/datasets
+            - github.com/wattflow/wattflow/internal/base/
             - github.com/wattflow/wattflow/internal/cloud$
-            - github.com/wattflow/wattflow/internal/codec$
-            - github.com/wattflow/wattflow/internal/forecast$
-            - github.com/wattflow/wattflow/internal/kriging$
-            - github.com/wattflow/wattflow/internal/m5p$
-            - github.com/wattflow/wattflow/internal/milp$
-            - github.com/wattflow/wattflow/internal/minheap$
-            - github.com/wattflow/wattflow/internal/param$
-            - github.com/wattflow/wattflow/internal/rng$
-            - github.com/wattflow/wattflow/internal/sqp$
-            - github.com/wattflow/wattflow/internal/stats$
+            - github.com/wattflow/wattflow/internal/energy/
+            - github.com/wattflow/wattflow/internal/numeric/
             - github.com/wattflow/wattflow/internal/study$
-            - github.com/wattflow/wattflow/internal/study/forecasting$
-            - github.com/wattflow/wattflow/internal/tasks$
-        shared:
-          files: ["${base-path}/internal/forecast/**", "${base-path}/internal/tasks/**", "${base-path}/internal/cloud/**", "!$test"]
+        study:
+          files: ["${base-path}/internal/study/*.go", "${base-path}/internal/cloud/*.go", "!$test"]
           list-mode: lax
           deny:
-            - {pkg: go.temporal.io, desc: what studies share knows nothing of Temporal}
-            - {pkg: github.com/wattflow/wattflow, desc: what studies share stands on datasets and numerics}
+            - {pkg: github.com/wattflow/wattflow, desc: an interface knows none of what fills it in}
+          allow:
+            - github.com/wattflow/wattflow/datasets$
+            - github.com/wattflow/wattflow/internal/base/
+            - github.com/wattflow/wattflow/internal/cloud$
+            - github.com/wattflow/wattflow/internal/numeric/
+        energy:
+          files: ["${base-path}/internal/energy/**", "!${base-path}/internal/energy/forecasting/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/wattflow/wattflow, desc: the energy engines know no study}
           allow:
             - github.com/wattflow/wattflow/datasets
-            - github.com/wattflow/wattflow/internal/codec$
-            - github.com/wattflow/wattflow/internal/deepar$
-            - github.com/wattflow/wattflow/internal/param$
-            - github.com/wattflow/wattflow/internal/rng$
+            - github.com/wattflow/wattflow/internal/base/
+            - github.com/wattflow/wattflow/internal/energy/
+            - github.com/wattflow/wattflow/internal/numeric/
         datasets:
           files: ["${base-path}/datasets/**", "!$test"]
           list-mode: lax
           deny:
-            - {pkg: github.com/wattflow/wattflow, desc: datasets stand on parameters alone}
+            - {pkg: github.com/wattflow/wattflow, desc: datasets stand on the base alone}
           allow:
             - github.com/wattflow/wattflow/datasets
-            - github.com/wattflow/wattflow/internal/charset$
-            - github.com/wattflow/wattflow/internal/param$
-            - github.com/wattflow/wattflow/internal/rng$
-        numerics:
-          files:
-            - "**/internal/{param,codec,rng,deepar,kriging,sqp,m5p,milp,minheap,stats}/**"
-            - "!$test"
+            - github.com/wattflow/wattflow/internal/base/
+            - github.com/wattflow/wattflow/internal/numeric/rng$
+        numeric:
+          files: ["${base-path}/internal/numeric/**", "!$test"]
           list-mode: lax
           deny:
-            - {pkg: go.temporal.io, desc: an engine knows nothing of Temporal}
-            - {pkg: github.com/wattflow/wattflow, desc: an engine imports only other engines}
+            - {pkg: github.com/wattflow/wattflow, desc: a numerical method knows nothing of the product}
           allow:
-            - github.com/wattflow/wattflow/internal/charset$
-            - github.com/wattflow/wattflow/internal/child$
-            - github.com/wattflow/wattflow/internal/deepar/
-            - github.com/wattflow/wattflow/internal/sqp$
-        infrastructure:
-          files:
-            - "**/internal/{store,results,report,runner,outside,openstack,guest}/**"
-            - "!$test"
+            - github.com/wattflow/wattflow/internal/base/
+            - github.com/wattflow/wattflow/internal/numeric/
+        base:
+          files: ["${base-path}/internal/base/**", "!$test"]
+          list-mode: lax
           deny:
-            - {pkg: go.temporal.io, desc: infrastructure knows nothing of Temporal}
-            - {pkg: github.com/wattflow/wattflow/workflows, desc: infrastructure is below workflows}
-            - {pkg: github.com/wattflow/wattflow/activities, desc: infrastructure is below activities}
+            - {pkg: github.com/wattflow/wattflow, desc: the base stands on nothing of ours}
+          allow:
+            - github.com/wattflow/wattflow/internal/base/
 
 issues:
   max-issues-per-linter: 0

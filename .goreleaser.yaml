@@ -13,7 +13,7 @@ builds:
     goarch: [amd64, arm64]
     flags: [-trimpath]
     ldflags:
-      - -s -w -X github.com/wattflow/wattflow/internal/version.release=v{{ .Version }}
+      - -s -w -X github.com/wattflow/wattflow/internal/base/version.release=v{{ .Version }}
     mod_timestamp: "{{ .CommitTimestamp }}"
   - <<: *program
     id: worker

@@ -12,8 +12,8 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/wattflow/wattflow/internal/child"
-	"github.com/wattflow/wattflow/internal/milp"
+	"github.com/wattflow/wattflow/internal/base/child"
+	"github.com/wattflow/wattflow/internal/numeric/milp"
 	"github.com/wattflow/wattflow/internal/runner"
 )
 

@@ -13,7 +13,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/testsuite"
 
-	"github.com/wattflow/wattflow/internal/milp"
+	"github.com/wattflow/wattflow/internal/numeric/milp"
 	"github.com/wattflow/wattflow/internal/runner"
 )
 

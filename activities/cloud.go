@@ -7,7 +7,7 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/wattflow/wattflow/internal/cloud"
-	"github.com/wattflow/wattflow/internal/guest"
+	"github.com/wattflow/wattflow/internal/cloud/guest"
 )
 
 // Cloud holds the activities that talk to a cloud. Each is one call of a

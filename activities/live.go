@@ -8,7 +8,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/wattflow/wattflow/internal/cloud"
-	"github.com/wattflow/wattflow/internal/guest"
+	"github.com/wattflow/wattflow/internal/cloud/guest"
 	"github.com/wattflow/wattflow/internal/runner"
 	"github.com/wattflow/wattflow/internal/store"
 )

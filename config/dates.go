@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 const (

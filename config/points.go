@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 	"github.com/wattflow/wattflow/internal/study"
 )
 

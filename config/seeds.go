@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 type seedsEntry struct {

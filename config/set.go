@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 func applySet(d *param.Decoder, root *param.Value, set string) *param.Value {

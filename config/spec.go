@@ -12,7 +12,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 	"github.com/wattflow/wattflow/internal/study"
 )
 

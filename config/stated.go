@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // States reports whether the spec as it was written gives the baseline a value for a

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/datasets/internal/series"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // Entry is a built-in sample or a generator.

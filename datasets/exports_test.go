@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/datasets"
-	"github.com/wattflow/wattflow/internal/codec"
+	"github.com/wattflow/wattflow/internal/base/codec"
 )
 
 func fenced(text string) string { return "```csv\n" + text + "```\n" }

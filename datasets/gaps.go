@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/datasets/internal/cell"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // gaps returns the runs of unknown values.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/wattflow/wattflow/datasets/internal/clock"
 	"github.com/wattflow/wattflow/datasets/internal/synth"
-	"github.com/wattflow/wattflow/internal/param"
-	"github.com/wattflow/wattflow/internal/rng"
+	"github.com/wattflow/wattflow/internal/base/param"
+	"github.com/wattflow/wattflow/internal/numeric/rng"
 )
 
 // maxGeneratedValues keeps a slip in a spec from filling the memory.

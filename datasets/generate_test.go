@@ -12,7 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/wattflow/wattflow/datasets"
-	"github.com/wattflow/wattflow/internal/codec"
+	"github.com/wattflow/wattflow/internal/base/codec"
 )
 
 func TestGeneratedSunFollowsLatitudeAndSeason(t *testing.T) {

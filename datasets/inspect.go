@@ -12,7 +12,7 @@ import (
 	"github.com/wattflow/wattflow/datasets/internal/layout"
 	"github.com/wattflow/wattflow/datasets/internal/series"
 	"github.com/wattflow/wattflow/datasets/internal/sheet"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // Inspection is what was understood of a file, and what was assumed.

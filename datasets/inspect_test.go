@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/wattflow/wattflow/datasets"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 func TestInspectTellsKindsApart(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/datasets/internal/cell"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // Text returns the inspection for a terminal.

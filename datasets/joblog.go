@@ -6,7 +6,7 @@ import (
 
 	"github.com/wattflow/wattflow/datasets/internal/sacct"
 	"github.com/wattflow/wattflow/datasets/internal/sheet"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // The formats of a job log.

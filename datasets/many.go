@@ -8,7 +8,7 @@ import (
 
 	"github.com/wattflow/wattflow/datasets/internal/naming"
 	"github.com/wattflow/wattflow/datasets/internal/series"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // ManySource is one or more series of any quantity: a file, several files, a

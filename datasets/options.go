@@ -8,7 +8,7 @@ import (
 	"github.com/wattflow/wattflow/datasets/internal/clock"
 	"github.com/wattflow/wattflow/datasets/internal/series"
 	"github.com/wattflow/wattflow/datasets/internal/units"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // FileOptions settle what any table can leave open. The zero value is fine.

@@ -7,7 +7,7 @@ import (
 	"github.com/wattflow/wattflow/datasets/internal/cell"
 	"github.com/wattflow/wattflow/datasets/internal/clock"
 	"github.com/wattflow/wattflow/datasets/internal/timeline"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // reshape applies the options year and step.

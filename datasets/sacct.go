@@ -15,7 +15,7 @@ import (
 	"github.com/wattflow/wattflow/datasets/internal/cell"
 	"github.com/wattflow/wattflow/datasets/internal/layout"
 	"github.com/wattflow/wattflow/datasets/internal/sacct"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 var noLimit = []string{"unlimited", "partition_limit", "invalid"}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/wattflow/wattflow/datasets/internal/series"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // SeriesFile is the part that all sources of one series share.

@@ -13,7 +13,7 @@ import (
 	"github.com/wattflow/wattflow/datasets/internal/clock"
 	"github.com/wattflow/wattflow/datasets/internal/layout"
 	"github.com/wattflow/wattflow/datasets/internal/sheet"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // ReadTable reads the declared columns of a table in any container and layout

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/wattflow/wattflow/internal/param"
-	"github.com/wattflow/wattflow/internal/rng"
+	"github.com/wattflow/wattflow/internal/base/param"
+	"github.com/wattflow/wattflow/internal/numeric/rng"
 )
 
 // TaskGenerator makes tasks for any period. The default count and share of

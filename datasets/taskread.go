@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/datasets/internal/layout"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 var taskColumns = []Column{

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // TaskKind says when a task may run.

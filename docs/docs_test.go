@@ -14,10 +14,10 @@ import (
 	"testing"
 
 	"github.com/wattflow/wattflow/config"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 	"github.com/wattflow/wattflow/internal/results"
+	"github.com/wattflow/wattflow/internal/studies"
 	"github.com/wattflow/wattflow/internal/study"
-	"github.com/wattflow/wattflow/internal/study/all"
 )
 
 var update = flag.Bool("update", false, "rewrite reference.md")
@@ -60,7 +60,7 @@ func (p *page) columns(title string, columns []study.Column) {
 func reference() string {
 	var p page
 	p.WriteString("# Keys and columns\n\nThis page is generated from the definitions that validate specs and write tables.\n\n[Every study](#every-study)")
-	for _, name := range all.Studies.Names() {
+	for _, name := range studies.All.Names() {
 		fmt.Fprintf(&p, " · [%s](#%[1]s)", name)
 	}
 	p.WriteString("\n\n## Every study\n")
@@ -69,7 +69,7 @@ func reference() string {
 		p.columns(fmt.Sprintf("`%s`: %s.", table.Name, table.Doc), table.Columns)
 	}
 	p.WriteString("\n`trials` and `summary` also have a column per swept key, and `trials` has the study's metrics. Each detail table begins with `trial_id`.\n")
-	for _, s := range all.Studies {
+	for _, s := range studies.All {
 		fmt.Fprintf(&p, "\n## %s\n\n[The study's page](studies/%[1]s.md): %s.\n", s.Name, s.Summary)
 		p.keys("Parameters:", param.Describe("params", s.Params))
 		p.WriteString("\n<details><summary>Inputs and their options</summary>\n")
@@ -147,11 +147,11 @@ func TestTheReadmeListsEveryPage(t *testing.T) {
 
 func TestExamplesAreValid(t *testing.T) {
 	paths, err := filepath.Glob("../examples/*.yaml")
-	if err != nil || len(paths) < len(all.Studies) {
+	if err != nil || len(paths) < len(studies.All) {
 		t.Errorf("there are only the examples %v (%v)", paths, err)
 	}
 	for _, path := range paths {
-		spec, err := config.Load(path, nil, all.Studies)
+		spec, err := config.Load(path, nil, studies.All)
 		if err == nil {
 			_, err = spec.ReadInputs(t.Context(), new(study.Memo), config.AnyTools)
 		}

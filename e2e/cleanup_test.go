@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/wattflow/wattflow/internal/openstack/openstacktest"
+	"github.com/wattflow/wattflow/internal/cloud/openstack/openstacktest"
 )
 
 // leaveServers starts a trial whose job's server needs a new flavor, and ends the process as that server is created.

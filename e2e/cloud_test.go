@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wattflow/wattflow/internal/openstack/openstacktest"
+	"github.com/wattflow/wattflow/internal/cloud/openstack/openstacktest"
 )
 
 const cloudSpec = `name: cloud

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wattflow/wattflow/internal/openstack/openstacktest"
+	"github.com/wattflow/wattflow/internal/cloud/openstack/openstacktest"
 )
 
 func TestOnePruneFreesAFullDisk(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/wattflow/wattflow/internal/openstack/openstacktest"
+	"github.com/wattflow/wattflow/internal/cloud/openstack/openstacktest"
 )
 
 func TestCloudManual(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wattflow/wattflow/internal/study/all"
+	"github.com/wattflow/wattflow/internal/studies"
 	"github.com/wattflow/wattflow/internal/testenv"
 )
 
@@ -115,7 +115,7 @@ func TestManual(t *testing.T) {
 			r.follow()
 		})
 	}
-	for _, study := range all.Studies.Names() {
+	for _, study := range studies.All.Names() {
 		t.Run("init "+study, func(t *testing.T) {
 			t.Parallel()
 			s := newSite(t)

@@ -11,7 +11,7 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 
-	"github.com/wattflow/wattflow/internal/openstack/openstacktest"
+	"github.com/wattflow/wattflow/internal/cloud/openstack/openstacktest"
 )
 
 func (s *cloudSite) wantServer(id, status string, vcpus int, actions string) {

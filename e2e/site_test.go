@@ -18,7 +18,7 @@ import (
 
 	"go.temporal.io/sdk/log"
 
-	"github.com/wattflow/wattflow/internal/child"
+	"github.com/wattflow/wattflow/internal/base/child"
 )
 
 // patience is long because no test here is about speed, and CI machines are busy.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/wattflow/wattflow/config"
 	"github.com/wattflow/wattflow/internal/runner"
+	"github.com/wattflow/wattflow/internal/studies"
 	"github.com/wattflow/wattflow/internal/study"
-	"github.com/wattflow/wattflow/internal/study/all"
 )
 
 // smallGridTrials take as long as smallTrials.
@@ -29,7 +29,7 @@ detail: none
 
 // bareLoop runs a spec's stages on all cores, with no Temporal, no store and no tables.
 func bareLoop(s *site, path string, sets ...string) time.Duration {
-	spec, err := config.Load(s.path(path), sets, all.Studies)
+	spec, err := config.Load(s.path(path), sets, studies.All)
 	s.must(err)
 	runner.CollectLessOften() // as a worker does
 	const stride = 100

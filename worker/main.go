@@ -15,9 +15,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wattflow/wattflow/config"
+	"github.com/wattflow/wattflow/internal/base/version"
 	"github.com/wattflow/wattflow/internal/lab"
-	"github.com/wattflow/wattflow/internal/study/all"
-	"github.com/wattflow/wattflow/internal/version"
+	"github.com/wattflow/wattflow/internal/studies"
 )
 
 func main() {
@@ -57,7 +57,7 @@ func work(ctx context.Context, settings config.Settings) error {
 		return err
 	}
 	defer monitor.close()
-	l, err := lab.Open(ctx, lab.Options{Settings: settings, Studies: all.Studies, Log: os.Stderr, Metrics: monitor.metrics})
+	l, err := lab.Open(ctx, lab.Options{Settings: settings, Studies: studies.All, Log: os.Stderr, Metrics: monitor.metrics})
 	if err != nil {
 		return err
 	}

@@ -14,8 +14,8 @@ import (
 	"go.temporal.io/sdk/testsuite"
 
 	"github.com/wattflow/wattflow/activities"
-	"github.com/wattflow/wattflow/internal/openstack"
-	"github.com/wattflow/wattflow/internal/openstack/openstacktest"
+	"github.com/wattflow/wattflow/internal/cloud/openstack"
+	"github.com/wattflow/wattflow/internal/cloud/openstack/openstacktest"
 	"github.com/wattflow/wattflow/workflows"
 )
 

@@ -19,7 +19,7 @@ import (
 
 	"github.com/wattflow/wattflow/activities"
 	"github.com/wattflow/wattflow/config"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 	"github.com/wattflow/wattflow/internal/runner"
 	"github.com/wattflow/wattflow/internal/store"
 	"github.com/wattflow/wattflow/internal/study"

@@ -19,13 +19,13 @@ import (
 
 	"github.com/wattflow/wattflow/activities"
 	"github.com/wattflow/wattflow/config"
-	"github.com/wattflow/wattflow/internal/openstack/openstacktest"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
+	"github.com/wattflow/wattflow/internal/cloud/openstack/openstacktest"
 	"github.com/wattflow/wattflow/internal/results"
 	"github.com/wattflow/wattflow/internal/runner"
 	"github.com/wattflow/wattflow/internal/store"
+	"github.com/wattflow/wattflow/internal/studies/rightsize"
 	"github.com/wattflow/wattflow/internal/study"
-	"github.com/wattflow/wattflow/internal/study/rightsize"
 	"github.com/wattflow/wattflow/workflows"
 )
 

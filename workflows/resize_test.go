@@ -9,7 +9,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/wattflow/wattflow/internal/cloud"
-	"github.com/wattflow/wattflow/internal/openstack/openstacktest"
+	"github.com/wattflow/wattflow/internal/cloud/openstack/openstacktest"
 	"github.com/wattflow/wattflow/workflows"
 )
 

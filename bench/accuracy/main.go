@@ -17,9 +17,9 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/wattflow/wattflow/internal/forecast"
-	"github.com/wattflow/wattflow/internal/param"
-	"github.com/wattflow/wattflow/internal/study/forecasting"
+	"github.com/wattflow/wattflow/internal/base/param"
+	"github.com/wattflow/wattflow/internal/energy/forecast"
+	"github.com/wattflow/wattflow/internal/energy/forecasting"
 )
 
 type options struct {

@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/wattflow/wattflow/internal/forecast"
+	"github.com/wattflow/wattflow/internal/energy/forecast"
 )
 
 const peerBatches = 2500

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/wattflow/wattflow/config"
+	"github.com/wattflow/wattflow/internal/studies"
 	"github.com/wattflow/wattflow/internal/study"
-	"github.com/wattflow/wattflow/internal/study/all"
 	"github.com/wattflow/wattflow/internal/testenv"
 )
 
@@ -100,7 +100,7 @@ func TestSpecsAreValid(t *testing.T) {
 	}
 	for _, e := range experiments {
 		unused = slices.DeleteFunc(unused, func(path string) bool { return path == e.path() })
-		spec, err := config.Load(e.path(), e.sets, all.Studies)
+		spec, err := config.Load(e.path(), e.sets, studies.All)
 		if err == nil {
 			_, err = spec.ReadInputs(t.Context(), new(study.Memo), config.AnyTools)
 		}

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/wattflow/wattflow/internal/numeric/stats"
 	"github.com/wattflow/wattflow/internal/results"
-	"github.com/wattflow/wattflow/internal/stats"
 )
 
 // trials are rows of a trials table. A cell is under its column's name, or under the

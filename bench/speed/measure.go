@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/wattflow/wattflow/internal/deepar"
-	"github.com/wattflow/wattflow/internal/deepar/kernel"
+	"github.com/wattflow/wattflow/internal/numeric/deepar"
+	"github.com/wattflow/wattflow/internal/numeric/deepar/kernel"
 	"github.com/wattflow/wattflow/internal/testenv"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 	"github.com/wattflow/wattflow/internal/testenv"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/wattflow/wattflow/internal/param"
-	"github.com/wattflow/wattflow/internal/rng"
+	"github.com/wattflow/wattflow/internal/base/param"
+	"github.com/wattflow/wattflow/internal/numeric/rng"
 )
 
 const maxGeneratedTasks = 2_000_000

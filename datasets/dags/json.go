@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // scalar is a JSON string or number as text, so that 7 may be an ID and a bad

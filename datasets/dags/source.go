@@ -14,7 +14,7 @@ import (
 
 	"github.com/wattflow/wattflow/datasets"
 	"github.com/wattflow/wattflow/datasets/internal/naming"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // Graph is one workflow. It has at least one task, no cycle, and no two edges

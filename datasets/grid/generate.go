@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wattflow/wattflow/internal/param"
-	"github.com/wattflow/wattflow/internal/rng"
+	"github.com/wattflow/wattflow/internal/base/param"
+	"github.com/wattflow/wattflow/internal/numeric/rng"
 )
 
 // JobGenerator makes jobs of log-normal work that arrive as a Poisson stream.

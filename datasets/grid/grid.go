@@ -8,7 +8,7 @@ import (
 	"math"
 
 	"github.com/wattflow/wattflow/datasets"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // version rises whenever the same source would load differently.

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/wattflow/wattflow/datasets"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // Job is a piece of work for one resource. Its numbers are finite and not negative.

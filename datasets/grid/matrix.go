@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/wattflow/wattflow/datasets"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // Matrix is the expected time to compute (ETC) of each job on each resource.

@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/wattflow/wattflow/datasets"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // Resource runs one job at a time.

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/wattflow/wattflow/datasets"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // PowerCurve is a server's measured power from idle to full load, as SPECpower

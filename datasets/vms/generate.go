@@ -10,8 +10,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/wattflow/wattflow/internal/param"
-	"github.com/wattflow/wattflow/internal/rng"
+	"github.com/wattflow/wattflow/internal/base/param"
+	"github.com/wattflow/wattflow/internal/numeric/rng"
 )
 
 // Generator makes web VMs. Each has a daily cycle of requests with bursts, or

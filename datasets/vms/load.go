@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // Quantity is something measured of a VM.

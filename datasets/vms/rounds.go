@@ -6,7 +6,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // Rounds is a load cut into rounds of one length.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/datasets"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // Source is the load of some VMs: tables, PlanetLab traces, Bitbrains traces or a generator.

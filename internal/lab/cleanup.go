@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/internal/cloud"
-	"github.com/wattflow/wattflow/internal/openstack"
+	"github.com/wattflow/wattflow/internal/cloud/openstack"
 )
 
 // Fate is what a cleanup does about a server or a flavor.

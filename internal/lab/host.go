@@ -11,7 +11,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/wattflow/wattflow/internal/disk"
+	"github.com/wattflow/wattflow/internal/base/disk"
 )
 
 // Whoever holds serverLock runs the embedded server, and takes readyLock once

@@ -21,7 +21,7 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/config"
-	"github.com/wattflow/wattflow/internal/disk"
+	"github.com/wattflow/wattflow/internal/base/disk"
 )
 
 // ownerKeyFile holds a self-signed certificate and its key. The embedded server

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wattflow/wattflow/internal/disk"
+	"github.com/wattflow/wattflow/internal/base/disk"
 	"github.com/wattflow/wattflow/internal/runner"
 	"github.com/wattflow/wattflow/internal/store"
 )

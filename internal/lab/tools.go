@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/config"
-	"github.com/wattflow/wattflow/internal/child"
-	"github.com/wattflow/wattflow/internal/milp"
+	"github.com/wattflow/wattflow/internal/base/child"
+	"github.com/wattflow/wattflow/internal/numeric/milp"
 	"github.com/wattflow/wattflow/internal/runner"
 	"github.com/wattflow/wattflow/internal/study"
 )

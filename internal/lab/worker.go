@@ -11,9 +11,9 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/wattflow/wattflow/activities"
-	"github.com/wattflow/wattflow/internal/milp"
-	"github.com/wattflow/wattflow/internal/openstack"
-	"github.com/wattflow/wattflow/internal/version"
+	"github.com/wattflow/wattflow/internal/base/version"
+	"github.com/wattflow/wattflow/internal/cloud/openstack"
+	"github.com/wattflow/wattflow/internal/numeric/milp"
 	"github.com/wattflow/wattflow/workflows"
 )
 

@@ -15,7 +15,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/wattflow/wattflow/internal/child"
+	"github.com/wattflow/wattflow/internal/base/child"
 	"github.com/wattflow/wattflow/internal/study"
 )
 

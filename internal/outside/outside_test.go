@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wattflow/wattflow/internal/base/param"
 	"github.com/wattflow/wattflow/internal/outside"
-	"github.com/wattflow/wattflow/internal/param"
 	"github.com/wattflow/wattflow/internal/study"
 	"github.com/wattflow/wattflow/internal/study/studytest"
 	"github.com/wattflow/wattflow/internal/testenv"

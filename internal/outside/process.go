@@ -8,7 +8,7 @@ import (
 	"os/exec"
 	"time"
 
-	"github.com/wattflow/wattflow/internal/child"
+	"github.com/wattflow/wattflow/internal/base/child"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"github.com/wattflow/wattflow/internal/report"
 	"github.com/wattflow/wattflow/internal/results"
 	"github.com/wattflow/wattflow/internal/runner"
-	"github.com/wattflow/wattflow/internal/study/all"
+	"github.com/wattflow/wattflow/internal/studies"
 	"github.com/wattflow/wattflow/internal/testenv"
 )
 
@@ -62,7 +62,7 @@ func TestEveryStudyDrawsItsPictures(t *testing.T) {
 			if name == "carbon" {
 				testenv.Program(t, "highs", "cbc")
 			}
-			drawn, declared := pictures(t, page(t, run(t, "study: "+name+"\n"+spec))), all.Studies.Find(name).Pictures
+			drawn, declared := pictures(t, page(t, run(t, "study: "+name+"\n"+spec))), studies.All.Find(name).Pictures
 			for _, picture := range declared {
 				if drawn[picture.Title] == "" {
 					t.Errorf("%q is not drawn", picture.Title)

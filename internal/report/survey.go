@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wattflow/wattflow/internal/stats"
+	"github.com/wattflow/wattflow/internal/numeric/stats"
 )
 
 // wildShare is a change so large that it says only how small the baseline is.

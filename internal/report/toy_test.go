@@ -16,8 +16,8 @@ import (
 	"github.com/wattflow/wattflow/internal/results"
 	"github.com/wattflow/wattflow/internal/runner"
 	"github.com/wattflow/wattflow/internal/store"
+	"github.com/wattflow/wattflow/internal/studies"
 	"github.com/wattflow/wattflow/internal/study"
-	"github.com/wattflow/wattflow/internal/study/all"
 )
 
 // The toy study's energy is scale × (100 + load + wait in hours + noise × seed), and
@@ -118,7 +118,7 @@ func newRunner(tb testing.TB) *runner.Runner {
 	tb.Helper()
 	s, err := store.Open(tb.Context(), tb.TempDir())
 	check(tb, err)
-	return &runner.Runner{Store: s, Studies: append(study.Registry{toy}, all.Studies...), Log: slog.New(slog.DiscardHandler)}
+	return &runner.Runner{Store: s, Studies: append(study.Registry{toy}, studies.All...), Log: slog.New(slog.DiscardHandler)}
 }
 
 // submit stores a spec, which is of the toy study unless it names another.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/wattflow/wattflow/internal/report"
 	"github.com/wattflow/wattflow/internal/results"
-	"github.com/wattflow/wattflow/internal/study/all"
+	"github.com/wattflow/wattflow/internal/studies"
 	"github.com/wattflow/wattflow/internal/testenv"
 )
 
@@ -208,7 +208,7 @@ func (s summary) checkFigures(t *testing.T, best, verdict string) {
 
 func TestVerdictsFollowFromTheSummary(t *testing.T) {
 	const specs = 8
-	for _, name := range all.Studies.Names() {
+	for _, name := range studies.All.Names() {
 		t.Run(name, func(t *testing.T) {
 			f, known := families[name]
 			if !known {

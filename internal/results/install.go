@@ -12,7 +12,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wattflow/wattflow/internal/disk"
+	"github.com/wattflow/wattflow/internal/base/disk"
 )
 
 // An install fills fillingFolder, writes movesFile, and renames the former to

@@ -10,8 +10,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/wattflow/wattflow/internal/base/version"
 	"github.com/wattflow/wattflow/internal/study"
-	"github.com/wattflow/wattflow/internal/version"
 )
 
 // Format is the version of the results folder's layout.

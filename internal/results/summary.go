@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/wattflow/wattflow/internal/stats"
+	"github.com/wattflow/wattflow/internal/numeric/stats"
 	"github.com/wattflow/wattflow/internal/study"
 )
 

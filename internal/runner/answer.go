@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wattflow/wattflow/internal/child"
+	"github.com/wattflow/wattflow/internal/base/child"
 	"github.com/wattflow/wattflow/internal/report"
 	"github.com/wattflow/wattflow/internal/results"
 	"github.com/wattflow/wattflow/internal/study"

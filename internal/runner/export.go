@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"github.com/wattflow/wattflow/config"
+	"github.com/wattflow/wattflow/internal/base/version"
 	"github.com/wattflow/wattflow/internal/report"
 	"github.com/wattflow/wattflow/internal/results"
 	"github.com/wattflow/wattflow/internal/study"
-	"github.com/wattflow/wattflow/internal/version"
 )
 
 // exporter streams trials, in their fixed order, into a results folder.

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/config"
-	"github.com/wattflow/wattflow/internal/codec"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/codec"
+	"github.com/wattflow/wattflow/internal/base/param"
 	"github.com/wattflow/wattflow/internal/results"
 	"github.com/wattflow/wattflow/internal/store"
 	"github.com/wattflow/wattflow/internal/study"

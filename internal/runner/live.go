@@ -6,7 +6,7 @@ import (
 	"errors"
 
 	"github.com/wattflow/wattflow/internal/cloud"
-	"github.com/wattflow/wattflow/internal/guest"
+	"github.com/wattflow/wattflow/internal/cloud/guest"
 	"github.com/wattflow/wattflow/internal/store"
 	"github.com/wattflow/wattflow/internal/study"
 )

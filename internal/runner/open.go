@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/config"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 	"github.com/wattflow/wattflow/internal/store"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/wattflow/wattflow/internal/child"
-	"github.com/wattflow/wattflow/internal/disk"
+	"github.com/wattflow/wattflow/internal/base/child"
+	"github.com/wattflow/wattflow/internal/base/disk"
 	"github.com/wattflow/wattflow/internal/store"
 )
 

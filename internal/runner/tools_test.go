@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/wattflow/wattflow/config"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 	"github.com/wattflow/wattflow/internal/results"
 	"github.com/wattflow/wattflow/internal/study"
 	"github.com/wattflow/wattflow/internal/testenv"

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/wattflow/wattflow/internal/codec"
+	"github.com/wattflow/wattflow/internal/base/codec"
 )
 
 // The catalog repeats the contents of many packs, so that a new process reads one

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/wattflow/wattflow/internal/disk"
+	"github.com/wattflow/wattflow/internal/base/disk"
 )
 
 // scratch is where a folder's objects are written before they are moved into place.

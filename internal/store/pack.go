@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wattflow/wattflow/internal/codec"
+	"github.com/wattflow/wattflow/internal/base/codec"
 )
 
 // Key identifies a stage's output.

@@ -25,7 +25,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/wattflow/wattflow/internal/disk"
+	"github.com/wattflow/wattflow/internal/base/disk"
 )
 
 // ErrAbsent says that an object is missing or damaged.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wattflow/wattflow/internal/disk"
+	"github.com/wattflow/wattflow/internal/base/disk"
 )
 
 // Keep says what a sweep leaves in the store.

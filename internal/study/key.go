@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/wattflow/wattflow/internal/codec"
+	"github.com/wattflow/wattflow/internal/base/codec"
 )
 
 // Key identifies a stage's output by everything that it depends on.

@@ -3,9 +3,9 @@ package study
 import (
 	"errors"
 
+	"github.com/wattflow/wattflow/internal/base/codec"
+	"github.com/wattflow/wattflow/internal/base/param"
 	"github.com/wattflow/wattflow/internal/cloud"
-	"github.com/wattflow/wattflow/internal/codec"
-	"github.com/wattflow/wattflow/internal/param"
 )
 
 // Live is a trial that acts on a real cloud. A workflow drives its job, and

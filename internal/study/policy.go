@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // PolicyInfo describes a built-in policy.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/wattflow/wattflow/internal/codec"
+	"github.com/wattflow/wattflow/internal/base/codec"
 )
 
 // Kind says when a stage runs, and whether its output is stored.

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/wattflow/wattflow/internal/codec"
+	"github.com/wattflow/wattflow/internal/base/codec"
 )
 
 // Definition is what a study declares. I and P are its inputs and parameters,

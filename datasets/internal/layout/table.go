@@ -13,7 +13,7 @@ import (
 	"github.com/wattflow/wattflow/datasets/internal/cell"
 	"github.com/wattflow/wattflow/datasets/internal/clock"
 	"github.com/wattflow/wattflow/datasets/internal/sheet"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // Note receives an assumption or a repair.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/wattflow/wattflow/datasets/internal/cell"
 	"github.com/wattflow/wattflow/datasets/internal/sheet"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // Command prints all that is read, in the form that leaves nothing open.

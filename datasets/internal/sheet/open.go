@@ -10,8 +10,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 
 	"github.com/wattflow/wattflow/datasets/internal/cell"
-	"github.com/wattflow/wattflow/internal/charset"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/charset"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 var errTooLarge = fmt.Errorf("the content is larger than the limit of %d MiB", maxBytes>>20)

@@ -15,7 +15,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/wattflow/wattflow/datasets/internal/cell"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // content returns a file's bytes, decompressed: all of them, or the first few if head is positive.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/datasets/internal/clock"
-	"github.com/wattflow/wattflow/internal/param"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 // MaxSteps is the limit on a series' length.

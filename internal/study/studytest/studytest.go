@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/wattflow/wattflow/config"
+	"github.com/wattflow/wattflow/internal/base/param"
 	"github.com/wattflow/wattflow/internal/outside"
-	"github.com/wattflow/wattflow/internal/param"
 	"github.com/wattflow/wattflow/internal/study"
 )
 

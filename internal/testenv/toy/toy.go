@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wattflow/wattflow/internal/param"
-	"github.com/wattflow/wattflow/internal/rng"
+	"github.com/wattflow/wattflow/internal/base/param"
+	"github.com/wattflow/wattflow/internal/numeric/rng"
 	"github.com/wattflow/wattflow/internal/study"
 )
 

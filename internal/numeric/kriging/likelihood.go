@@ -1,0 +1,126 @@
+package kriging
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/wattflow/wattflow/internal/numeric/sqp"
+)
+
+// factors is the generalised least-squares fit at one θ, with R = U'U and U⁻ᵀF = QG.
+type factors struct {
+	theta    []float64
+	r        *mat.SymDense
+	cholesky mat.Cholesky
+	u, g     blas64.Triangular
+	whitened *mat.Dense // U⁻ᵀF
+	beta     []float64
+	gamma    []float64 // R⁻¹(y − Fβ)
+	variance float64   // σ², of the scaled response
+}
+
+func (d *design) factorise(theta []float64) (*factors, error) {
+	m := len(d.sites)
+	f := &factors{theta: theta, r: mat.NewSymDense(m, nil), whitened: d.trend.matrix(d.sites)}
+	for i, site := range d.sites {
+		f.r.SetSym(i, i, 1+d.nuggets[i])
+		for j := range i {
+			f.r.SetSym(i, j, correlation(theta, site, d.sites[j]))
+		}
+	}
+	if !f.cholesky.Factorize(f.r) {
+		return nil, ErrSingular
+	}
+	var u mat.TriDense
+	f.cholesky.UTo(&u)
+	f.u = u.RawTriangular()
+	blas64.Trsm(blas.Left, blas.Trans, 1, f.u, f.whitened.RawMatrix())
+	residual := solve(blas.Trans, f.u, d.y)
+
+	var qr mat.QR
+	qr.Factorize(f.whitened)
+	_, terms := f.whitened.Dims()
+	f.beta = make([]float64, terms)
+	if qr.SolveVecTo(vector(f.beta), false, vector(residual)) != nil {
+		return nil, ErrSingular
+	}
+	var g mat.Dense
+	qr.RTo(&g)
+	f.g = mat.NewTriDense(terms, mat.Upper, g.RawMatrix().Data[:terms*terms]).RawTriangular()
+
+	blas64.Gemv(blas.NoTrans, -1, f.whitened.RawMatrix(), vector(f.beta).RawVector(), 1, vector(residual).RawVector())
+	f.variance = floats.Dot(residual, residual) / float64(m)
+	f.gamma = solve(blas.NoTrans, f.u, residual)
+	return f, nil
+}
+
+// logPsi returns the logarithm of ψ = σ² det(R)^(1/m), which falls as the likelihood rises.
+func (f *factors) logPsi() float64 {
+	return math.Log(f.variance) + f.cholesky.LogDet()/float64(len(f.gamma))
+}
+
+// misfit returns log ψ at θ = exp(logTheta), with its gradient
+//
+//	∂ log ψ = (1/m) Σᵢⱼ (R⁻¹ − γγ'/σ²)ᵢⱼ ∂Rᵢⱼ.
+func (d *design) misfit(logTheta, grad []float64) float64 {
+	f, err := d.factorise(exp(logTheta))
+	var inverse mat.SymDense
+	if err != nil || f.cholesky.InverseTo(&inverse) != nil {
+		return math.Inf(1)
+	}
+	clear(grad)
+	for i, a := range d.sites {
+		for j, b := range d.sites[:i] {
+			weight := 2 * f.r.At(i, j) * (inverse.At(i, j) - f.gamma[i]*f.gamma[j]/f.variance) / float64(len(d.sites))
+			for k, theta := range f.theta {
+				grad[k] -= weight * theta * (a[k] - b[k]) * (a[k] - b[k])
+			}
+		}
+	}
+	return f.logPsi()
+}
+
+// likeliestTheta minimises ψ. It has several minima, so the search starts from
+// the middle of the box, and from each input in turn mattering most.
+func (d *design) likeliestTheta(options Options) ([]float64, error) {
+	low, high := math.Log(cmp.Or(options.MinTheta, 0.1)), math.Log(cmp.Or(options.MaxTheta, 20))
+	all := func(share float64) []float64 { return slices.Repeat([]float64{low + share*(high-low)}, len(d.inputs)) }
+	// Where the trend alone fits, ψ is rounding error at every θ.
+	const exactFit = 1e-24
+	if f, err := d.factorise(exp(all(1))); err == nil && f.variance < exactFit {
+		return f.theta, nil
+	}
+	starts := [][]float64{all(0.5), all(1)}
+	for k := range d.inputs {
+		start := all(0.2)
+		start[k] = all(0.7)[k]
+		starts = append(starts, start)
+	}
+	best, err := sqp.MultiStart(sqp.Problem{Objective: d.misfit, Lower: all(0), Upper: all(1)}, starts)
+	if err != nil {
+		return nil, ErrSingular
+	}
+	return exp(best.X), nil
+}
+
+func exp(logs []float64) []float64 {
+	values := make([]float64, len(logs))
+	for k, log := range logs {
+		values[k] = math.Exp(log)
+	}
+	return values
+}
+
+func solve(how blas.Transpose, triangle blas64.Triangular, v []float64) []float64 {
+	v = slices.Clone(v)
+	blas64.Trsv(how, triangle, vector(v).RawVector())
+	return v
+}
+
+func vector(v []float64) *mat.VecDense { return mat.NewVecDense(len(v), v) }

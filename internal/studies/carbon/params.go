@@ -1,0 +1,109 @@
+package carbon
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/wattflow/wattflow/datasets"
+	"github.com/wattflow/wattflow/internal/base/param"
+	"github.com/wattflow/wattflow/internal/energy/tasks"
+)
+
+type inputs struct {
+	Tasks       datasets.TaskSource      `param:"tasks,required" doc:"tasks; those that arrive in the period are taken"`
+	Solar       datasets.SiteSolarSource `param:"solar" doc:"power of the site's panels; 0 if not given"`
+	BaseLoad    datasets.LoadSource      `param:"base_load" doc:"what the site draws besides its nodes; 0 if not given"`
+	Carbon      datasets.CarbonSource    `param:"carbon" doc:"carbon intensity of the grid; 0 if not given"`
+	Price       priceInput               `param:"price" doc:"price of imports, per kWh; 0 if not given"`
+	ExportPrice priceInput               `param:"export_price" doc:"price paid for exports, per kWh; 0 if not given"`
+}
+
+type params struct {
+	Dates        tasks.Dates   `param:",inline"`
+	Timezone     string        `param:"timezone" unset:"the first that an input names, or UTC" doc:"the site's zone, for days, months, tariffs and plans"`
+	Step         time.Duration `param:"step" min:"1m" max:"24h" unset:"the finest of the series" doc:"step on which the series are joined and billed"`
+	Site         siteParams    `param:"site" doc:"the nodes"`
+	Battery      batteryParams `param:"battery" doc:"the battery"`
+	DemandCharge float64       `param:"demand_charge" default:"0" min:"0" max:"1e9" unit:"money per kW" doc:"charge on the bill's highest import"`
+	Objective    objective     `param:"objective" default:"carbon" doc:"carbon, cost, or a carbon price that joins them: 0.08 per kg, or 80/t"`
+	tasks.Leeway `param:",inline"`
+	Refresh      time.Duration  `param:"refresh" default:"24h" min:"1m" doc:"time between forecasts"`
+	Forecast     forecastParams `param:"forecast" default:"{horizon: 48h}" doc:"the forecasts of solar power and carbon intensity"`
+	Knobs        knobs          `param:",inline"`
+	PeakKW       float64        `param:"peak_so_far_kw" default:"0" min:"0" max:"1e12" unit:"kW" doc:"for starter plan: the highest import of the billing period so far, which costs nothing more"`
+	MaxAge       time.Duration  `param:"max_age" default:"36h" above:"0s" max:"8760h" doc:"oldest that a series' last value may be for starter plan"`
+}
+
+// Validate implements param.Validator.
+func (p params) Validate() error {
+	if _, err := datasets.LoadZone(p.Timezone); err != nil {
+		return param.Errorf("timezone", "%v", err)
+	}
+	if p.Step%time.Second != 0 {
+		return param.Errorf("step", "must be a whole number of seconds")
+	}
+	return nil
+}
+
+// knobs are the parameters that only the policies that shift tasks read.
+type knobs struct {
+	Quantile  float64       `param:"quantile" default:"0.5" min:"0" max:"1" doc:"level of the solar forecast to plan on; carbon takes 1 less this, so lower is more cautious"`
+	PriceLead time.Duration `param:"price_lead" default:"24h" min:"0s" max:"8760h" doc:"how far ahead prices from a series are known"`
+	Headroom  float64       `param:"headroom" default:"0.5" min:"0" max:"100" doc:"how much worse than the worst so far a burst of arrivals is expected to be, as a share"`
+	Margin    time.Duration `param:"margin" default:"0s" min:"0s" max:"8760h" doc:"least time before its deadline by which a shifted task is planned to end"`
+}
+
+type siteParams struct {
+	Nodes int     `param:"nodes" default:"16" min:"1" max:"100000000" doc:"nodes of the site"`
+	IdleW float64 `param:"idle_w" default:"0" min:"0" max:"1e9" unit:"W" doc:"power of an idle node"`
+	MaxW  float64 `param:"max_w" default:"400" above:"0" max:"1e9" unit:"W" doc:"power of a busy node"`
+	PUE   float64 `param:"pue" default:"1" min:"1" max:"10" doc:"power usage effectiveness: the factor on the nodes' power"`
+}
+
+// Validate implements param.Validator.
+func (s siteParams) Validate() error {
+	if s.MaxW < s.IdleW {
+		return param.Errorf("max_w", "must be at least idle_w, which is %g", s.IdleW)
+	}
+	return nil
+}
+
+type batteryParams struct {
+	KWh        float64  `param:"kwh" default:"0" min:"0" max:"1e9" unit:"kWh" doc:"usable capacity; 0 is no battery"`
+	KW         *float64 `param:"kw" min:"0" max:"1e9" unit:"kW" unset:"half of kwh" doc:"highest power in or out"`
+	Efficiency float64  `param:"efficiency" default:"0.9" min:"0.01" max:"1" doc:"round-trip efficiency, split evenly between charge and discharge"`
+	Initial    float64  `param:"initial" default:"0" min:"0" max:"1" doc:"share of the capacity that is charged at the start, and at least at the end"`
+}
+
+// objective is "carbon", "cost" or a carbon price, as the user wrote it.
+type objective string
+
+// weights say what a kg of CO2 and a unit of money add to the objective.
+type weights struct{ kg, money float64 }
+
+// UnmarshalText accepts carbon, cost, or a price per kg or per tonne.
+func (o *objective) UnmarshalText(text []byte) error {
+	*o = objective(text)
+	if _, ok := o.weights(); !ok {
+		return fmt.Errorf("expected carbon, cost, or a carbon price such as 0.08 (per kg) or 80/t, found %q", text)
+	}
+	return nil
+}
+
+// MarshalText returns the text that was given.
+func (o objective) MarshalText() ([]byte, error) { return []byte(o), nil }
+
+func (o objective) weights() (weights, bool) {
+	switch o {
+	case "carbon":
+		return weights{kg: 1}, true
+	case "cost":
+		return weights{money: 1}, true
+	}
+	number, unit, _ := strings.Cut(string(o), "/")
+	kg := map[string]float64{"": 1, "kg": 1, "t": 1000}[strings.TrimSpace(unit)]
+	price, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	return weights{price / kg, 1}, err == nil && kg > 0 && price >= 0 && price <= 1e9
+}

@@ -1,0 +1,193 @@
+// Package carbon is the study of what shifting batch tasks saves a site that has
+// panels, a battery and a tariff, in money and CO2.
+//
+// Policies decide on forecasts and are billed on what happened. Tasks run in
+// continuous time, and energy is settled by step.
+package carbon
+
+import (
+	"cmp"
+	_ "embed"
+	"fmt"
+	"time"
+
+	"github.com/wattflow/wattflow/datasets"
+	"github.com/wattflow/wattflow/internal/energy/forecast"
+	"github.com/wattflow/wattflow/internal/energy/tasks"
+	"github.com/wattflow/wattflow/internal/numeric/milp"
+	"github.com/wattflow/wattflow/internal/study"
+)
+
+//go:embed example.yaml
+var example string
+
+// Study is the carbon study.
+var Study = study.Define(study.Definition[inputs, params, metrics]{
+	Name:     "carbon",
+	Summary:  "what shifting tasks saves a site with panels, a battery and a tariff",
+	Example:  example,
+	Policies: policies.Info(),
+	Outside:  true,
+	Headline: []string{"objective", "emissions_kg", "cost", "share_of_bound"},
+	Tables:   []study.Schema{scheduleTable.Schema, powerTable.Schema, monthlyTable.Schema},
+	Pictures: pictures,
+	Plan:     plan,
+	Advise:   advise,
+})
+
+type trial = study.Trial[inputs, params]
+
+// given is what a trial's inputs say before any is read.
+type given struct {
+	sources
+	tasks          study.Ref[datasets.Tasks]
+	dated, builtin [quantities]bool
+	zone           string
+}
+
+func givenIn(t trial) given {
+	in := t.Inputs
+	g := given{tasks: study.Input(in.Tasks, t.Seed), zone: t.Params.Timezone}
+	add := func(q quantity, isGiven bool, file datasets.SeriesFile, constant *float64, ref study.Ref[datasets.Series]) {
+		if isGiven {
+			g.Series[q], g.dated[q], g.builtin[q], g.zone = ref, constant == nil, file.Path.Builtin != "", cmp.Or(g.zone, file.Timezone)
+		}
+	}
+	add(solar, in.Solar.Given(), in.Solar.SeriesFile, in.Solar.Constant, study.Input(in.Solar, t.Seed))
+	add(baseLoad, in.BaseLoad.Given(), in.BaseLoad.SeriesFile, in.BaseLoad.Constant, study.Input(in.BaseLoad, t.Seed))
+	add(intensity, in.Carbon.Given(), in.Carbon.SeriesFile, in.Carbon.Constant, study.Input(in.Carbon, t.Seed))
+	for i, price := range []priceInput{in.Price, in.ExportPrice} {
+		add(importPrice+quantity(i), price.Given(), price.SeriesFile, price.Constant, study.Input(price.PriceSource, t.Seed))
+		g.Tariffs[importPrice+quantity(i)] = price.Tariff
+	}
+	g.zone = cmp.Or(g.zone, in.Tasks.Timezone)
+	return g
+}
+
+// period depends on as few inputs as it can, so that a sweep over one keeps the others' models.
+func (g given) period(dates tasks.Dates) study.Ref[tasks.Period] {
+	args := periodArgs{Dates: dates, Zone: g.zone}
+	for q := range quantities {
+		if g.dated[q] && dates.Start == nil || g.builtin[q] && g.zone == "" {
+			args.Sources.Series[q] = g.Series[q]
+		}
+	}
+	if dates.Start == nil && g.dated == [quantities]bool{} {
+		args.Tasks = g.tasks
+	}
+	return periodStage.Of(args)
+}
+
+func plan(t trial) (study.Ref[study.Verdict], error) {
+	solver, err := t.Need(solverTool)
+	if err != nil {
+		return study.Ref[study.Verdict]{}, err
+	}
+	p, g := t.Params, givenIn(t)
+	if err := t.Inputs.Tasks.Fits(p.Dates.Days + int(lookBack/day)); err != nil {
+		return study.Ref[study.Verdict]{}, fmt.Errorf("inputs.tasks, with the %d days before the period that policies learn from: %w", lookBack/day, err)
+	}
+	in := instanceStage.Of(instanceArgs{g.period(p.Dates), g.sources, g.tasks, p.setup()})
+	args, needs := scheduleArgs{Instance: in, Policy: t.Policy}, policies.Chosen(t.Policy, outsider)
+	if needs.solves {
+		args.Solver, args.Refresh = solver, p.Refresh
+	}
+	var wanted [quantities]bool
+	if needs.shifts {
+		args.Knobs, wanted = p.Knobs, g.dated
+	}
+	if w, _ := p.Objective.weights(); w.kg == 0 && t.Policy.Program == nil {
+		wanted[intensity] = false // where only money counts, no built-in policy reads it
+	}
+	for _, q := range forecastOf {
+		args.Oracle[q] = wanted[q] && p.Forecast.of(q).IsOracle()
+		if !wanted[q] || args.Oracle[q] {
+			continue
+		}
+		refs, err := g.rollingForecast(t, q, wanted)
+		if err != nil {
+			return study.Ref[study.Verdict]{}, err
+		}
+		args.Forecasts[q] = refs.Forecasts
+	}
+	scheduled := scheduleStage.Of(args)
+	if args.Oracle != [quantities]bool{} {
+		scheduled = scheduled.Foreseen()
+	}
+	verdict := evaluateStage.Of(evaluateArgs{in, scheduled, boundStage.Of(boundArgs{in, solver})})
+	return verdict.JudgedBy(func() study.Terms { return terms(t) }), nil
+}
+
+type scheduleArgs struct {
+	Instance  study.Ref[*instance]
+	Policy    study.Choice
+	Knobs     knobs
+	Forecasts [quantities]study.Ref[[]forecast.Rolling]
+	Oracle    [quantities]bool // in place of a forecast
+	Refresh   time.Duration
+	Solver    string
+}
+
+var scheduleStage = study.NewStage(study.Schedule, "carbon.schedule", 3, func(env *study.Env, a scheduleArgs) (schedule, error) {
+	in := a.Instance.Get(env)
+	var forecasts [quantities]forecast.Rolling
+	for q, ref := range a.Forecasts {
+		switch {
+		case a.Oracle[q]:
+			forecasts[q] = in.oracle(quantity(q))
+		case ref.Given():
+			forecasts[q] = ref.Get(env)[0]
+		}
+	}
+	p, err := a.start(env, in)
+	if err != nil {
+		return schedule{}, err
+	}
+	return simulate(env.Context(), in, newLookout(in, forecasts, a.Knobs), p, env.Progress)
+})
+
+func (a scheduleArgs) start(env *study.Env, in *instance) (_ policy, err error) {
+	if a.Policy.Program != nil {
+		return startOutside(env, a.Policy.Program, in)
+	}
+	s := in.setting(env.Context(), a.Knobs, a.Refresh)
+	if a.Solver != "" {
+		s.solver, err = milp.Open(a.Solver)
+	}
+	return policies.Named(a.Policy.Builtin).start(s), err
+}
+
+type boundArgs struct {
+	Instance study.Ref[*instance]
+	Solver   string
+}
+
+var boundStage = study.NewStage(study.Derive, "carbon.bound", 2, func(env *study.Env, a boundArgs) (float64, error) {
+	solver, err := milp.Open(a.Solver)
+	if err != nil {
+		return 0, err
+	}
+	return lowerBound(env.Context(), solver, a.Instance.Get(env), boundBudget)
+})
+
+type evaluateArgs struct {
+	Instance study.Ref[*instance]
+	Schedule study.Ref[schedule]
+	Bound    study.Ref[float64]
+}
+
+var evaluateStage = study.NewStage(study.Evaluate, "carbon.evaluate", 1, func(env *study.Env, a evaluateArgs) (study.Verdict, error) {
+	in := a.Instance.Get(env)
+	found, err := judge(in, new(a.Schedule.Get(env)))
+	if err != nil {
+		return study.Verdict{}, err
+	}
+	others := compare(in, found)
+	m := measure(in, found, others, a.Bound.Get(env))
+	if !env.Detail() {
+		return study.Score(m), nil
+	}
+	return study.Score(m,
+		scheduleTable.Rows(scheduleRows(in, found)), powerTable.Rows(powerRows(in, found)), monthlyTable.Rows(monthRows(in, others)),
+	), nil
+})

@@ -1,0 +1,31 @@
+package forecast
+
+import (
+	"github.com/wattflow/wattflow/internal/energy/forecast"
+	"github.com/wattflow/wattflow/internal/study"
+)
+
+type metrics struct {
+	MASE               float64 `col:"mase" doc:"mean absolute error of the median, over the training period's day-to-day error" better:"lower"`
+	SMAPE              float64 `col:"smape" doc:"symmetric mean relative error of the median, from 0 to 2" better:"lower"`
+	WQL                float64 `col:"wql" doc:"weighted quantile loss: the mean over the levels 0.1 to 0.9 of twice the pinball loss, over the sum of the actual's size" better:"lower"`
+	Coverage80         float64 `col:"coverage80" doc:"share of actual values from q10 to q90; 0.8 is right"`
+	SMAPEDaylight      float64 `col:"smape_daylight" doc:"smape where the actual is above zero" better:"lower"`
+	Coverage80Daylight float64 `col:"coverage80_daylight" doc:"coverage80 where the actual is above zero; 0.8 is right"`
+}
+
+type trainingRow struct {
+	Batch          int     `col:"batch" doc:"training step, from 1"`
+	Loss           float64 `col:"loss" doc:"mean negative log-likelihood of a step in the batch"`
+	ValidationLoss float64 `col:"validation_loss" doc:"the same on the held-out days; null where it was not measured"`
+}
+
+var trainingTable = study.NewTable[trainingRow]("training", "a network's loss after each batch")
+
+func trainingRows(curve []forecast.Loss) []trainingRow {
+	rows := make([]trainingRow, len(curve))
+	for i, loss := range curve {
+		rows[i] = trainingRow{i + 1, loss.Training, loss.Validation}
+	}
+	return rows
+}

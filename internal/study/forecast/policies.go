@@ -1,6 +1,0 @@
-package forecast
-
-import "github.com/wattflow/wattflow/internal/study/forecasting"
-
-// The policies are the models that the other studies plan on, so their table is shared.
-var policies = forecasting.Models
