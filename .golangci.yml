@@ -54,6 +54,7 @@ linters:
           deny:
             - {pkg: github.com/wattflow/wattflow/workflows, desc: this is below workflows}
             - {pkg: github.com/wattflow/wattflow/internal/lab, desc: this is below the lab}
+            - {pkg: github.com/wattflow/wattflow/internal/report, desc: workflows must not import plotting}
         infrastructure:
           files: ["${base-path}/internal/{cloud,outside,report,results,runner,store}/**", "!$test"]
           deny:

@@ -32,9 +32,9 @@ func New(r *runner.Runner, threads int, drain time.Duration, workers func(ctx co
 	return &Activities{runner: r, cores: make(cores, threads), workers: workers, drain: drain, kills: kernelKills}
 }
 
-// Planned is the result of Plan.
-type Planned struct {
-	runner.Plan
+// LookedUp is the result of Plan.
+type LookedUp struct {
+	runner.Backlog
 	// Cores estimates the cores of all the workers.
 	Cores  int           `json:"cores"`
 	Labels runner.Labels `json:"labels,omitzero"`
@@ -58,17 +58,18 @@ type Computed struct {
 }
 
 // Plan finds the stages that the store lacks. It also checks, before any work, that
-// this worker sees the starter's store and has its stage versions.
-func (a *Activities) Plan(ctx context.Context, run runner.Run) (planned Planned, err error) {
+// this worker sees the starter's store and has its stage versions. Stored histories call
+// it by this name.
+func (a *Activities) Plan(ctx context.Context, run runner.Run) (found LookedUp, err error) {
 	err = a.attempt(ctx, func(t *task) error {
-		if planned.Plan, err = a.runner.Plan(t.ctx, run, t.Attempt); err != nil {
+		if found.Backlog, err = a.runner.LookUp(t.ctx, run, t.Attempt); err != nil {
 			return err
 		}
-		planned.Labels, err = a.runner.Labels(t.ctx, run)
-		planned.Cores = cap(a.cores) * max(1, a.workers(t.ctx, t.queue))
+		found.Labels, err = a.runner.Labels(t.ctx, run)
+		found.Cores = cap(a.cores) * max(1, a.workers(t.ctx, t.queue))
 		return err
 	})
-	return planned, err
+	return found, err
 }
 
 // Train trains the models of a batch of trials.

@@ -133,7 +133,7 @@ func (s *Spec) checkPoints(d *param.Decoder) {
 			continue
 		}
 		for i, policy := range s.Policies {
-			_, err := s.Study.Plan(study.Request{
+			_, err := s.Study.Graph(study.Request{
 				Inputs: settings.inputs, Params: settings.params[i], Policy: policy.choice, Seed: s.Seeds[0], Tools: AnyTools,
 			})
 			if err != nil {

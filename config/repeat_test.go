@@ -30,7 +30,7 @@ var datedStage = study.NewStage(study.Evaluate, "dated.evaluate", 1, func(*study
 
 var dated = study.Define(study.Definition[struct{}, datedParams, datedMetrics]{
 	Name: "dated", Policies: []study.PolicyInfo{{Name: "only"}},
-	Plan: func(t study.Trial[struct{}, datedParams]) (study.Ref[study.Verdict], error) {
+	Graph: func(t study.Trial[struct{}, datedParams]) (study.Ref[study.Verdict], error) {
 		read := *t.Params
 		if read.Model != "deep" {
 			read.Depth = 0

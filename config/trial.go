@@ -69,7 +69,7 @@ func (c *Cursor) At(number int) Trial {
 			program.RunsOn.Environment, _ = c.tools(study.Environment) // it is never missing
 		}
 	}
-	trial.Last, trial.Err = s.Study.Plan(study.Request{
+	trial.Last, trial.Err = s.Study.Graph(study.Request{
 		Inputs: c.settings.inputs, Params: c.settings.params[trial.Policy], Policy: choice, Seed: trial.Seed,
 		Detail: s.detail == "all" || s.detail == "first-seed" && seed == 0, Tools: c.tools,
 	})

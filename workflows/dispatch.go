@@ -19,7 +19,7 @@ const (
 	showEvery = 500 * time.Millisecond
 )
 
-// The stages, in the order of runner.Plan's Work.
+// The stages, in the order of runner.Backlog's Work.
 const (
 	train = iota
 	forecast
@@ -47,7 +47,7 @@ type state struct {
 	running [4]int
 }
 
-func newState(run runner.Run, planned activities.Planned) *state {
+func newState(run runner.Run, planned activities.LookedUp) *state {
 	run.Tools = planned.Tools
 	s := &state{Run: run, Waiting: planned.Work, Live: planned.Live, Sizes: [4]int{1, 1, 1, 1}, Cores: planned.Cores, Labels: planned.Labels}
 	for stage, trials := range planned.Work {

@@ -12,7 +12,7 @@ import (
 
 func TestEveryTrialIsDoneOnceInAnyOrderOfCompletion(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		planned := activities.Planned{Cores: rapid.IntRange(1, 8).Draw(t, "cores")}
+		planned := activities.LookedUp{Cores: rapid.IntRange(1, 8).Draw(t, "cores")}
 		var want [4][]int
 		for stage := range planned.Work {
 			for trial := range rapid.IntRange(0, 60).Draw(t, "trials") {

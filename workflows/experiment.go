@@ -39,7 +39,7 @@ func Experiment(ctx workflow.Context, request Request) (activities.Published, er
 	s := request.Carried
 	if s == nil {
 		run := runner.Run{Experiment: request.Experiment, ID: workflow.GetInfo(ctx).FirstRunID, Fresh: request.Fresh}
-		var planned activities.Planned
+		var planned activities.LookedUp
 		if err := execute(ctx, calls.Plan, "look up every stage in the store", run).Get(ctx, &planned); err != nil {
 			return activities.Published{}, err
 		}

@@ -20,6 +20,7 @@ import (
 	"github.com/wattflow/wattflow/activities"
 	"github.com/wattflow/wattflow/config"
 	"github.com/wattflow/wattflow/internal/base/param"
+	"github.com/wattflow/wattflow/internal/report"
 	"github.com/wattflow/wattflow/internal/runner"
 	"github.com/wattflow/wattflow/internal/store"
 	"github.com/wattflow/wattflow/internal/study"
@@ -48,7 +49,7 @@ type toyLab struct {
 
 func newToyLab(t *testing.T, text string) *toyLab {
 	t.Helper()
-	r := &runner.Runner{Studies: study.Registry{toy.Study}, Worker: "w"}
+	r := &runner.Runner{Reporter: report.Reporter{}, Studies: study.Registry{toy.Study}, Worker: "w"}
 	spec, err := config.Parse("spec.yaml", []byte(text), nil, &param.Disk{}, r.Studies)
 	if err == nil {
 		r.Store, err = store.Open(t.Context(), t.TempDir())
@@ -56,7 +57,7 @@ func newToyLab(t *testing.T, text string) *toyLab {
 	if err != nil {
 		t.Fatal(err)
 	}
-	job := runner.NewJob(spec)
+	job := runner.NewExperiment(spec)
 	if err := job.Submit(t.Context(), r.Store, spec.Files); err != nil {
 		t.Fatal(err)
 	}

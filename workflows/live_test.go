@@ -67,12 +67,12 @@ func (l *liveLab) must(err error) {
 	}
 }
 
-func (l *liveLab) submit(sets ...string) *runner.Job {
+func (l *liveLab) submit(sets ...string) *runner.Experiment {
 	spec, err := config.Parse("spec.yaml", []byte(liveSpec), sets, &param.Disk{}, l.runner.Studies)
 	l.must(err)
 	l.runner.Store, err = store.Open(l.t.Context(), l.t.TempDir())
 	l.must(err)
-	job := runner.NewJob(spec)
+	job := runner.NewExperiment(spec)
 	l.must(job.Submit(l.t.Context(), l.runner.Store, spec.Files))
 	return job
 }

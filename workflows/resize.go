@@ -53,7 +53,7 @@ func Resize(ctx workflow.Context, request ResizeRequest) (Resized, error) {
 	}}
 	if request.DryRun {
 		order.Tenant.Owner = cloud.Owner{}
-		return order.plan(ctx, server)
+		return order.choose(ctx, server)
 	}
 	resized, err := order.run(ctx, server.Name)
 	return resized, both(err, t.removeFlavors(ctx))
@@ -79,23 +79,23 @@ func (o resizeOrder) run(ctx workflow.Context, label string) (resized Resized, e
 	return resized, err
 }
 
-// plan chooses the flavor. It keeps all but the size, unless the order allows more.
-func (o resizeOrder) plan(ctx workflow.Context, server cloud.Server) (plan Resized, err error) {
-	plan = unchanged(server)
+// choose picks the flavor. It keeps all but the size, unless the order allows more.
+func (o resizeOrder) choose(ctx workflow.Context, server cloud.Server) (choice Resized, err error) {
+	choice = unchanged(server)
 	if err := server.Resizable(); err != nil {
-		return plan, fail(cloud.Refused, "%v", err)
+		return choice, fail(cloud.Refused, "%v", err)
 	}
 	if o.Size == server.Flavor.Size {
-		return plan, nil
+		return choice, nil
 	}
 	want := server.Flavor
 	want.Size = o.Size
 	flavor, err := o.Tenant.flavor(ctx, cloud.FlavorOrder{Want: want, Has: server.Flavor.Size, Allow: o.Allow})
-	plan.To.Barred = flavor.Barred
+	choice.To.Barred = flavor.Barred
 	if err == nil && flavor.Size != server.Flavor.Size && cloud.WorthResizing(server.Flavor.Size, o.Size, flavor.Size) {
-		plan.To, plan.Changed = flavor, true
+		choice.To, choice.Changed = flavor, true
 	}
-	return plan, err
+	return choice, err
 }
 
 // ResizeServer resizes a server, checks it, and confirms. If the check fails, or
@@ -106,28 +106,28 @@ func ResizeServer(ctx workflow.Context, o resizeOrder) (Resized, error) {
 	if err := ask(ctx, cloudCalls.FindServer, "read the server", t.server(o.Server), &before); err != nil {
 		return Resized{}, err
 	}
-	plan, err := o.plan(ctx, before)
-	if err != nil || !plan.Changed {
-		return plan, err
+	choice, err := o.choose(ctx, before)
+	if err != nil || !choice.Changed {
+		return choice, err
 	}
-	request := activities.ResizeRequest{Account: t.Account, Before: before, To: plan.To}
-	if err := change(ctx, cloudCalls.StartResize, "resize to "+plan.To.Name, request, nil); err != nil {
-		return plan, err
+	request := activities.ResizeRequest{Account: t.Account, Before: before, To: choice.To}
+	if err := change(ctx, cloudCalls.StartResize, "resize to "+choice.To.Name, request, nil); err != nil {
+		return choice, err
 	}
 	// Nova cannot stop a resize: even a cancel must wait until it can be reverted.
 	now, err := t.await(steady(ctx), o.Server, "the resize to reach VERIFY_RESIZE", cloud.Server.Settled)
 	if err != nil {
-		return plan, err
+		return choice, err
 	}
 	var objection error
-	if now.Status == cloud.VerifyResize && now.Flavor.Size == plan.To.Size {
+	if now.Status == cloud.VerifyResize && now.Flavor.Size == choice.To.Size {
 		objection = o.check(ctx, before, now)
 		if now, err = o.conclude(steady(ctx), objection == nil); err != nil {
-			return plan, both(objection, err)
+			return choice, both(objection, err)
 		}
 	}
-	plan.Status = now.Status
-	return plan, o.outcome(steady(ctx), plan, now, objection)
+	choice.Status = now.Status
+	return choice, o.outcome(steady(ctx), choice, now, objection)
 }
 
 // check returns a reason not to confirm, or nil.
@@ -155,19 +155,19 @@ func (o resizeOrder) conclude(ctx workflow.Context, confirm bool) (cloud.Server,
 }
 
 // outcome goes by the settled server alone: a cloud may confirm by itself, or fall back in silence.
-func (o resizeOrder) outcome(ctx workflow.Context, plan Resized, now cloud.Server, objection error) error {
-	name, cancelled := plan.Name, temporal.IsCanceledError(objection)
+func (o resizeOrder) outcome(ctx workflow.Context, choice Resized, now cloud.Server, objection error) error {
+	name, cancelled := choice.Name, temporal.IsCanceledError(objection)
 	switch size := now.Flavor.Size; {
 	case now.Status == cloud.Gone:
 		return fail(cloud.Refused, "server %s was deleted during its resize", name)
 	case now.Status == cloud.Broken:
 		return fail(cloud.Refused, "the resize left server %s in ERROR, at %v: %s; `openstack server reboot --hard %s` may bring it back",
 			name, size, now.Fault, now.ID)
-	case size == plan.To.Size && (objection == nil || cancelled):
+	case size == choice.To.Size && (objection == nil || cancelled):
 		return nil
-	case size == plan.To.Size:
+	case size == choice.To.Size:
 		return fail(cloud.Refused, "%s; the cloud had already confirmed the resize of %s", Reason(objection), name)
-	case size != plan.From.Size:
+	case size != choice.From.Size:
 		return fail(cloud.Refused, "someone else resized server %s to %v meanwhile; it is left in %s", name, size, now.Status)
 	case cancelled:
 		return objection
@@ -178,5 +178,5 @@ func (o resizeOrder) outcome(ctx workflow.Context, plan Resized, now cloud.Serve
 	if err := ask(ctx, cloudCalls.ExplainResize, "ask why the resize did not take", o.Tenant.server(o.Server), &why); err != nil {
 		why = Reason(err)
 	}
-	return fail(cloud.Refused, "server %s was not resized to %v, and is %s at %v: %s", name, plan.To.Size, now.Status, plan.From.Size, why)
+	return fail(cloud.Refused, "server %s was not resized to %v, and is %s at %v: %s", name, choice.To.Size, now.Status, choice.From.Size, why)
 }

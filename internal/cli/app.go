@@ -69,7 +69,7 @@ func (a *app) openSpec(command *cobra.Command, path string) (*lab.Lab, *config.S
 }
 
 // onExperiment makes a command take one experiment's ID.
-func (a *app) onExperiment(command *cobra.Command, run func(*cobra.Command, *lab.Lab, *runner.Job) error) *cobra.Command {
+func (a *app) onExperiment(command *cobra.Command, run func(*cobra.Command, *lab.Lab, *runner.Experiment) error) *cobra.Command {
 	command.Args = oneArgument("an experiment's ID or name")
 	command.ValidArgsFunction = a.completeIDs
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -77,11 +77,11 @@ func (a *app) onExperiment(command *cobra.Command, run func(*cobra.Command, *lab
 		if err != nil {
 			return err
 		}
-		job, err := l.Find(command.Context(), args[0])
+		experiment, err := l.Find(command.Context(), args[0])
 		if err != nil {
 			return err
 		}
-		return run(command, l, job)
+		return run(command, l, experiment)
 	}
 	return a.addJSONFlag(command)
 }

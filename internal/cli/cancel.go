@@ -21,19 +21,19 @@ func cancelCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			job, err := l.Find(command.Context(), args[0])
+			experiment, err := l.Find(command.Context(), args[0])
 			if _, unknown := errors.AsType[lab.WrongInput](err); unknown && lab.IsResizeID(args[0]) {
 				return a.cancelResize(command.Context(), l, args[0])
 			} else if err != nil {
 				return err
 			}
-			return a.cancelRun(command.Context(), l, job)
+			return a.cancelRun(command.Context(), l, experiment)
 		},
 	})
 }
 
-func (a *app) cancelRun(ctx context.Context, l *lab.Lab, job *runner.Job) error {
-	status, err := l.Cancel(ctx, job)
+func (a *app) cancelRun(ctx context.Context, l *lab.Lab, experiment *runner.Experiment) error {
+	status, err := l.Cancel(ctx, experiment)
 	if err != nil {
 		return err
 	}

@@ -39,11 +39,11 @@ lose their stored stages, which a later run computes again. Results folders are 
 			}
 			options := lab.PruneOptions{Age: age, DryRun: dryRun}
 			for _, name := range names {
-				job, err := l.Find(command.Context(), name)
+				experiment, err := l.Find(command.Context(), name)
 				if err != nil {
 					return err
 				}
-				options.Only = append(options.Only, job.ID)
+				options.Only = append(options.Only, experiment.ID)
 			}
 			pruned, err := l.Prune(command.Context(), options)
 			if err != nil {

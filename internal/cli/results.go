@@ -11,11 +11,11 @@ import (
 func resultsCommand(a *app) *cobra.Command {
 	var out, format string
 	command := a.onExperiment(&cobra.Command{Use: "results ID", Short: "Write an experiment's results folder, or the finished part of it"},
-		func(command *cobra.Command, l *lab.Lab, job *runner.Job) error {
+		func(command *cobra.Command, l *lab.Lab, experiment *runner.Experiment) error {
 			if err := checkChoice("format", format, results.Formats); err != nil {
 				return err
 			}
-			status, err := l.Results(command.Context(), job, out, format)
+			status, err := l.Results(command.Context(), experiment, out, format)
 			if err != nil {
 				return err
 			}

@@ -65,13 +65,13 @@ func (a *app) unfinished(ctx context.Context, l *lab.Lab) (ids []string, err err
 }
 
 func (a *app) resume(ctx context.Context, l *lab.Lab, id, out string) error {
-	job, err := l.Find(ctx, id)
+	experiment, err := l.Find(ctx, id)
 	if err != nil {
 		return err
 	}
-	if out, err = filepath.Abs(cmp.Or(out, job.Out)); err != nil {
+	if out, err = filepath.Abs(cmp.Or(out, experiment.Out)); err != nil {
 		return err
 	}
-	status, err := l.Resume(ctx, job, lab.RunOptions{Out: out, Show: a.console.Show})
+	status, err := l.Resume(ctx, experiment, lab.RunOptions{Out: out, Show: a.console.Show})
 	return a.conclude(ctx, l, status, err)
 }

@@ -13,8 +13,8 @@ import (
 
 func statusCommand(a *app) *cobra.Command {
 	return a.onExperiment(&cobra.Command{Use: "status ID", Short: "Show how an experiment stands"},
-		func(command *cobra.Command, l *lab.Lab, job *runner.Job) error {
-			status, err := l.Status(command.Context(), job)
+		func(command *cobra.Command, l *lab.Lab, experiment *runner.Experiment) error {
+			status, err := l.Status(command.Context(), experiment)
 			if err != nil {
 				return err
 			}

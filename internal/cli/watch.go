@@ -11,8 +11,8 @@ import (
 
 func watchCommand(a *app) *cobra.Command {
 	return a.onExperiment(&cobra.Command{Use: "watch ID", Short: "Follow an experiment's progress until it ends"},
-		func(command *cobra.Command, l *lab.Lab, job *runner.Job) error {
-			status, err := l.Watch(command.Context(), job, a.console.Show)
+		func(command *cobra.Command, l *lab.Lab, experiment *runner.Experiment) error {
+			status, err := l.Watch(command.Context(), experiment, a.console.Show)
 			if a.console.Finish(status); err != nil {
 				return err
 			}

@@ -8,7 +8,7 @@ import (
 
 // Simulate drives a job to its end on a Simulated cloud, and returns its last
 // state. A resize takes the given time, and nothing else takes any.
-func Simulate(ctx context.Context, job Job, resize time.Duration) ([]byte, error) {
+func Simulate(ctx context.Context, job Stepper, resize time.Duration) ([]byte, error) {
 	provider := &Simulated{}
 	var state []byte
 	var seen []Observation

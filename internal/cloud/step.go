@@ -1,8 +1,8 @@
 // Package cloud is the vocabulary of trials that act on a cloud.
 //
-// Such a trial is a Job: a pure function from its state and what it last
-// observed to its next actions. Simulate drives a Job in process, in virtual
-// time; a workflow drives the same Job against a real cloud. Both reach their
+// Such a trial is a Stepper: a pure function from its state and what it last
+// observed to its next actions. Simulate drives a Stepper in process, in virtual
+// time; a workflow drives the same Stepper against a real cloud. Both reach their
 // cloud through a Provider.
 package cloud
 
@@ -24,10 +24,10 @@ func (s Size) String() string {
 	return fmt.Sprintf("%d vCPUs, %g GB", s.VCPUs, s.MemoryGB)
 }
 
-// Job is a trial's step function. The first step gets no state and no
+// Stepper is a trial's step function. The first step gets no state and no
 // observations; each later one gets the last turn's state, and an observation
 // for each of its actions. Step must not read a clock or the world.
-type Job interface {
+type Stepper interface {
 	Step(state []byte, seen []Observation) (Turn, error)
 }
 

@@ -31,11 +31,13 @@ const (
 	servingCommandsLock = "serving-commands"
 )
 
-func (l *Lab) mayCarry(job *runner.Job) bool { return !job.Programs || l.Settings.AllowCommands }
+func (l *Lab) mayCarry(experiment *runner.Experiment) bool {
+	return !experiment.Programs || l.Settings.AllowCommands
+}
 
-// served reports whether a serve is up that would adopt a job.
-func (l *Lab) served(job *runner.Job) bool {
-	if job.Programs {
+// served reports whether a serve is up that would adopt an experiment.
+func (l *Lab) served(experiment *runner.Experiment) bool {
+	if experiment.Programs {
 		return l.held(servingCommandsLock)
 	}
 	return l.held(servingLock)
@@ -184,8 +186,8 @@ func (l *Lab) adopt(ctx context.Context, link *Link, ready func(*Link)) error {
 
 // mayAdopt takes a store that cannot be read for a no, since it is asked again soon.
 func (l *Lab) mayAdopt(ctx context.Context, id string, execution *workflow.WorkflowExecutionInfo) bool {
-	if job := new(runner.Job); l.store.Record(ctx, store.Experiments, id, job) == nil {
-		return l.mayCarry(job)
+	if experiment := new(runner.Experiment); l.store.Record(ctx, store.Experiments, id, experiment) == nil {
+		return l.mayCarry(experiment)
 	}
 	var request workflows.ResizeRequest
 	if converter.GetDefaultDataConverter().FromPayload(execution.GetMemo().GetFields()[resizeMemo], &request) == nil {

@@ -17,48 +17,48 @@ func (l *Lab) IDs(ctx context.Context) ([]string, error) {
 	return l.store.Records(ctx, store.Experiments)
 }
 
-// jobs returns the experiments in the store, the newest first.
-func (l *Lab) jobs(ctx context.Context) ([]*runner.Job, error) {
+// experiments returns the experiments in the store, the newest first.
+func (l *Lab) experiments(ctx context.Context) ([]*runner.Experiment, error) {
 	ids, err := l.IDs(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var jobs []*runner.Job
+	var experiments []*runner.Experiment
 	for _, id := range ids {
-		job := new(runner.Job)
-		if err := l.store.Record(ctx, store.Experiments, id, job); err == nil {
-			jobs = append(jobs, job)
+		experiment := new(runner.Experiment)
+		if err := l.store.Record(ctx, store.Experiments, id, experiment); err == nil {
+			experiments = append(experiments, experiment)
 		} else if !errors.Is(err, store.ErrAbsent) {
 			return nil, err
 		}
 	}
-	slices.SortFunc(jobs, func(a, b *runner.Job) int { return b.Submitted.Compare(a.Submitted) })
-	return jobs, nil
+	slices.SortFunc(experiments, func(a, b *runner.Experiment) int { return b.Submitted.Compare(a.Submitted) })
+	return experiments, nil
 }
 
 // Find returns the experiment with an ID, the newest with a name, or the only one
 // whose ID begins so.
-func (l *Lab) Find(ctx context.Context, id string) (*runner.Job, error) {
-	job := new(runner.Job)
-	if err := l.store.Record(ctx, store.Experiments, id, job); !errors.Is(err, store.ErrAbsent) {
-		return job, err
+func (l *Lab) Find(ctx context.Context, id string) (*runner.Experiment, error) {
+	experiment := new(runner.Experiment)
+	if err := l.store.Record(ctx, store.Experiments, id, experiment); !errors.Is(err, store.ErrAbsent) {
+		return experiment, err
 	}
-	jobs, err := l.jobs(ctx)
+	experiments, err := l.experiments(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var all, begun []string
-	for _, candidate := range jobs {
+	for _, candidate := range experiments {
 		if candidate.Name == id {
 			return candidate, nil
 		}
 		if all = append(all, candidate.ID); id != "" && strings.HasPrefix(candidate.ID, id) {
-			job, begun = candidate, append(begun, candidate.ID)
+			experiment, begun = candidate, append(begun, candidate.ID)
 		}
 	}
 	switch hint := param.Suggest(id, all); {
 	case len(begun) == 1:
-		return job, nil
+		return experiment, nil
 	case len(begun) > 1:
 		return nil, Wrong(fmt.Errorf("%q could be any of %s", id, strings.Join(begun, ", ")))
 	case strings.HasPrefix(hint, "did"):

@@ -13,16 +13,16 @@ import (
 var errGiveUp = errors.New("stop following")
 
 // Watch follows an experiment until it ends, or until no process carries it.
-func (l *Lab) Watch(ctx context.Context, job *runner.Job, show func(Status)) (Status, error) {
+func (l *Lab) Watch(ctx context.Context, experiment *runner.Experiment, show func(Status)) (Status, error) {
 	// A carrier that takes over the server lets go of the run for a moment.
 	const patience = 3 * time.Second
-	status, err := l.Status(ctx, job)
+	status, err := l.Status(ctx, experiment)
 	if err != nil || !status.State.Open() {
 		return status, err
 	}
 	err = l.withServer(ctx, func(ctx context.Context, link *Link) error {
 		carried := time.Now()
-		return l.follow(ctx, link, job, &status, func() error {
+		return l.follow(ctx, link, experiment, &status, func() error {
 			if show(status); status.State != Interrupted {
 				carried = time.Now()
 			} else if time.Since(carried) > patience {
@@ -38,17 +38,17 @@ func (l *Lab) Watch(ctx context.Context, job *runner.Job, show func(Status)) (St
 }
 
 // Cancel ends an experiment's run, and waits until it has cleaned up. Stored stages stay.
-func (l *Lab) Cancel(ctx context.Context, job *runner.Job) (status Status, err error) {
+func (l *Lab) Cancel(ctx context.Context, experiment *runner.Experiment) (status Status, err error) {
 	// With no worker, a cluster holds the request until one comes.
 	const patience = 30 * time.Second
 	err = l.withServer(ctx, func(ctx context.Context, link *Link) error {
-		if err := ignoreNotFound(link.Client.CancelWorkflow(ctx, job.ID, "")); err != nil {
+		if err := ignoreNotFound(link.Client.CancelWorkflow(ctx, experiment.ID, "")); err != nil {
 			return err
 		}
-		defer l.sayServersUp(ctx, link, job.ID)
-		carrier, asked := l.newCarrier(link, job.ID), time.Now()
+		defer l.sayServersUp(ctx, link, experiment.ID)
+		carrier, asked := l.newCarrier(link, experiment.ID), time.Now()
 		defer carrier.stop()
-		return l.follow(ctx, link, job, &status, func() error {
+		return l.follow(ctx, link, experiment, &status, func() error {
 			if !l.embedded() && (time.Since(asked) > patience || countPollers(ctx, link.Client, l.Settings.TaskQueue) == 0) {
 				return errGiveUp
 			}
@@ -63,11 +63,11 @@ func (l *Lab) Cancel(ctx context.Context, job *runner.Job) (status Status, err e
 }
 
 // follow keeps *status current, and calls each, until the workflow has ended.
-func (l *Lab) follow(ctx context.Context, link *Link, job *runner.Job, status *Status, each func() error) error {
+func (l *Lab) follow(ctx context.Context, link *Link, experiment *runner.Experiment, status *Status, each func() error) error {
 	for {
-		now, err := patiently(ctx, l, func() (Status, error) { return l.describe(ctx, link, job) })
+		now, err := patiently(ctx, l, func() (Status, error) { return l.describe(ctx, link, experiment) })
 		if err != nil {
-			return fmt.Errorf("following %s: %w", job.ID, err)
+			return fmt.Errorf("following %s: %w", experiment.ID, err)
 		}
 		if *status = now; !now.State.Open() {
 			return nil
@@ -75,7 +75,7 @@ func (l *Lab) follow(ctx context.Context, link *Link, job *runner.Job, status *S
 		if err := each(); err != nil {
 			return err
 		}
-		if err := cmp.Or(l.outwaitCarrier(ctx, job.ID), pause(ctx, pollEvery)); err != nil {
+		if err := cmp.Or(l.outwaitCarrier(ctx, experiment.ID), pause(ctx, pollEvery)); err != nil {
 			return err
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"github.com/wattflow/wattflow/config"
+	"github.com/wattflow/wattflow/internal/report"
 	"github.com/wattflow/wattflow/internal/runner"
 	"github.com/wattflow/wattflow/internal/store"
 	"github.com/wattflow/wattflow/internal/study"
@@ -81,7 +82,7 @@ func Open(ctx context.Context, options Options) (*Lab, error) {
 	host, _ := os.Hostname()
 	l.runner = &runner.Runner{
 		Store: l.store, Studies: l.Studies, Worker: fmt.Sprintf("%d@%s", os.Getpid(), host),
-		AllowCommands: l.Settings.AllowCommands, Log: l.Logger,
+		AllowCommands: l.Settings.AllowCommands, Log: l.Logger, Reporter: report.Reporter{},
 	}
 	return l, nil
 }

@@ -83,25 +83,25 @@ func (p *pruning) pass(ctx context.Context, emptyInterrupted bool) error {
 	p.guessed, p.pruned.Elsewhere = guessed, []string{}
 	var removed []string
 	for _, u := range uses {
-		named := slices.Contains(p.Only, u.job.ID)
-		chosen := named || len(p.Only) == 0 && u.job.Submitted.Before(now.Add(-p.Age))
+		named := slices.Contains(p.Only, u.experiment.ID)
+		chosen := named || len(p.Only) == 0 && u.experiment.Submitted.Before(now.Add(-p.Age))
 		switch {
 		case named && u.here:
-			return Wrong(fmt.Errorf("%s has not ended; `starter cancel %[1]s` ends it", u.job.ID))
+			return Wrong(fmt.Errorf("%s has not ended; `starter cancel %[1]s` ends it", u.experiment.ID))
 		case named || chosen && !u.here && !u.elsewhere:
-			removed = append(removed, u.job.ID)
+			removed = append(removed, u.experiment.ID)
 			continue
 		case chosen && !u.here:
-			p.pruned.Elsewhere = append(p.pruned.Elsewhere, u.job.ID)
+			p.pruned.Elsewhere = append(p.pruned.Elsewhere, u.experiment.ID)
 		}
 		u.markFiles(&keep)
 		open := u.here || u.elsewhere
-		live := open && p.runner.MayActLive(ctx, u.job.ID)
-		if emptyInterrupted && u.record == nil && u.here && !live && p.interruptedHere(u.job) {
-			p.pruned.Emptied = append(p.pruned.Emptied, u.job.ID)
+		live := open && p.runner.MayActLive(ctx, u.experiment.ID)
+		if emptyInterrupted && u.record == nil && u.here && !live && p.interruptedHere(u.experiment) {
+			p.pruned.Emptied = append(p.pruned.Emptied, u.experiment.ID)
 			continue
 		}
-		keep.Writers[u.job.ID] = true
+		keep.Writers[u.experiment.ID] = true
 		if open {
 			p.markOpen(u, live, &keep)
 		}
@@ -112,16 +112,16 @@ func (p *pruning) pass(ctx context.Context, emptyInterrupted bool) error {
 	return err
 }
 
-// interruptedHere reports whether this state folder has carried a job, and does so no more.
-func (l *Lab) interruptedHere(job *runner.Job) bool {
-	_, err := os.Stat(l.lock(carryLock(job.ID)).Path())
-	return l.embedded() && err == nil && !l.held(carryLock(job.ID)) && !l.served(job)
+// interruptedHere reports whether this state folder has carried an experiment, and does so no more.
+func (l *Lab) interruptedHere(experiment *runner.Experiment) bool {
+	_, err := os.Stat(l.lock(carryLock(experiment.ID)).Path())
+	return l.embedded() && err == nil && !l.held(carryLock(experiment.ID)) && !l.served(experiment)
 }
 
 // markFiles keeps an experiment's records, its inputs and its result.
 func (u use) markFiles(keep *store.Keep) {
-	keep.Experiments[u.job.ID] = true
-	for _, files := range u.job.Files {
+	keep.Experiments[u.experiment.ID] = true
+	for _, files := range u.experiment.Files {
 		for _, file := range files {
 			keep.Blobs[file.Hash] = true
 		}
@@ -148,7 +148,7 @@ func (l *Lab) markOpen(u use, live bool, keep *store.Keep) {
 			keep.Packs[pack] = true
 		}
 	}
-	if u.elsewhere || !l.interruptedHere(u.job) {
+	if u.elsewhere || !l.interruptedHere(u.experiment) {
 		keep.ScratchSince = keep.Since.Add(-uploadTime)
 	}
 	if live {

@@ -15,9 +15,9 @@ const abandonedAfter = 90 * 24 * time.Hour
 
 // use says whether an experiment is in use.
 type use struct {
-	job    *runner.Job
-	record *runner.Record // nil without a result
-	runs   []runner.Underway
+	experiment *runner.Experiment
+	record     *runner.Record // nil without a result
+	runs       []runner.Underway
 	// here is a workflow that is open on our server, and elsewhere one that may be open on another.
 	here, elsewhere bool
 }
@@ -27,7 +27,7 @@ func (u use) closed() bool { return u.record != nil && u.record.Closed }
 func (u use) unsettled() bool { return !u.closed() || len(u.runs) > 0 }
 
 func (l *Lab) readUses(ctx context.Context) ([]use, error) {
-	jobs, err := l.jobs(ctx)
+	experiments, err := l.experiments(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -35,10 +35,10 @@ func (l *Lab) readUses(ctx context.Context) ([]use, error) {
 	if err != nil {
 		return nil, err
 	}
-	uses := make([]use, len(jobs))
-	for i, job := range jobs {
-		uses[i] = use{job: job, runs: runs[job.ID]}
-		if uses[i].record, err = l.record(ctx, job.ID); err != nil {
+	uses := make([]use, len(experiments))
+	for i, experiment := range experiments {
+		uses[i] = use{experiment: experiment, runs: runs[experiment.ID]}
+		if uses[i].record, err = l.record(ctx, experiment.ID); err != nil {
 			return nil, err
 		}
 	}
@@ -74,16 +74,16 @@ func (l *Lab) findUses(ctx context.Context) (uses []use, guessed bool, err error
 // ask finds out whether the server has an open run of the experiment, and whether
 // there are signs of one that it does not know.
 func (u *use) ask(ctx context.Context, link *Link) error {
-	described, err := link.Client.DescribeWorkflowExecution(ctx, u.job.ID, "")
+	described, err := link.Client.DescribeWorkflowExecution(ctx, u.experiment.ID, "")
 	if err := ignoreNotFound(err); err != nil {
 		return err
 	}
 	info := described.GetWorkflowExecutionInfo()
 	u.here = info != nil && (info.GetCloseTime() == nil || info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW)
-	submittedSince := info == nil || u.job.Submitted.After(info.GetCloseTime().AsTime())
-	u.elsewhere = !u.here && !u.closed() && submittedSince && time.Since(u.job.Submitted) < abandonedAfter
+	submittedSince := info == nil || u.experiment.Submitted.After(info.GetCloseTime().AsTime())
+	u.elsewhere = !u.here && !u.closed() && submittedSince && time.Since(u.experiment.Submitted) < abandonedAfter
 	for _, run := range u.runs {
-		_, err := link.Client.DescribeWorkflowExecution(ctx, u.job.ID, run.Run)
+		_, err := link.Client.DescribeWorkflowExecution(ctx, u.experiment.ID, run.Run)
 		if notFound(err) {
 			u.elsewhere = u.elsewhere || time.Since(run.Planned) < abandonedAfter
 		} else if err != nil {

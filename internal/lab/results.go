@@ -19,20 +19,20 @@ const (
 
 // Results writes an experiment's results folder, or the finished part of it, in
 // one of results.Formats. With no out, a whole result goes where its run wanted it.
-func (l *Lab) Results(ctx context.Context, job *runner.Job, out, format string) (status Status, err error) {
-	if job.Out, err = filepath.Abs(cmp.Or(out, job.Out)); err != nil {
-		return statusOf(job), Wrong(err)
+func (l *Lab) Results(ctx context.Context, experiment *runner.Experiment, out, format string) (status Status, err error) {
+	if experiment.Out, err = filepath.Abs(cmp.Or(out, experiment.Out)); err != nil {
+		return statusOf(experiment), Wrong(err)
 	}
-	release, err := claimFolder(ctx, job, false)
+	release, err := claimFolder(ctx, experiment, false)
 	if err != nil {
-		return statusOf(job), err
+		return statusOf(experiment), err
 	}
 	defer release()
-	if status, err = l.Status(ctx, job); err != nil {
+	if status, err = l.Status(ctx, experiment); err != nil {
 		return status, err
 	}
 	if out == "" && status.State != Completed {
-		return status, Wrong(fmt.Errorf("%s is %s, so only a part of it can be written; say where with --out", job.ID, status.State))
+		return status, Wrong(fmt.Errorf("%s is %s, so only a part of it can be written; say where with --out", experiment.ID, status.State))
 	}
 	if status.result != nil {
 		if installed, err := l.installStored(ctx, status, format); installed || err != nil {
@@ -98,14 +98,14 @@ func (l *Lab) markClosed(ctx context.Context, id string, closed func(*runner.Rec
 	return l.store.PutRecord(ctx, store.Results, id, record)
 }
 
-// claimFolder keeps other experiments out of a job's results folder. A detached run
+// claimFolder keeps other experiments out of an experiment's results folder. A detached run
 // does not stay to write it, and only checks it.
-func claimFolder(ctx context.Context, job *runner.Job, detached bool) (release func(), err error) {
-	id := job.ID
+func claimFolder(ctx context.Context, experiment *runner.Experiment, detached bool) (release func(), err error) {
+	id := experiment.ID
 	if detached {
 		id = ""
 	}
-	release, err = results.Claim(ctx, job.Out, id)
+	release, err = results.Claim(ctx, experiment.Out, id)
 	return release, Wrong(err)
 }
 

@@ -38,13 +38,13 @@ func (l *Lab) sayIfNoWorkerPolls(ctx context.Context, link *Link) {
 	}
 }
 
-// start starts a run of a job, and reports whether it joined one under way instead.
-func (l *Lab) start(ctx context.Context, link *Link, job *runner.Job, fresh bool) (joined bool, err error) {
-	options := l.startOptions(job.ID, fmt.Sprintf("%s: %d trials of the %s study", runner.SafeName(job.Name), job.Trials, job.Study))
-	options.StaticDetails = specAsMarkdown(job.Spec)
-	options.TypedSearchAttributes = temporal.NewSearchAttributes(studyAttribute.ValueSet(job.Study), nameAttribute.ValueSet(job.Name))
+// start starts a run of an experiment, and reports whether it joined one under way instead.
+func (l *Lab) start(ctx context.Context, link *Link, experiment *runner.Experiment, fresh bool) (joined bool, err error) {
+	options := l.startOptions(experiment.ID, fmt.Sprintf("%s: %d trials of the %s study", runner.SafeName(experiment.Name), experiment.Trials, experiment.Study))
+	options.StaticDetails = specAsMarkdown(experiment.Spec)
+	options.TypedSearchAttributes = temporal.NewSearchAttributes(studyAttribute.ValueSet(experiment.Study), nameAttribute.ValueSet(experiment.Name))
 	execute := func() error {
-		_, err := link.Client.ExecuteWorkflow(ctx, options, workflows.Experiment, workflows.Request{Experiment: job.ID, Fresh: fresh})
+		_, err := link.Client.ExecuteWorkflow(ctx, options, workflows.Experiment, workflows.Request{Experiment: experiment.ID, Fresh: fresh})
 		return err
 	}
 	if err = execute(); lacksAttributes(err) {

@@ -70,10 +70,10 @@ type Activity struct {
 	Trouble string
 }
 
-func statusOf(job *runner.Job) Status {
+func statusOf(experiment *runner.Experiment) Status {
 	return Status{
-		ID: job.ID, Name: job.Name, Study: job.Study, State: Unknown, Out: job.Out, Trials: job.Trials,
-		Submitted: job.Submitted, Stages: runner.Counts{}.ByName(),
+		ID: experiment.ID, Name: experiment.Name, Study: experiment.Study, State: Unknown, Out: experiment.Out, Trials: experiment.Trials,
+		Submitted: experiment.Submitted, Stages: runner.Counts{}.ByName(),
 	}
 }
 
@@ -95,11 +95,11 @@ func (l *Lab) record(ctx context.Context, id string) (*runner.Record, error) {
 }
 
 // describe asks the server about an experiment's last run.
-func (l *Lab) describe(ctx context.Context, link *Link, job *runner.Job) (Status, error) {
-	status := statusOf(job)
-	described, err := link.Client.DescribeWorkflowExecution(ctx, job.ID, "")
+func (l *Lab) describe(ctx context.Context, link *Link, experiment *runner.Experiment) (Status, error) {
+	status := statusOf(experiment)
+	described, err := link.Client.DescribeWorkflowExecution(ctx, experiment.ID, "")
 	if notFound(err) {
-		record, err := l.record(ctx, job.ID)
+		record, err := l.record(ctx, experiment.ID)
 		if record != nil {
 			status.complete(record.Result)
 		}
@@ -107,13 +107,13 @@ func (l *Lab) describe(ctx context.Context, link *Link, job *runner.Job) (Status
 	} else if err != nil {
 		return status, err
 	}
-	status.URL = link.url(job.ID)
+	status.URL = link.url(experiment.ID)
 	status.readProgress(described)
 	status.Active = activitiesOf(ctx, link, described)
 	info := described.GetWorkflowExecutionInfo()
 	switch info.GetStatus() {
 	case enums.WORKFLOW_EXECUTION_STATUS_RUNNING, enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW, enums.WORKFLOW_EXECUTION_STATUS_PAUSED:
-		if status.State = Running; l.embedded() && strings.HasPrefix(info.GetTaskQueue(), ownQueuePrefix) && !l.held(carryLock(job.ID)) && !l.served(job) {
+		if status.State = Running; l.embedded() && strings.HasPrefix(info.GetTaskQueue(), ownQueuePrefix) && !l.held(carryLock(experiment.ID)) && !l.served(experiment) {
 			status.State = Interrupted
 		} else {
 			status.Silences = silencesOf(status.Active)
@@ -122,7 +122,7 @@ func (l *Lab) describe(ctx context.Context, link *Link, job *runner.Job) (Status
 		status.State = Cancelled
 	default:
 		var result runner.Result
-		err := link.Client.GetWorkflow(ctx, job.ID, info.GetExecution().GetRunId()).Get(ctx, &result)
+		err := link.Client.GetWorkflow(ctx, experiment.ID, info.GetExecution().GetRunId()).Get(ctx, &result)
 		if _, failed := errors.AsType[*temporal.WorkflowExecutionError](err); failed {
 			status.State, status.Error = Failed, rootCause(err)
 		} else if err != nil {
@@ -186,33 +186,33 @@ func rootCause(err error) string {
 
 // List returns the status of every experiment in the store, the newest first.
 func (l *Lab) List(ctx context.Context) ([]Status, error) {
-	jobs, err := l.jobs(ctx)
+	experiments, err := l.experiments(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return l.statuses(ctx, jobs...)
+	return l.statuses(ctx, experiments...)
 }
 
 // Status returns the status of one experiment.
-func (l *Lab) Status(ctx context.Context, job *runner.Job) (Status, error) {
-	statuses, err := l.statuses(ctx, job)
+func (l *Lab) Status(ctx context.Context, experiment *runner.Experiment) (Status, error) {
+	statuses, err := l.statuses(ctx, experiment)
 	if err != nil {
-		return statusOf(job), err
+		return statusOf(experiment), err
 	}
 	return statuses[0], nil
 }
 
 // statuses returns the status of experiments. It needs a server only for those
 // that have not been seen to finish.
-func (l *Lab) statuses(ctx context.Context, jobs ...*runner.Job) ([]Status, error) {
-	statuses := make([]Status, len(jobs))
+func (l *Lab) statuses(ctx context.Context, experiments ...*runner.Experiment) ([]Status, error) {
+	statuses := make([]Status, len(experiments))
 	var unsettled []int
-	for i, job := range jobs {
-		record, err := l.record(ctx, job.ID)
+	for i, experiment := range experiments {
+		record, err := l.record(ctx, experiment.ID)
 		if err != nil {
 			return nil, err
 		}
-		if statuses[i] = statusOf(job); record != nil && record.Closed {
+		if statuses[i] = statusOf(experiment); record != nil && record.Closed {
 			statuses[i].complete(record.Result)
 		} else {
 			unsettled = append(unsettled, i)
@@ -223,7 +223,7 @@ func (l *Lab) statuses(ctx context.Context, jobs ...*runner.Job) ([]Status, erro
 	}
 	return statuses, l.withServer(ctx, func(ctx context.Context, link *Link) (err error) {
 		for _, i := range unsettled {
-			if statuses[i], err = l.describe(ctx, link, jobs[i]); err != nil {
+			if statuses[i], err = l.describe(ctx, link, experiments[i]); err != nil {
 				return err
 			}
 			if link.hosted() {

@@ -20,16 +20,16 @@ func (l *Lab) tools() study.Tools {
 	return config.AnyTools
 }
 
-// newJob returns a spec's job, pinned to the workers' tools as far as those are known here.
-func (l *Lab) newJob(spec *config.Spec) (*runner.Job, error) {
-	job := runner.NewJob(spec)
-	return job, Wrong(job.Pin(spec, l.tools()))
+// newExperiment returns a spec's experiment, pinned to the workers' tools as far as those are known here.
+func (l *Lab) newExperiment(spec *config.Spec) (*runner.Experiment, error) {
+	experiment := runner.NewExperiment(spec)
+	return experiment, Wrong(experiment.Pin(spec, l.tools()))
 }
 
 // sayWhyAgain explains why a finished experiment is not answered by its stored result.
-func (l *Lab) sayWhyAgain(job *runner.Job) {
-	if _, programs := job.Tools[study.Environment.Name]; programs {
-		l.Say("%s has run before; its programs run again, since what they run on may have changed (`reuse: true` keeps a policy's trials)", job.ID)
+func (l *Lab) sayWhyAgain(experiment *runner.Experiment) {
+	if _, programs := experiment.Tools[study.Environment.Name]; programs {
+		l.Say("%s has run before; its programs run again, since what they run on may have changed (`reuse: true` keeps a policy's trials)", experiment.ID)
 	}
 }
 

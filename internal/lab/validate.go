@@ -19,8 +19,8 @@ type Checked struct {
 
 // Validate reads a spec's inputs, and counts the stages that a run would compute.
 func (l *Lab) Validate(ctx context.Context, spec *config.Spec) (Checked, error) {
-	job, err := l.newJob(spec)
-	checked := Checked{ID: job.ID, Trials: spec.Trials()}
+	experiment, err := l.newExperiment(spec)
+	checked := Checked{ID: experiment.ID, Trials: spec.Trials()}
 	if err != nil {
 		return checked, err
 	}
@@ -33,7 +33,7 @@ func (l *Lab) Validate(ctx context.Context, spec *config.Spec) (Checked, error) 
 	if err != nil {
 		return checked, err
 	}
-	plan, err := runner.PlanSpec(ctx, spec, view, l.tools(), l.Settings.Threads)
+	plan, err := runner.LookUpSpec(ctx, spec, view, l.tools(), l.Settings.Threads)
 	checked.Stages = plan.Stages.ByName()
 	return checked, err
 }

@@ -89,7 +89,7 @@ var toy = study.Define(study.Definition[struct{}, toyParams, toyMetrics]{
 		{Kind: study.Gantt, Title: "Gantt", Table: "steps", X: "start", End: "end", Y: "lane", Color: "lane"},
 		{Kind: study.Heat, Title: "Heat", Table: "steps", X: "start", Y: "host", Color: "power_w"},
 	},
-	Plan: func(t study.Trial[struct{}, toyParams]) (study.Ref[study.Verdict], error) {
+	Graph: func(t study.Trial[struct{}, toyParams]) (study.Ref[study.Verdict], error) {
 		last := toyStage.Of(toyArgs{*t.Params, t.Seed})
 		if t.Params.Foresee {
 			last = last.Foreseen()
@@ -118,7 +118,7 @@ func newRunner(tb testing.TB) *runner.Runner {
 	tb.Helper()
 	s, err := store.Open(tb.Context(), tb.TempDir())
 	check(tb, err)
-	return &runner.Runner{Store: s, Studies: append(study.Registry{toy}, studies.All...), Log: slog.New(slog.DiscardHandler)}
+	return &runner.Runner{Reporter: report.Reporter{}, Store: s, Studies: append(study.Registry{toy}, studies.All...), Log: slog.New(slog.DiscardHandler)}
 }
 
 // submit stores a spec, which is of the toy study unless it names another.
@@ -131,7 +131,7 @@ func submit(tb testing.TB, r *runner.Runner, text string) runner.Run {
 	check(tb, os.WriteFile(path, []byte(text), 0o600))
 	spec, err := config.Load(path, nil, r.Studies)
 	check(tb, err)
-	job := runner.NewJob(spec)
+	job := runner.NewExperiment(spec)
 	check(tb, job.Submit(tb.Context(), r.Store, spec.Files))
 	return runner.Run{Experiment: job.ID, ID: job.ID}
 }

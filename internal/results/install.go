@@ -79,7 +79,7 @@ func (d *destination) prepare(format string, fill func(folder string) error) (ke
 	if err := Convert(side, append(earlier.formatsOf(manifest.ID), format)...); err != nil {
 		return "", err
 	}
-	planned, err := earlier.planMoves(side, manifest)
+	planned, err := earlier.listMoves(side, manifest)
 	if err != nil {
 		return "", err
 	}

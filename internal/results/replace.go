@@ -80,8 +80,8 @@ func (o occupant) formatsOf(id string) (formats []string) {
 	return slices.DeleteFunc(formats, func(format string) bool { return !slices.Contains(Formats, format) })
 }
 
-// planMoves decides what becomes of the earlier results, to make room for those in side.
-func (o occupant) planMoves(side string, incoming *Manifest) (moves, error) {
+// listMoves decides what becomes of the earlier results, to make room for those in side.
+func (o occupant) listMoves(side string, incoming *Manifest) (moves, error) {
 	names, err := namesIn(side)
 	if err != nil || o.manifest == nil {
 		return moves{}, err

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/wattflow/wattflow/internal/base/child"
-	"github.com/wattflow/wattflow/internal/report"
 	"github.com/wattflow/wattflow/internal/results"
 	"github.com/wattflow/wattflow/internal/study"
 )
@@ -28,6 +27,9 @@ type Answer struct {
 
 // Answer reads the conclusion of a published result.
 func (r *Runner) Answer(ctx context.Context, result Result) (Answer, error) {
+	if r.Reporter == nil {
+		return Answer{}, nil
+	}
 	folder, remove, err := child.TempFolder("answer")
 	if err != nil {
 		return Answer{}, err
@@ -40,14 +42,10 @@ func (r *Runner) Answer(ctx context.Context, result Result) (Answer, error) {
 	if err := needed.Download(ctx, r.Store, folder); err != nil {
 		return Answer{}, err
 	}
-	var text strings.Builder
-	conclusion, err := report.Conclude(folder)
-	if err == nil {
-		err = report.WriteText(&text, folder)
-	}
+	verdict, text, err := r.Reporter.Summarize(folder)
 	return Answer{
-		Verdict: fmt.Sprintf("%.*s", verdictRunes, conclusion.Verdict),
-		Table:   abridged(strings.Split(strings.TrimSpace(text.String()), "\n"), tableBytes),
+		Verdict: fmt.Sprintf("%.*s", verdictRunes, verdict),
+		Table:   abridged(strings.Split(strings.TrimSpace(text), "\n"), tableBytes),
 	}, err
 }
 

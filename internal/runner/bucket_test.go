@@ -7,6 +7,7 @@ import (
 
 	"github.com/wattflow/wattflow/config"
 	"github.com/wattflow/wattflow/internal/base/param"
+	"github.com/wattflow/wattflow/internal/report"
 	"github.com/wattflow/wattflow/internal/store"
 	"github.com/wattflow/wattflow/internal/study"
 	"github.com/wattflow/wattflow/internal/testenv/fakes3"
@@ -22,12 +23,12 @@ func BenchmarkCachedRunOnABucket(b *testing.B) {
 			ctx, bucket, runs := b.Context(), fakes3.Start(b, fakes3.Quirks{}), 0
 			submit := func(trials int) (*Runner, Run) {
 				runs++
-				r := &Runner{Store: must(store.Open(ctx, bucket.Location)), Studies: study.Registry{toy.Study}}
+				r := &Runner{Reporter: report.Reporter{}, Store: must(store.Open(ctx, bucket.Location)), Studies: study.Registry{toy.Study}}
 				text := fmt.Sprintf("name: run%d\nstudy: toy\npolicies: [low]\nseeds: %d", runs, trials)
 				spec := must(config.Parse("spec.yaml", []byte(text), nil, &param.Disk{}, r.Studies))
-				job := NewJob(spec)
-				must(0, job.Submit(ctx, r.Store, spec.Files))
-				return r, Run{Experiment: job.ID, ID: job.ID}
+				experiment := NewExperiment(spec)
+				must(0, experiment.Submit(ctx, r.Store, spec.Files))
+				return r, Run{Experiment: experiment.ID, ID: experiment.ID}
 			}
 			r, run := submit(size.packs)
 			w := must(r.begin(ctx, run, Attempt{}))
@@ -38,7 +39,7 @@ func BenchmarkCachedRunOnABucket(b *testing.B) {
 			bucket.Latency.Store(int64(20 * time.Millisecond))
 			cachedRun := func() {
 				r, run := submit(size.trials)
-				must(r.Plan(ctx, run, Attempt{}))
+				must(r.LookUp(ctx, run, Attempt{}))
 				result := must(r.Publish(ctx, run, Attempt{}))
 				must(0, result.Download(ctx, r.Store, b.TempDir()))
 				if count := result.Stages[position(study.Evaluate)]; count != (Count{Cached: size.trials}) {

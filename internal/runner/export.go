@@ -12,7 +12,6 @@ import (
 
 	"github.com/wattflow/wattflow/config"
 	"github.com/wattflow/wattflow/internal/base/version"
-	"github.com/wattflow/wattflow/internal/report"
 	"github.com/wattflow/wattflow/internal/results"
 	"github.com/wattflow/wattflow/internal/study"
 )
@@ -75,7 +74,10 @@ func (e *exporter) export(ctx context.Context, folder string, progress func(done
 	if err := errors.Join(e.manifest.Write(folder), os.WriteFile(filepath.Join(folder, results.SpecFile), e.spec.Resolved, 0o666)); err != nil {
 		return err
 	}
-	if err := report.WritePage(folder); err != nil {
+	if e.reporter == nil {
+		return nil
+	}
+	if err := e.reporter.WritePage(folder); err != nil {
 		// The tables are worth more than the page, which can be built again from them.
 		cause := strings.ReplaceAll(err.Error(), folder+string(filepath.Separator), "")
 		e.manifest.Notes = append(e.manifest.Notes, fmt.Sprintf("%s could not be written (%s); `starter report` tries again", results.ReportFile, cause))
@@ -88,11 +90,11 @@ func (e *exporter) describe() {
 	spec := e.spec
 	e.packs, e.timed = map[string]bool{}, map[study.Key]struct{}{}
 	e.manifest = results.Manifest{
-		Build: version.Current(), ID: e.job.ID, Name: spec.Name, Study: spec.Study.Name, Trials: spec.Trials(),
+		Build: version.Current(), ID: e.experiment.ID, Name: spec.Name, Study: spec.Study.Name, Trials: spec.Trials(),
 		Baseline: spec.Policies[spec.Baseline].Name, Seeds: len(spec.Seeds), Sweep: []results.Axis{},
-		Headline: spec.Study.Headline, Metrics: spec.Study.Metrics, Pictures: spec.Study.Pictures, Inputs: e.job.inputs(),
-		Assumed:     e.job.Assumed,
-		Assumptions: append([]string{}, e.job.Assumptions...), Notes: []string{}, StageVersions: e.job.Versions, Tools: e.namedTools(),
+		Headline: spec.Study.Headline, Metrics: spec.Study.Metrics, Pictures: spec.Study.Pictures, Inputs: e.experiment.inputs(),
+		Assumed:     e.experiment.Assumed,
+		Assumptions: append([]string{}, e.experiment.Assumptions...), Notes: []string{}, StageVersions: e.experiment.Versions, Tools: e.namedTools(),
 	}
 	for _, policy := range spec.Policies {
 		e.manifest.Policies = append(e.manifest.Policies, policy.Name)

@@ -42,7 +42,7 @@ var (
 	drift = study.Define(study.Definition[struct{}, driftParams, driftMetrics]{
 		Name: "drift", Summary: "depends on what is installed", Headline: []string{"sum"},
 		Policies: study.Policies[int]{{Name: "only", Summary: "adds its part"}}.Info(),
-		Plan: func(t study.Trial[struct{}, driftParams]) (study.Ref[study.Verdict], error) {
+		Graph: func(t study.Trial[struct{}, driftParams]) (study.Ref[study.Verdict], error) {
 			shared := driftShare.Of(driftArgs{Before: driftTrain.Of(struct{}{})})
 			return driftEvaluate.Of(driftArgs{driftSchedule.Of(driftArgs{Before: shared}), t.Params.Offset}), nil
 		},

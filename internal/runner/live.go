@@ -61,7 +61,7 @@ func (r *Runner) Decide(ctx context.Context, t LiveTrial, state string, seen []c
 	if err != nil {
 		return Decided{}, err
 	}
-	turn, err := last.Live.Job.Step(data, seen)
+	turn, err := last.Live.Stepper.Step(data, seen)
 	if err != nil {
 		return Decided{}, refuse("%v", err)
 	}

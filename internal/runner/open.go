@@ -25,37 +25,37 @@ func (r *Refusal) Transient() {}
 
 func refuse(format string, args ...any) error { return &Refusal{fmt.Sprintf(format, args...)} }
 
-// open rebuilds a job's spec over the files in the store.
-func (r *Runner) open(ctx context.Context, id string) (*Job, *config.Spec, error) {
-	job := new(Job)
-	if err := r.Store.Record(ctx, store.Experiments, id, job); errors.Is(err, store.ErrAbsent) {
+// open rebuilds an experiment's spec over the files in the store.
+func (r *Runner) open(ctx context.Context, id string) (*Experiment, *config.Spec, error) {
+	experiment := new(Experiment)
+	if err := r.Store.Record(ctx, store.Experiments, id, experiment); errors.Is(err, store.ErrAbsent) {
 		return nil, nil, refuse("worker %s cannot see the starter's store: experiment %s is not in its own, %s; give both the same --store",
 			r.Worker, id, r.Store)
 	} else if err != nil {
 		return nil, nil, err
 	}
 	if spec := r.specs.get(id); spec != nil {
-		return job, spec, nil
+		return experiment, spec, nil
 	}
 	files := param.Bound{}
-	for pattern, listed := range job.Files {
+	for pattern, listed := range experiment.Files {
 		for _, file := range listed {
 			files[pattern] = append(files[pattern], r.storedFile(file))
 		}
 	}
-	spec, err := config.Open([]byte(job.Spec), files, r.Studies)
+	spec, err := config.Open([]byte(experiment.Spec), files, r.Studies)
 	if err != nil {
 		return nil, nil, refuse("worker %s runs another version of wattflow than the starter did, and cannot read the spec: %v", r.Worker, err)
 	}
-	if differences := versionDifferences(job.Versions, stageVersions(spec)); differences != "" {
+	if differences := versionDifferences(experiment.Versions, stageVersions(spec)); differences != "" {
 		return nil, nil, refuse("worker %s has other stage versions than the starter had: %s; run the same version of wattflow on both",
 			r.Worker, differences)
 	}
 	r.specs.put(id, spec)
-	return job, spec, nil
+	return experiment, spec, nil
 }
 
-func (r *Runner) storedFile(file JobFile) param.File {
+func (r *Runner) storedFile(file InputFile) param.File {
 	return param.File{Name: file.Name, Label: file.Label, Hash: file.Hash, Size: file.Size, Bytes: func() ([]byte, error) {
 		// The spec outlives the activity that opened it, and so must this read.
 		ctx, cancel := context.WithTimeout(context.Background(), time.Hour)

@@ -17,10 +17,20 @@ type Runner struct {
 	Worker        string // this worker's name, for timings and messages
 	AllowCommands bool
 	Log           *slog.Logger
+	// Reporter may be nil, and results then have neither a page nor an answer.
+	Reporter Reporter
 	// Memo may hold inputs that validation has read already.
 	Memo study.Memo
 
 	specs recentSpecs
+}
+
+// Reporter presents a results folder. It is handed in, so that workflows, which use this
+// package's types, do not import plotting.
+type Reporter interface {
+	WritePage(folder string) error
+	// Summarize returns the verdict, and the text that closes a run in the terminal.
+	Summarize(folder string) (verdict, text string, err error)
 }
 
 // Run is one go at an experiment, which outlasts any crash.
@@ -29,7 +39,7 @@ type Run struct {
 	ID         string `json:"id"`
 	// Fresh runs use no output that another run stored, and theirs take the place of those.
 	Fresh bool `json:"fresh,omitempty"`
-	// Tools holds what Plan found on its worker, so that every worker builds the same keys.
+	// Tools holds what LookUp found on its worker, so that every worker builds the same keys.
 	Tools map[string]string `json:"tools,omitempty"`
 }
 
@@ -43,18 +53,19 @@ type Attempt struct {
 
 // work is an open experiment, for one goroutine.
 type work struct {
-	job     *Job
-	spec    *config.Spec
-	run     Run
-	view    *store.View
-	session *study.Session
-	tools   study.Tools
-	cursor  *config.Cursor
-	threads int
+	experiment *Experiment
+	spec       *config.Spec
+	run        Run
+	view       *store.View
+	session    *study.Session
+	tools      study.Tools
+	cursor     *config.Cursor
+	threads    int
+	reporter   Reporter
 }
 
 func (r *Runner) begin(ctx context.Context, run Run, attempt Attempt) (*work, error) {
-	job, spec, err := r.open(ctx, run.Experiment)
+	experiment, spec, err := r.open(ctx, run.Experiment)
 	if err != nil {
 		return nil, err
 	}
@@ -63,13 +74,13 @@ func (r *Runner) begin(ctx context.Context, run Run, attempt Attempt) (*work, er
 	if err != nil {
 		return nil, err
 	}
-	w := &work{job: job, spec: spec, run: run, view: view}
+	w := &work{reporter: r.Reporter, experiment: experiment, spec: spec, run: run, view: view}
 	w.session = &study.Session{Memo: &r.Memo, Store: view, Revisions: view, Threads: attempt.Threads, Progress: attempt.Progress, Log: r.Log}
 	w.session.Start = outside.Launcher{}.Start
 	if !r.AllowCommands {
 		w.session.Start = func(context.Context, *study.Program) (study.Conversation, error) { return nil, r.refuseCommands() }
 	}
-	w.tools = w.plannedTools()
+	w.tools = w.toolsOfRun()
 	if w.cursor = spec.Cursor(w.tools); attempt.Threads != nil {
 		w.threads = attempt.Threads()
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/wattflow/wattflow/config"
 	"github.com/wattflow/wattflow/internal/base/param"
+	"github.com/wattflow/wattflow/internal/report"
 	"github.com/wattflow/wattflow/internal/results"
 	"github.com/wattflow/wattflow/internal/store"
 	"github.com/wattflow/wattflow/internal/study"
@@ -35,31 +36,31 @@ type bench struct {
 }
 
 func newBench(t *testing.T) *bench {
-	return &bench{T: t, Runner: &Runner{Store: must(store.Open(t.Context(), t.TempDir())), Studies: study.Registry{toy.Study}, Worker: "w"}}
+	return &bench{T: t, Runner: &Runner{Reporter: report.Reporter{}, Store: must(store.Open(t.Context(), t.TempDir())), Studies: study.Registry{toy.Study}, Worker: "w"}}
 }
 
-func (b *bench) submit(text string, edits ...func(*Job)) Run {
+func (b *bench) submit(text string, edits ...func(*Experiment)) Run {
 	spec := must(config.Parse("spec.yaml", []byte(text), nil, &param.Disk{}, b.Studies))
-	job := NewJob(spec)
+	experiment := NewExperiment(spec)
 	for _, edit := range edits {
-		edit(job)
+		edit(experiment)
 	}
-	if err := job.Submit(b.Context(), b.Store, spec.Files); err != nil {
+	if err := experiment.Submit(b.Context(), b.Store, spec.Files); err != nil {
 		b.Fatal(err)
 	}
 	b.runs++
-	return Run{Experiment: job.ID, ID: fmt.Sprint(b.runs)}
+	return Run{Experiment: experiment.ID, ID: fmt.Sprint(b.runs)}
 }
 
 // finish does what the workflow does, and returns the results folder.
 func (b *bench) finish(run Run) (Result, string) {
-	plan := must(b.Plan(b.Context(), run, Attempt{}))
+	plan := must(b.LookUp(b.Context(), run, Attempt{}))
 	run.Tools = plan.Tools
 	plan.Work[3] = slices.Concat(plan.Work[2], plan.Work[3])
 	for i, kind := range study.StoredKinds {
 		must(b.Compute(b.Context(), run, Attempt{}, kind, plan.Work[i], func() bool { return false }))
 	}
-	if left := must(b.Plan(b.Context(), run, Attempt{})); slices.ContainsFunc(left.Work[:], func(s Spans) bool { return s != nil }) {
+	if left := must(b.LookUp(b.Context(), run, Attempt{})); slices.ContainsFunc(left.Work[:], func(s Spans) bool { return s != nil }) {
 		b.Errorf("after its batches, the run still lacks %v", left.Work)
 	}
 	result, folder := must(b.Publish(b.Context(), run, Attempt{})), b.TempDir()
@@ -146,11 +147,11 @@ func TestAWorkerRefusesWhatItCannotDoRight(t *testing.T) {
 	b := newBench(t)
 	for want, run := range map[string]Run{
 		"cannot see the starter's store":              {Experiment: "elsewhere-0123456789ab"},
-		"toy.train is version 1 here and 2 there":     b.submit(head, func(job *Job) { job.Versions["toy.train"] = 2 }),
-		"another version of wattflow":                 b.submit(head+"seeds: 2", func(job *Job) { job.Spec += "novelty: 1\n" }),
+		"toy.train is version 1 here and 2 there":     b.submit(head, func(experiment *Experiment) { experiment.Versions["toy.train"] = 2 }),
+		"another version of wattflow":                 b.submit(head+"seeds: 2", func(experiment *Experiment) { experiment.Spec += "novelty: 1\n" }),
 		"worker w was started without --allow-comman": b.submit("study: toy\npolicies: [{name: p, command: [cat]}]"),
 	} {
-		_, err := b.Plan(t.Context(), run, Attempt{})
+		_, err := b.LookUp(t.Context(), run, Attempt{})
 		if _, refused := errors.AsType[*Refusal](err); !refused || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want a refusal with %q", err, want)
 		}

@@ -44,8 +44,8 @@ func (l *toolLog) find(tool *study.Tool) (string, error) {
 	return identity, err
 }
 
-// Pin makes the versions of the workers' tools a part of the job, and of its ID.
-func (j *Job) Pin(spec *config.Spec, tools study.Tools) (err error) {
+// Pin makes the versions of the workers' tools a part of the experiment, and of its ID.
+func (j *Experiment) Pin(spec *config.Spec, tools study.Tools) (err error) {
 	j.Tools, err = toolsOf(spec, func(tool *study.Tool) (string, error) {
 		if tool == study.Environment {
 			return "", nil
@@ -56,34 +56,34 @@ func (j *Job) Pin(spec *config.Spec, tools study.Tools) (err error) {
 	return err
 }
 
-// Pinned reports whether the ID covers all that the job's results depend on. If not,
+// Pinned reports whether the ID covers all that the experiment's results depend on. If not,
 // only a new run can tell whether an earlier result still stands.
-func (j *Job) Pinned() bool { return !slices.Contains(slices.Collect(maps.Values(j.Tools)), "") }
+func (j *Experiment) Pinned() bool { return !slices.Contains(slices.Collect(maps.Values(j.Tools)), "") }
 
-// toolsToPlan are this worker's, which must be those that the job was pinned to.
-func (w *work) toolsToPlan() study.Tools {
+// toolsToLookUp are this worker's, which must be those that the experiment was pinned to.
+func (w *work) toolsToLookUp() study.Tools {
 	local := study.FindTools()
 	return func(tool *study.Tool) (string, error) {
 		if tool == study.Environment {
 			return w.run.ID, nil
 		}
 		identity, err := local(tool)
-		if pinned := w.job.Tools[tool.Name]; err == nil && pinned != "" && pinned != identity {
+		if pinned := w.experiment.Tools[tool.Name]; err == nil && pinned != "" && pinned != identity {
 			err = fmt.Errorf("the experiment is one of %s, and the %s here is %s; put the former on PATH, or `starter run` the spec again", pinned, tool.Name, identity)
 		}
 		return identity, err
 	}
 }
 
-// plannedTools are those that the run was planned with, so that every worker builds the same keys.
-func (w *work) plannedTools() study.Tools {
+// toolsOfRun are those that the run was planned with, so that every worker builds the same keys.
+func (w *work) toolsOfRun() study.Tools {
 	local := study.FindTools()
 	return func(tool *study.Tool) (string, error) {
 		// A run that was planned with no environment goes on with none.
 		if found, planned := w.run.Tools[tool.Name]; planned || tool == study.Environment {
 			return found, nil
 		}
-		if pinned := w.job.Tools[tool.Name]; pinned != "" {
+		if pinned := w.experiment.Tools[tool.Name]; pinned != "" {
 			return pinned, nil
 		}
 		return local(tool)

@@ -41,9 +41,9 @@ func TestAProgramsTrialsServeOneRunUnlessTheSpecAsks(t *testing.T) {
 		"    reuse: true\n": {"[{0 1} {0 1} {0 2} {0 2}]", "1", true},
 	} {
 		b := newProgramBench(t)
-		b.finish(b.submit(programSpec+entry, func(job *Job) {
-			if job.Pinned() != want.pinned {
-				t.Errorf("with %q, the job's tools are %v", entry, job.Tools)
+		b.finish(b.submit(programSpec+entry, func(experiment *Experiment) {
+			if experiment.Pinned() != want.pinned {
+				t.Errorf("with %q, the experiment's tools are %v", entry, experiment.Tools)
 			}
 		}))
 		t.Setenv("GUESS", "2")
@@ -56,7 +56,7 @@ func TestAProgramsTrialsServeOneRunUnlessTheSpecAsks(t *testing.T) {
 func TestARunKeepsItsProgramsTrialsAcrossACrash(t *testing.T) {
 	b := newProgramBench(t)
 	planned := b.submit(programSpec)
-	planned.Tools = must(b.Plan(t.Context(), planned, Attempt{})).Tools
+	planned.Tools = must(b.LookUp(t.Context(), planned, Attempt{})).Tools
 	// The first release planned its runs with no environment.
 	for _, run := range []Run{planned, b.submit(programSpec)} {
 		t.Setenv("GUESS", "1")
@@ -81,7 +81,7 @@ func solvingStudy(installed *string) *study.Study {
 	})
 	return study.Define(study.Definition[struct{}, struct{}, metrics]{
 		Name: "solving", Policies: []study.PolicyInfo{{Name: "only"}}, Headline: []string{"length"},
-		Plan: func(t study.Trial[struct{}, struct{}]) (study.Ref[study.Verdict], error) {
+		Graph: func(t study.Trial[struct{}, struct{}]) (study.Ref[study.Verdict], error) {
 			solver, err := t.Need(tool)
 			return stage.Of(solver), err
 		},
@@ -93,9 +93,9 @@ func TestTheSolverIsInTheIDAndTheResults(t *testing.T) {
 	b, installed := newBench(t), "highs 1.0"
 	b.Studies = study.Registry{solvingStudy(&installed)}
 	spec := must(config.Parse("spec.yaml", []byte(text), nil, &param.Disk{}, b.Studies))
-	pin := func(job *Job) {
-		if job.Pinned() || job.Pin(spec, study.FindTools()) != nil || !job.Pinned() {
-			t.Errorf("the job's tools are %v", job.Tools)
+	pin := func(experiment *Experiment) {
+		if experiment.Pinned() || experiment.Pin(spec, study.FindTools()) != nil || !experiment.Pinned() {
+			t.Errorf("the experiment's tools are %v", experiment.Tools)
 		}
 	}
 	first := b.submit(text, pin)
@@ -114,7 +114,7 @@ func TestTheSolverIsInTheIDAndTheResults(t *testing.T) {
 	if got := rows(again, "trials", "length"); !slices.Equal(got, []string{"9"}) {
 		t.Errorf("after an upgrade, the first experiment's trials are %v", got)
 	}
-	_, err := b.Plan(t.Context(), first, Attempt{})
+	_, err := b.LookUp(t.Context(), first, Attempt{})
 	if _, refused := errors.AsType[*Refusal](err); !refused || !strings.Contains(err.Error(), "one of highs 1.0, and the solver here is highs 10.0") {
 		t.Errorf("planning it on another solver gave %v", err)
 	}
@@ -122,6 +122,6 @@ func TestTheSolverIsInTheIDAndTheResults(t *testing.T) {
 	// On a cluster, only the worker knows.
 	_, folder = b.finish(b.submit(text))
 	if got := must(results.ReadManifest(folder)).Tools["solver"]; got != installed {
-		t.Errorf("an unpinned job's manifest names %q", got)
+		t.Errorf("an unpinned experiment's manifest names %q", got)
 	}
 }

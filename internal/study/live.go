@@ -11,8 +11,8 @@ import (
 // Live is a trial that acts on a real cloud. A workflow drives its job, and
 // stores its verdict for that run alone: it is never batched, cached or recomputed.
 type Live struct {
-	Site cloud.Site
-	Job  cloud.Job
+	Site    cloud.Site
+	Stepper cloud.Stepper
 	// Commands says that the job's actions have Work, so that its servers need workers.
 	Commands bool
 	// Context holds the files that the job's first Work finds.

@@ -23,9 +23,9 @@ type Definition[I, P, M any] struct {
 	Tables   []Schema
 	// Pictures are what the report draws from the Tables.
 	Pictures []Picture
-	// Plan builds a trial's graph. It runs several times for every trial, so it
+	// Graph builds a trial's graph. It runs several times for every trial, so it
 	// must be quick and read no input. Its error is a mistake in the spec.
-	Plan func(Trial[I, P]) (Ref[Verdict], error)
+	Graph func(Trial[I, P]) (Ref[Verdict], error)
 	// Advise, which is optional, says what to do in the next day, for `starter plan`.
 	Advise func(Trial[I, P], *Desk) (Advice, error)
 }
@@ -51,7 +51,7 @@ type Study struct {
 	Tables                 []Schema
 	Pictures               []Picture
 
-	plan    func(Request) (Ref[Verdict], error)
+	graph   func(Request) (Ref[Verdict], error)
 	advise  func(Request, *Desk) (Advice, error)
 	columns []byte
 }
@@ -71,8 +71,8 @@ func Define[I, P, M any](d Definition[I, P, M]) *Study {
 		Name: d.Name, Summary: d.Summary, Example: d.Example, Policies: d.Policies, Outside: d.Outside,
 		Headline: d.Headline, Tables: d.Tables, Pictures: d.Pictures,
 		Inputs: reflect.TypeFor[I](), Params: reflect.TypeFor[P](), Metrics: columnsOf(reflect.TypeFor[M]()),
-		plan: func(r Request) (Ref[Verdict], error) {
-			return d.Plan(Trial[I, P]{r.Inputs.(*I), r.Params.(*P), r.Policy, r.Seed, r.Tools})
+		graph: func(r Request) (Ref[Verdict], error) {
+			return d.Graph(Trial[I, P]{r.Inputs.(*I), r.Params.(*P), r.Policy, r.Seed, r.Tools})
 		},
 	}
 	s.advise = adviserOf(d.Advise)
@@ -113,14 +113,14 @@ func (s *Study) Metric(name string) int {
 	return slices.IndexFunc(s.Metrics, func(c Column) bool { return c.Name == name })
 }
 
-// Plan returns the last node of a trial's graph, whose output is a Verdict.
-func (s *Study) Plan(r Request) (_ *Node, err error) {
+// Graph returns the last node of a trial's graph, whose output is a Verdict.
+func (s *Study) Graph(r Request) (_ *Node, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("planning a trial of the %s study panicked: %v", s.Name, cause)
+			err = fmt.Errorf("building a trial of the %s study panicked: %v", s.Name, cause)
 		}
 	}()
-	ref, err := s.plan(r)
+	ref, err := s.graph(r)
 	if err != nil {
 		return nil, err
 	}

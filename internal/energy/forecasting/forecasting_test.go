@@ -38,8 +38,8 @@ func run(t *testing.T, r Request) (rolling forecast.Rolling, keys map[study.Kind
 		return study.Verdict{}, nil
 	})
 	last, err := study.Define(study.Definition[struct{}, struct{}, struct{}]{
-		Plan: func(study.Trial[struct{}, struct{}]) (study.Ref[study.Verdict], error) { return read.Of(refs), nil },
-	}).Plan(study.Request{Inputs: &struct{}{}, Params: &struct{}{}})
+		Graph: func(study.Trial[struct{}, struct{}]) (study.Ref[study.Verdict], error) { return read.Of(refs), nil },
+	}).Graph(study.Request{Inputs: &struct{}{}, Params: &struct{}{}})
 	if err == nil {
 		_, err = (&study.Session{Memo: new(study.Memo)}).Verdict(t.Context(), last)
 	}

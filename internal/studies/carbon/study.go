@@ -31,7 +31,7 @@ var Study = study.Define(study.Definition[inputs, params, metrics]{
 	Headline: []string{"objective", "emissions_kg", "cost", "share_of_bound"},
 	Tables:   []study.Schema{scheduleTable.Schema, powerTable.Schema, monthlyTable.Schema},
 	Pictures: pictures,
-	Plan:     plan,
+	Graph:    trialGraph,
 	Advise:   advise,
 })
 
@@ -78,7 +78,7 @@ func (g given) period(dates tasks.Dates) study.Ref[tasks.Period] {
 	return periodStage.Of(args)
 }
 
-func plan(t trial) (study.Ref[study.Verdict], error) {
+func trialGraph(t trial) (study.Ref[study.Verdict], error) {
 	solver, err := t.Need(solverTool)
 	if err != nil {
 		return study.Ref[study.Verdict]{}, err

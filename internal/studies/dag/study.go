@@ -22,10 +22,10 @@ var Study = study.Define(study.Definition[inputs, params, metrics]{
 	Headline: []string{"energy_j", "saving", "processors", "makespan_s", "late_s"},
 	Tables:   []study.Schema{scheduleTable.Schema},
 	Pictures: pictures,
-	Plan:     plan,
+	Graph:    trialGraph,
 })
 
-func plan(t study.Trial[inputs, params]) (study.Ref[study.Verdict], error) {
+func trialGraph(t study.Trial[inputs, params]) (study.Ref[study.Verdict], error) {
 	p := t.Params
 	workflows := study.Input(t.Inputs.Dags, t.Seed)
 	priced := pricedArgs{instanceStage.Of(instanceArgs{workflows, p.Bandwidth}), setting{p.Power.resolve(), p.Idle == "span", p.Slack}}

@@ -26,10 +26,10 @@ var Study = study.Define(study.Definition[inputs, params, metrics]{
 	Headline: []string{"wql", "mase", "coverage80_daylight"},
 	Tables:   []study.Schema{forecasting.Table.Schema, trainingTable.Schema},
 	Pictures: pictures,
-	Plan:     plan,
+	Graph:    trialGraph,
 })
 
-func plan(t study.Trial[inputs, params]) (study.Ref[study.Verdict], error) {
+func trialGraph(t study.Trial[inputs, params]) (study.Ref[study.Verdict], error) {
 	settings := t.Params.Settings
 	b := backtest{Series: study.Input(t.Inputs.Series, t.Seed), Windows: t.Params.Windows, Horizon: settings.Horizon, History: settings.History}
 	if t.Inputs.Covariates != nil {

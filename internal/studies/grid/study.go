@@ -22,12 +22,12 @@ var Study = study.Define(study.Definition[inputs, params, metrics]{
 	Headline: []string{"makespan_s", "mean_completion_s", "cost", "mean_trust", "unserved"},
 	Tables:   []study.Schema{scheduleTable.Schema, resourcesTable.Schema},
 	Pictures: pictures,
-	Plan:     plan,
+	Graph:    trialGraph,
 })
 
 type trial = study.Trial[inputs, params]
 
-func plan(t trial) (study.Ref[study.Verdict], error) {
+func trialGraph(t trial) (study.Ref[study.Verdict], error) {
 	if err := t.Inputs.Validate(); err != nil {
 		return study.Ref[study.Verdict]{}, err
 	}

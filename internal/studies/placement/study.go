@@ -26,7 +26,7 @@ var Study = study.Define(study.Definition[inputs, params, metrics]{
 	Headline: []string{"profit", "profit_bound", "mean_sla", "energy_kwh", "migrations"},
 	Tables:   []study.Schema{scheduleTable.Schema, hostTable.Schema, roundTable.Schema, modelTable.Schema},
 	Pictures: pictures,
-	Plan:     plan,
+	Graph:    trialGraph,
 })
 
 var (
@@ -37,7 +37,7 @@ var (
 	evaluateStage = study.NewStage(study.Evaluate, "placement.evaluate", 2, evaluate)
 )
 
-func plan(t trial) (study.Ref[study.Verdict], error) {
+func trialGraph(t trial) (study.Ref[study.Verdict], error) {
 	p := t.Params
 	read, err := policies.Chosen(t.Policy, outsider).reads(t)
 	if err != nil {

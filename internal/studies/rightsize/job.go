@@ -18,7 +18,7 @@ const (
 	surfaceSide = 16
 )
 
-// job is the loop of probe, fit, resize and run, as a cloud.Job. For a modelled
+// job is the loop of probe, fit, resize and run, as a cloud.Stepper. For a modelled
 // phase it also plays the world, of which the policy gets only a view.
 type job struct {
 	Instance instance
@@ -51,7 +51,7 @@ type progress struct {
 	Started  int       // probes, over all phases
 }
 
-// Step implements cloud.Job.
+// Step implements cloud.Stepper.
 func (j *job) Step(state []byte, seen []cloud.Observation) (cloud.Turn, error) {
 	var p progress
 	if state != nil {

@@ -23,7 +23,7 @@ var Study = study.Define(study.Definition[inputs, params, metrics]{
 	Headline: []string{"duration_s", "vcpu_s", "memory_gb_s", "regret", "probes"},
 	Tables:   []study.Schema{scheduleTable.Schema, probesTable.Schema, surfaceTable.Schema},
 	Pictures: pictures,
-	Plan:     plan,
+	Graph:    trialGraph,
 })
 
 type evaluateArgs struct {
@@ -43,7 +43,7 @@ var (
 	})
 )
 
-func plan(t trial) (study.Ref[study.Verdict], error) {
+func trialGraph(t trial) (study.Ref[study.Verdict], error) {
 	if t.Inputs.Context.Given() && !t.Params.real() {
 		return study.Ref[study.Verdict]{}, errors.New("inputs.context is for phases with a command; a modelled job reads no files")
 	}
@@ -56,7 +56,7 @@ func plan(t trial) (study.Ref[study.Verdict], error) {
 
 func live(t trial, j *job) *study.Live {
 	return &study.Live{
-		Site: t.Params.OpenStack, Job: j, Commands: t.Params.real(), Context: t.Inputs.Context,
+		Site: t.Params.OpenStack, Stepper: j, Commands: t.Params.real(), Context: t.Inputs.Context,
 		Judge: func(state []byte, detail bool) (study.Verdict, error) {
 			s, err := scheduleOf(state)
 			if err != nil {

@@ -29,10 +29,10 @@ var Study = study.Define(study.Definition[inputs, params, metrics]{
 	Headline: []string{"solar_utilisation", "handovers", "green_work_s", "share_of_bound"},
 	Tables:   []study.Schema{scheduleTable.Schema, powerTable.Schema, forecasting.Table.Schema},
 	Pictures: pictures,
-	Plan:     plan,
+	Graph:    trialGraph,
 })
 
-func plan(t study.Trial[inputs, params]) (study.Ref[study.Verdict], error) {
+func trialGraph(t study.Trial[inputs, params]) (study.Ref[study.Verdict], error) {
 	p := t.Params
 	if err := t.Inputs.Tasks.Fits(p.Dates.Days); err != nil {
 		return study.Ref[study.Verdict]{}, fmt.Errorf("inputs.tasks: %w", err)

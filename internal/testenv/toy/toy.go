@@ -68,7 +68,7 @@ var policies = study.Policies[func(forecast float64) float64]{
 var Study = study.Define(study.Definition[inputs, params, metrics]{
 	Name: "toy", Summary: "guess a number", Example: "study: toy\npolicies: [low, high]\n",
 	Policies: policies.Info(), Outside: true, Headline: []string{"miss"}, Tables: []study.Schema{guesses.Schema},
-	Plan: func(t study.Trial[inputs, params]) (study.Ref[study.Verdict], error) {
+	Graph: func(t study.Trial[inputs, params]) (study.Ref[study.Verdict], error) {
 		truth := study.Input(t.Inputs.Target, t.Seed)
 		forecast := forecastStage.Of(trainStage.Of(trainArgs{truth, t.Params.Digits}))
 		panics := t.Seed == t.Params.PanicSeed && t.Policy.Builtin == "high"

@@ -21,53 +21,53 @@ import (
 	"github.com/wattflow/wattflow/internal/study"
 )
 
-// Job is a submitted experiment: all that a worker needs, with the inputs' content in the store.
-type Job struct {
-	ID          string               `json:"id"`
-	Name        string               `json:"name"`
-	Study       string               `json:"study"`
-	Trials      int                  `json:"trials"`
-	Spec        string               `json:"spec"`
-	Files       map[string][]JobFile `json:"files"`
-	Versions    map[string]int       `json:"versions"`
-	Programs    bool                 `json:"programs"`
-	Assumptions []string             `json:"assumptions"`
-	Submitted   time.Time            `json:"submitted"`
-	Out         string               `json:"out"` // where the submitter wanted the results
+// Experiment is a submitted spec: all that a worker needs, with the inputs' content in the store.
+type Experiment struct {
+	ID          string                 `json:"id"`
+	Name        string                 `json:"name"`
+	Study       string                 `json:"study"`
+	Trials      int                    `json:"trials"`
+	Spec        string                 `json:"spec"`
+	Files       map[string][]InputFile `json:"files"`
+	Versions    map[string]int         `json:"versions"`
+	Programs    bool                   `json:"programs"`
+	Assumptions []string               `json:"assumptions"`
+	Submitted   time.Time              `json:"submitted"`
+	Out         string                 `json:"out"` // where the submitter wanted the results
 	// Assumed lists the site's figures that the spec left to their defaults.
 	Assumed []string `json:"assumed,omitempty"`
 	// Tools has the name and version of each tool that the stages need, or "" where that is not known.
 	Tools map[string]string `json:"tools,omitempty"`
 }
 
-// JobFile is an input whose content is a blob.
-type JobFile struct {
+// InputFile is an input whose content is a blob.
+type InputFile struct {
 	Name  string `json:"name"`
 	Label string `json:"label"`
 	Hash  string `json:"hash"`
 	Size  int64  `json:"size"`
 }
 
-// NewJob gives a spec its identity, which comes from the resolved spec, the
+// NewExperiment gives a spec its identity, which comes from the resolved spec, the
 // inputs' content and the stages' versions. Pin adds the tools. It reads no input.
-func NewJob(spec *config.Spec) *Job {
-	job := &Job{
+func NewExperiment(spec *config.Spec) *Experiment {
+	experiment := &Experiment{
 		Name: spec.Name, Study: spec.Study.Name, Trials: spec.Trials(), Spec: string(spec.Resolved),
-		Files: map[string][]JobFile{}, Versions: stageVersions(spec), Assumed: assumedFigures(spec),
+		Files: map[string][]InputFile{}, Versions: stageVersions(spec), Assumed: assumedFigures(spec),
 		Programs: slices.ContainsFunc(spec.Policies, config.Policy.IsProgram),
 	}
 	for pattern, files := range spec.Files {
 		for _, file := range files {
-			job.Files[pattern] = append(job.Files[pattern], JobFile{file.Name, file.Label, file.Hash, file.Size})
+			experiment.Files[pattern] = append(experiment.Files[pattern], InputFile{file.Name, file.Label, file.Hash, file.Size})
 		}
 	}
-	_ = job.Pin(spec, config.AnyTools) // none of those is ever missing
-	return job
+	_ = experiment.Pin(spec, config.AnyTools) // none of those is ever missing
+	return experiment
 }
 
-func (j *Job) identify() {
+func (e *Experiment) identify() {
 	content := map[string][]string{}
-	for pattern, files := range j.Files {
+	for pattern, files := range e.Files {
 		for _, file := range files {
 			content[pattern] = append(content[pattern], file.Label, file.Hash)
 		}
@@ -76,14 +76,14 @@ func (j *Job) identify() {
 		Spec     string
 		Content  map[string][]string
 		Versions map[string]int
-	}{j.Spec, content, j.Versions}
+	}{e.Spec, content, e.Versions}
 	data := codec.Append(nil, &identity, nil)
-	for _, name := range slices.Sorted(maps.Keys(j.Tools)) {
-		if tool := j.Tools[name]; tool != "" {
+	for _, name := range slices.Sorted(maps.Keys(e.Tools)) {
+		if tool := e.Tools[name]; tool != "" {
 			data = codec.Append(data, &tool, nil)
 		}
 	}
-	j.ID = fmt.Sprintf("%s-%.6x", SafeName(j.Name), sha256.Sum256(data))
+	e.ID = fmt.Sprintf("%s-%.6x", SafeName(e.Name), sha256.Sum256(data))
 }
 
 var unsafeInName = regexp.MustCompile(`[^\pL\pM\pN._-]+`)
@@ -109,11 +109,11 @@ func stageVersions(spec *config.Spec) map[string]int {
 	return versions
 }
 
-// Submit copies the job and its inputs into the store, mending any damaged copy.
-// The job goes first, so that a prune never takes its inputs for unused.
-func (j *Job) Submit(ctx context.Context, s *store.Store, files param.Bound) error {
-	j.Submitted = time.Now().UTC()
-	if err := s.PutRecord(ctx, store.Experiments, j.ID, j); err != nil {
+// Submit copies the experiment and its inputs into the store, mending any damaged copy.
+// The experiment goes first, so that a prune never takes its inputs for unused.
+func (e *Experiment) Submit(ctx context.Context, s *store.Store, files param.Bound) error {
+	e.Submitted = time.Now().UTC()
+	if err := s.PutRecord(ctx, store.Experiments, e.ID, e); err != nil {
 		return err
 	}
 	for _, file := range slices.Concat(slices.Collect(maps.Values(files))...) {
@@ -128,9 +128,9 @@ func (j *Job) Submit(ctx context.Context, s *store.Store, files param.Bound) err
 	return nil
 }
 
-func (j *Job) inputs() []results.Input {
+func (e *Experiment) inputs() []results.Input {
 	inputs := []results.Input{}
-	for _, files := range j.Files {
+	for _, files := range e.Files {
 		for _, file := range files {
 			inputs = append(inputs, results.Input{Path: file.Name, SHA256: file.Hash, Bytes: file.Size})
 		}

@@ -31,8 +31,8 @@ func (c Counts) ByName() map[study.Kind]Count {
 	return named
 }
 
-// Plan is the work that the store does not hold yet.
-type Plan struct {
+// Backlog is the work that the store does not hold yet.
+type Backlog struct {
 	// Work has, for each of study.StoredKinds, the trials that are the first to need
 	// a missing stage of that kind. A trial to be scheduled is evaluated next, and
 	// is not listed for that.
@@ -45,51 +45,51 @@ type Plan struct {
 	packs []string // of the stored stages that it counts on
 }
 
-// Plan looks up every stage of a new run in the store.
-func (r *Runner) Plan(ctx context.Context, run Run, attempt Attempt) (Plan, error) {
+// LookUp looks up every stage of a new run in the store.
+func (r *Runner) LookUp(ctx context.Context, run Run, attempt Attempt) (Backlog, error) {
 	w, err := r.begin(ctx, run, attempt)
 	if err != nil {
-		return Plan{}, err
+		return Backlog{}, err
 	}
-	if w.job.Programs && !r.AllowCommands {
-		return Plan{}, r.refuseCommands()
+	if w.experiment.Programs && !r.AllowCommands {
+		return Backlog{}, r.refuseCommands()
 	}
 	// An earlier result no longer says how the experiment stands.
 	if err := r.Store.RemoveRecord(ctx, store.Results, run.Experiment); err != nil {
-		return Plan{}, err
+		return Backlog{}, err
 	}
-	tools := newToolLog(w.toolsToPlan())
-	plan, err := PlanSpec(ctx, w.spec, w.view, tools.find, w.threads)
+	tools := newToolLog(w.toolsToLookUp())
+	backlog, err := LookUpSpec(ctx, w.spec, w.view, tools.find, w.threads)
 	if err != nil {
-		return plan, err
+		return backlog, err
 	}
 	if tools.missing != nil {
-		return plan, refuse("on worker %s: %v", r.Worker, tools.missing)
+		return backlog, refuse("on worker %s: %v", r.Worker, tools.missing)
 	}
-	plan.Tools = tools.found
-	underway := Underway{run.Experiment, run.ID, time.Now().UTC(), plan.packs}
-	return plan, r.Store.PutRecord(ctx, store.Runs, underway.Name(), underway)
+	backlog.Tools = tools.found
+	underway := Underway{run.Experiment, run.ID, time.Now().UTC(), backlog.packs}
+	return backlog, r.Store.PutRecord(ctx, store.Runs, underway.Name(), underway)
 }
 
-// PlanSpec is Plan for a spec that need not have been submitted.
-func PlanSpec(ctx context.Context, spec *config.Spec, view *store.View, tools study.Tools, threads int) (Plan, error) {
-	p := planner{view: view, computed: map[study.Key]bool{}, packs: map[string]bool{}}
+// LookUpSpec is LookUp for a spec that need not have been submitted.
+func LookUpSpec(ctx context.Context, spec *config.Spec, view *store.View, tools study.Tools, threads int) (Backlog, error) {
+	b := backlogBuilder{view: view, computed: map[study.Key]bool{}, packs: map[string]bool{}}
 	for number, trial := range trialsInOrder(spec, tools, threads) {
 		if err := ctx.Err(); err != nil {
-			return Plan{}, err
+			return Backlog{}, err
 		}
 		if trial.Err == nil {
-			p.addTrial(number, trial.Last)
+			b.addTrial(number, trial.Last)
 		}
 	}
-	plan := Plan{Stages: p.counts, Live: p.live.spans, packs: slices.Sorted(maps.Keys(p.packs))}
-	for i, builder := range p.work {
-		plan.Work[i] = builder.spans
+	backlog := Backlog{Stages: b.counts, Live: b.live.spans, packs: slices.Sorted(maps.Keys(b.packs))}
+	for i, builder := range b.work {
+		backlog.Work[i] = builder.spans
 	}
-	return plan, nil
+	return backlog, nil
 }
 
-type planner struct {
+type backlogBuilder struct {
 	view     *store.View
 	computed map[study.Key]bool // every stored stage seen, and whether it is to run
 	packs    map[string]bool
@@ -99,51 +99,51 @@ type planner struct {
 	first    [len(study.StoredKinds)]bool
 }
 
-func (p *planner) addTrial(number int, last *study.Node) {
+func (b *backlogBuilder) addTrial(number int, last *study.Node) {
 	if last.Live != nil {
-		p.counts[position(study.Evaluate)].Computed++
-		p.live.add(number)
+		b.counts[position(study.Evaluate)].Computed++
+		b.live.add(number)
 		return
 	}
-	clear(p.first[:])
-	p.visit(last, true)
-	if p.first[position(study.Schedule)] {
-		p.first[position(study.Evaluate)] = false
+	clear(b.first[:])
+	b.visit(last, true)
+	if b.first[position(study.Schedule)] {
+		b.first[position(study.Evaluate)] = false
 	}
-	for i, first := range p.first {
+	for i, first := range b.first {
 		if first {
-			p.work[i].add(number)
+			b.work[i].add(number)
 		}
 	}
 }
 
-func (p *planner) stored(node *study.Node) bool {
-	from, stored := p.view.Provenance(node.KeyUnder(p.view))
+func (b *backlogBuilder) stored(node *study.Node) bool {
+	from, stored := b.view.Provenance(node.KeyUnder(b.view))
 	if stored {
-		p.packs[from.Pack] = true
+		b.packs[from.Pack] = true
 	}
 	return stored
 }
 
 // visit counts a stage as cached also when it is missing but nothing needs it.
-func (p *planner) visit(node *study.Node, needed bool) {
+func (b *backlogBuilder) visit(node *study.Node, needed bool) {
 	if kind := position(node.Stage.Kind); kind >= 0 {
-		computed, seen := p.computed[node.Key]
-		needed = needed && !computed && !p.stored(node)
+		computed, seen := b.computed[node.Key]
+		needed = needed && !computed && !b.stored(node)
 		if seen && !needed {
 			return
 		}
 		if seen {
-			p.counts[kind].Cached--
+			b.counts[kind].Cached--
 		}
-		if p.computed[node.Key] = needed; needed {
-			p.counts[kind].Computed++
-			p.first[kind] = true
+		if b.computed[node.Key] = needed; needed {
+			b.counts[kind].Computed++
+			b.first[kind] = true
 		} else {
-			p.counts[kind].Cached++
+			b.counts[kind].Cached++
 		}
 	}
 	for _, need := range node.Needs {
-		p.visit(need, needed)
+		b.visit(need, needed)
 	}
 }
