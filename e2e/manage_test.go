@@ -36,7 +36,7 @@ func TestInterruptCancelAndResume(t *testing.T) {
 	equal(t, "trials reused", resumed.Stages["evaluate"].Cached, part.Finished)
 	equal(t, "trials", len(column(s, resumed.Out, "trials", "trial_id")), 4)
 
-	s.run(0, "prune").says("removed 0 files")
+	s.run(0, "prune").says("removed 1 files of 0.0 MB; experiments kept: 1") // the cancelled run's record
 	s.run(0, "prune", "--all", "--dry-run").says("would remove " + interrupted.ID)
 	s.run(0, "prune", "--all").says("removed " + interrupted.ID)
 	left, err := filepath.Glob(filepath.Join(s.home, "store", "*", "*"))
