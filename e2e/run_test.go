@@ -25,7 +25,9 @@ func TestRunReusesWhatItCan(t *testing.T) {
 	again := s.run(0, "run", "quick.yaml", "--out", "again", "--threads", "1", "--json").says("stored result").outcome()
 	equal(t, "ID with other flags", again.ID, first.ID)
 	equal(t, "repeat", again.counts(), "0+2 0+2 0+6 0+6")
-	s.run(0, "run", "quick.yaml").says(`policy +solar_utilisation`, `(?m)^ *forward +0\.\d`)
+	s.run(0, "run", "quick.yaml").says(`policy +solar_utilisation`, `(?m)^`+first.Best+` \* +0\.\d`)
+	s.run(0, "report", first.Out, "--format", "csv", "--columns", "best,handovers").says(`policy,best,handovers\n`, `(?m)^`+first.Best+`,true,[\d.]+$`)
+	s.run(2, "report", first.Out, "--columns", "handover").says(`did you mean "handovers"`)
 
 	fresh := s.run(0, "run", "quick.yaml", "--out", "fresh", "--threads", "1", "--fresh", "--json").outcome()
 	equal(t, "fresh run", fresh.counts(), first.counts())

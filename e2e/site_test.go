@@ -202,6 +202,7 @@ type outcome struct {
 		Cached   int `json:"cached"`
 	} `json:"stages"`
 	Stored      bool      `json:"stored"`
+	Best        string    `json:"best"`
 	Finished    int       `json:"finished"`
 	Error       string    `json:"error"`
 	Experiments []outcome `json:"experiments"`
