@@ -42,7 +42,7 @@ func (c *comparison) tradeOff() *chart {
 			fronts = append(fronts, "With "+c.Metrics[m].Name+" as the price, it holds "+c.names(front)+".")
 		}
 	}
-	ch.caption = "The line, the Pareto front, joins the policies that nothing beats on both counts. " + joined(fronts...)
+	ch.caption = "Up the page, a policy gains more in " + c.ranking().Name + ". The line, the Pareto front, joins the policies that nothing beats on both counts. " + joined(fronts...)
 	if c.survey.covered > 1 {
 		ch.caption += " Each is at its means over the sweep."
 	}
@@ -102,13 +102,13 @@ func (c *comparison) tradeOffPanel(price int) (panel, []int) {
 
 // gainScale gives gains as percentages of the baseline if all have one, and else in the metric's unit.
 func (c *comparison) gainScale() (func(policy int) float64, string) {
-	sign, label := direction(c.ranking()), "gain in "
+	sign, label := direction(c.ranking()), "gain"
 	if sign < 0 {
-		label = "saving in "
+		label = "saving"
 	}
 	if slices.ContainsFunc(c.survey.policies, func(r record) bool { return r.diff.N > 0 && math.IsNaN(r.change()) }) {
-		return c.gain, label + c.metricLabel(c.headline[0])
+		return c.gain, label + " in " + c.metricLabel(c.headline[0])
 	}
 	return func(policy int) float64 { return 100 * sign * c.survey.policies[policy].change() },
-		label + c.ranking().Name + " (% of " + shortened(c.Baseline, 14) + "'s)"
+		label + " (% of " + shortened(c.Baseline, 14) + "'s)"
 }

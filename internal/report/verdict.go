@@ -160,6 +160,8 @@ func (c *comparison) sweepFinding() string {
 	case lead.onPrice > 0:
 		claim = agreeing(leaders, "is", "are each") + " best in " + c.ranking().Name
 		where += english.Sprintf(", at %d of them by its price in a tie%s", lead.onPrice, c.tieMargin())
+	case lead.level > lead.best: // it may have the best figure at a point that it lost on price
+		claim = agreeing(leaders, "is", "are each") + " best in " + c.ranking().Name + " and its price"
 	case len(leaders) > 1 && lead.alone > 0:
 		claim = "each have the " + c.title()
 	case len(leaders) > 1:

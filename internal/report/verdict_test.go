@@ -172,7 +172,7 @@ func TestASiteShowsOnlyWhatItHas(t *testing.T) {
 func TestTradeOff(t *testing.T) {
 	text := page(t, run(t, against(half, variant("dearer", "scale: 0.5, toll: 1"), variant("deep", "scale: 0.25"), variant("seer", "load: -100, foresee: true"))))
 	expect(t, text, "With delay_s as the price, it holds plain, half and deep.")
-	expect(t, pictures(t, text)["The saving against its price"], ">delay (s)<", ">saving in energy_j (% of plain", ">reference, with hindsight<")
+	expect(t, pictures(t, text)["The saving against its price"], ">delay (s)<", ">saving (% of plain", ">reference, with hindsight<")
 	lacks(t, page(t, run(t, against(variant("free", "load: -1")))), "Pareto")
 }
 
