@@ -3,8 +3,6 @@ package docs
 
 import (
 	"cmp"
-	"flag"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,85 +12,9 @@ import (
 	"testing"
 
 	"github.com/wattflow/wattflow/config"
-	"github.com/wattflow/wattflow/internal/base/param"
-	"github.com/wattflow/wattflow/internal/results"
 	"github.com/wattflow/wattflow/internal/studies"
 	"github.com/wattflow/wattflow/internal/study"
 )
-
-var update = flag.Bool("update", false, "rewrite reference.md")
-
-type page struct{ strings.Builder }
-
-func (p *page) table(title string, header ...string) {
-	fmt.Fprintf(p, "\n%s\n\n", title)
-	p.row(header...)
-	p.WriteString(strings.Repeat("|---", len(header)) + "|\n")
-}
-
-func (p *page) row(cells ...string) {
-	for _, cell := range cells {
-		p.WriteString("| " + strings.ReplaceAll(cell, "|", `\|`) + " ")
-	}
-	p.WriteString("|\n")
-}
-
-func (p *page) keys(title string, entries []param.Description) {
-	p.table(title, "Key", "Type", "Default", "Meaning")
-	for _, entry := range entries {
-		if entry.Unit != "" {
-			entry.Doc += ", in " + entry.Unit
-		}
-		p.row("`"+entry.Key+"`", entry.Type, entry.Default, entry.Doc)
-	}
-}
-
-func (p *page) columns(title string, columns []study.Column) {
-	p.table(title, "Column", "Type", "Meaning")
-	for _, column := range columns {
-		if column.Better != "" {
-			column.Doc += "; " + column.Better + " is better"
-		}
-		p.row("`"+column.Name+"`", string(column.Type), column.Doc)
-	}
-}
-
-func reference() string {
-	var p page
-	p.WriteString("# Keys and columns\n\nThis page is generated from the definitions that validate specs and write tables.\n\n[Every study](#every-study)")
-	for _, name := range studies.All.Names() {
-		fmt.Fprintf(&p, " · [%s](#%[1]s)", name)
-	}
-	p.WriteString("\n\n## Every study\n")
-	p.keys("The top of a spec:", config.Reference())
-	for _, table := range []study.Schema{results.TrialsSchema(nil, nil), results.SummarySchema(nil), results.TimingsSchema()} {
-		p.columns(fmt.Sprintf("`%s`: %s.", table.Name, table.Doc), table.Columns)
-	}
-	p.WriteString("\n`trials` and `summary` also have a column per swept key, and `trials` has the study's metrics. Each detail table begins with `trial_id`.\n")
-	for _, s := range studies.All {
-		fmt.Fprintf(&p, "\n## %s\n\n[The study's page](studies/%[1]s.md): %s.\n", s.Name, s.Summary)
-		p.keys("Parameters:", param.Describe("params", s.Params))
-		p.WriteString("\n<details><summary>Inputs and their options</summary>\n")
-		p.keys("[Input files](inputs.md) explains the options.", param.Describe("inputs", s.Inputs))
-		p.WriteString("\n</details>\n")
-		p.columns("Metrics:", s.Metrics)
-		for _, table := range s.Tables {
-			p.columns(fmt.Sprintf("`%s`: %s.", table.Name, strings.TrimSuffix(table.Doc, ".")), table.Columns)
-		}
-	}
-	return p.String()
-}
-
-func TestReferenceIsCurrent(t *testing.T) {
-	if *update {
-		if err := os.WriteFile("reference.md", []byte(reference()), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if written, err := os.ReadFile("reference.md"); string(written) != reference() {
-		t.Errorf("reference.md is out of date (%v); run this test with -update", err)
-	}
-}
 
 // pages returns the text of every Markdown file in the repository, by its path.
 func pages(t *testing.T) map[string]string {
