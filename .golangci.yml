@@ -21,7 +21,7 @@ linters:
             - {pkg: go.temporal.io/server, desc: only internal/devserver pays for linking the server}
             - {pkg: github.com/temporalio/ui-server, desc: only internal/devserver pays for linking the Web UI}
         embedding:
-          files: ["!${base-path}/starter/**", "!**/internal/devserver/**", "!**/e2e/doc.go"]
+          files: ["!${base-path}/starter/**", "!**/internal/devserver/**", "!**/e2e/doc.go", "!**/e2e/manual/doc.go"]
           deny:
             - {pkg: github.com/wattflow/wattflow/internal/devserver, desc: only the starter's main embeds the server}
         registry:

@@ -23,6 +23,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 	"mvdan.cc/sh/v3/interp"
 
+	"github.com/wattflow/wattflow/e2e/manual"
 	"github.com/wattflow/wattflow/internal/testenv"
 )
 
@@ -148,21 +149,21 @@ func TestCluster(t *testing.T) {
 
 // followClusterPage puts our cluster in the place of the ports that Compose publishes.
 func followClusterPage(t *testing.T, settings []string) {
-	r := newReader(t, clusterPage)
+	s, r := newSite(t), manual.NewReader(t, "docs/cluster.md")
 	ours := func(name string) string {
 		return regexp.MustCompile(name + `=.*?(127\.0\.0\.1:\d+)`).FindStringSubmatch(strings.Join(settings, "\n"))[1]
 	}
 	for service, address := range map[string]string{"temporal": ours("WATTFLOW_ADDRESS"), "s3": ours("WATTFLOW_STORE")} {
-		r.replace("127.0.0.1:"+readCompose(r.site).Services[service].Ports[0].Published, address)
-		r.servers = append(r.servers, address)
+		r.Replace("127.0.0.1:"+readCompose(s).Services[service].Ports[0].Published, address)
+		r.Servers = append(r.Servers, address)
 	}
 	// The cluster has its keys already.
-	r.standIns = map[string]func(context.Context, []string) error{"openssl": func(ctx context.Context, _ []string) error {
+	r.StandIns = map[string]func(context.Context, []string) error{"openssl": func(ctx context.Context, _ []string) error {
 		_, err := fmt.Fprintln(interp.HandlerCtx(ctx).Stdout, "a-secret")
 		return err
 	}}
-	r.replace("WATTFLOW_S3_KEY=wattflow", "WATTFLOW_S3_KEY=a-key")
-	r.added["run examples/solar.yaml"] = sets("params.forecast.batches=20")
-	r.follow()
-	equal(t, "trials of the page's run", len(column(r.site, r.path("results/solar"), "trials", "trial_id")), 5)
+	r.Replace("WATTFLOW_S3_KEY=wattflow", "WATTFLOW_S3_KEY=a-key")
+	r.Added["run examples/solar.yaml"] = []string{"--set", "params.forecast.batches=20"}
+	r.Follow()
+	equal(t, "trials of the page's run", len(column(s, r.Path("results/solar"), "trials", "trial_id")), 5)
 }

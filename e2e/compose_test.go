@@ -34,6 +34,8 @@ func compose(tb testing.TB, keys []string, args ...string) *process {
 	tb.Helper()
 	s, file := newSite(tb), filepath.Join(testenv.Root(), "docker-compose.yml")
 	s.env = keys
+	_, err := os.Stat(file) // or Go's test cache would miss an edit
+	s.must(err)
 	return s.launch(testenv.Program(s, "docker-compose"), append([]string{"-f", file, "--env-file", os.DevNull}, args...)...)
 }
 

@@ -1,6 +1,10 @@
 package e2e
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/wattflow/wattflow/internal/testenv"
+)
 
 // checkTables has readers that we did not write open every table with no options.
 const checkTables = `import hashlib, json, pathlib, struct, sys
@@ -46,5 +50,5 @@ func TestPandasAndDuckDBReadEveryTable(t *testing.T) {
 	s.run(0, "run", "quick.yaml", "--out", "parquet")
 	s.run(0, "results", "quick", "--out", "arrow", "--format", "arrow")
 	s.run(0, "results", "quick", "--out", "csv", "--format", "csv")
-	s.launch(python, "-c", checkTables+skipShutdown).wait(0)
+	s.launch(python, "-c", checkTables+testenv.SkipShutdown).wait(0)
 }

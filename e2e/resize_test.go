@@ -68,11 +68,8 @@ func TestCloudResizeKeepsItsMarkAfterAReset(t *testing.T) {
 	s.AddServer("db", "small")
 	address, _ := s.serve()
 	id := s.run(1, "resize", "db", "--vcpus", "22", "--cloud", "admin", "--address", address, "--json").outcome().ID
-	temporal, err := client.Dial(client.Options{HostPort: address, Logger: quiet})
-	s.must(err)
-	defer temporal.Close()
 	const firstTaskCompleted = 4
-	_, err = temporal.ResetWorkflowExecution(t.Context(), &workflowservice.ResetWorkflowExecutionRequest{
+	_, err := s.dial(address).ResetWorkflowExecution(t.Context(), &workflowservice.ResetWorkflowExecutionRequest{
 		Namespace: client.DefaultNamespace, WorkflowExecution: &common.WorkflowExecution{WorkflowId: id},
 		WorkflowTaskFinishEventId: firstTaskCompleted, RequestId: "reset",
 	})

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"log/slog"
@@ -12,13 +11,13 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"go.temporal.io/sdk/log"
 
 	"github.com/wattflow/wattflow/internal/base/child"
+	"github.com/wattflow/wattflow/internal/testenv"
 )
 
 // patience is long because no test here is about speed, and CI machines are busy.
@@ -76,7 +75,7 @@ func (s *site) environment() []string {
 type process struct {
 	testing.TB
 	cmd            *exec.Cmd
-	stdout, stderr lockedBuffer
+	stdout, stderr testenv.Buffer
 	exited         chan struct{}
 }
 
@@ -230,21 +229,4 @@ func equal[T comparable](tb testing.TB, what string, got, want T) {
 	if got != want {
 		tb.Errorf("%s: got %v, want %v", what, got, want)
 	}
-}
-
-type lockedBuffer struct {
-	mu     sync.Mutex
-	buffer bytes.Buffer
-}
-
-func (b *lockedBuffer) Write(data []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.buffer.Write(data)
-}
-
-func (b *lockedBuffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.buffer.String()
 }

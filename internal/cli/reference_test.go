@@ -1,4 +1,4 @@
-package e2e
+package cli
 
 import (
 	"flag"
@@ -16,7 +16,7 @@ var update = flag.Bool("update", false, "rewrite docs/cli.md")
 
 const cliIntroduction = `# The command line
 
-This page is generated from the programs' own help. Progress and messages go to standard error. A setting such as ` + "`--task-queue`" + ` is also
+This page is generated from the starter's own help. Progress and messages go to standard error. A setting such as ` + "`--task-queue`" + ` is also
 ` + "`WATTFLOW_TASK_QUEUE`, and `task-queue:` in the [state folder](durability.md#the-state-folder)'s `config.yaml`" + `.
 
 With ` + "`--json`" + `, a command on an experiment prints one object with these fields:
@@ -33,12 +33,19 @@ With ` + "`--json`" + `, a command on an experiment prints one object with these
 | error, url | the cause of a failure; the page in the Web UI |
 `
 
+const workerSection = `
+## worker
+
+It computes stages for a Temporal server, by default 127.0.0.1:7233. It takes the starter's global flags but ` + "`--port`, `--ui-port` and `--ui-url`" + `, and
+also ` + "`--listen HOST:PORT`" + `, for [its health and metrics](cluster.md#the-worker).
+`
+
 var (
 	subcommands = regexp.MustCompile(`(?s)Available Commands:\n(.*?)\n\n`)
 	helpNoise   = regexp.MustCompile(`(?s)\n*Global Flags:.*|\n*Use "starter.*| +-h, --help[^\n]*\n`)
 )
 
-func describeCommand(s *site, page *strings.Builder, path ...string) {
+func describeCommand(s user, page *strings.Builder, path ...string) {
 	help := s.run(0, append(path, "--help")...).stdout.String()
 	text := strings.TrimSuffix(strings.TrimSpace(helpNoise.ReplaceAllString(help, "")), "\n\nFlags:")
 	fmt.Fprintf(page, "\n## %s\n\n```text\n%s\n```\n", strings.Join(append([]string{"starter"}, path...), " "), text)
@@ -52,12 +59,11 @@ func describeCommand(s *site, page *strings.Builder, path ...string) {
 }
 
 func TestCommandReferenceIsCurrent(t *testing.T) {
-	t.Parallel()
-	s, path := newSite(t), filepath.Join(testenv.Root(), "docs", "cli.md")
+	s, path := newUser(t), filepath.Join(testenv.Root(), "docs", "cli.md")
 	var page strings.Builder
 	page.WriteString(cliIntroduction)
 	describeCommand(s, &page)
-	fmt.Fprintf(&page, "\n## worker\n\n```text\n%s```\n", s.launch(program(t, "worker"), "--help").wait(0).stdout.String())
+	page.WriteString(workerSection)
 	if *update {
 		s.must(os.WriteFile(path, []byte(page.String()), 0o644))
 	}

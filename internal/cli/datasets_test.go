@@ -1,4 +1,4 @@
-package e2e
+package cli
 
 import (
 	"encoding/json"
@@ -8,8 +8,7 @@ import (
 )
 
 func TestEveryListedSampleCanBeInspected(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
+	s := newUser(t)
 	text := s.run(0, "datasets", "list").says("builtin:greensboro", "Credit: ", "Defaults: ")
 	var list struct {
 		Datasets []struct{ Kind, Name, Description string }
@@ -29,8 +28,7 @@ func TestEveryListedSampleCanBeInspected(t *testing.T) {
 }
 
 func TestInspectShowsHowAnExportIsRead(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
+	s := newUser(t)
 	s.write("roof.csv", "Anlage S\xfcd\r\n\r\nZeit;Leistung [kW]\r\n13.06.2025 12:00;1,5\r\n13.06.2025 12:30;\r\n13.06.2025 13:00;2,5\r\nSumme;4\r\n")
 	s.run(0, "datasets", "inspect", "roof.csv").says("Windows-1252", `Leistung \[kW\]`, "read as UTC", "1 missing value")
 
@@ -57,15 +55,13 @@ func TestInspectShowsHowAnExportIsRead(t *testing.T) {
 }
 
 func TestInspectTellsTasksByTheirContent(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
+	s := newUser(t)
 	s.write("queue.csv", "Job,Submit,Due,Duration (min)\na,2025-06-01 08:00,2025-06-01 12:00,90\n")
 	s.run(0, "datasets", "inspect", "queue.csv", "--json").says(`"kind": ?"tasks"`, `"work_s": ?5400`)
 }
 
 func TestInspectNamesTheOptionThatSettlesADoubt(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
+	s := newUser(t)
 	s.write("plant.csv", "time,power_w\n01/02/2025 12:00,1\n01/02/2025 13:00,2\n")
 	s.run(2, "datasets", "inspect", "plant.csv").says("plant.csv, line 2", "date_order")
 	s.run(0, "datasets", "inspect", "plant.csv", "--set", "date_order=dmy").says("2025-02-01")
@@ -75,8 +71,7 @@ func TestInspectNamesTheOptionThatSettlesADoubt(t *testing.T) {
 }
 
 func TestAGuessedKindHidesNoError(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
+	s := newUser(t)
 	s.write("flow.json", `{"schemaVersion": "1.2", "workflow": {"jobs": [{"name": "split", "runtime": -2}, {"name": "merge", "runtime": 3}]}}`)
 	s.run(2, "datasets", "inspect", "flow.json").says("split", "run time is negative")
 	s.write("jobs.csv", "id,arrival_s,work_s\na,0,5\nb,1,-2\n")
