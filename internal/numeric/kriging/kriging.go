@@ -53,7 +53,7 @@ func Fit(sites [][]float64, y []float64, options Options) (*Model, error) {
 	}
 	theta := slices.Clone(options.Theta)
 	if theta == nil {
-		if theta, err = d.likeliestTheta(options); err != nil {
+		if theta, err = d.maximumLikelihoodTheta(options); err != nil {
 			return nil, err
 		}
 	}

@@ -103,7 +103,7 @@ func TestInterpolatesWithExactGradients(t *testing.T) {
 				t.Errorf("trend %d, site %d: %v with variance %v, want %v", trend, i, got, m.Variance(site), y[i])
 			}
 		}
-		for name, f := range map[string]func(x, grad []float64) float64{"prediction": m.Predict, "misfit": m.misfit} {
+		for name, f := range map[string]func(x, grad []float64) float64{"prediction": m.Predict, "misfit": m.logPsiAt} {
 			x, got := []float64{0.3, 0.8}, make([]float64, 2)
 			f(x, got)
 			want := fd.Gradient(nil, func(x []float64) float64 { return f(x, make([]float64, 2)) }, x, central)

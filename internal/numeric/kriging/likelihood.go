@@ -60,15 +60,16 @@ func (d *design) factorise(theta []float64) (*factors, error) {
 	return f, nil
 }
 
-// logPsi returns the logarithm of ψ = σ² det(R)^(1/m), which falls as the likelihood rises.
+// logPsi returns the logarithm of ψ = σ² det(R)^(1/m). Up to a constant, it is −2/m times the
+// concentrated log-likelihood.
 func (f *factors) logPsi() float64 {
 	return math.Log(f.variance) + f.cholesky.LogDet()/float64(len(f.gamma))
 }
 
-// misfit returns log ψ at θ = exp(logTheta), with its gradient
+// logPsiAt returns log ψ at θ = exp(logTheta), with its gradient
 //
 //	∂ log ψ = (1/m) Σᵢⱼ (R⁻¹ − γγ'/σ²)ᵢⱼ ∂Rᵢⱼ.
-func (d *design) misfit(logTheta, grad []float64) float64 {
+func (d *design) logPsiAt(logTheta, grad []float64) float64 {
 	f, err := d.factorise(exp(logTheta))
 	var inverse mat.SymDense
 	if err != nil || f.cholesky.InverseTo(&inverse) != nil {
@@ -86,23 +87,30 @@ func (d *design) misfit(logTheta, grad []float64) float64 {
 	return f.logPsi()
 }
 
-// likeliestTheta minimises ψ. It has several minima, so the search starts from
+const (
+	// The default range of each θ is that of the DACE manual's example.
+	defaultMinTheta, defaultMaxTheta = 0.1, 20
+	// The starting points, as shares of the range of log θ. A large θ makes its input matter more.
+	middleStart, minorStart, majorStart = 0.5, 0.2, 0.7
+)
+
+// maximumLikelihoodTheta minimises ψ. It has several minima, so the search starts from
 // the middle of the box, and from each input in turn mattering most.
-func (d *design) likeliestTheta(options Options) ([]float64, error) {
-	low, high := math.Log(cmp.Or(options.MinTheta, 0.1)), math.Log(cmp.Or(options.MaxTheta, 20))
+func (d *design) maximumLikelihoodTheta(options Options) ([]float64, error) {
+	low, high := math.Log(cmp.Or(options.MinTheta, defaultMinTheta)), math.Log(cmp.Or(options.MaxTheta, defaultMaxTheta))
 	all := func(share float64) []float64 { return slices.Repeat([]float64{low + share*(high-low)}, len(d.inputs)) }
 	// Where the trend alone fits, ψ is rounding error at every θ.
 	const exactFit = 1e-24
 	if f, err := d.factorise(exp(all(1))); err == nil && f.variance < exactFit {
 		return f.theta, nil
 	}
-	starts := [][]float64{all(0.5), all(1)}
+	starts := [][]float64{all(middleStart), all(1)}
 	for k := range d.inputs {
-		start := all(0.2)
-		start[k] = all(0.7)[k]
+		start := all(minorStart)
+		start[k] = all(majorStart)[k]
 		starts = append(starts, start)
 	}
-	best, err := sqp.MultiStart(sqp.Problem{Objective: d.misfit, Lower: all(0), Upper: all(1)}, starts)
+	best, err := sqp.MultiStart(sqp.Problem{Objective: d.logPsiAt, Lower: all(0), Upper: all(1)}, starts)
 	if err != nil {
 		return nil, ErrSingular
 	}

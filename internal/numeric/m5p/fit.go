@@ -8,11 +8,15 @@ import (
 )
 
 const (
-	minRows     = 4    // a node with fewer is not split
-	minSpread   = 0.05 // nor is one whose targets' deviation is below this share of the root's
-	minSideOf   = 5    // each side of a split has at least one in this many of the rows
-	exactEnough = 1e-5 // a model whose error is below this share of the root's deviation needs no subtree
-	smoothing   = 15.0 // how many rows a parent's model counts for against its child's
+	minRows         = 4    // a node with fewer is not split
+	minSpread       = 0.05 // nor is one whose targets' deviation is below this share of the root's
+	sideDivisor     = 5    // each side of a split has at least one in this many of the rows
+	negligibleError = 1e-5 // a model whose error is below this share of the root's deviation needs no subtree
+	smoothing       = 15.0 // how many rows a parent's model counts for against its child's
+	// underdetermined replaces the pruning factor where a model has no more rows than parameters.
+	underdetermined = 10.0
+	// sameValue is the relative difference below which two inputs are equal but for rounding.
+	sameValue = 1e-12
 )
 
 // Fit grows a tree on rows x and targets y, prunes it, and smooths it.
@@ -120,7 +124,7 @@ func (g *grower) bestSplit(from, to int) split {
 	}
 	// weighted returns n times the deviation of n targets, from their sums.
 	weighted := func(n int, sum, squares float64) float64 { return math.Sqrt(max(0, float64(n)*squares-sum*sum)) }
-	best, least, minSide := split{}, weighted(count, 0, squares), max(1, count/minSideOf)
+	best, least, minSide := split{}, weighted(count, 0, squares), max(1, count/sideDivisor)
 	for j := range g.inputs {
 		cells, leftSum, leftSquares := g.orders[j][from:to], 0.0, 0.0
 		for left := 1; left <= count-minSide; left++ {
@@ -139,7 +143,7 @@ func (g *grower) bestSplit(from, to int) split {
 }
 
 // distinct reports whether low < high by more than rounding error.
-func distinct(low, high float64) bool { return high-low > 1e-12*math.Abs(high) }
+func distinct(low, high float64) bool { return high-low > sameValue*math.Abs(high) }
 
 // partition moves a split's left rows to the front of each order, which stays sorted.
 func (g *grower) partition(from, to int, s split) {
@@ -169,7 +173,7 @@ func (g *grower) fitAndPrune(b *branch) {
 	}
 	asLeaf := expectedError(b.squaredError, r.count, b.parameters)
 	squaredError, parameters := b.left.squaredError+b.right.squaredError, b.left.parameters+b.right.parameters+1
-	if asLeaf <= expectedError(squaredError, r.count, parameters) || asLeaf < exactEnough*g.deviation {
+	if asLeaf <= expectedError(squaredError, r.count, parameters) || asLeaf < negligibleError*g.deviation {
 		b.left, b.right = nil, nil
 	} else {
 		b.squaredError, b.parameters = squaredError, parameters
@@ -178,7 +182,7 @@ func (g *grower) fitAndPrune(b *branch) {
 
 // expectedError estimates the error on new data: the RMSE × (n + 2v) / (n − v), for v parameters.
 func expectedError(squaredError, rows, parameters float64) float64 {
-	factor := 10.0
+	factor := underdetermined
 	if rows > parameters {
 		factor = (rows + 2*parameters) / (rows - parameters)
 	}

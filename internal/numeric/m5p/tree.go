@@ -26,8 +26,10 @@ type Node struct {
 func (t Tree) Predict(x []float64) float64 {
 	at := 0
 	for node := &t.Nodes[0]; node.Right != 0; node = &t.Nodes[at] {
-		if at++; input(x, t.Means, node.Input) > node.Threshold {
+		if input(x, t.Means, node.Input) > node.Threshold {
 			at = node.Right
+		} else {
+			at++
 		}
 	}
 	model := t.Nodes[at].Model

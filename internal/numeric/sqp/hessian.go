@@ -37,7 +37,10 @@ func (h *hessian) times(v []float64) []float64 {
 }
 
 // update applies BFGS for a step s that changed the gradient by y. Powell's
-// damping mixes Bs into y until s'y ≥ 0.2 s'Bs, so B stays positive definite.
+// damping mixes Bs into y until s'y ≥ 0.2 s'Bs, so B stays positive definite
+// (Nocedal and Wright, Numerical Optimization, 2nd edition, procedure 18.2):
+//
+//	B ← B − Bss'B / s'Bs + yy' / s'y.
 func (h *hessian) update(s, y []float64) {
 	const leastCurvature = 0.2
 	bs := h.times(s)

@@ -22,6 +22,8 @@ const (
 	slackTol = 1e-11
 	// dependenceTol is the sine of the angle under which a normal lies in the span of the active ones.
 	dependenceTol = 1e-9
+	// stepsPerConstraint guards against cycling by rounding; in exact arithmetic the method is finite.
+	stepsPerConstraint = 10
 )
 
 // solveQP minimises g'd + ½ d'Bd under linear constraints, for a positive
@@ -43,12 +45,11 @@ func solveQP(b *mat.SymDense, g []float64, rows []linear) (d, multipliers []floa
 	}
 	p := projection{y: solve(blas.Trans, g), multipliers: make([]float64, len(rows))}
 	floats.Scale(-1, p.y)
-	p.reach = floats.Norm(p.y, 2)
+	p.startNorm = floats.Norm(p.y, 2)
 	for _, row := range rows {
 		p.rows = append(p.rows, linear{solve(blas.Trans, row.normal), row.level, row.equal})
 	}
-	// The method ends in finitely many steps; the cap guards against cycling by rounding.
-	for range 10 * (len(rows) + 1) {
+	for range stepsPerConstraint * (len(rows) + 1) {
 		worst := p.mostViolated()
 		if worst < 0 {
 			return solve(blas.NoTrans, p.y), p.multipliers, true
@@ -63,7 +64,7 @@ func solveQP(b *mat.SymDense, g []float64, rows []linear) (d, multipliers []floa
 // projection holds the point nearest to the start that meets the active constraints.
 type projection struct {
 	y           []float64
-	reach       float64 // the length of the start, which sets the scale of rounding errors
+	startNorm   float64 // the length of the start, which sets the scale of rounding errors
 	rows        []linear
 	active      []int
 	multipliers []float64
@@ -81,7 +82,7 @@ func (p *projection) mostViolated() int {
 		if row.equal {
 			shortfall = math.Abs(shortfall)
 		}
-		violated := shortfall > slackTol*(math.Abs(row.level)+norm*max(p.reach, floats.Norm(p.y, 2)))
+		violated := shortfall > slackTol*(math.Abs(row.level)+norm*max(p.startNorm, floats.Norm(p.y, 2)))
 		if violated && shortfall/norm > farthest && !slices.Contains(p.active, i) {
 			worst, farthest = i, shortfall/norm
 		}

@@ -56,6 +56,8 @@ const (
 	feasibilityTol = 1e-7
 	// armijo is the share of the predicted decrease that a step must achieve.
 	armijo = 1e-4
+	// Each backtrack shortens the step by a factor in this range, wherever the parabola has its minimum.
+	minShrink, maxShrink = 0.1, 0.5
 )
 
 // Minimize searches for a local minimum from start, which need not be feasible.
@@ -163,11 +165,12 @@ func (s *search) iterate(at *point) (next *point, converged bool) {
 			if s.optimal(at, step) {
 				return nil, true
 			}
-			if next = s.lineSearch(at, step); next != nil {
-				moved := floats.SubTo(make([]float64, len(at.x)), next.x, at.x)
-				turned := next.lagrangian(step.multipliers)
-				floats.Sub(turned, at.lagrangian(step.multipliers))
-				s.hessian.update(moved, turned)
+			next = s.lineSearch(at, step)
+			if next != nil {
+				displacement := floats.SubTo(make([]float64, len(at.x)), next.x, at.x)
+				gradientChange := next.lagrangian(step.multipliers)
+				floats.Sub(gradientChange, at.lagrangian(step.multipliers))
+				s.hessian.update(displacement, gradientChange)
 				return next, false
 			}
 		}
@@ -221,7 +224,8 @@ func (s *search) penalty(at *point) float64 {
 	return sum
 }
 
-// lineSearch backtracks on the merit function, and returns nil if no step lowers it.
+// lineSearch backtracks on the ℓ₁ merit function f + Σ μ × violation, and returns nil if no step
+// lowers it. The penalties follow Powell's rule, μ ← max(|λ|, (μ + |λ|) / 2).
 func (s *search) lineSearch(at *point, step step) *point {
 	for i, multiplier := range step.multipliers {
 		s.penalties[i] = max(math.Abs(multiplier), (s.penalties[i]+math.Abs(multiplier))/2)
@@ -241,8 +245,8 @@ func (s *search) lineSearch(at *point, step step) *point {
 		case rise <= armijo*length*slope:
 			return next
 		default:
-			// The minimum of the parabola through both ends, kept within a safe range.
-			length *= min(max(slope*length/(2*(slope*length-rise)), 0.1), 0.5)
+			// The minimum of the parabola through both ends.
+			length *= min(max(slope*length/(2*(slope*length-rise)), minShrink), maxShrink)
 		}
 	}
 	return nil

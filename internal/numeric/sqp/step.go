@@ -10,10 +10,13 @@ type step struct {
 	repaired float64
 }
 
+// relaxations are the shares of the violation that the subproblem is asked to remove, in turn.
+var relaxations = []float64{1, 0.5, 0.1, 0.01, 0}
+
 // direction solves the subproblem. Linearised constraints may contradict each
-// other far from a solution; they are then asked to repair less.
+// other far from a solution, and are then relaxed.
 func (s *search) direction(at *point) (step, bool) {
-	for _, repaired := range []float64{1, 0.5, 0.1, 0.01, 0} {
+	for _, repaired := range relaxations {
 		if d, multipliers, ok := solveQP(s.hessian.SymDense, at.grad, s.linearise(at, repaired)); ok {
 			return step{d, multipliers[:len(at.values)], repaired}, true
 		}

@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// Sample keeps the mean and spread of a stream of values, by Welford's method.
-// What it cannot define is NaN.
+// Sample keeps the mean and spread of a stream of values, by Welford's method
+// (Technometrics 4(3), 1962). What it cannot define is NaN.
 type Sample struct {
 	N       int
 	mean    float64
@@ -68,6 +68,7 @@ func student(n int) distuv.StudentsT { return distuv.StudentsT{Sigma: 1, Nu: flo
 
 var criticals sync.Map
 
+// critical returns the 0.975 quantile of Student's t for n values. It is slow to compute, so it is cached.
 func critical(n int) float64 {
 	value, ok := criticals.Load(n)
 	if !ok {
@@ -79,6 +80,7 @@ func critical(n int) float64 {
 
 // Holm adjusts p-values for being tested together, by Holm's step-down method
 // (Scandinavian Journal of Statistics 6, 1979). NaNs stay, and are not counted.
+// The k-th smallest of m becomes the greatest min(1, (m − j + 1) pⱼ) over j ≤ k.
 func Holm(p []float64) []float64 {
 	var order []int
 	for i, x := range p {

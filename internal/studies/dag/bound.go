@@ -8,8 +8,8 @@ import (
 	"github.com/wattflow/wattflow/internal/numeric/stats"
 )
 
-// floors are lower bounds on energy.
-type floors struct {
+// energyBounds are lower bounds on energy.
+type energyBounds struct {
 	// anyTime is total work × the least watts per unit of speed. One processor
 	// reaches it, so nothing more can be said of a schedule that may be late.
 	anyTime float64
@@ -19,10 +19,10 @@ type floors struct {
 
 // lowerBounds looks at the copy of each task that ends first. Those copies run
 // one after another along any path, within windows that no duplication can widen.
-func lowerBounds(p *problem) floors {
+func lowerBounds(p *problem) energyBounds {
 	b := newBounder(p)
-	var f floors
-	rate := slices.MinFunc(p.Power.ladder(0).rungs, func(a, b rung) int { return cmp.Compare(a.cost, b.cost) }).cost
+	var f energyBounds
+	rate := slices.MinFunc(p.Power.speedTable(0).points, func(a, b operatingPoint) int { return cmp.Compare(a.cost, b.cost) }).cost
 	for _, work := range p.work {
 		f.anyTime += work * rate
 	}
@@ -41,7 +41,7 @@ func lowerBounds(p *problem) floors {
 	f.onTime = max(f.anyTime, least+p.Power.LinkW*b.transfers(deadline))
 	// Sums in another order must not put an optimal schedule below its bound.
 	const rounding = 1 - 1e-11
-	return floors{f.anyTime * rounding, f.onTime * rounding}
+	return energyBounds{f.anyTime * rounding, f.onTime * rounding}
 }
 
 type bounder struct {
@@ -74,12 +74,13 @@ func newBounder(p *problem) *bounder {
 		b.paths = append(b.paths, w)
 	}
 	b.byTail = stats.Order(len(p.work), func(v int32) float64 { return -b.tails[v] })
-	b.sampleHeads = thin(slices.Compact(slices.Sorted(slices.Values(b.heads))), 32)
+	const maxSamples = 32 // more could tighten fewestProcessors, at a pass over the tasks each
+	b.sampleHeads = thin(slices.Compact(slices.Sorted(slices.Values(b.heads))), maxSamples)
 	return b
 }
 
 // earliestStart weighs waiting for transfers against running parents, one after
-// another, on the task's own processor. If any parent is sent for, all whose data
+// another, on the task's own processor. If any parent's data is transferred, all whose data
 // would come later than its must be run there.
 func (b *bounder) earliestStart(v int32) float64 {
 	arrival := func(e arc) float64 { return b.heads[e.node] + b.work[e.node] + e.transfer }
@@ -96,10 +97,10 @@ func (b *bounder) earliestStart(v int32) float64 {
 // running bounds the sum of (watts - credit) × run time. By Jensen's inequality a
 // path costs at least its work at its mean pace, on the convex hull of the costs.
 func (b *bounder) running(makespan, credit float64) float64 {
-	corners, total := b.Power.ladder(credit).hull(), 0.0
+	corners, total := b.Power.speedTable(credit).hull(), 0.0
 	for _, path := range b.paths {
 		pace, cost := max(1, (makespan-path.head-path.tail)/path.work), corners[len(corners)-1].cost
-		if i := slices.IndexFunc(corners, func(r rung) bool { return r.pace > pace }); i > 0 {
+		if i := slices.IndexFunc(corners, func(r operatingPoint) bool { return r.pace > pace }); i > 0 {
 			cost = costBetween(corners[i-1], corners[i], pace)
 		}
 		total += path.work * cost
@@ -110,7 +111,7 @@ func (b *bounder) running(makespan, credit float64) float64 {
 // withIdle bounds running and idling together, for processors that are on for at
 // least some time in all. For a credit from 0 to idle power, idling costs at least
 // credit × (that time - busy time). The credit stays below each level's power, so
-// that further copies cannot lower the sum.
+// that further copies cannot lower the sum. It is a Lagrange multiplier, tried at even steps.
 func (b *bounder) withIdle(makespan, onTime float64) float64 {
 	const credits = 8
 	most, best := b.Power.IdleW, 0.0
@@ -140,12 +141,13 @@ func (b *bounder) fewestProcessors(makespan float64) float64 {
 			}
 		}
 	}
-	return math.Ceil(most * (1 - 1e-6))
+	const rounding = 1e-6 // must not add a processor
+	return math.Ceil(most * (1 - rounding))
 }
 
-// transfers bounds the seconds of transfer. The parents that a task does not send
-// for run before it on its processor, which is a knapsack; filling that with
-// fractions of parents leaves out the least.
+// transfers bounds the seconds of transfer. The parents whose data is not
+// transferred run before the task on its processor. That is a knapsack problem, and its
+// fractional relaxation, solved greedily, leaves out the least.
 func (b *bounder) transfers(makespan float64) float64 {
 	total := 0.0
 	for v := range b.tasks() {

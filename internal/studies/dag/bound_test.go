@@ -32,7 +32,7 @@ func TestBoundCountsTransfersThatCannotBeAvoided(t *testing.T) {
 	in := handMade([]float64{4, 4, 4, 1}, edge(0, 3, 2), edge(1, 3, 2), edge(2, 3, 2))
 	b := newBench(t, in, setting{Power: power{LinkW: 4, Levels: []level{{1, 100}}}})
 	if want := 1300 + 1.5*2*4; math.Abs(b.yardstick.onTime-want) > 1e-3 || !near(b.yardstick.anyTime, 1300) {
-		t.Errorf("%+v, want %g J", b.yardstick.floors, want)
+		t.Errorf("%+v, want %g J", b.yardstick.energyBounds, want)
 	}
 }
 

@@ -76,7 +76,8 @@ func (g *graph) index() {
 		for i := g.firstTask[dag]; i < g.firstTask[dag+1]; i++ {
 			g.rank[g.order[i]] = i
 			for _, child := range g.children.of(g.order[i]) {
-				if placed[child.node]++; placed[child.node] == len(g.parents.of(child.node)) {
+				placed[child.node]++
+				if placed[child.node] == len(g.parents.of(child.node)) {
 					g.order = append(g.order, child.node)
 				}
 			}

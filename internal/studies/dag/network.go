@@ -7,7 +7,7 @@ import (
 	"github.com/wattflow/wattflow/internal/numeric/stats"
 )
 
-// network is a schedule with the reasons for its times. Its nodes are the runs,
+// network is a schedule as an activity network of the critical path method. Its nodes are the runs,
 // listed so that each comes after the run before it on its processor, and after
 // the copies of its parents that feed it. So one pass through the list times it,
 // and one pass back finds the slack, whether or not tasks are duplicated.

@@ -1,15 +1,15 @@
 package dag
 
-// maxSteps caps the passes that slowing down takes on a long ladder.
+// maxSteps caps the passes that slowing down takes on a long speed table.
 const maxSteps = 12
 
 // slowed spends the slack of a schedule that meets the deadline on lower speeds:
 // levels only, or also the speeds between them. It never adds energy.
 func (n *network) slowed(between bool) *network {
-	withIdle := n.Power.ladder(n.Power.IdleW)
+	withIdle := n.Power.speedTable(n.Power.IdleW)
 	if n.Span {
 		// Time that lengthens a span costs its whole power, and time inside one does not.
-		best, lengthened := n, n.stretched(n.Power.ladder(0), nil, n.until(n.deadline), between)
+		best, lengthened := n, n.stretched(n.Power.speedTable(0), nil, n.until(n.deadline), between)
 		for _, start := range []*network{n.tightened(), lengthened.tightened()} {
 			opens, closes := start.spans()
 			best = cheapest(best, start.stretched(withIdle, opens, closes, between).tightened())
@@ -28,7 +28,7 @@ func (n *network) slowed(between bool) *network {
 
 // stretched lowers speeds within each processor's times. Tasks on one path share
 // their slack, so all get the chance of one step down before any takes the next.
-func (n *network) stretched(l ladder, opens, closes []float64, between bool) *network {
+func (n *network) stretched(l speedTable, opens, closes []float64, between bool) *network {
 	steps := thin(l.hull(), maxSteps)
 	descend := func(between bool) *network {
 		slower := n.clone()
@@ -47,7 +47,7 @@ func (n *network) stretched(l ladder, opens, closes []float64, between bool) *ne
 
 // slowTo gives each run in turn the cheapest speed that its target pace and its
 // slack allow. The slack is latest finish - earliest start - run time.
-func (n *network) slowTo(l ladder, target func(v int32) float64, opens, closes []float64, between bool) {
+func (n *network) slowTo(l speedTable, target func(v int32) float64, opens, closes []float64, between bool) {
 	latest, _ := n.latestStarts(closes)
 	free := make([]float64, n.processors)
 	copy(free, opens)

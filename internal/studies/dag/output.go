@@ -42,7 +42,7 @@ var scheduleTable = study.NewTable[scheduleRow]("schedule", "A row per copy of a
 type yardstick struct {
 	traditional account
 	deadline    float64
-	floors
+	energyBounds
 }
 
 // lateness returns how far a makespan is past the deadline, rounding aside.

@@ -63,7 +63,8 @@ func askProgram(env *study.Env, program *study.Program, in *instance, p *problem
 		if r.Task == nil || r.Processor == nil || r.StartS == nil {
 			return nil, fmt.Errorf("run %d of the program's answer lacks task, processor or start_s", i)
 		}
-		if runs[i] = (run{*r.Task, *r.Processor, *r.StartS, 1}); r.Speed != nil {
+		runs[i] = (run{*r.Task, *r.Processor, *r.StartS, 1})
+		if r.Speed != nil {
 			runs[i].Speed = *r.Speed
 		}
 	}

@@ -24,13 +24,14 @@ func (n *network) reducedPerDAG() *network {
 // reduced empties lightly loaded processors, run by run, into the gaps of the
 // others, for as long as the deadline holds. It never adds energy.
 func (n *network) reduced() *network {
+	const maxStalls = 2 // passes in a row that empty no processor
 	best, stalls := n.tightened(), 0
-	// Each order of the list offers a run other gaps.
+	// Each order of the list, from the earliest starts (0) to the latest (1), offers a run other gaps.
 	for _, share := range []float64{0.5, 1, 0, 0.5, 0.75, 0.25} {
-		if n.processors == 1 || stalls == 2 {
+		if n.processors == 1 || stalls == maxStalls {
 			break
 		}
-		r := reducer{board: newBoard(n.reordered(share, n.deadline), n.deadline), ties: newTies(n.processors)}
+		r := reducer{incrementalNetwork: newIncrementalNetwork(n.reordered(share, n.deadline), n.deadline), affinity: newAffinity(n.processors)}
 		for _, processor := range stats.Order(r.processors, func(i int32) float64 { return r.loads[i] }) {
 			if !r.exhausted() {
 				r.attempt(processor, func() bool { return r.empty(processor) })
@@ -39,7 +40,8 @@ func (n *network) reduced() *network {
 		before := n.processors
 		n = n.wire(r.runs)
 		best = cheapest(best, n.tightened())
-		if stalls++; n.processors < before {
+		stalls++
+		if n.processors < before {
 			stalls = 0
 		}
 		if r.exhausted() {
@@ -50,9 +52,9 @@ func (n *network) reduced() *network {
 }
 
 type reducer struct {
-	*board
-	ties    *ties
-	scratch []int32
+	*incrementalNetwork
+	affinity *affinity
+	scratch  []int32
 }
 
 func (r *reducer) empty(processor int32) bool {
@@ -62,7 +64,7 @@ func (r *reducer) empty(processor int32) bool {
 			return false
 		}
 		r.move(v, to)
-		r.settle()
+		r.propagate()
 	}
 	return true
 }
@@ -70,22 +72,23 @@ func (r *reducer) empty(processor int32) bool {
 // home returns the processor with a gap for a run where it adds the least energy,
 // and among those the fullest.
 func (r *reducer) home(v int32) int32 {
-	r.ties.count(r.network, v)
-	r.scratch = r.targets(r.ties, r.runs[v].Processor, r.durations[v], maxUntied, r.scratch)
+	r.affinity.count(r.network, v)
+	r.scratch = r.targets(r.affinity, r.runs[v].Processor, r.durations[v], maxUnlinked, r.scratch)
 	farHead, farTail := r.reach(&r.head, v, none), r.reach(&r.tail, v, none)
 	best, least := int32(none), math.Inf(1)
 	for _, to := range r.scratch {
 		head, tail := farHead, farTail
-		if r.ties.tied[to] {
+		if r.affinity.linked[to] {
 			head, tail = r.reach(&r.head, v, to), r.reach(&r.tail, v, to)
 		}
 		i, _ := slices.BinarySearch(r.queues[to], v)
 		before, after := around(r.queues[to], i)
 		start := max(head, r.past(&r.head, before))
-		if r.effort--; !meets(start+r.durations[v]+max(tail, r.past(&r.tail, after)), r.limit) {
+		r.effort--
+		if !meets(start+r.durations[v]+max(tail, r.past(&r.tail, after)), r.limit) {
 			continue
 		}
-		cost := r.Power.IdleW*r.growth(to, start, start+r.durations[v]) - r.Power.LinkW*r.ties.seconds[to]
+		cost := r.Power.IdleW*r.growth(to, start, start+r.durations[v]) - r.Power.LinkW*r.affinity.seconds[to]
 		if cost < least || cost == least && r.loads[to] > r.loads[best] {
 			best, least = to, cost
 		}

@@ -46,10 +46,11 @@ func (m merging) useSlack(between bool, other func(*network) *network) *network 
 // several lists, and branch and bound goes on from the best.
 func (n *network) merged(nodes int) *network {
 	var list, best *network
+	// The lists lie midway between the earliest and the latest starts, and near each.
 	for _, share := range []float64{0.5, 0.85, 0.15} {
 		ordered := n.reordered(share, n.deadline)
-		for _, tiedFirst := range []bool{false, true} {
-			if greedy := ordered.mergedGreedily(tiedFirst); best == nil || cheapest(best, greedy) != best {
+		for _, linkedFirst := range []bool{false, true} {
+			if greedy := ordered.mergedGreedily(linkedFirst); best == nil || cheapest(best, greedy) != best {
 				list, best = ordered, greedy
 			}
 		}
@@ -58,15 +59,15 @@ func (n *network) merged(nodes int) *network {
 }
 
 // mergedGreedily offers each processor, the busiest first, to those before it.
-// Then it offers what is left to all, until nothing changes. With tiedFirst, it
+// Then it offers what is left to all, until nothing changes. With linkedFirst, it
 // begins with the merges that save transfers, before others use up the room.
-func (n *network) mergedGreedily(tiedFirst bool) *network {
-	const maxPasses = 5
-	m := merger{board: newBoard(n, n.deadline), ties: newTies(n.processors), offered: make([]bool, n.processors)}
+func (n *network) mergedGreedily(linkedFirst bool) *network {
+	const maxPasses, linkedPasses = 5, 2
+	m := merger{incrementalNetwork: newIncrementalNetwork(n, n.deadline), affinity: newAffinity(n.processors), offered: make([]bool, n.processors)}
 	for pass, changed := 0, true; pass < maxPasses && changed; pass++ {
-		changed, m.untied = false, maxUntied
-		if tiedFirst && pass < 2 {
-			changed, m.untied = true, 0
+		changed, m.unlinked = false, maxUnlinked
+		if linkedFirst && pass < linkedPasses {
+			changed, m.unlinked = true, 0
 		}
 		for _, processor := range stats.Order(n.processors, func(i int32) float64 { return -m.loads[i] }) {
 			if len(m.queues[processor]) > 0 && !m.exhausted() && m.offer(processor) {
@@ -79,15 +80,15 @@ func (n *network) mergedGreedily(tiedFirst bool) *network {
 }
 
 type merger struct {
-	*board
-	ties    *ties
-	offered []bool
-	untied  int // how many processors with no transfer to save an offer goes to
-	scratch []int32
-	bids    []bid
+	*incrementalNetwork
+	affinity *affinity
+	offered  []bool
+	unlinked int // how many processors with no transfer to save an offer goes to
+	scratch  []int32
+	options  []mergeOption
 }
 
-type bid struct {
+type mergeOption struct {
 	processor  int32
 	cost, load float64
 }
@@ -98,16 +99,16 @@ func (m *merger) offer(from int32) bool {
 	const maxAttempts = 8
 	queue := slices.Clone(m.queues[from])
 	opens := m.head.time[queue[0]]
-	m.ties.count(m.network, queue...)
-	m.scratch, m.bids = m.targets(m.ties, from, m.loads[from], m.untied, m.scratch), m.bids[:0]
+	m.affinity.count(m.network, queue...)
+	m.scratch, m.options = m.targets(m.affinity, from, m.loads[from], m.unlinked, m.scratch), m.options[:0]
 	for _, to := range m.scratch {
 		if m.offered[to] && m.mayMerge(from, to) {
 			growth := m.growth(to, opens, opens+m.spans[from])
-			m.bids = append(m.bids, bid{to, m.Power.IdleW*growth - m.Power.LinkW*m.ties.seconds[to], m.loads[to]})
+			m.options = append(m.options, mergeOption{to, m.Power.IdleW*growth - m.Power.LinkW*m.affinity.seconds[to], m.loads[to]})
 		}
 	}
-	slices.SortStableFunc(m.bids, func(a, b bid) int { return cmp.Or(cmp.Compare(a.cost, b.cost), cmp.Compare(b.load, a.load)) })
-	return slices.ContainsFunc(m.bids[:min(len(m.bids), maxAttempts)], func(b bid) bool {
+	slices.SortStableFunc(m.options, func(a, b mergeOption) int { return cmp.Or(cmp.Compare(a.cost, b.cost), cmp.Compare(b.load, a.load)) })
+	return slices.ContainsFunc(m.options[:min(len(m.options), maxAttempts)], func(b mergeOption) bool {
 		return m.attempt(from, func() bool {
 			for _, v := range slices.Backward(queue) {
 				m.move(v, b.processor)
@@ -127,10 +128,12 @@ func (m *merger) mayMerge(from, to int32) bool {
 		v := first[0]
 		first = first[1:]
 		head, tail := m.head.time[v], m.tail.time[v]
-		if m.effort--; m.ties.tied[to] {
+		m.effort--
+		if m.affinity.linked[to] {
 			head, tail = m.reachFromOutside(&m.head, v, from, to), m.reachFromOutside(&m.tail, v, from, to)
 		}
-		if time = max(time, head) + m.durations[v]; !meets(time+tail, m.limit) {
+		time = max(time, head) + m.durations[v]
+		if !meets(time+tail, m.limit) {
 			return false
 		}
 	}
@@ -138,7 +141,7 @@ func (m *merger) mayMerge(from, to int32) bool {
 }
 
 // reachFromOutside is reach over the arcs from neither of two processors.
-func (m *merger) reachFromOutside(c *clock, v, one, other int32) float64 {
+func (m *merger) reachFromOutside(c *longestPaths, v, one, other int32) float64 {
 	time := 0.0
 	for _, e := range c.before.of(v) {
 		if processor := m.runs[e.node].Processor; processor != one && processor != other {

@@ -65,7 +65,7 @@ func (b *brancher) follow(known *network) {
 		b.guide[cluster] = number[b.guide[cluster]]
 	}
 	b.best = slices.Clone(b.guide)
-	b.least = b.floor(b.guide, int(groups), true)
+	b.least = b.lowerBound(b.guide, int(groups), true)
 }
 
 func (b *brancher) descend(depth int) {
@@ -88,30 +88,30 @@ func (b *brancher) descend(depth int) {
 func (b *brancher) visit(depth int) {
 	b.nodes--
 	leaf := depth == len(b.clusters)
-	switch floor := b.floor(b.group, len(b.groupLoads), leaf); {
-	case meets(b.least, floor):
+	switch lowerBound := b.lowerBound(b.group, len(b.groupLoads), leaf); {
+	case meets(b.least, lowerBound):
 	case leaf:
-		b.least = floor
+		b.least = lowerBound
 		copy(b.best, b.group)
 	default:
 		b.descend(depth)
 	}
 }
 
-// floor returns the least energy of idling and transfers that any completion of a
+// lowerBound returns the least energy of idling and transfers that any completion of a
 // partial merging can have, or infinity if none meets the deadline; for a leaf it
 // is exact. A cluster with no group yet runs alone and transfers for free, so
 // placing it can only make runs later and transfers more.
-func (b *brancher) floor(group []int32, groups int, leaf bool) float64 {
+func (b *brancher) lowerBound(group []int32, groups int, leaf bool) float64 {
 	clear(b.free)
 	transfers, makespan := 0.0, 0.0
 	for v := range b.size() {
 		own := group[b.runs[v].Processor]
-		lane := own
+		processor := own
 		if own == none {
-			lane = int32(b.processors) + b.runs[v].Processor
+			processor = int32(b.processors) + b.runs[v].Processor
 		}
-		start := b.free[lane]
+		start := b.free[processor]
 		for _, feed := range b.feeds.of(v) {
 			arrival := b.ends[feed.node]
 			if other := group[b.runs[feed.node].Processor]; other != own && other != none && own != none {
@@ -120,7 +120,9 @@ func (b *brancher) floor(group []int32, groups int, leaf bool) float64 {
 			start = max(start, arrival)
 		}
 		b.ends[v] = start + b.duration(v)
-		if b.free[lane], makespan = b.ends[v], max(makespan, b.ends[v]); !meets(makespan, b.deadline) {
+		b.free[processor] = b.ends[v]
+		makespan = max(makespan, b.ends[v])
+		if !meets(makespan, b.deadline) {
 			return math.Inf(1)
 		}
 	}

@@ -51,7 +51,8 @@ func (s *searcher) consider(n *network) {
 	if s.stopped() && s.best != nil || !n.atFullSpeed().onTime() {
 		return
 	}
-	if n = s.timed(n); s.Span {
+	n = s.timed(n)
+	if s.Span {
 		if parted := n.splitAtGaps(); parted.processors > n.processors {
 			n = cheapest(n, s.timed(parted))
 		}
@@ -70,6 +71,10 @@ func (s *searcher) timed(n *network) *network {
 	return n.atFullSpeed().slowed(true)
 }
 
+// The scan of processor counts grows by 1 / countGrowth at a time, and ends once
+// maxRises counts in a row have not lowered the energy.
+const countGrowth, maxRises = 8, 2
+
 // countProcessors looks for the best number of processors: more of them idle
 // more, but let the runs be slower.
 func (s *searcher) countProcessors() {
@@ -77,16 +82,17 @@ func (s *searcher) countProcessors() {
 	for _, w := range s.work {
 		work += w
 	}
-	corners := s.Power.ladder(0).hull()
+	corners := s.Power.speedTable(0).hull()
 	var best *network
 	for _, pace := range []float64{1, corners[len(corners)-1].pace} {
-		costs := s.plannedTimes(pace)
+		costs := s.slowedTimes(pace)
 		count := max(1, int(work/s.deadline))
-		for rises, least := 0, math.Inf(1); rises < 2 && count <= len(s.work) && !s.stopped(); count += 1 + count/8 {
+		for rises, least := 0, math.Inf(1); rises < maxRises && count <= len(s.work) && !s.stopped(); count += 1 + count/countGrowth {
 			n := s.wire(earliestFinish(s.graph, []pool{{count, costs}}))
 			if n.onTime() {
 				n = n.slowed(true)
-				if rises++; n.energy() < least {
+				rises++
+				if n.energy() < least {
 					rises, least = 0, n.energy()
 				}
 				best = cheapest(n, cmp.Or(best, n))
@@ -101,10 +107,10 @@ func (s *searcher) countProcessors() {
 	}
 }
 
-// plannedTimes returns run times slowed towards a pace, as far as the deadline
+// slowedTimes returns run times slowed towards a pace, as far as the deadline
 // allows with processors to spare.
-func (s *searcher) plannedTimes(pace float64) []float64 {
-	n, l := traditional(s.problem, knobs{}), s.Power.ladder(0)
+func (s *searcher) slowedTimes(pace float64) []float64 {
+	n, l := traditional(s.problem, knobs{}), s.Power.speedTable(0)
 	for _, corner := range thin(l.hull(), maxSteps)[1:] {
 		n.slowTo(l, func(int32) float64 { return min(pace, corner.pace) }, nil, n.until(s.deadline), true)
 	}
@@ -118,21 +124,27 @@ func (s *searcher) plannedTimes(pace float64) []float64 {
 // refine anneals the best schedule again and again. Most rounds aim near the
 // cheapest speed; those that aim faster try the batch on fewer processors.
 func (s *searcher) refine(rounds int) {
-	const maxRepeats, largeBatch = 8, 3 * batchTasks
+	const (
+		maxRepeats = 8              // a small batch gets up to this many times the rounds
+		largeBatch = 3 * batchTasks // a larger one gets fewer, in proportion
+		// Each round draws its starting temperature from this range, so that no one value must suit all DAGs.
+		leastTemperature, temperatureRange = 0.3, 0.6
+	)
 	rounds *= min(max(batchTasks/len(s.work), 1), maxRepeats)
 	rounds = min(rounds, int(math.Ceil(float64(rounds)*largeBatch/float64(len(s.work)))))
-	corners := s.Power.ladder(0).hull()
-	thrifty := corners[len(corners)-1].pace
-	packs := []float64{1, 0.3, -1}
+	corners := s.Power.speedTable(0).hull()
+	cheapestPace := corners[len(corners)-1].pace
+	// Rounds take turns to consolidate strongly, to consolidate weakly, and to balance the loads.
+	consolidations := []float64{1, 0.3, -1}
 	if s.Span {
-		packs = packs[:2] // even loads do not shorten spans
+		consolidations = consolidations[:2] // even loads do not shorten spans
 	}
 	for round := 0; round < rounds && !s.stopped(); round++ {
-		haste := 0.0
+		speedup := 0.0
 		if round > 0 {
-			haste = s.random.Float64()
+			speedup = s.random.Float64()
 		}
-		a := aim{pace: thrifty - (thrifty-1)*haste*haste, pack: packs[round%len(packs)], heat: 0.3 + 0.6*s.random.Float64()}
+		a := annealSettings{pace: cheapestPace - (cheapestPace-1)*speedup*speedup, consolidation: consolidations[round%len(consolidations)], startTemperature: leastTemperature + temperatureRange*s.random.Float64()}
 		s.consider(s.best.annealed(a, s.random).withCopies())
 	}
 }

@@ -8,24 +8,28 @@ import (
 // An annealing has some stages, each with a new order of the list and a lower
 // temperature, and each stage some pairs of sweeps.
 const (
-	annealStages = 14
-	annealPairs  = 3
-	spareCount   = 2  // empty processors that runs may open
-	glanceCount  = 12 // processors that a run looks at, beside those it is tied to
+	annealStages      = 14
+	annealPairs       = 3
+	spareProcessors   = 2  // empty processors that runs may open
+	sampledProcessors = 12 // processors that a run looks at, beside those that it exchanges data with
+	// idleShare is the share of a mean run's idle energy that a typical move changes.
+	idleShare = 0.1
+	// fitTolerance, as a share of the deadline, lets an exact fit pass despite rounding.
+	fitTolerance = 1e-13
 )
 
-// aim is what one annealing strives for.
-type aim struct {
+// annealSettings holds the settings of one annealing.
+type annealSettings struct {
 	pace float64 // runs take up slack down to this pace
-	// pack above 0 draws runs from light processors to busy ones, so that some
+	// consolidation above 0 draws runs from light processors to busy ones, so that some
 	// empty; below 0 it evens the loads out.
-	pack float64
-	heat float64 // at the start, as a share of a typical move's energy
+	consolidation    float64
+	startTemperature float64 // at the start, as a share of a typical move's energy
 }
 
-// annealed moves single runs between processors, and changes their speeds to fit.
-// The deadline holds throughout.
-func (n *network) annealed(a aim, random *rand.Rand) *network {
+// annealed is simulated annealing with linear cooling (Kirkpatrick, Gelatt and Vecchi, 1983). It moves
+// single runs between processors, and changes their speeds to fit. The deadline holds throughout.
+func (n *network) annealed(a annealSettings, random *rand.Rand) *network {
 	n = n.clone()
 	work, transfers := 0.0, 0.0
 	for v := range n.runs {
@@ -36,10 +40,10 @@ func (n *network) annealed(a aim, random *rand.Rand) *network {
 		transfers += e.transfer
 	}
 	n.startEarly(nil)
-	typical := n.Power.LinkW*transfers/float64(1+len(n.feeds.arcs)) + 0.1*n.Power.IdleW*work/float64(n.size())
+	typical := n.Power.LinkW*transfers/float64(1+len(n.feeds.arcs)) + idleShare*n.Power.IdleW*work/float64(n.size())
 	for stage := 0; stage < annealStages && !n.stopped(); stage++ {
 		s := newSweeper(n.reordered(random.Float64(), n.deadline), a, random)
-		s.temperature = typical * a.heat * (1 - float64(stage)/(annealStages-1))
+		s.temperature = typical * a.startTemperature * (1 - float64(stage)/(annealStages-1))
 		for range annealPairs {
 			s.sweep(true)
 			s.sweep(false)
@@ -54,12 +58,12 @@ func (n *network) annealed(a aim, random *rand.Rand) *network {
 // slack lies at the front, where a run can be tried on any processor at once.
 type sweeper struct {
 	*network
-	aim
+	annealSettings
 	random      *rand.Rand
-	ladder      ladder
-	easy        rung // the speed of a run that has room
+	speedTable  speedTable
+	preferred   operatingPoint // the speed of a run that has room
 	temperature float64
-	ties        *ties
+	affinity    *affinity
 
 	// Behind the front, a run's end. Ahead of it, its end in the last sweep, whose
 	// time ran the other way: so the deadline less its latest start.
@@ -70,17 +74,17 @@ type sweeper struct {
 	behind, ahead, loads []float64
 }
 
-func newSweeper(n *network, a aim, random *rand.Rand) *sweeper {
+func newSweeper(n *network, a annealSettings, random *rand.Rand) *sweeper {
 	count := n.processors
-	if a.pack >= 0 {
-		count += spareCount
+	if a.consolidation >= 0 {
+		count += spareProcessors
 	}
 	s := &sweeper{
-		network: n, aim: a, random: random, ladder: n.Power.ladder(n.Power.IdleW), ties: newTies(count),
+		network: n, annealSettings: a, random: random, speedTable: n.Power.speedTable(n.Power.IdleW), affinity: newAffinity(count),
 		ends: make([]float64, n.size()), following: make([]float64, n.size()),
 		behind: make([]float64, count), ahead: make([]float64, count), loads: make([]float64, count),
 	}
-	s.easy = s.ladder.within(a.pace, true)
+	s.preferred = s.speedTable.within(a.pace, true)
 	for v := range n.size() {
 		s.ends[v] = n.end(v)
 		s.loads[n.runs[v].Processor] += n.duration(v)
@@ -135,42 +139,46 @@ func (s *sweeper) horizonOver(arcs []arc) horizon {
 	return h
 }
 
-// place draws a run's processor by the energy that it would take there.
+// place gives a run the processor with the least energy − temperature × E, where each E is
+// a standard exponential draw.
 func (s *sweeper) place(v int32, before, after horizon) {
 	r := &s.runs[v]
 	home, work := r.Processor, s.work[r.Task]
 	s.ahead[home] = s.following[v]
 	s.loads[home] = max(0, s.loads[home]-work/r.Speed)
-	s.ties.count(s.network, v)
+	s.affinity.count(s.network, v)
 	least := math.Inf(1)
 	try := func(to int32) {
 		start := max(s.behind[to], before.on(to))
 		window := s.deadline - max(s.ahead[to], after.on(to)) - start
-		if window+1e-13*s.deadline < work && to != home {
+		if window+fitTolerance*s.deadline < work && to != home {
 			return
 		}
-		speed := s.easy
+		speed := s.preferred
 		if work > 0 && window < work*speed.pace {
-			speed = s.ladder.within(window/work, true)
+			speed = s.speedTable.within(window/work, true)
 		}
 		duration := work * speed.pace
-		cost := work*speed.cost - s.Power.LinkW*s.ties.seconds[to] + s.crowding(s.loads[to], duration) - s.temperature*s.random.ExpFloat64()
+		cost := work*speed.cost - s.Power.LinkW*s.affinity.seconds[to] + s.idleProxy(s.loads[to], duration) - s.temperature*s.random.ExpFloat64()
 		if cost < least {
-			least, r.Processor, r.Speed, s.ends[v] = cost, to, speed.speed, start+duration
+			least = cost
+			r.Processor, r.Speed = to, speed.speed
+			s.ends[v] = start + duration
 		}
 	}
 	try(home)
-	for _, to := range s.ties.processors[:min(len(s.ties.processors), maxTied)] {
+	for _, to := range s.affinity.processors[:min(len(s.affinity.processors), maxLinked)] {
 		if to != home {
 			try(to)
 		}
 	}
 	count := len(s.loads)
-	for i, to := 0, int32(s.random.IntN(count)); i < min(count, glanceCount); i++ {
-		if to++; int(to) == count {
+	for i, to := 0, int32(s.random.IntN(count)); i < min(count, sampledProcessors); i++ {
+		to++
+		if int(to) == count {
 			to = 0
 		}
-		if s.behind[to]+work+s.ahead[to] <= s.deadline && to != home && !s.ties.tied[to] {
+		if s.behind[to]+work+s.ahead[to] <= s.deadline && to != home && !s.affinity.linked[to] {
 			try(to)
 		}
 	}
@@ -178,12 +186,12 @@ func (s *sweeper) place(v int32, before, after horizon) {
 	s.loads[r.Processor] += work / r.Speed
 }
 
-// crowding stands in for the idle energy of adding time to a processor's load.
+// idleProxy is a smooth proxy for the idle energy of adding time to a processor's load.
 // The true cost is a step at zero, which would give no direction; a square root
 // of the same height leads runs away from light processors.
-func (s *sweeper) crowding(load, added float64) float64 {
-	if s.pack < 0 {
-		return -s.pack * s.Power.IdleW * added * (load + added/2) / s.deadline
+func (s *sweeper) idleProxy(load, added float64) float64 {
+	if s.consolidation < 0 {
+		return -s.consolidation * s.Power.IdleW * added * (load + added/2) / s.deadline
 	}
-	return s.pack * s.Power.IdleW * (math.Sqrt((load+added)*s.deadline) - math.Sqrt(load*s.deadline))
+	return s.consolidation * s.Power.IdleW * (math.Sqrt((load+added)*s.deadline) - math.Sqrt(load*s.deadline))
 }

@@ -2,11 +2,14 @@ package dag
 
 import "math"
 
-// The simplex method takes so many steps per rule, and in all, at most.
+// The simplex method takes so many steps per constraint, and in all, at most.
 const (
 	simplexEffort   = 1000
 	maxSimplexSteps = 50_000_000
 )
+
+// simplexTolerance is the violation that counts as rounding, as a share of the deadline.
+const simplexTolerance = 1e-12
 
 // atFullSpeed returns the same placement with every run as fast and early as it can be.
 func (n *network) atFullSpeed() *network {
@@ -23,10 +26,10 @@ func (n *network) atFullSpeed() *network {
 // and else the best for its convex hull, rounded. It returns nil if the simplex
 // method runs out of steps.
 func (n *network) optimallyTimed() *network {
-	fast, l := n.atFullSpeed(), n.Power.ladder(n.Power.IdleW)
+	fast, l := n.atFullSpeed(), n.Power.speedTable(n.Power.IdleW)
 	corners := thin(l.hull(), maxSteps)
 	program := fast.timingProgram(corners)
-	if !program.solve(n.ctx, 1e-12*n.deadline, min(simplexEffort*len(program.rules), maxSimplexSteps)) {
+	if !program.solve(n.ctx, simplexTolerance*n.deadline, min(simplexEffort*len(program.constraints), maxSimplexSteps)) {
 		return nil
 	}
 	times := program.times
@@ -54,10 +57,10 @@ const (
 func startTime(v int32) int32 { return 2 + 2*v }
 func endTime(v int32) int32   { return 3 + 2*v }
 
-// timingProgram states the energy as a tension. Each corner of the hull is a
+// timingProgram states the time-cost trade-off as a tension problem. Each corner of the hull is a
 // preferred run time, whose weight is the change of slope there; idle power
 // prefers short spans, or an early finish.
-func (n *network) timingProgram(corners []rung) *tension {
+func (n *network) timingProgram(corners []operatingPoint) *tension {
 	t := newTension(2+2*len(n.runs), (1+len(corners))*len(n.runs)+len(n.feeds.arcs)+2*n.processors+2)
 	first, last := make([]int32, n.processors), filled[int32](n.processors, originTime)
 	for v := range n.size() {
@@ -91,7 +94,7 @@ func (n *network) timingProgram(corners []rung) *tension {
 }
 
 // gainTowards returns the energy saved by each second more on the way to a corner.
-func gainTowards(corners []rung, i int) float64 {
+func gainTowards(corners []operatingPoint, i int) float64 {
 	if i == len(corners) {
 		return 0
 	}
@@ -103,13 +106,13 @@ func gainTowards(corners []rung, i int) float64 {
 // those are in time. Starts stay as they are.
 func (n *network) splitAtGaps() *network {
 	// Summed along a processor, these give the arcs across the gap before each run.
-	seconds, hurried := make([]float64, n.size()), make([]int, n.size())
+	seconds, critical := make([]float64, n.size()), make([]int, n.size())
 	for v := range n.size() {
 		for _, feed := range n.feeds.of(v) {
 			if n.runs[feed.node].Processor == n.runs[v].Processor {
 				seconds[feed.node], seconds[v] = seconds[feed.node]+feed.transfer, seconds[v]-feed.transfer
 				if !meets(n.end(feed.node)+feed.transfer, n.runs[v].Start) {
-					hurried[feed.node], hurried[v] = hurried[feed.node]+1, hurried[v]-1
+					critical[feed.node], critical[v] = critical[feed.node]+1, critical[v]-1
 				}
 			}
 		}
@@ -119,7 +122,7 @@ func (n *network) splitAtGaps() *network {
 	for _, queue := range queues {
 		processor, across, blocked := n.runs[queue[0]].Processor, 0.0, 0
 		for i, v := range queue[1:] {
-			across, blocked = across+seconds[queue[i]], blocked+hurried[queue[i]]
+			across, blocked = across+seconds[queue[i]], blocked+critical[queue[i]]
 			idle := n.runs[v].Start - n.end(queue[i])
 			if blocked == 0 && n.Power.IdleW*idle >= n.Power.LinkW*across {
 				processor = int32(parted.processors)

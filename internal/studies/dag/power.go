@@ -56,23 +56,23 @@ func (p *power) watts(speed float64) float64 {
 	return low.Watts + (high.Watts-low.Watts)*(speed-low.Speed)/(high.Speed-low.Speed)
 }
 
-// rung is a speed with its pace, 1 / speed, and its cost per second of work.
-type rung struct{ speed, pace, cost float64 }
+// operatingPoint is a DVFS speed with its pace, 1 / speed, and its cost per second of work.
+type operatingPoint struct{ speed, pace, cost float64 }
 
-// ladder is the levels from fast to slow. Between two of them the cost is linear
+// speedTable is the levels from fast to slow. Between two of them the cost is linear
 // in the pace, since power is linear in the speed.
-type ladder struct {
-	rungs    []rung
-	cheapest []rung // among the rungs up to each
+type speedTable struct {
+	points   []operatingPoint
+	cheapest []operatingPoint // among the points up to each
 }
 
-// ladder prices work at (watts - credit) / speed. The credit is what a processor
+// speedTable prices work at (watts - credit) / speed. The credit is what a processor
 // would draw anyway in the time that a task takes.
-func (p *power) ladder(credit float64) ladder {
-	var l ladder
+func (p *power) speedTable(credit float64) speedTable {
+	var l speedTable
 	for _, level := range slices.Backward(p.Levels) {
-		r := rung{level.Speed, 1 / level.Speed, (level.Watts - credit) / level.Speed}
-		l.rungs = append(l.rungs, r)
+		r := operatingPoint{level.Speed, 1 / level.Speed, (level.Watts - credit) / level.Speed}
+		l.points = append(l.points, r)
 		if n := len(l.cheapest); n > 0 && l.cheapest[n-1].cost <= r.cost {
 			r = l.cheapest[n-1]
 		}
@@ -83,28 +83,28 @@ func (p *power) ladder(credit float64) ladder {
 
 // within returns the cheapest speed whose pace is at most limit, or else full
 // speed. It may lie between levels if between is set.
-func (l ladder) within(limit float64, between bool) rung {
+func (l speedTable) within(limit float64, between bool) operatingPoint {
 	const rounding = 1e-12
 	i := 0
-	for i+1 < len(l.rungs) && l.rungs[i+1].pace <= limit*(1+rounding) {
+	for i+1 < len(l.points) && l.points[i+1].pace <= limit*(1+rounding) {
 		i++
 	}
-	if between && i+1 < len(l.rungs) && limit > l.rungs[i].pace*(1+rounding) {
-		if cost := costBetween(l.rungs[i], l.rungs[i+1], limit); cost < l.cheapest[i].cost {
-			return rung{1 / limit, limit, cost}
+	if between && i+1 < len(l.points) && limit > l.points[i].pace*(1+rounding) {
+		if cost := costBetween(l.points[i], l.points[i+1], limit); cost < l.cheapest[i].cost {
+			return operatingPoint{1 / limit, limit, cost}
 		}
 	}
 	return l.cheapest[i]
 }
 
-func costBetween(fast, slow rung, pace float64) float64 {
+func costBetween(fast, slow operatingPoint, pace float64) float64 {
 	return fast.cost + (slow.cost-fast.cost)*(pace-fast.pace)/(slow.pace-fast.pace)
 }
 
 // hull returns the corners of the lower convex hull of cost against pace, from
 // full speed to the cheapest level.
-func (l ladder) hull() []rung {
-	var corners []rung
+func (l speedTable) hull() []operatingPoint {
+	var corners []operatingPoint
 	for _, r := range slices.Compact(slices.Clone(l.cheapest)) {
 		for n := len(corners); n >= 2 && corners[n-1].cost >= costBetween(corners[n-2], r, corners[n-1].pace); n-- {
 			corners = corners[:n-1]

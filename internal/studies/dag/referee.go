@@ -112,7 +112,8 @@ func (r *referee) checkProcessors(a *account) error {
 		}
 		spans, a.makespanS = spans+r.end(longest)-first.Start, max(a.makespanS, r.end(longest))
 	}
-	if a.onS = float64(a.processors) * a.makespanS; r.Span {
+	a.onS = float64(a.processors) * a.makespanS
+	if r.Span {
 		a.onS = spans
 	}
 	a.onS = max(a.onS, a.busyS)

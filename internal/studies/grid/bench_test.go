@@ -40,9 +40,9 @@ func BenchmarkBraun(b *testing.B) {
 		b.Run(m.name, func(b *testing.B) {
 			for b.Loop() {
 				var schedule []attempt
-				b.ReportMetric(studytest.CPUSeconds(b, func() { schedule = run(b, m.in, luck{}, "search", defaults) }), "cpu-s")
+				b.ReportMetric(studytest.CPUSeconds(b, func() { schedule = run(b, m.in, failureModel{}, "search", defaults) }), "cpu-s")
 				b.ReportMetric(1000*studytest.CPUSeconds(b, func() { boundsOf(b, m.in) }), "bound-cpu-ms")
-				metrics := judged(b, m.in, luck{}, schedule)
+				metrics := judged(b, m.in, failureModel{}, schedule)
 				b.ReportMetric(100*(metrics.MakespanS/m.makespans["best-known"]-1), "%above-best-known")
 				b.ReportMetric(100*(1-metrics.MakespanBoundS/braunRelaxations[m.name]), "%bound-below-LP")
 			}
@@ -62,7 +62,7 @@ func BenchmarkOtherMatrices(b *testing.B) {
 			for in := fromMatrix(m); b.Loop(); {
 				b.ReportMetric(studytest.CPUSeconds(b, func() {
 					for _, name := range []string{"min-min", "search"} {
-						metrics := judged(b, in, luck{}, run(b, in, luck{}, name, defaults))
+						metrics := judged(b, in, failureModel{}, run(b, in, failureModel{}, name, defaults))
 						b.ReportMetric(100*(metrics.MakespanS/metrics.MakespanBoundS-1), name+"-%above-bound")
 					}
 				}), "cpu-s")
@@ -93,16 +93,16 @@ func BenchmarkScale(b *testing.B) {
 				var before, after runtime.MemStats
 				small := studytest.CPUSeconds(b, func() {
 					for range repeats {
-						run(b, tenth, luck{}, "matrix", defaults)
+						run(b, tenth, failureModel{}, "matrix", defaults)
 					}
 				}) / repeats
 				runtime.ReadMemStats(&before)
-				large := studytest.CPUSeconds(b, func() { schedule = run(b, in, luck{}, "matrix", defaults) })
+				large := studytest.CPUSeconds(b, func() { schedule = run(b, in, failureModel{}, "matrix", defaults) })
 				runtime.ReadMemStats(&after)
 				b.ReportMetric(large, "cpu-s")
 				b.ReportMetric(large/small, "x-a-tenth")
 				b.ReportMetric(float64(after.TotalAlloc-before.TotalAlloc)/1e6, "allocated-MB")
-				b.ReportMetric(studytest.CPUSeconds(b, func() { b.ReportMetric(float64(judged(b, in, luck{}, schedule).Unserved), "unserved") }), "referee+bound-cpu-s")
+				b.ReportMetric(studytest.CPUSeconds(b, func() { b.ReportMetric(float64(judged(b, in, failureModel{}, schedule).Unserved), "unserved") }), "referee+bound-cpu-s")
 			}
 		})
 	}
@@ -117,7 +117,7 @@ func BenchmarkLogs(b *testing.B) {
 	}{{"NASA-iPSC-1993-3.1-cln", 20}, {"LCG", 5}, {"LCG", 100}, {"LCG", 1000}} {
 		b.Run(fmt.Sprintf("%.4s-%d", c.log, c.resources), func(b *testing.B) {
 			jobs := loadJobs(b, griddata.JobSource{Path: dataFile(b, "grid/swf/"+c.log+".swf.gz")})
-			in, l := fromTables(jobs, generatedResources(b, c.resources, 0.2), true), newLuck(true, 1)
+			in, l := fromTables(jobs, generatedResources(b, c.resources, 0.2), true), newFailureModel(true, 1)
 			for _, p := range policies {
 				b.Run(p.Name, func(b *testing.B) {
 					for b.Loop() {
@@ -142,7 +142,7 @@ func BenchmarkSmallTrial(b *testing.B) {
 			for b.Loop() {
 				b.ReportMetric(1000.0/trials*studytest.CPUSeconds(b, func() {
 					for seed := range int64(trials) {
-						in, l := fromTables(loadJobs(b, source), generatedResources(b, 5, 0), true), newLuck(true, seed)
+						in, l := fromTables(loadJobs(b, source), generatedResources(b, 5, 0), true), newFailureModel(true, seed)
 						judged(b, in, l, run(b, in, l, p.Name, defaults))
 					}
 				}), "cpu-ms/trial")

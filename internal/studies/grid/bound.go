@@ -26,7 +26,8 @@ func (b bounds) given(served int) float64 {
 func findBounds(ctx context.Context, in *instance) (bounds, error) {
 	possible, due := in.servable()
 	b := bounds{possible: len(possible), allS: lowerBound(ctx, in, possible)}
-	if b.dueS = b.allS; len(due) < len(possible) {
+	b.dueS = b.allS
+	if len(due) < len(possible) {
 		b.dueS = lowerBound(ctx, in, due)
 		b.allS = max(b.allS, b.dueS)
 	}
@@ -68,7 +69,8 @@ func slowestJob(ctx context.Context, in *instance, jobs []*job, bound float64) f
 			if !j.fits(&in.resources[row]) {
 				continue
 			}
-			if soonest = min(soonest, in.soonestEndS(j, row)); soonest <= bound {
+			soonest = min(soonest, in.soonestEndS(j, row))
+			if soonest <= bound {
 				break
 			}
 		}
@@ -86,7 +88,8 @@ func supplyOf(in *instance, counts func(*resource) bool) supply {
 	changes := supply{{}}
 	for row, s := range in.stays {
 		if r := &in.resources[row]; s.joinS < never && counts(r) {
-			if changes = append(changes, supplyPiece{fromS: s.joinS, speed: r.speed}); s.leaveS < never {
+			changes = append(changes, supplyPiece{fromS: s.joinS, speed: r.speed})
+			if s.leaveS < never {
 				changes = append(changes, supplyPiece{fromS: s.leaveS, speed: -r.speed})
 			}
 		}
@@ -96,7 +99,8 @@ func supplyOf(in *instance, counts func(*resource) bool) supply {
 	slack := 0.0
 	for i := 1; i < len(changes); i++ {
 		before, c := changes[i-1], &changes[i]
-		if slack += before.speed * 0x1p-52; c.speed < 0 {
+		slack += before.speed * 0x1p-52
+		if c.speed < 0 {
 			c.speed, slack = c.speed+slack, 0
 		}
 		c.work, c.speed = before.work+before.speed*(c.fromS-before.fromS), max(0, before.speed+c.speed)

@@ -21,13 +21,15 @@ const (
 )
 
 // searchDual bounds the makespan of a matrix of run times p, in which every job
-// fits somewhere, through the dual of the linear relaxation: for any weights y ≥ 0
-// on the resources that sum to 1,
+// fits somewhere, by Lagrangian relaxation (Fisher, Management Science 27(1), 1981):
+// for any weights y ≥ 0 on the resources that sum to 1,
 //
 //	makespan ≥ Σ_j min_r y_r p_jr.
 //
-// It climbs by multiplicative subgradient steps, and returns the best value and its
-// weights. The mean of an epoch's assignments is a split schedule, so its makespan
+// It climbs by exponentiated subgradient steps, y_r ← y_r exp(step × (load_r / value − 1)),
+// and returns the best value and its weights.
+//
+// The mean of an epoch's assignments is a split schedule, so its makespan
 // is at least the relaxation's value: the search stops once that is within dualGap
 // of the best value, or of a bound that is known already.
 func searchDual(ctx context.Context, runS [][]float64, known float64) (best float64, weights []float64) {
@@ -66,7 +68,8 @@ func firstWeights(runS [][]float64) []float64 {
 	for _, row := range runS {
 		shortest := slices.Min(row)
 		for r, run := range row {
-			if y[r] += lightestWeight; run > 0 {
+			y[r] += lightestWeight
+			if run > 0 {
 				y[r] += shortest / run
 			}
 		}

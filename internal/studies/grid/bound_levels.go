@@ -9,6 +9,7 @@ const (
 	// maxLevels caps the distinct memories, and the distinct trusts, that the bound
 	// tells apart. Beyond it the bound is still sound, and may be looser.
 	maxLevels = 1024
+	// maxRounds caps Dinkelbach's iterations. Each gives a valid bound.
 	maxRounds = 30
 )
 
@@ -17,7 +18,8 @@ const (
 // needs for the jobs that fit only them. Such a set can be taken to hold, with each
 // resource, those with no less memory and no less trust: a staircase on the grid
 // of levels. Each round finds the staircase that is most overloaded at the present
-// bound, and raises the bound to what that one needs (Dinkelbach's method).
+// bound, and raises the bound to what that one needs (Dinkelbach, "On nonlinear
+// fractional programming", 1967).
 func splitBound(ctx context.Context, in *instance, jobs []*job) float64 {
 	bound := supplyOf(in, func(*resource) bool { return true }).finishS(in, jobs, func(*job) bool { return true })
 	if !slices.ContainsFunc(jobs, func(j *job) bool { return j.memoryGB > 0 || j.minTrust > 0 }) {
@@ -102,7 +104,8 @@ func (g levelGrid) mostOverloaded(in *instance, byS float64) []int32 {
 		choice[m*width+g.trusts] = step
 		for t := g.trusts - 1; t >= 0; t-- {
 			above += excess[m*g.trusts+t]
-			if best[t] += above; best[t] > best[t+1] {
+			best[t] += above
+			if best[t] > best[t+1] {
 				step = int32(t)
 			}
 			best[t], choice[m*width+t] = max(best[t], best[t+1]), step

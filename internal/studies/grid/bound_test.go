@@ -123,7 +123,7 @@ func TestRoundingNeverLiftsTheBoundAboveATightSchedule(t *testing.T) {
 		gone := griddata.NewResource("", 1e4*random.Float64())
 		gone.JoinS, gone.LeaveS = origin/3, origin/2+1e-9
 		in := fromTables(jobs, []griddata.Resource{griddata.NewResource("", 0.1+random.Float64()), gone}, false)
-		if m := judged(t, in, luck{}, run(t, in, luck{}, "matrix", defaults)); m.MakespanBoundS > m.MakespanS {
+		if m := judged(t, in, failureModel{}, run(t, in, failureModel{}, "matrix", defaults)); m.MakespanBoundS > m.MakespanS {
 			t.Fatalf("%+v", m)
 		}
 	}

@@ -17,12 +17,12 @@ import (
 
 var defaults = searchKnobs(trial{Params: new(param.Defaults[params]()), Seed: 1})
 
-func run(tb testing.TB, in *instance, l luck, name string, k knobs) []attempt {
+func run(tb testing.TB, in *instance, l failureModel, name string, k knobs) []attempt {
 	tb.Helper()
 	return runPolicy(tb, in, l, policies.Named(name).build(tb.Context(), k))
 }
 
-func runPolicy(tb testing.TB, in *instance, l luck, p policy) []attempt {
+func runPolicy(tb testing.TB, in *instance, l failureModel, p policy) []attempt {
 	tb.Helper()
 	schedule, err := simulate(tb.Context(), in, l, p, func(int, int) {})
 	if err != nil {
@@ -32,7 +32,7 @@ func runPolicy(tb testing.TB, in *instance, l luck, p policy) []attempt {
 }
 
 // judged returns the metrics of a schedule that the referee must accept.
-func judged(tb testing.TB, in *instance, l luck, schedule []attempt) metrics {
+func judged(tb testing.TB, in *instance, l failureModel, schedule []attempt) metrics {
 	tb.Helper()
 	if err := judge(tb.Context(), in, l, schedule); err != nil {
 		tb.Fatal(err)

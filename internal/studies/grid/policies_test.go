@@ -13,7 +13,7 @@ import (
 func TestClassicPoliciesGiveThePublishedMakespans(t *testing.T) {
 	for _, b := range braunMatrices(t) {
 		for _, name := range []string{"mct", "min-min", "max-min", "sufferage"} {
-			if got := judged(t, b.in, luck{}, run(t, b.in, luck{}, name, defaults)).MakespanS; !near(got, b.makespans[name], 0.001) {
+			if got := judged(t, b.in, failureModel{}, run(t, b.in, failureModel{}, name, defaults)).MakespanS; !near(got, b.makespans[name], 0.001) {
 				t.Errorf("%s on %s: makespan %.3f, want %.3f", name, b.name, got, b.makespans[name])
 			}
 		}
@@ -30,7 +30,7 @@ func TestEveryScheduleIsSound(t *testing.T) {
 		if !in.matrix && seed%7 == 0 {
 			in.jobs[0].work, in.resources[0].pricePerS, in.resources[0].trust = 0, 0, 0
 		}
-		l := newLuck(seed%3 > 0, int64(seed))
+		l := newFailureModel(seed%3 > 0, int64(seed))
 		for _, p := range policies {
 			schedule := run(t, in, l, p.Name, k)
 			m, finished := judged(t, in, l, schedule), map[int32]int{}
@@ -59,7 +59,7 @@ func TestRoundRobinDealsInTurnAndSkipsTheIneligible(t *testing.T) {
 	jobs := jobsAt(0, 9, 0, 9, 0, 9, 0, 9, 0, 9, 0, 9)
 	jobs[4].MemoryGB = 2
 	got := make([]int32, len(jobs))
-	for _, a := range run(t, fromTables(jobs, resources, false), luck{}, "round-robin", defaults) {
+	for _, a := range run(t, fromTables(jobs, resources, false), failureModel{}, "round-robin", defaults) {
 		got[a.Job] = a.Resource
 	}
 	if want := []int32{0, 1, 2, 0, 2, 0}; !slices.Equal(got, want) {
@@ -71,7 +71,7 @@ func TestTheFutureChangesNoEarlierDecision(t *testing.T) {
 	const splitS = 9
 	for seed := range uint64(40) {
 		jobs, resources := randomTables(rand.New(rand.NewPCG(seed, 1)), 25, true)
-		l, k := newLuck(true, int64(seed)), defaults
+		l, k := newFailureModel(true, int64(seed)), defaults
 		k.Search.Steps = new(2000)
 		in := fromTables(jobs, resources, true)
 		for i := range jobs {
@@ -103,12 +103,12 @@ func TestTheFutureChangesNoEarlierDecision(t *testing.T) {
 	}
 }
 
-func TestPlannersStopWithTheirContext(t *testing.T) {
+func TestDispatchersStopWithTheirContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	for _, p := range policies {
 		in := randomMatrix(rand.New(rand.NewPCG(1, 1)), 1000, 4)
-		if _, err := simulate(t.Context(), in, luck{}, p.Use.build(ctx, defaults), func(int, int) {}); !errors.Is(err, context.Canceled) {
+		if _, err := simulate(t.Context(), in, failureModel{}, p.Use.build(ctx, defaults), func(int, int) {}); !errors.Is(err, context.Canceled) {
 			t.Errorf("%s: %v", p.Name, err)
 		}
 	}

@@ -9,12 +9,12 @@ import (
 
 // textbook commits the most urgent job, after working out every completion anew.
 func textbook(urgency func(best, second float64) float64) mapper {
-	return func(b *board, jobs []*job, _ int) {
+	return func(b *mapping, jobs []*job, _ int) {
 		for jobs = slices.Clone(jobs); len(jobs) > 0; {
 			winner, to, most := 0, 0, -never
 			for i, j := range jobs {
 				var ends []float64
-				for _, l := range b.lanes {
+				for _, l := range b.machines {
 					ends = append(ends, l.readyS+j.runOn(&l.resource))
 				}
 				sorted := append(slices.Sorted(slices.Values(ends)), never)
@@ -37,7 +37,7 @@ func TestBatchRulesMatchTheTextbook(t *testing.T) {
 	for seed := range uint64(200) {
 		in := randomInstance(seed, 30, seed%2 == 1)
 		for name, rule := range rules {
-			if !slices.Equal(run(t, in, luck{}, name, defaults), runPolicy(t, in, luck{}, batched(t.Context(), defaults, rule))) {
+			if !slices.Equal(run(t, in, failureModel{}, name, defaults), runPolicy(t, in, failureModel{}, batched(t.Context(), defaults, rule))) {
 				t.Fatalf("seed %d: %s differs from the textbook", seed, name)
 			}
 		}
@@ -52,7 +52,7 @@ func TestBatchRulesMapWhatIsWaitingAgain(t *testing.T) {
 		order  []int32
 	}{{"min-min", 10000, []int32{0, 3, 1, 2}}, {"min-min", 0, []int32{0, 1, 2, 3}}, {"max-min", 10000, []int32{2, 1, 0, 3}}, {"mct", 0, []int32{0, 1, 2, 3}}} {
 		var order []int32
-		for _, a := range run(t, in, luck{}, c.policy, knobs{Batch: batchParams{RemapEffort: c.effort}}) {
+		for _, a := range run(t, in, failureModel{}, c.policy, knobs{Batch: batchParams{RemapEffort: c.effort}}) {
 			order = append(order, a.Job)
 		}
 		if !slices.Equal(order, c.order) {

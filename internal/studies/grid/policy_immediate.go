@@ -6,14 +6,14 @@ import "context"
 // are, and passes over those that a job does not fit.
 func newRoundRobin(ctx context.Context, _ knobs) policy {
 	lastRow := int32(-1)
-	return immediate(ctx, func(b *board, jobs []*job, _ int) {
+	return immediate(ctx, func(b *mapping, jobs []*job, _ int) {
 		next := b.place(lastRow + 1)
 		for _, j := range jobs {
-			for next %= len(b.lanes); !j.fits(&b.lanes[next].resource); {
-				next = (next + 1) % len(b.lanes)
+			for next %= len(b.machines); !j.fits(&b.machines[next].resource); {
+				next = (next + 1) % len(b.machines)
 			}
 			b.assign(j, next)
-			lastRow = b.lanes[next].row
+			lastRow = b.machines[next].row
 			next++
 		}
 	})
@@ -22,12 +22,12 @@ func newRoundRobin(ctx context.Context, _ knobs) policy {
 // newMCT is minimum completion time (Braun and others, JPDC 61(6), 2001).
 func newMCT(ctx context.Context, _ knobs) policy { return immediate(ctx, inOrder) }
 
-// inOrder gives each job in turn the lane where it would complete first.
-func inOrder(b *board, jobs []*job, _ int) {
+// inOrder gives each job in turn the machine where it would complete first.
+func inOrder(b *mapping, jobs []*job, _ int) {
 	for _, j := range jobs {
 		if b.ctx.Err() != nil {
 			return
 		}
-		b.assign(j, b.bid(j).best)
+		b.assign(j, b.earliestTwo(j).best)
 	}
 }

@@ -2,7 +2,7 @@ package grid
 
 import "math/bits"
 
-// queue keeps jobs in their places, in blocks that a reader can pass at one step.
+// queue keeps jobs in their places, in blocks that a cursor can pass at one step.
 type queue struct {
 	jobs   []*job
 	blocks []block
@@ -19,7 +19,8 @@ type block struct {
 
 func (q *queue) add(j *job) {
 	place := len(q.jobs)
-	if q.jobs = append(q.jobs, j); place%blockSize == 0 {
+	q.jobs = append(q.jobs, j)
+	if place%blockSize == 0 {
 		q.blocks = append(q.blocks, block{0, never, never})
 	}
 	b := &q.blocks[place/blockSize]
@@ -53,7 +54,7 @@ func (q *queue) seek(from int, r *resource) int {
 			memoryGB, minTrust = min(memoryGB, j.memoryGB), min(minTrust, j.minTrust)
 		}
 		if b.waiting&^ahead == 0 {
-			// Every job of the block was seen, so later readers get tighter limits.
+			// Every job of the block was seen, so later cursors get tighter limits.
 			b.memoryGB, b.minTrust = memoryGB, minTrust
 		}
 	}

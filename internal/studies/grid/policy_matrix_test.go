@@ -47,7 +47,7 @@ func (p *plainMatrix) decide(n *news, starts []start) ([]start, error) {
 
 func TestMatrixMatchesThePlainLoop(t *testing.T) {
 	for seed := range uint64(200) {
-		in, l := randomInstance(seed, 300, true), newLuck(true, int64(seed))
+		in, l := randomInstance(seed, 300, true), newFailureModel(true, int64(seed))
 		for _, name := range []string{"matrix", "matrix-sum"} {
 			if !slices.Equal(run(t, in, l, name, defaults), runPolicy(t, in, l, &plainMatrix{sum: name == "matrix-sum"})) {
 				t.Fatalf("seed %d: %s differs from the plain loop", seed, name)

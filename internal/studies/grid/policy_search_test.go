@@ -9,7 +9,7 @@ import (
 func TestSearchComesNearTheBestKnownMakespan(t *testing.T) {
 	b, k := braunMatrices(t)[0], defaults
 	k.Search.Steps = new(5_000_000)
-	if got := judged(t, b.in, luck{}, run(t, b.in, luck{}, "search", k)).MakespanS; got > 1.01*b.makespans["best-known"] {
+	if got := judged(t, b.in, failureModel{}, run(t, b.in, failureModel{}, "search", k)).MakespanS; got > 1.01*b.makespans["best-known"] {
 		t.Errorf("makespan %.0f, and the best known is %.0f", got, b.makespans["best-known"])
 	}
 }
@@ -23,9 +23,9 @@ func optimum(in *instance) (makespan, meanCompletion float64) {
 	place = func(next int) {
 		if next == len(jobs) {
 			var last, total float64
-			for _, lane := range runs {
+			for _, machine := range runs {
 				end := 0.0
-				for _, run := range slices.Sorted(slices.Values(lane)) {
+				for _, run := range slices.Sorted(slices.Values(machine)) {
 					end += run
 					last, total = max(last, end), total+end
 				}
@@ -52,9 +52,9 @@ func TestSearchBeatsMinMinAndMostlyFindsSmallOptima(t *testing.T) {
 		in, byMean := randomInstance(seed, 7, false), defaults
 		byMean.Search.Objective = "mean_completion"
 		bestMakespan, bestMean := optimum(in)
-		greedy := judged(t, in, luck{}, run(t, in, luck{}, "min-min", defaults))
-		makespan := judged(t, in, luck{}, run(t, in, luck{}, "search", defaults)).MakespanS
-		mean := judged(t, in, luck{}, run(t, in, luck{}, "search", byMean)).MeanCompletionS
+		greedy := judged(t, in, failureModel{}, run(t, in, failureModel{}, "min-min", defaults))
+		makespan := judged(t, in, failureModel{}, run(t, in, failureModel{}, "search", defaults)).MakespanS
+		mean := judged(t, in, failureModel{}, run(t, in, failureModel{}, "search", byMean)).MeanCompletionS
 		if makespan > greedy.MakespanS || mean > greedy.MeanCompletionS || greedy.MakespanBoundS > bestMakespan {
 			t.Fatalf("seed %d: search gives %g and %g, the optimum is %g, and min-min gives %+v", seed, makespan, mean, bestMakespan, greedy)
 		}

@@ -13,10 +13,10 @@ import (
 // referee replays a schedule against the truth. It shares only the model with
 // the simulation: run times, eligibility and the seed's draws.
 type referee struct {
-	in    *instance
-	luck  luck
-	jobs  []jobRecord
-	freeS []float64 // by resource row: the end of its last attempt
+	in           *instance
+	failureModel failureModel
+	jobs         []jobRecord
+	freeS        []float64 // by resource row: the end of its last attempt
 }
 
 type jobRecord struct {
@@ -26,7 +26,7 @@ type jobRecord struct {
 }
 
 // judge returns study.Infeasible, with the rule broken, unless the schedule could have happened.
-func judge(ctx context.Context, in *instance, l luck, schedule []attempt) error {
+func judge(ctx context.Context, in *instance, l failureModel, schedule []attempt) error {
 	ref := referee{in, l, make([]jobRecord, len(in.jobs)), make([]float64, len(in.resources))}
 	for i, a := range schedule {
 		if a.Job < 0 || int(a.Job) >= len(in.jobs) || a.Resource < 0 || int(a.Resource) >= len(in.resources) {
@@ -46,18 +46,18 @@ func judge(ctx context.Context, in *instance, l luck, schedule []attempt) error 
 }
 
 func (ref *referee) faultAtStart(a attempt) string {
-	j, record, present := &ref.in.jobs[a.Job], ref.jobs[a.Job], ref.in.stays[a.Resource]
+	j, incumbent, present := &ref.in.jobs[a.Job], ref.jobs[a.Job], ref.in.stays[a.Resource]
 	switch {
 	case math.IsNaN(a.StartS+a.EndS) || math.IsInf(a.StartS+a.EndS, 0):
 		return "its times are not finite"
 	case !j.fits(&ref.in.resources[a.Resource]):
 		return "the pair is ineligible"
-	case record.done:
+	case incumbent.done:
 		return "the job is done already"
 	case a.StartS < j.arrivalS:
 		return fmt.Sprintf("the job arrives only at %g s", j.arrivalS)
-	case a.StartS < record.backS:
-		return fmt.Sprintf("the job's last attempt runs until %g s", record.backS)
+	case a.StartS < incumbent.backS:
+		return fmt.Sprintf("the job's last attempt runs until %g s", incumbent.backS)
 	case a.StartS < present.joinS || a.StartS >= present.leaveS:
 		return "the resource is absent"
 	case a.StartS < ref.freeS[a.Resource]:
@@ -70,7 +70,7 @@ func (ref *referee) faultAtStart(a attempt) string {
 func (ref *referee) faultAtEnd(a attempt) string {
 	j, r := &ref.in.jobs[a.Job], &ref.in.resources[a.Resource]
 	length, want, cause := j.runOn(r), done, "its run time"
-	if share, fails := ref.luck.draw(j, r, ref.jobs[a.Job].attempts); fails {
+	if share, fails := ref.failureModel.draw(j, r, ref.jobs[a.Job].attempts); fails {
 		length, want, cause = float64(length*share), failed, "the seed's draw"
 	}
 	end := a.StartS + length
@@ -89,8 +89,8 @@ func (ref *referee) findLost(ctx context.Context) error {
 	lasting := ref.in.lasting()
 	leaving := stats.Order(len(ref.in.stays), func(row int32) float64 { return -ref.in.stays[row].leaveS })
 	leaving = slices.DeleteFunc(leaving, func(row int32) bool { return ref.in.stays[row].leaveS == never })
-	for row, record := range ref.jobs {
-		if record.done {
+	for row, incumbent := range ref.jobs {
+		if incumbent.done {
 			continue
 		}
 		if err := ctx.Err(); err != nil {

@@ -23,7 +23,7 @@ func story() (*instance, []attempt) {
 
 func TestMetricsByHand(t *testing.T) {
 	in, schedule := story()
-	got := judged(t, in, luck{}, schedule)
+	got := judged(t, in, failureModel{}, schedule)
 	want := metrics{
 		MakespanS: 16, MakespanBoundS: 10, MeanCompletionS: (4 + 1 + 16) / 3.0, MeanWaitS: 1, Cost: 14 + 4*3, MeanTrust: 2.5 / 3,
 		Utilisation: 18.0 / 20, Evictions: 1, LostWorkS: 6, Unserved: 1, Jobs: 4, EnergyKWh: got.EnergyKWh,
@@ -58,11 +58,11 @@ func TestRefereeCatchesEachBrokenRule(t *testing.T) {
 	} {
 		in, schedule := story()
 		schedule[c.at] = c.with
-		studytest.WantInfeasible(t, judge(t.Context(), in, luck{}, schedule), c.rule)
+		studytest.WantInfeasible(t, judge(t.Context(), in, failureModel{}, schedule), c.rule)
 	}
 	in, schedule := story()
-	studytest.WantInfeasible(t, judge(t.Context(), in, luck{}, schedule[:3]), `job "b" is never done`)
-	studytest.WantInfeasible(t, judge(t.Context(), in, luck{}, nil), `job "a" is never done`)
+	studytest.WantInfeasible(t, judge(t.Context(), in, failureModel{}, schedule[:3]), `job "b" is never done`)
+	studytest.WantInfeasible(t, judge(t.Context(), in, failureModel{}, nil), `job "a" is never done`)
 }
 
 func TestRefereeRejectsLeavingJobsUndoneBesideAnIdleResource(t *testing.T) {
@@ -70,9 +70,9 @@ func TestRefereeRejectsLeavingJobsUndoneBesideAnIdleResource(t *testing.T) {
 	early.LeaveS, late.LeaveS = 3, 10
 	jobs := []griddata.Job{{ID: "a", WorkS: 8}, {ID: "b", WorkS: 4}, {ID: "too late", ArrivalS: 10, WorkS: 1}}
 	in := fromTables(jobs, []griddata.Resource{early, late}, false)
-	studytest.WantInfeasible(t, judge(t.Context(), in, luck{}, nil), `job "a" is never done, though it was waiting when resource "late"`)
-	studytest.WantInfeasible(t, judge(t.Context(), in, luck{}, []attempt{{0, 1, 0, 8, done}}), `job "b" is never done`)
-	if m := judged(t, in, luck{}, []attempt{{0, 1, 0, 8, done}, {1, 1, 8, 10, evicted}}); m.Unserved != 2 {
+	studytest.WantInfeasible(t, judge(t.Context(), in, failureModel{}, nil), `job "a" is never done, though it was waiting when resource "late"`)
+	studytest.WantInfeasible(t, judge(t.Context(), in, failureModel{}, []attempt{{0, 1, 0, 8, done}}), `job "b" is never done`)
+	if m := judged(t, in, failureModel{}, []attempt{{0, 1, 0, 8, done}, {1, 1, 8, 10, evicted}}); m.Unserved != 2 {
 		t.Errorf("%d jobs are unserved, want 2", m.Unserved)
 	}
 }
@@ -80,11 +80,11 @@ func TestRefereeRejectsLeavingJobsUndoneBesideAnIdleResource(t *testing.T) {
 func TestRefereeHoldsFailuresToTheSeed(t *testing.T) {
 	r := griddata.NewResource("", 1)
 	r.Reliability = 0.5
-	in, l := fromTables(slices.Repeat(jobsAt(0, 1), 20), []griddata.Resource{r}, true), newLuck(true, 1)
+	in, l := fromTables(slices.Repeat(jobsAt(0, 1), 20), []griddata.Resource{r}, true), newFailureModel(true, 1)
 	schedule := run(t, in, l, "matrix", defaults)
 	judged(t, in, l, schedule)
-	studytest.WantInfeasible(t, judge(t.Context(), in, l, run(t, in, luck{}, "matrix", defaults)), "by the seed's draw it is failed")
-	studytest.WantInfeasible(t, judge(t.Context(), in, newLuck(true, 2), schedule), ", but by ")
+	studytest.WantInfeasible(t, judge(t.Context(), in, l, run(t, in, failureModel{}, "matrix", defaults)), "by the seed's draw it is failed")
+	studytest.WantInfeasible(t, judge(t.Context(), in, newFailureModel(true, 2), schedule), ", but by ")
 
 	first := &schedule[slices.IndexFunc(schedule, func(a attempt) bool { return a.Outcome == failed })]
 	first.EndS = (first.StartS + first.EndS) / 2

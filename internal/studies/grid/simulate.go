@@ -18,8 +18,8 @@ const (
 
 // simulator runs a policy against the truth.
 type simulator struct {
-	in   *instance
-	luck luck
+	in           *instance
+	failureModel failureModel
 
 	arrivals, joins, leaves []int32 // rows still to come, in time order
 	attempts                []attempt
@@ -31,9 +31,9 @@ type simulator struct {
 }
 
 // simulate returns every attempt that a policy makes. progress hears how many jobs are done.
-func simulate(ctx context.Context, in *instance, l luck, p policy, progress func(done, total int)) ([]attempt, error) {
+func simulate(ctx context.Context, in *instance, l failureModel, p policy, progress func(done, total int)) ([]attempt, error) {
 	s := &simulator{
-		in: in, luck: l, arrivals: in.arrivals,
+		in: in, failureModel: l, arrivals: in.arrivals,
 		joins:    stats.Order(len(in.stays), func(row int32) float64 { return in.stays[row].joinS }),
 		leaves:   stats.Order(len(in.stays), func(row int32) float64 { return in.stays[row].leaveS }),
 		attempts: make([]attempt, 0, len(in.jobs)),
@@ -129,13 +129,14 @@ func (s *simulator) begin(st start, now float64) error {
 		return err
 	}
 	j, r := &s.in.jobs[st.job], &s.in.resources[st.resource]
-	share, fails := s.luck.draw(j, r, s.tries[st.job])
+	share, fails := s.failureModel.draw(j, r, s.tries[st.job])
 	a := attempt{st.job, st.resource, now, now + float64(share*j.runOn(r)), done}
 	if leave := s.in.stays[st.resource].leaveS; a.EndS > leave {
 		a.EndS, a.Outcome = leave, evicted
 	} else if fails {
 		a.Outcome = failed
-		if s.failures++; s.failures > failuresAnyway+failuresPerJob*len(s.in.jobs) {
+		s.failures++
+		if s.failures > failuresAnyway+failuresPerJob*len(s.in.jobs) {
 			return fmt.Errorf("gave up after %d failed attempts, the last on resource %q, whose reliability is %g",
 				s.failures, s.in.resourceID(r.row), r.reliability)
 		}

@@ -14,7 +14,7 @@ func TestFailuresFollowTheReliability(t *testing.T) {
 	const jobs = 20000
 	r := griddata.NewResource("", 1)
 	r.Reliability = 0.75
-	in, l := fromTables(slices.Repeat(jobsAt(0, 1), jobs), []griddata.Resource{r}, true), newLuck(true, 1)
+	in, l := fromTables(slices.Repeat(jobsAt(0, 1), jobs), []griddata.Resource{r}, true), newFailureModel(true, 1)
 	schedule := run(t, in, l, "matrix", defaults)
 	m := judged(t, in, l, schedule)
 	if rate, point := float64(m.Failures)/float64(len(schedule)), m.LostWorkS/float64(m.Failures); !near(rate, 0.25, 0.01) || !near(point, 0.5, 0.015) {
@@ -26,7 +26,7 @@ func TestFailuresFollowTheReliability(t *testing.T) {
 }
 
 func TestHopelessResourcesDoNotHang(t *testing.T) {
-	r, l := griddata.NewResource("flaky", 1), newLuck(true, 1)
+	r, l := griddata.NewResource("flaky", 1), newFailureModel(true, 1)
 	r.Reliability = 0
 	in := fromTables(jobsAt(0, 1), []griddata.Resource{r}, true)
 	if m := judged(t, in, l, run(t, in, l, "mct", defaults)); m.Unserved != 1 {
@@ -49,7 +49,7 @@ func TestSimulationStopsImpossibleStarts(t *testing.T) {
 		"busy or absent": {{1, 1}}, `"stays": the resource is busy`: {{0, 0}, {1, 0}}, "ineligible": {{3, 0}},
 	} {
 		in, _ := story()
-		_, err := simulate(t.Context(), in, luck{}, starts, func(int, int) {})
+		_, err := simulate(t.Context(), in, failureModel{}, starts, func(int, int) {})
 		studytest.WantInfeasible(t, err, rule)
 	}
 }

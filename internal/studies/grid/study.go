@@ -38,7 +38,7 @@ func trialGraph(t trial) (study.Ref[study.Verdict], error) {
 		given.Jobs, given.Resources = study.Input(*t.Inputs.Jobs, t.Seed), study.Input(*t.Inputs.Resources, t.Seed)
 	}
 	in := instanceStage.Of(given)
-	args := scheduleArgs{in, newLuck(t.Params.Failures && t.Inputs.ETC == nil, t.Seed), t.Policy, policies.Chosen(t.Policy, outsider).reads(t)}
+	args := scheduleArgs{in, newFailureModel(t.Params.Failures && t.Inputs.ETC == nil, t.Seed), t.Policy, policies.Chosen(t.Policy, outsider).reads(t)}
 	return evaluateStage.Of(evaluateArgs{in, args.Luck, scheduleStage.Of(args), boundStage.Of(in)}).JudgedBy(t.Params.terms), nil
 }
 
@@ -48,7 +48,7 @@ var boundStage = study.NewStage(study.Derive, "grid.bound", 1, func(env *study.E
 
 type scheduleArgs struct {
 	Instance study.Ref[*instance]
-	Luck     luck
+	Luck     failureModel
 	Policy   study.Choice
 	Knobs    knobs
 }
@@ -64,7 +64,7 @@ var scheduleStage = study.NewStage(study.Schedule, "grid.schedule", 1, func(env 
 
 type evaluateArgs struct {
 	Instance study.Ref[*instance]
-	Luck     luck
+	Luck     failureModel
 	Schedule study.Ref[[]attempt]
 	Bounds   study.Ref[bounds]
 }

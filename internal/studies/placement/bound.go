@@ -15,10 +15,12 @@ type boundArgs struct {
 
 // bounds returns, for each round after training, a profit that no placement can pass.
 //
-// It pools the CPUs of the m hosts that are on, and puts a price λ on a CPU.
-// Whatever λ is, the profit is at most what the VMs would gain by buying at that
-// price, plus what the m best hosts would gain by selling. The bound is the
-// greatest over m of the least over λ. It knows the true needs, and leaves out
+// It is a Lagrangian relaxation (Fisher, Management Science 27(1), 1981). It pools the CPUs of the
+// m hosts that are on, and puts a price λ on a CPU:
+//
+//	max over m of min over λ of Σ_VMs max_g (revenue(g) − λ g) + Σ_m best hosts max_x (λ x − bill(x)).
+//
+// It knows the true needs, and leaves out
 // memory, min_grant and migrations, which can only lower the profit.
 func bounds(env *study.Env, args boundArgs) ([]float64, error) {
 	in := args.Instance.Get(env)
@@ -72,13 +74,13 @@ func (p *pool) bound() float64 {
 			stride /= 2
 		}
 	}
-	// The margin covers the rounding of sums, which differs from the referee's.
-	return best + 1e-12*(math.Abs(best)+p.fee*float64(len(p.needs)))
+	const margin = 1e-12 // covers the rounding of sums, which differs from the referee's
+	return best + margin*(math.Abs(best)+p.fee*float64(len(p.needs)))
 }
 
-// boundWith seeks the price at which supply meets demand. Every price tried gives a valid bound.
+// boundWith bisects on log λ for the price at which supply meets demand. Every price tried gives a valid bound.
 func (p *pool) boundWith(hosts int) float64 {
-	const halvings, octaves = 36, 50
+	const halvings, octaves = 36, 50 // λ within 2^±50 of scale, to about one part in 10⁹
 	scale := p.fee + p.perWatt
 	least, low, high := math.Inf(1), -float64(octaves), float64(octaves)
 	for range halvings {
@@ -103,7 +105,8 @@ func (p *pool) buy(price float64) (cpus, gain float64) {
 	for _, need := range p.needs {
 		grant, sla := need, 1.0
 		if need > reach || need > largest {
-			if grant = min(math.Sqrt(reach*need), largest); grant > 0 {
+			grant = min(math.Sqrt(reach*need), largest)
+			if grant > 0 {
 				sla = 1 + p.alpha - p.alpha*need/grant
 			}
 		}

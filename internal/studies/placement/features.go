@@ -25,7 +25,8 @@ func (t timeline) moments(end int) iter.Seq[moment] {
 		for round := range end {
 			for _, vm := range t.running(round) {
 				m := &latest[vm]
-				if m.round, m.vm = round, vm; !yield(*m) {
+				m.round, m.vm = round, vm
+				if !yield(*m) {
 					return
 				}
 				m.past = append(m.past, t.need(round, vm))

@@ -10,7 +10,7 @@ import (
 // slack is how far a sum of grants may pass a whole CPU, or a host's capacity, unnoticed.
 const slack = 1e-6
 
-// rounding is what planning allows for the error of a sum. It is well inside slack.
+// rounding is what policies allow for the error of a sum. It is well inside slack.
 const rounding = 1e-9
 
 // timeline is the true load. Rounds before first train the models.

@@ -65,8 +65,8 @@ func TestEqualHostsAreRenamedToSaveMigrations(t *testing.T) {
 	for vm, previous := range []int{2, 2, 0, -1} {
 		r.guests[vm].previous = previous
 	}
-	want := []seat{{host: 2}, {host: 2}, {host: 0}, {host: 1}}
-	if got := r.keepHosts([]seat{{host: 0}, {host: 0}, {host: 1}, {host: 2}}); !slices.Equal(got, want) {
+	want := []position{{host: 2}, {host: 2}, {host: 0}, {host: 1}}
+	if got := r.keepHosts([]position{{host: 0}, {host: 0}, {host: 1}, {host: 2}}); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

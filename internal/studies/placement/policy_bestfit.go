@@ -2,7 +2,7 @@ package placement
 
 import "math"
 
-// bestFit takes the VMs by falling predicted need, and gives each the host and
+// bestFit is best fit decreasing. It takes the VMs by falling predicted need, and gives each the host and
 // the grant that add the most profit. Of equal choices it takes the tightest.
 // It never revises a grant.
 func bestFit(r *round) placement {
@@ -58,7 +58,8 @@ func (c *fitChoice) try(host int) {
 	if c.count[host] > 0 {
 		before = g.watts(load)
 	}
-	tie := 1e-12 * c.prices.VM * c.hours
+	const tieShare = 1e-12 // of a VM's fee, within which two gains are equal but for rounding
+	tie := tieShare * c.prices.VM * c.hours
 	for grant := max(v.floor, min(c.full, room)); ; grant = max(v.floor, g.levelBelow(load+grant)-load) {
 		revenue := c.revenue(v, grant)
 		if revenue < c.gain-tie {

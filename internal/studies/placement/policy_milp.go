@@ -7,7 +7,7 @@ import (
 )
 
 // startMILP solves each round as a mixed-integer program, from the answer of a
-// search without headroom. The solver chooses the seats; their grants are then
+// search without headroom. The solver chooses the positions; their grants are then
 // set on a finer SLA curve than the program's.
 func startMILP(ctx context.Context, k knobs) (policy, error) {
 	solver, err := milp.Open(k.Solver)
@@ -15,15 +15,15 @@ func startMILP(ctx context.Context, k knobs) (policy, error) {
 		return nil, err
 	}
 	return func(r *round) (decision, error) {
-		fine := r.offers(max(fineSegments, k.MILP.Segments))
-		start := searchSeats(ctx, r, fine, k)
-		p := newProgram(r, r.offers(k.MILP.Segments), start)
+		fine := r.revenueCurves(max(fineSegments, k.MILP.Segments))
+		start := localSearch(ctx, r, fine, k)
+		p := newProgram(r, r.revenueCurves(k.MILP.Segments), start)
 		solution, err := solver.Solve(ctx, &p.model, milp.Options{Nodes: k.MILP.Nodes, Gap: k.MILP.Gap, Start: p.start, Lean: true})
 		if err != nil {
 			return decision{}, err
 		}
-		best, profit := r.settle(fine, start)
-		if solved, more := r.settle(fine, r.keepHosts(p.seats(solution.Values))); more > profit && solved.withinLimits() {
+		best, profit := r.optimalGrants(fine, start)
+		if solved, more := r.optimalGrants(fine, r.keepHosts(p.positions(solution.Values))); more > profit && solved.withinLimits() {
 			best = solved
 		}
 		return decision{best.finish(), []float64{min(1, solution.Gap())}}, nil

@@ -10,7 +10,7 @@ import (
 // program is a round as a mixed-integer program, with a feasible start. For VM
 // i and slot h, placed[i][h] is 0 or 1, and share[i][h] ≤ top grant × placed[i][h]
 // is what the VM takes there. The shares add up to a mix of the points of the
-// VM's offer, unless it is starved.
+// VM's revenue curve, unless it is held at its floor.
 type program struct {
 	*round
 	model milp.Model
@@ -20,8 +20,8 @@ type program struct {
 
 	slots   []slot
 	placed  [][]choice // by VM
-	starved []milp.Var
-	unpaid  []mode // each VM's mode if starved is 1
+	atFloor []milp.Var
+	unpaid  []mode // each VM's mode if atFloor is 1
 	// By slot, the terms of the CPUs, the memory and the count of its VMs.
 	cpus, memory, counts [][]milp.Term
 }
@@ -31,25 +31,31 @@ type choice struct {
 	v    milp.Var
 }
 
-func newProgram(r *round, offers []offer, start []seat) *program {
+// penaltyUnits is the program's largest coefficient, the waiver penalty, in its unit of money.
+const penaltyUnits = 1e4
+
+func newProgram(r *round, revenueCurves []revenueCurve, start []position) *program {
 	p := &program{
-		round: r, model: milp.Model{Maximize: true}, unit: r.waiverPenalty() / 1e4,
-		placed: make([][]choice, len(start)), starved: make([]milp.Var, len(start)), unpaid: make([]mode, len(start)),
+		round: r, model: milp.Model{Maximize: true}, unit: r.waiverPenalty() / penaltyUnits,
+		placed: make([][]choice, len(start)), atFloor: make([]milp.Var, len(start)), unpaid: make([]mode, len(start)),
 	}
 	// A floor for which the search found no room stays waived, at no penalty.
 	start = slices.Clone(start)
 	for vm, s := range start {
-		if p.unpaid[vm] = starved; s.mode == waived {
-			offers[vm][starved], start[vm].mode, p.unpaid[vm] = []point{{}}, starved, waived
+		p.unpaid[vm] = atFloor
+		if s.mode == belowFloor {
+			revenueCurves[vm][atFloor] = []point{{}}
+			start[vm].mode = atFloor
+			p.unpaid[vm] = belowFloor
 		}
 	}
-	settled, profit := r.settle(offers, start)
+	settled, profit := r.optimalGrants(revenueCurves, start)
 	var slotOf []int
-	p.slots, slotOf = chooseSlots(r, offers, start, profit)
+	p.slots, slotOf = chooseSlots(r, revenueCurves, start, profit)
 	p.cpus, p.memory, p.counts = make([][]milp.Term, len(p.slots)), make([][]milp.Term, len(p.slots)), make([][]milp.Term, len(p.slots))
 	for rank, vm := range r.byFallingNeed() {
-		grant := p.addGrant(vm, offers[vm], start[vm].mode, settled.Grants[vm])
-		p.addChoices(vm, rank, grant, offers[vm], slotOf[vm], settled.Grants[vm])
+		grant := p.addGrant(vm, revenueCurves[vm], start[vm].mode, settled.Grants[vm])
+		p.addChoices(vm, rank, grant, revenueCurves[vm], slotOf[vm], settled.Grants[vm])
 	}
 	var on []milp.Term
 	for i, s := range p.slots {
@@ -58,7 +64,7 @@ func newProgram(r *round, offers []offer, start []seat) *program {
 			p.model.AtMost(0, on[i], on[i-1].Var.Times(-1))
 		}
 	}
-	p.model.AtLeast(leastHosts(r, offers, profit), on...)
+	p.model.AtLeast(leastHosts(r, revenueCurves, profit), on...)
 	return p
 }
 
@@ -79,16 +85,16 @@ func oneIf(is bool) float64 {
 	return 0
 }
 
-// addGrant adds a VM's revenue, and returns the terms of its grant. The offer
+// addGrant adds a VM's revenue, and returns the terms of its grant. The revenue curve
 // is concave, so the best mix of its points is of two neighbours.
-func (p *program) addGrant(vm int, o offer, startMode mode, startGrant float64) (grant []milp.Term) {
-	p.starved[vm] = p.integer(1, o[starved][0].revenue, oneIf(startMode == starved))
-	mix, grant := []milp.Term{p.starved[vm].Times(1)}, []milp.Term{p.starved[vm].Times(o[starved][0].grant)}
+func (p *program) addGrant(vm int, o revenueCurve, startMode mode, startGrant float64) (grant []milp.Term) {
+	p.atFloor[vm] = p.integer(1, o[atFloor][0].revenue, oneIf(startMode == atFloor))
+	mix, grant := []milp.Term{p.atFloor[vm].Times(1)}, []milp.Term{p.atFloor[vm].Times(o[atFloor][0].grant)}
 	points := o[served]
 	// reached is how much of the segment that ends at a point the start covers.
 	reached := func(i int) float64 {
 		switch {
-		case startMode == starved || i == len(points):
+		case startMode == atFloor || i == len(points):
 			return 0
 		case i == 0:
 			return 1
@@ -104,7 +110,7 @@ func (p *program) addGrant(vm int, o offer, startMode mode, startGrant float64) 
 }
 
 // addChoices puts a VM, the rank-th largest, and its grant on one slot.
-func (p *program) addChoices(vm, rank int, grant []milp.Term, o offer, startSlot int, startGrant float64) {
+func (p *program) addChoices(vm, rank int, grant []milp.Term, o revenueCurve, startSlot int, startGrant float64) {
 	var once []milp.Term
 	for i, s := range p.slots {
 		if s.rank > rank {
@@ -153,18 +159,18 @@ func (p *program) addHost(i int, startOn bool, startLoad float64) (on milp.Var) 
 	return on
 }
 
-// seats reads a solution.
-func (p *program) seats(values []float64) []seat {
-	seats := make([]seat, len(p.placed))
+// positions reads a solution.
+func (p *program) positions(values []float64) []position {
+	positions := make([]position, len(p.placed))
 	for vm, choices := range p.placed {
 		for _, c := range choices {
 			if values[c.v] == 1 {
-				seats[vm].host = p.slots[c.slot].host
+				positions[vm].host = p.slots[c.slot].host
 			}
 		}
-		if values[p.starved[vm]] == 1 {
-			seats[vm].mode = p.unpaid[vm]
+		if values[p.atFloor[vm]] == 1 {
+			positions[vm].mode = p.unpaid[vm]
 		}
 	}
-	return seats
+	return positions
 }

@@ -10,13 +10,13 @@ type slot struct {
 	host int
 	// rank is the slot's place among interchangeable ones. These are sorted by
 	// their largest VM, so the k-th has none of the k largest, and is on only if
-	// the one before it is. That spares the solver all their other orders.
+	// the one before it is. That breaks their symmetry for the solver.
 	rank int
 }
 
 // chooseSlots returns the hosts that an optimum may need, and the slot of each
 // VM in a start, which earns profit.
-func chooseSlots(r *round, offers []offer, start []seat, profit float64) (slots []slot, slotOf []int) {
+func chooseSlots(r *round, revenueCurves []revenueCurve, start []position, profit float64) (slots []slot, slotOf []int) {
 	unique := make([]bool, len(r.fleet.hosts))
 	for _, v := range r.guests {
 		if v.previous >= 0 && r.prices.Migration > 0 {
@@ -30,7 +30,7 @@ func chooseSlots(r *round, offers []offer, start []seat, profit float64) (slots 
 		}
 	}
 	// This is all that an answer as good as the start can spend on idle power.
-	spare := surplus(offers, r.cheapestCPU()) - profit
+	spare := surplus(revenueCurves, r.cheapestCPU()) - profit
 	for _, g := range r.fleet.groups {
 		alike := slices.DeleteFunc(slices.Clone(used), func(h int) bool { return r.fleet.hosts[h] != g || unique[h] })
 		limit := float64(len(r.guests))
@@ -55,20 +55,20 @@ func chooseSlots(r *round, offers []offer, start []seat, profit float64) (slots 
 }
 
 // surplus returns the most that the VMs could gain if CPUs were sold at a price.
-func surplus(offers []offer, cpuPrice float64) float64 {
+func surplus(revenueCurves []revenueCurve, cpuPrice float64) float64 {
 	total := 0.0
-	for _, o := range offers {
-		total += max(surplusOf(o[served], cpuPrice), surplusOf(o[starved], cpuPrice))
+	for _, o := range revenueCurves {
+		total += max(surplusOf(o[served], cpuPrice), surplusOf(o[atFloor], cpuPrice))
 	}
 	return total
 }
 
-// leastHosts returns how many hosts any answer needs to earn profit. At any
+// leastHosts returns how many hosts any answer needs to earn profit, as a cut. At any
 // price of a CPU, what the VMs' surplus lacks of it must be the hosts' gain
 // from selling. A solver would take many nodes to find that out.
-func leastHosts(r *round, offers []offer, profit float64) float64 {
+func leastHosts(r *round, revenueCurves []revenueCurve, profit float64) float64 {
 	least := 1.0
-	for _, price := range r.priceSteps()[1 : rungs-1] {
+	for _, price := range r.priceSteps()[1 : priceCount-1] {
 		gain := 0.0
 		for _, g := range r.fleet.groups {
 			for load := g.cpus; load >= 0; load = g.levelBelow(load) {
@@ -76,7 +76,7 @@ func leastHosts(r *round, offers []offer, profit float64) float64 {
 			}
 		}
 		if gain > 0 {
-			least = max(least, math.Ceil((profit-surplus(offers, price)-rounding*r.waiverPenalty())/gain))
+			least = max(least, math.Ceil((profit-surplus(revenueCurves, price)-rounding*r.waiverPenalty())/gain))
 		}
 	}
 	return least

@@ -10,49 +10,53 @@ import (
 
 func startSearch(ctx context.Context, k knobs) (policy, error) {
 	return func(r *round) (decision, error) {
-		var offers []offer
+		var revenueCurves []revenueCurve
 		if k.Search.Headroom && r.misses != nil {
-			offers = r.cautiousOffers()
+			revenueCurves = r.expectedRevenueCurves()
 		} else {
-			offers = r.offers(fineSegments)
+			revenueCurves = r.revenueCurves(fineSegments)
 		}
-		p, _ := r.settle(offers, searchSeats(ctx, r, offers, k))
+		p, _ := r.optimalGrants(revenueCurves, localSearch(ctx, r, revenueCurves, k))
 		return decision{placement: p.finish()}, ctx.Err()
 	}, nil
 }
 
-// searchSeats is an iterated local search. It descends by moving and swapping
-// VMs, then shakes the result, descends again, and keeps what is no worse.
-func searchSeats(ctx context.Context, r *round, offers []offer, given knobs) []seat {
+// minGain is the least gain that a move must make, as a share of what one VM pays for the round.
+// It keeps the search from spending its steps on negligible gains.
+const minGain = 1e-4
+
+// localSearch is an iterated local search (Lourenço, Martin and Stützle, 2003). It descends by
+// moving and swapping VMs, then perturbs the result, descends again, and keeps what is no worse.
+func localSearch(ctx context.Context, r *round, revenueCurves []revenueCurve, given knobs) []position {
 	s := &search{
 		ctx: ctx, random: rng.New(given.Seed, "placement search "+strconv.Itoa(r.number)),
 		steps: given.Search.Steps * len(r.guests), queued: make([]bool, len(r.guests)),
-		worthwhile: 1e-4*r.prices.VM*r.hours + rounding*r.waiverPenalty(),
+		leastGain: minGain*r.prices.VM*r.hours + rounding*r.waiverPenalty(),
 	}
-	s.board = s.bestStart(newMarket(r, offers))
+	s.assignment = s.bestStart(newPricedRound(r, revenueCurves))
 	for _, vm := range r.byFallingNeed() {
 		s.enqueue(vm)
 	}
 	for s.descend(); s.steps > 0 && ctx.Err() == nil; s.steps-- {
 		before := s.profit
 		s.journal = s.journal[:0]
-		shaken := s.shake()
-		if shaken {
+		perturbed := s.perturb()
+		if perturbed {
 			s.descend()
 		}
-		if !shaken || s.profit < before {
+		if !perturbed || s.profit < before {
 			s.undo()
 		}
 	}
-	return r.keepHosts(s.seats)
+	return r.keepHosts(s.positions)
 }
 
 type search struct {
-	*board
-	ctx        context.Context
-	random     *rand.Rand
-	steps      int     // how many more VMs may be examined
-	worthwhile float64 // the least gain that a move must make
+	*assignment
+	ctx       context.Context
+	random    *rand.Rand
+	steps     int     // how many more VMs may be examined
+	leastGain float64 // the least gain that a move must make
 
 	queue   []int // VMs whose hosts have changed since they were examined
 	queued  []bool
@@ -61,8 +65,8 @@ type search struct {
 }
 
 type entry struct {
-	vm   int
-	seat seat
+	vm       int
+	position position
 }
 
 // A step looks at all the hosts to move to, and all the VMs to swap with, if
@@ -71,17 +75,18 @@ const few, sampled = 32, 10
 
 func (s *search) enqueue(vm int) {
 	if !s.queued[vm] {
-		s.queued[vm], s.queue = true, append(s.queue, vm)
+		s.queued[vm] = true
+		s.queue = append(s.queue, vm)
 	}
 }
 
-// move seats a VM, remembers how to undo it, and has the VMs of both hosts examined again.
-func (s *search) move(vm int, to seat) {
-	from := s.seats[vm]
+// move assigns a VM, remembers how to undo it, and has the VMs of both hosts examined again.
+func (s *search) move(vm int, to position) {
+	from := s.positions[vm]
 	s.journal = append(s.journal, entry{vm, from})
-	s.seat(vm, to)
-	for _, at := range []seat{from, to} {
-		if at != unseated {
+	s.assign(vm, to)
+	for _, at := range []position{from, to} {
+		if at != unassigned {
 			for _, member := range s.host(at.host).members {
 				if member != vm {
 					s.enqueue(member)
@@ -93,7 +98,7 @@ func (s *search) move(vm int, to seat) {
 
 func (s *search) undo() {
 	for i := len(s.journal) - 1; i >= 0; i-- {
-		s.seat(s.journal[i].vm, s.journal[i].seat)
+		s.assign(s.journal[i].vm, s.journal[i].position)
 	}
 	s.queue = s.queue[:0]
 	clear(s.queued)
@@ -103,13 +108,13 @@ func (s *search) descend() {
 	for ; len(s.queue) > 0 && s.steps > 0 && s.ctx.Err() == nil; s.steps-- {
 		vm := s.queue[0]
 		s.queue, s.queued[vm] = s.queue[1:], false
-		to, gain := s.bestMove(vm, s.candidates(s.board, vm), s.worthwhile)
+		to, gain := s.bestMove(vm, s.candidates(s.assignment, vm), s.leastGain)
 		if other := s.bestSwap(vm, gain); other >= 0 {
-			mine, theirs := s.seats[vm], s.seats[other]
-			s.move(other, unseated)
+			mine, theirs := s.positions[vm], s.positions[other]
+			s.move(other, unassigned)
 			s.move(vm, theirs)
 			s.move(other, mine)
-		} else if to != unseated {
+		} else if to != unassigned {
 			s.move(vm, to)
 		}
 	}
@@ -117,7 +122,7 @@ func (s *search) descend() {
 
 // candidates returns hosts for a VM: some that are on, an empty one of each
 // group, and the one that saves a migration. The slice is good until the next call.
-func (s *search) candidates(b *board, vm int) []int {
+func (s *search) candidates(b *assignment, vm int) []int {
 	hosts := s.scratch[:0]
 	if len(b.on) <= few {
 		hosts = append(hosts, b.on...)

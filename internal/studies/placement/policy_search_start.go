@@ -9,9 +9,9 @@ import (
 
 // bestStart returns the best of best-fit's placement, of two fresh ones that
 // have room for headroom, and of the round before's if migrations cost money.
-func (s *search) bestStart(m *market) *board {
-	best := m.seated(bestFit(m.round))
-	others := []*board{s.spread(m, 0), s.spread(m, 1)}
+func (s *search) bestStart(m *pricedRound) *assignment {
+	best := m.assignmentOf(bestFit(m.round))
+	others := []*assignment{s.spread(m, 0), s.spread(m, 1)}
 	if m.prices.Migration > 0 {
 		others = append(others, s.unmoved(m))
 	}
@@ -23,52 +23,52 @@ func (s *search) bestStart(m *market) *board {
 	return best
 }
 
-// seated returns the board of a feasible placement.
-func (m *market) seated(p placement) *board {
-	b := newBoard(m)
+// assignmentOf converts a feasible placement.
+func (m *pricedRound) assignmentOf(p placement) *assignment {
+	b := newAssignment(m)
 	for vm, host := range p.Hosts {
-		to := seat{host, served}
-		for to.mode < waived && m.offered[vm][to.mode+1] != nil && p.Grants[vm] < m.offered[vm][to.mode][0].grant {
+		to := position{host, served}
+		for to.mode < belowFloor && m.curves[vm][to.mode+1] != nil && p.Grants[vm] < m.curves[vm][to.mode][0].grant {
 			to.mode++
 		}
-		b.seat(vm, to)
+		b.assign(vm, to)
 	}
 	return b
 }
 
-func (b *board) admits(vm int, to seat) bool {
-	return !math.IsInf(b.change(to.host, &nothing, b.items[vm][to.mode]), -1)
+func (b *assignment) admits(vm int, to position) bool {
+	return !math.IsInf(b.change(to.host, &nothing, b.demands[vm][to.mode]), -1)
 }
 
-// spread turns on as many of the thriftiest hosts as the VMs would fill at the
+// spread turns on as many of the most efficient hosts as the VMs would fill at the
 // price of a CPU, rounded down, plus extra; then it deals the VMs out. It returns
-// nil if one finds no seat.
-func (s *search) spread(m *market, extra int) *board {
+// nil if one finds no position.
+func (s *search) spread(m *pricedRound, extra int) *assignment {
 	wattsPerCPU := func(g *group) float64 { return g.watts(g.cpus) / g.cpus }
 	groups := slices.SortedStableFunc(slices.Values(m.fleet.groups), func(a, b *group) int { return cmp.Compare(wattsPerCPU(a), wattsPerCPU(b)) })
 	order, demand := m.buyers(m.bill(wattsPerCPU(groups[0])))
-	b := newBoard(m)
+	b := newAssignment(m)
 	for _, vm := range order {
 		if i := slices.IndexFunc(groups, func(g *group) bool { return b.emptyIn(g) >= 0 }); i >= 0 {
 			g := groups[i]
-			if to := (seat{b.emptyIn(g), served}); demand+float64(extra)*g.cpus >= g.cpus && b.admits(vm, to) {
-				b.seat(vm, to)
+			if to := (position{b.emptyIn(g), served}); demand+float64(extra)*g.cpus >= g.cpus && b.admits(vm, to) {
+				b.assign(vm, to)
 				demand -= g.cpus
 				continue
 			}
 		}
-		to := b.anySeat(vm, s.candidates(b, vm))
-		if to == unseated {
+		to := b.anyPosition(vm, s.candidates(b, vm))
+		if to == unassigned {
 			return nil
 		}
-		b.seat(vm, to)
+		b.assign(vm, to)
 	}
 	if m.prices.Migration == 0 {
 		return b
 	}
-	kept := newBoard(m)
-	for vm, to := range m.keepHosts(b.seats) {
-		kept.seat(vm, to)
+	kept := newAssignment(m)
+	for vm, to := range m.keepHosts(b.positions) {
+		kept.assign(vm, to)
 	}
 	return kept
 }
@@ -76,20 +76,20 @@ func (s *search) spread(m *market, extra int) *board {
 // buyers returns the CPUs that VMs would buy at a price, or at the higher one
 // at which the fleet suffices. It also orders the VMs: the buyers by falling
 // need, then the others by rising need.
-func (m *market) buyers(price float64) (order []int, demand float64) {
+func (m *pricedRound) buyers(price float64) (order []int, demand float64) {
 	byNeed := m.byFallingNeed()
-	for rung := m.rungAt(price); ; rung++ {
+	for priceIndex := m.priceIndexAt(price); ; priceIndex++ {
 		var others []int
 		order, demand = order[:0], 0
 		for _, vm := range byNeed {
-			full, least := m.items[vm][served].ladder[rung], m.items[vm][starved].ladder[rung]
-			if full.revenue-least.revenue > max(price, m.cpuPrices[rung])*(full.grant-least.grant) {
+			full, least := m.demands[vm][served].demandCurve[priceIndex], m.demands[vm][atFloor].demandCurve[priceIndex]
+			if full.revenue-least.revenue > max(price, m.cpuPrices[priceIndex])*(full.grant-least.grant) {
 				order, demand = append(order, vm), demand+full.grant
 			} else {
 				others, demand = append(others, vm), demand+least.grant
 			}
 		}
-		if demand <= m.fleet.cpus || rung == rungs-1 {
+		if demand <= m.fleet.cpus || priceIndex == priceCount-1 {
 			slices.Reverse(others)
 			return append(order, others...), demand
 		}
@@ -97,32 +97,32 @@ func (m *market) buyers(price float64) (order []int, demand float64) {
 }
 
 // unmoved leaves each VM on its host of the round before, if it can; or returns nil.
-func (s *search) unmoved(m *market) *board {
-	b := newBoard(m)
+func (s *search) unmoved(m *pricedRound) *assignment {
+	b := newAssignment(m)
 	var rest []int
 	for _, vm := range m.byFallingNeed() {
-		if to := (seat{m.guests[vm].previous, served}); to.host >= 0 && b.admits(vm, to) {
-			b.seat(vm, to)
+		if to := (position{m.guests[vm].previous, served}); to.host >= 0 && b.admits(vm, to) {
+			b.assign(vm, to)
 		} else {
 			rest = append(rest, vm)
 		}
 	}
 	for _, vm := range rest {
-		to := b.anySeat(vm, s.candidates(b, vm))
-		if to == unseated {
+		to := b.anyPosition(vm, s.candidates(b, vm))
+		if to == unassigned {
 			return nil
 		}
-		b.seat(vm, to)
+		b.assign(vm, to)
 	}
 	return b
 }
 
 // keepHosts renames equal hosts among themselves, if fewer VMs then migrate.
 // It pairs first the hosts that have the most VMs in common with the round before.
-func (r *round) keepHosts(seats []seat) []seat {
+func (r *round) keepHosts(positions []position) []position {
 	type pair struct{ now, before int }
 	shared, gained := map[pair]int{}, 0
-	for vm, s := range seats {
+	for vm, s := range positions {
 		if before := r.guests[vm].previous; before >= 0 && r.fleet.hosts[before] == r.fleet.hosts[s.host] {
 			shared[pair{s.host, before}]++
 			if before == s.host {
@@ -137,10 +137,10 @@ func (r *round) keepHosts(seats []seat) []seat {
 		}
 	}
 	if gained <= 0 {
-		return seats
+		return positions
 	}
-	renamed := slices.Clone(seats)
-	for vm, s := range seats {
+	renamed := slices.Clone(positions)
+	for vm, s := range positions {
 		if _, named := names[s.host]; !named {
 			name := r.fleet.hosts[s.host].first
 			for taken[name] {

@@ -94,7 +94,8 @@ func (in instance) noteLimits(env *study.Env) {
 	for round := in.first; round < in.Count(); round++ {
 		total := 0.0
 		for _, vm := range in.running(round) {
-			if total, count = total+in.need(round, vm), count+1; in.need(round, vm) > in.fleet.largest {
+			total, count = total+in.need(round, vm), count+1
+			if in.need(round, vm) > in.fleet.largest {
 				oversized++
 			}
 		}

@@ -149,7 +149,8 @@ func (t timeline) hasBandwidth() bool {
 // among the CPU model's inputs, and the bandwidth that they imply.
 func (m *models) appendTraffic(row []float64, t timeline, cpuInputs []float64) []float64 {
 	for j := range t.requestColumns() {
-		if row = append(row, cpuInputs[j]); math.IsNaN(row[j]) {
+		row = append(row, cpuInputs[j])
+		if math.IsNaN(row[j]) {
 			row[j] = m.CPU.Means[j]
 		}
 	}
@@ -184,7 +185,8 @@ func (m *models) lines(t timeline) (cpu []string, response string) {
 	if m.Response.Weights == nil {
 		return cpu, "need_cpu/given_cpu"
 	}
-	if names = names[:len(t.requestColumns())]; t.hasBandwidth() {
+	names = names[:len(t.requestColumns())]
+	if t.hasBandwidth() {
 		names = append(names, "bytes_per_s")
 	}
 	return cpu, m.Response.Format(append(names, "host_cpu_use", "need_cpu", "given_cpu", "need_cpu/given_cpu"))

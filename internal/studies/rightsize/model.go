@@ -18,7 +18,7 @@ const (
 func amountsOf(s cloud.Size) amounts { return amounts{float64(s.VCPUs), s.MemoryGB} }
 func (a amounts) size() cloud.Size   { return cloud.Size{VCPUs: int(a[cpu]), MemoryGB: a[memory]} }
 
-// instance is a job with the rules of the game.
+// instance is the phases to run, with the limits and costs that every policy meets.
 type instance struct {
 	Phases  []phase
 	SetupS  float64

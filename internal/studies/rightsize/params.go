@@ -127,7 +127,8 @@ func (p *params) validatePhases() error {
 		if taken[name] {
 			problems = append(problems, param.Errorf(key+".name", "an earlier phase is also named %q", name))
 		}
-		if taken[name] = true; phase.real() != p.real() {
+		taken[name] = true
+		if phase.real() != p.real() {
 			problems = append(problems, param.Errorf(key, "a job's phases are all modelled or all real"))
 		}
 	}

@@ -18,7 +18,7 @@ type builtin struct {
 
 var policies = study.Policies[builtin]{
 	{Name: "static", Summary: "keeps the starting size", Use: builtin{static, noKnobs}},
-	{Name: "kriging", Summary: "the paper's: random probes, a Kriging model per resource, and SQP", Use: builtin{krige, krigingKnobs}},
+	{Name: "kriging", Summary: "the paper's: random probes, a Kriging model per resource, and SQP", Use: builtin{krigingPolicy, krigingKnobs}},
 	{Name: "best-probe", Summary: "the best of the same random probes, with no model", Use: builtin{bestProbe, probeKnobs}},
 	{Name: "adaptive", Summary: "chooses each probe from the last ones, and probes and resizes only while that pays", Use: builtin{adaptive, adaptiveKnobs}},
 }

@@ -1,31 +1,34 @@
 package rightsize
 
-// belief is what adaptive makes of the probes for one resource. The objective
+// estimate is what adaptive infers from the probes for one resource. The objective
 // is a sum over resources, so one probe serves both.
-type belief struct {
-	expect func(x float64) (use, sd float64)
-	best   float64 // the whole size with the highest expected term
-	doubt  float64 // how much of the term more probes might gain
-	next   float64 // the size to probe next
+type estimate struct {
+	expect           func(x float64) (use, sd float64)
+	best             float64 // the whole size with the highest expected term
+	informationValue float64 // the most that further probes are expected to add to that term
+	next             float64 // the size to probe next
 }
 
-// adaptive reads each resource by the paper's model while the probes agree with
-// that, and otherwise assumes only diminishing returns. Losing a share of the
-// objective counts as losing that share of the phase's time, which is what it
-// weighs against the time of a probe or a resize.
+// adaptive is sequential probing with a value-of-information stopping rule (Howard, "Information
+// value theory", 1966). It estimates each resource by Bayesian inference under the paper's model or,
+// if the probes reject that model, by assuming only that use is concave in size. It takes a probe
+// or a resize only if
+//
+//	gain in the objective / best objective × the phase's work > the seconds that it takes.
 func adaptive(v view) (decision, error) {
-	var beliefs [2]belief
+	var estimates [2]estimate
 	var best, next amounts
-	var doubt float64
-	for r := range beliefs {
-		b, agrees := kneeBelief(v, r)
-		if !agrees {
-			b = concaveBelief(v, r)
+	var informationValue float64
+	for r := range estimates {
+		b, modelFits := bayesEstimate(v, r)
+		if !modelFits {
+			b = concaveEstimate(v, r)
 		}
-		beliefs[r], best[r], next[r] = b, b.best, b.next
-		doubt += b.doubt
+		estimates[r] = b
+		best[r], next[r] = b.best, b.next
+		informationValue += b.informationValue
 	}
-	expect := func(r int, size amounts) (use, sd float64) { return beliefs[r].expect(size[r]) }
+	expect := func(r int, size amounts) (use, sd float64) { return estimates[r].expect(size[r]) }
 	value := func(size amounts) float64 {
 		var use amounts
 		for r := range use {
@@ -39,12 +42,12 @@ func adaptive(v view) (decision, error) {
 
 	if len(v.probes) == 0 {
 		// Nothing is gained without both a probe and a resize.
-		if pays(doubt+gain, v.probeS+v.resizeS) {
+		if pays(informationValue+gain, v.probeS+v.resizeS) {
 			return decision{probes: []amounts{next}}, nil
 		}
 		return decision{size: v.current}, nil
 	}
-	if len(v.probes) < v.budget/2 && doubt > v.Adaptive.Tolerance*highest && pays(doubt, v.probeS) {
+	if len(v.probes) < v.budget/2 && informationValue > v.Adaptive.Tolerance*highest && pays(informationValue, v.probeS) {
 		return decision{probes: []amounts{next}}, nil
 	}
 	if !pays(gain, v.resizeS) {

@@ -8,15 +8,15 @@ import (
 // curve holds the amount of a resource that was used at rising sizes, from the origin.
 type curve struct{ sizes, used []float64 }
 
-// concaveBelief assumes only that the amount used rises with the size, ever
-// more slowly. Between two probes it then lies above their chord, and below the
-// neighbouring chords, extended. The next probe goes where the latter promise most.
-func concaveBelief(v view, r int) belief {
+// concaveEstimate assumes only that the amount used is increasing and concave in the size. Between
+// two probes it then lies above their chord, and below the extensions of the neighbouring chords,
+// as in a sandwich algorithm. The best size maximises the lower bound, and the next probe the upper.
+func concaveEstimate(v view, r int) estimate {
 	c := newCurve(v.probes, r)
-	best, sure := v.goal.best(r, func(x float64) float64 { return c.atLeast(x) / x })
-	next, hoped := v.goal.best(r, func(x float64) float64 { return c.atMost(x) / x })
-	expect := func(x float64) (use, sd float64) { return c.atLeast(x) / x, math.NaN() }
-	return belief{expect, best, hoped - sure, next}
+	best, lower := v.goal.best(r, func(x float64) float64 { return c.lowerBound(x) / x })
+	next, upper := v.goal.best(r, func(x float64) float64 { return c.upperBound(x) / x })
+	expect := func(x float64) (use, sd float64) { return c.lowerBound(x) / x, math.NaN() }
+	return estimate{expect, best, upper - lower, next}
 }
 
 func newCurve(probes []probe, r int) curve {
@@ -48,12 +48,12 @@ func (c curve) chord(i int, x float64) float64 {
 	return c.used[i] + (x-c.sizes[i])*(c.used[i]-c.used[i-1])/(c.sizes[i]-c.sizes[i-1])
 }
 
-func (c curve) atLeast(x float64) float64 {
+func (c curve) lowerBound(x float64) float64 {
 	i, _ := slices.BinarySearch(c.sizes, x)
 	return c.chord(i, x)
 }
 
-func (c curve) atMost(x float64) float64 {
+func (c curve) upperBound(x float64) float64 {
 	i, probed := slices.BinarySearch(c.sizes, x)
 	if probed {
 		return c.used[i]

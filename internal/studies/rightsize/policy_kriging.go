@@ -12,7 +12,9 @@ import (
 
 var trends = map[string]kriging.Trend{"constant": kriging.Constant, "linear": kriging.Linear, "quadratic": kriging.Quadratic}
 
-func krige(v view) (decision, error) {
+// krigingPolicy is the paper's surrogate optimisation: it fits a Kriging model per resource to random probes,
+// maximises the predicted objective by multi-start SQP, and rounds to the best whole neighbour.
+func krigingPolicy(v view) (decision, error) {
 	if len(v.probes) == 0 {
 		return v.randomProbes(), nil
 	}

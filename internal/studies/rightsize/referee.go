@@ -110,7 +110,8 @@ func (r *referee) follow(index int, s step) error {
 	case stepResize:
 		return lasts(s, r.in.ResizeS, r.in.Live)
 	case stepRun:
-		if r.phase, r.probes = r.phase+1, 0; phase.real() {
+		r.phase, r.probes = r.phase+1, 0
+		if phase.real() {
 			return nil
 		}
 		return lasts(s, phase.seconds(s.Size), false)
@@ -122,7 +123,8 @@ func (r *referee) checkProbe(s step) error {
 	if r.pause == nil || s.StartS < r.pause.StartS || s.EndS > r.pause.EndS {
 		return errors.New("the job is not paused throughout")
 	}
-	if r.probes++; r.probes > r.in.Probes {
+	r.probes++
+	if r.probes > r.in.Probes {
 		return fmt.Errorf("%s has more than %d probes", r.in.name(s.Phase), r.in.Probes)
 	}
 	return lasts(s, r.in.ProbeS, r.in.real())

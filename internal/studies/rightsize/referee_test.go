@@ -14,7 +14,7 @@ import (
 
 func TestRefereeCatchesEachBrokenRule(t *testing.T) {
 	p := param.Defaults[params]()
-	j := newJob(trial{Params: &p, Policy: study.Choice{Builtin: "kriging"}, Seed: 1})
+	j := newPhaseLoop(trial{Params: &p, Policy: study.Choice{Builtin: "kriging"}, Seed: 1})
 	state, err := cloud.Simulate(t.Context(), &j, 30*time.Second)
 	if err != nil {
 		t.Fatal(err)

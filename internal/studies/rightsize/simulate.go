@@ -7,8 +7,8 @@ import (
 	"github.com/wattflow/wattflow/internal/study"
 )
 
-func simulate(env *study.Env, j job) (schedule, error) {
-	state, err := cloud.Simulate(env.Context(), &j, time.Duration(j.Instance.ResizeS*float64(time.Second)))
+func simulate(env *study.Env, l phaseLoop) (schedule, error) {
+	state, err := cloud.Simulate(env.Context(), &l, time.Duration(l.Instance.ResizeS*float64(time.Second)))
 	if err != nil {
 		return schedule{}, err
 	}

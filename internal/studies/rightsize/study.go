@@ -47,22 +47,22 @@ func trialGraph(t trial) (study.Ref[study.Verdict], error) {
 	if t.Inputs.Context.Given() && !t.Params.real() {
 		return study.Ref[study.Verdict]{}, errors.New("inputs.context is for phases with a command; a modelled job reads no files")
 	}
-	j := newJob(t)
+	l := newPhaseLoop(t)
 	if t.Params.live() {
-		return liveStage.Of(live(t, &j)).JudgedBy(t.Params.terms), nil
+		return liveStage.Of(live(t, &l)).JudgedBy(t.Params.terms), nil
 	}
-	return evaluateStage.Of(evaluateArgs{j.Instance, scheduleStage.Of(j), optimaStage.Of(j.Instance)}).JudgedBy(t.Params.terms), nil
+	return evaluateStage.Of(evaluateArgs{l.Instance, scheduleStage.Of(l), optimaStage.Of(l.Instance)}).JudgedBy(t.Params.terms), nil
 }
 
-func live(t trial, j *job) *study.Live {
+func live(t trial, l *phaseLoop) *study.Live {
 	return &study.Live{
-		Site: t.Params.OpenStack, Stepper: j, Commands: t.Params.real(), Context: t.Inputs.Context,
+		Site: t.Params.OpenStack, Stepper: l, Commands: t.Params.real(), Context: t.Inputs.Context,
 		Judge: func(state []byte, detail bool) (study.Verdict, error) {
 			s, err := scheduleOf(state)
 			if err != nil {
 				return study.Verdict{}, err
 			}
-			return judge(&j.Instance, s, optima(&j.Instance), detail)
+			return judge(&l.Instance, s, optima(&l.Instance), detail)
 		},
 	}
 }

@@ -13,9 +13,9 @@ import (
 //
 // That is a maximum flow from tasks, each supplying its work, to the instants of
 // its window, each taking the node's speed. Windows are intervals, so the greedy
-// rule is exact: always serve the open window that closes first (Glover's rule
-// for convex bipartite graphs). The clock here is the work that the node could
-// have done so far, on which its speed is 1. Late tasks never reach the node.
+// rule is exact: always serve the open window that closes first (Glover, "Maximum
+// matching in a convex bipartite graph", 1967). Time is measured in the work that the
+// node could have done so far, so that its speed is 1. Late tasks never reach the node.
 func greenWorkBound(ctx context.Context, s *site, all []tasks.Task, window time.Duration) (float64, error) {
 	var open minheap.Heap
 	var clock, done float64
@@ -25,12 +25,15 @@ func greenWorkBound(ctx context.Context, s *site, all []tasks.Task, window time.
 			first := open[0]
 			stop := min(until, first.Key)
 			if work := left[first.Item]; clock+work <= stop {
-				clock, done = clock+work, done+work
+				clock += work
+				done += work
 				open.Pop()
 				continue
 			}
 			served := max(0, stop-clock)
-			clock, done, left[first.Item] = max(clock, stop), done+served, left[first.Item]-served
+			clock = max(clock, stop)
+			done += served
+			left[first.Item] -= served
 			if first.Key <= until {
 				open.Pop()
 			}

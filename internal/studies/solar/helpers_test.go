@@ -111,15 +111,15 @@ func (w world) windowOf(name string) time.Duration {
 func (w world) play(tb testing.TB, name string) (schedule, *account) {
 	tb.Helper()
 	start := func(s setting) policy { return policies.Named(name).start(s, knobs{Quantile: 0.5}) }
-	plan, err := simulate(tb.Context(), w.site, w.load, w.forecasts, w.windowOf(name), start)
+	sched, err := simulate(tb.Context(), w.site, w.load, w.forecasts, w.windowOf(name), start)
 	if err != nil {
 		tb.Fatal(err)
 	}
-	found, err := referee{w.site, w.load, w.windowOf(name)}.judge(&plan)
+	found, err := referee{w.site, w.load, w.windowOf(name)}.judge(&sched)
 	if err != nil {
 		tb.Fatalf("%s: %v", name, err)
 	}
-	return plan, found
+	return sched, found
 }
 
 func (w world) bound(tb testing.TB) float64 {

@@ -77,7 +77,8 @@ func newWorkload(list tasks.List) *workload {
 	all := list.Tasks
 	load := &workload{tasks: all, ids: list.IDs, dueRank: make([]int32, len(all))}
 	for i := range all {
-		if load.work += all[i].Work; all[i].Late() {
+		load.work += all[i].Work
+		if all[i].Late() {
 			load.late++
 		}
 	}

@@ -68,13 +68,13 @@ var (
 
 // scheduleRows lists the green stretches by time, and then the grid's by arrival.
 // An admitted task that took no time is among the latter, so that every task has a row.
-func scheduleRows(s *site, load *workload, plan *schedule, a *account) []scheduleRow {
-	rows := make([]scheduleRow, 0, len(plan.Green)+a.rejected+a.handovers+load.late)
-	for _, g := range plan.Green {
+func scheduleRows(s *site, load *workload, sched *schedule, a *account) []scheduleRow {
+	rows := make([]scheduleRow, 0, len(sched.Green)+a.rejected+a.handovers+load.late)
+	for _, g := range sched.Green {
 		work := s.workBy(g.End) - s.workBy(g.Start)
 		rows = append(rows, scheduleRow{load.ids[g.Task], "green", s.period.Time(g.Start), s.period.Time(g.End), work})
 	}
-	for i, start := range plan.Grid {
+	for i, start := range sched.Grid {
 		switch {
 		case !math.IsNaN(start):
 			work := max(0, load.tasks[i].Work-a.green[i])
@@ -87,12 +87,12 @@ func scheduleRows(s *site, load *workload, plan *schedule, a *account) []schedul
 	return rows
 }
 
-func powerRows(s *site, load *workload, plan *schedule, a *account, forecasts []bulletin, quantile float64) []powerRow {
+func powerRows(s *site, load *workload, sched *schedule, a *account, forecasts []bulletin, quantile float64) []powerRow {
 	green, grid := newOccupancy(s.steps), newOccupancy(s.steps)
-	for _, g := range plan.Green {
+	for _, g := range sched.Green {
 		green.add(g.Start, g.End)
 	}
-	for i, start := range plan.Grid {
+	for i, start := range sched.Grid {
 		if !math.IsNaN(start) {
 			grid.add(start, start+load.tasks[i].Work-a.green[i])
 		}
@@ -122,7 +122,8 @@ func newOccupancy(steps tasks.Steps) occupancy {
 }
 
 func (o occupancy) add(start, end float64) {
-	if end = min(end, o.steps.End); start >= end {
+	end = min(end, o.steps.End)
+	if start >= end {
 		return
 	}
 	first, last := o.steps.At(start), o.steps.At(end)

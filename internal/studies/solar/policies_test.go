@@ -48,13 +48,13 @@ func TestEveryScheduleIsFeasibleAndUnderTheBound(t *testing.T) {
 		w := randomWorld(r, 120)
 		bound := w.bound(t)
 		for _, p := range policies {
-			plan, found := w.play(t, p.Name)
+			sched, found := w.play(t, p.Name)
 			if found.greenWork > bound+1e-6 || !studytest.Near(found.greenWork+found.gridWork, w.load.work) || found.solarUsedJ > w.site.solarJ*(1+1e-12) {
 				t.Fatalf("world %d, %s: %+v, with the bound %g and the work %g", trial, p.Name, found, bound, w.load.work)
 			}
-			for i, start := range plan.Grid {
+			for i, start := range sched.Grid {
 				task := w.load.tasks[i]
-				if lastMoment := min(w.site.steps.End, task.Deadline-task.Work+found.green[i]); plan.Admitted[i] && start < lastMoment-1e-5 {
+				if lastMoment := min(w.site.steps.End, task.Deadline-task.Work+found.green[i]); sched.Admitted[i] && start < lastMoment-1e-5 {
 					t.Fatalf("world %d, %s: task %d is handed over at %g, before its last moment %g", trial, p.Name, i, start, lastMoment)
 				}
 			}
@@ -107,16 +107,16 @@ type event struct {
 
 // history lists what a policy has decided and done before a time.
 func (w world) history(t *testing.T, name string, cut float64) (events []event) {
-	plan, _ := w.play(t, name)
+	sched, _ := w.play(t, name)
 	for i, task := range w.load.tasks {
-		if plan.Admitted[i] && task.EarliestStart(w.windowOf(name)) < cut {
+		if sched.Admitted[i] && task.EarliestStart(w.windowOf(name)) < cut {
 			events = append(events, event{what: "admit", task: task})
 		}
-		if plan.Grid[i] < cut-tolerance {
-			events = append(events, event{what: "grid", task: task, start: plan.Grid[i]})
+		if sched.Grid[i] < cut-tolerance {
+			events = append(events, event{what: "grid", task: task, start: sched.Grid[i]})
 		}
 	}
-	for _, s := range plan.Green {
+	for _, s := range sched.Green {
 		if s.Start < cut {
 			events = append(events, event{"green", w.load.tasks[s.Task], s.Start, min(cut, s.End)})
 		}
@@ -134,8 +134,8 @@ func TestOneTaskThatNoLongerFitsMakesForwardRejectAll(t *testing.T) {
 		tasks.Task{Arrival: 7 * hour, Deadline: 8 * hour, Work: 600, Kind: datasets.Scheduled},
 	), []bulletin{hopeful[0], revised[1]}, 4 * time.Hour}
 	for name, want := range map[string][]bool{"forward": {true, false}, "adaptive": {true, true}} {
-		if plan, _ := w.play(t, name); !slices.Equal(plan.Admitted, want) {
-			t.Errorf("%s admits %v, want %v", name, plan.Admitted, want)
+		if sched, _ := w.play(t, name); !slices.Equal(sched.Admitted, want) {
+			t.Errorf("%s admits %v, want %v", name, sched.Admitted, want)
 		}
 	}
 }

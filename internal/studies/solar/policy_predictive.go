@@ -6,12 +6,12 @@ type predictive struct {
 	node     node
 	quantile float64
 	outlook  outlook
-	ledger   *ledger
+	tree     *demandTree
 }
 
 func newPredictive(s setting, k knobs) policy {
 	p := &predictive{node: s.node, quantile: k.Quantile, outlook: outlook{steps: s.steps}}
-	p.ledger = s.queue.newLedger(&p.outlook)
+	p.tree = s.queue.newDemandTree(&p.outlook)
 	return p
 }
 
@@ -23,4 +23,4 @@ func (p *predictive) observe(step int, solarW float64) {
 	p.outlook.setNear(step, []float64{p.node.speed(solarW)})
 }
 
-func (p *predictive) admit(o offer) (bool, error) { return p.ledger.fits(o), nil }
+func (p *predictive) admit(o offer) (bool, error) { return p.tree.fits(o), nil }

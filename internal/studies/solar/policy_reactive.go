@@ -4,13 +4,13 @@ package solar
 type reactive struct {
 	node    node
 	outlook outlook
-	ledger  *ledger
+	tree    *demandTree
 	speed   float64
 }
 
 func newReactive(s setting, _ knobs) policy {
 	p := &reactive{node: s.node, outlook: outlook{steps: s.steps}, speed: -1}
-	p.ledger = s.queue.newLedger(&p.outlook)
+	p.tree = s.queue.newDemandTree(&p.outlook)
 	return p
 }
 
@@ -23,4 +23,4 @@ func (p *reactive) observe(step int, solarW float64) {
 	}
 }
 
-func (p *reactive) admit(o offer) (bool, error) { return p.ledger.fits(o), nil }
+func (p *reactive) admit(o offer) (bool, error) { return p.tree.fits(o), nil }

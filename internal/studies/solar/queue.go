@@ -16,9 +16,9 @@ type backlog interface {
 	work() float64
 	// all yields each queued task's index and state, in the order they will run.
 	all() iter.Seq2[int32, queued]
-	// newLedger returns a test of the task on offer against an expected power.
+	// newDemandTree returns a test of the task on offer against an expected power.
 	// Call it before the first offer.
-	newLedger(*outlook) *ledger
+	newDemandTree(*outlook) *demandTree
 }
 
 // queue holds the admitted tasks, earliest deadline first and then in the order
@@ -28,7 +28,7 @@ type queue struct {
 	taken   slotSet
 	total   float64
 	offered int // the slot of the task on offer
-	ledgers []*ledger
+	trees   []*demandTree
 }
 
 // place is a slot of the queue, with no work left where no task is queued.
@@ -50,7 +50,8 @@ func (q *queue) add(slot int, task int32, state queued) {
 
 func (q *queue) remove(slot int) {
 	q.setLeft(slot, 0)
-	if q.taken.remove(slot); q.taken.empty() {
+	q.taken.remove(slot)
+	if q.taken.empty() {
 		q.total = 0 // drop the rounding error
 	}
 }
@@ -62,7 +63,7 @@ func (q *queue) setLeft(slot int, left float64) {
 }
 
 func (q *queue) touch(slot int) {
-	for _, l := range q.ledgers {
+	for _, l := range q.trees {
 		l.touch(slot)
 	}
 }
@@ -87,7 +88,8 @@ func newSlotSet(size int) slotSet {
 	var levels slotSet
 	for {
 		size = size/64 + 1
-		if levels = append(levels, make([]uint64, size)); size == 1 {
+		levels = append(levels, make([]uint64, size))
+		if size == 1 {
 			return levels
 		}
 	}
@@ -104,7 +106,8 @@ func (s slotSet) add(i int) {
 
 func (s slotSet) remove(i int) {
 	for _, level := range s {
-		if level[i>>6] &^= 1 << (i & 63); level[i>>6] != 0 {
+		level[i>>6] &^= 1 << (i & 63)
+		if level[i>>6] != 0 {
 			return
 		}
 		i >>= 6

@@ -31,26 +31,26 @@ type referee struct {
 	window time.Duration
 }
 
-func (r referee) judge(plan *schedule) (*account, error) {
+func (r referee) judge(sched *schedule) (*account, error) {
 	n := len(r.load.tasks)
-	if len(plan.Admitted) != n || len(plan.Grid) != n {
+	if len(sched.Admitted) != n || len(sched.Grid) != n {
 		return nil, study.Infeasible("every task must be placed: the schedule has %d decisions and %d grid starts for %d tasks",
-			len(plan.Admitted), len(plan.Grid), n)
+			len(sched.Admitted), len(sched.Grid), n)
 	}
 	a := &account{green: make([]float64, n)}
-	for i := range plan.Green {
-		if err := r.checkStretch(plan, i); err != nil {
+	for i := range sched.Green {
+		if err := r.checkStretch(sched, i); err != nil {
 			return nil, err
 		}
-		s := plan.Green[i]
+		s := sched.Green[i]
 		a.green[s.Task] += r.site.workBy(s.End) - r.site.workBy(s.Start)
 		a.solarUsedJ += r.site.drawBy(s.End) - r.site.drawBy(s.Start)
 	}
 	for i := range r.load.tasks {
-		if err := r.checkTask(plan, i, a.green[i]); err != nil {
+		if err := r.checkTask(sched, i, a.green[i]); err != nil {
 			return nil, err
 		}
-		a.add(&r.load.tasks[i], a.green[i], plan.Admitted[i], plan.Grid[i], r.site.steps.End)
+		a.add(&r.load.tasks[i], a.green[i], sched.Admitted[i], sched.Grid[i], r.site.steps.End)
 	}
 	return a, nil
 }
@@ -72,8 +72,8 @@ func (a *account) add(task *tasks.Task, green float64, admitted bool, gridStart,
 }
 
 // checkStretch states each rule so that NaN breaks it.
-func (r referee) checkStretch(plan *schedule, i int) error {
-	s := plan.Green[i]
+func (r referee) checkStretch(sched *schedule, i int) error {
+	s := sched.Green[i]
 	if s.Task < 0 || int(s.Task) >= len(r.load.tasks) {
 		return study.Infeasible("green stretch %d runs task number %d, which does not exist", i, s.Task)
 	}
@@ -87,22 +87,22 @@ func (r referee) checkStretch(plan *schedule, i int) error {
 		return broken("a stretch must end after it starts")
 	case !inPeriod:
 		return broken("the green node runs only within the period")
-	case i > 0 && s.Start < plan.Green[i-1].End:
+	case i > 0 && s.Start < sched.Green[i-1].End:
 		return broken("the green node runs one task at a time")
-	case !plan.Admitted[s.Task]:
+	case !sched.Admitted[s.Task]:
 		return broken("only an admitted task runs on the green node")
 	case s.Start < task.EarliestStart(r.window)-tolerance:
 		return broken("no task starts before its earliest allowed start")
 	case s.End > task.Deadline+tolerance:
 		return broken("every task ends by its deadline")
-	case s.End > plan.Grid[s.Task]+tolerance:
+	case s.End > sched.Grid[s.Task]+tolerance:
 		return broken("a task that was handed over stays on the grid")
 	}
 	return nil
 }
 
-func (r referee) checkTask(plan *schedule, i int, green float64) error {
-	task, start := &r.load.tasks[i], plan.Grid[i]
+func (r referee) checkTask(sched *schedule, i int, green float64) error {
+	task, start := &r.load.tasks[i], sched.Grid[i]
 	broken := func(rule string) error {
 		return study.Infeasible("%s: task %q, with %g s of work from %g s to %g s into the period, does %g s green and has the grid start %g s",
 			rule, r.load.ids[i], task.Work, task.Arrival, task.Deadline, green, start)
@@ -112,7 +112,7 @@ func (r referee) checkTask(plan *schedule, i int, green float64) error {
 	switch {
 	case rest < -slack:
 		return broken("no task does more than its work")
-	case !plan.Admitted[i]:
+	case !sched.Admitted[i]:
 		if start != task.Arrival {
 			return broken("a task that is not admitted runs on the grid from its arrival")
 		}

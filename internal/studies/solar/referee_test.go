@@ -59,9 +59,9 @@ func TestRefereeCatchesEachBrokenRule(t *testing.T) {
 		{"from its arrival", func(s *schedule) { s.Grid[2] = nan }},
 		{"shorter than its work", func(s *schedule) { s.Admitted[3] = true }},
 	} {
-		plan := sound()
-		c.spoil(plan)
-		_, err := judge(plan)
+		sched := sound()
+		c.spoil(sched)
+		_, err := judge(sched)
 		studytest.WantInfeasible(t, err, c.rule)
 	}
 }

@@ -15,6 +15,8 @@ const (
 	doneSlack = 1e-6
 	// checkEvery is how many offers pass between looks at the context.
 	checkEvery = 4096
+	// shortWorkFactor sets shortWork, as a multiple of the mean work. It affects only the speed.
+	shortWorkFactor = 4
 )
 
 // simulator plays a period in continuous time, from event to event. It alone
@@ -30,10 +32,10 @@ type simulator struct {
 	running    int // the slot that the last green stretch belongs to, or -1
 	schedule   schedule
 
-	// lastCalls says when waiting tasks must go to the grid; some entries are
+	// handovers says when waiting tasks must go to the grid; some entries are
 	// outdated. To keep it small, a task with at most shortWork left joins it only
 	// once its deadline is that near, as are those in the slots before watched.
-	lastCalls minheap.Heap
+	handovers minheap.Heap
 	shortWork float64
 	watched   int
 }
@@ -45,7 +47,7 @@ func simulate(ctx context.Context, s *site, load *workload, forecasts []bulletin
 ) (schedule, error) {
 	n := len(load.tasks)
 	sim := &simulator{
-		site: s, load: load, queue: newQueue(n), slotOf: slotsOf(load, window), running: -1, shortWork: 4 * load.work / float64(max(1, n)),
+		site: s, load: load, queue: newQueue(n), slotOf: slotsOf(load, window), running: -1, shortWork: shortWorkFactor * load.work / float64(max(1, n)),
 		schedule: schedule{Admitted: make([]bool, n), Green: make([]stretch, 0, n/2), Grid: make([]float64, n)},
 	}
 	sim.policy = newPolicy(setting{s.node, s.steps, sim.queue})
@@ -116,16 +118,16 @@ func (s *simulator) offer(index int32) error {
 	return nil
 }
 
-// lastCall is the latest time at which the grid could take over a slot's task.
-func (s *simulator) lastCall(slot int) float64 {
+// latestHandover is the latest time at which the grid could take over a slot's task.
+func (s *simulator) latestHandover(slot int) float64 {
 	return s.queue.slots[slot].due - s.queue.slots[slot].left
 }
 
 func (s *simulator) watch(slot int) {
-	s.lastCalls.Push(minheap.Entry{Key: s.lastCall(slot), Item: int32(slot)})
+	s.handovers.Push(minheap.Entry{Key: s.latestHandover(slot), Item: int32(slot)})
 }
 
-// dropOverdue hands over the waiting tasks whose last call has passed. That
+// dropOverdue hands over the waiting tasks whose latest handover time has passed. That
 // changes nothing for the running task, so it is no event of its own.
 func (s *simulator) dropOverdue() {
 	q := s.queue
@@ -133,15 +135,15 @@ func (s *simulator) dropOverdue() {
 		s.watch(slot)
 		s.watched = slot + 1
 	}
-	for len(s.lastCalls) > 0 && s.lastCalls[0].Key < s.now-doneSlack {
-		if slot := int(s.lastCalls.Pop().Item); s.queue.slots[slot].left > 0 && s.lastCall(slot) < s.now-doneSlack {
+	for len(s.handovers) > 0 && s.handovers[0].Key < s.now-doneSlack {
+		if slot := int(s.handovers.Pop().Item); s.queue.slots[slot].left > 0 && s.latestHandover(slot) < s.now-doneSlack {
 			s.handOver(slot)
 		}
 	}
 }
 
 func (s *simulator) handOver(slot int) {
-	s.schedule.Grid[s.queue.slots[slot].task] = min(s.lastCall(slot), s.now)
+	s.schedule.Grid[s.queue.slots[slot].task] = min(s.latestHandover(slot), s.now)
 	s.queue.remove(slot)
 }
 
@@ -159,7 +161,7 @@ func (s *simulator) runUntil(until float64) {
 
 // runHead runs a task until it ends, until the grid must take it, or until a time.
 func (s *simulator) runHead(slot int, until float64) {
-	left, slack := s.queue.slots[slot].left, s.lastCall(slot)-s.now
+	left, slack := s.queue.slots[slot].left, s.latestHandover(slot)-s.now
 	if slack < -doneSlack {
 		s.handOver(slot)
 		return
@@ -184,7 +186,8 @@ func (s *simulator) runHead(slot int, until float64) {
 		s.queue.remove(slot)
 		return
 	}
-	if s.queue.setLeft(slot, left); mustLeave {
+	s.queue.setLeft(slot, left)
+	if mustLeave {
 		s.handOver(slot)
 	}
 }

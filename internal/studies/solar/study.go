@@ -108,8 +108,8 @@ type evaluateArgs struct {
 }
 
 var evaluateStage = study.NewStage(study.Evaluate, "solar.evaluate", 1, func(env *study.Env, a evaluateArgs) (study.Verdict, error) {
-	site, load, plan := a.Instance.Site.Get(env), a.Instance.Load.Get(env), a.Schedule.Get(env)
-	found, err := referee{site, load, a.Instance.Window}.judge(&plan)
+	site, load, sched := a.Instance.Site.Get(env), a.Instance.Load.Get(env), a.Schedule.Get(env)
+	found, err := referee{site, load, a.Instance.Window}.judge(&sched)
 	if err != nil {
 		return study.Verdict{}, err
 	}
@@ -120,8 +120,8 @@ var evaluateStage = study.NewStage(study.Evaluate, "solar.evaluate", 1, func(env
 	}
 	forecasts := site.bulletins(a.Forecast.Rolling(env))
 	return study.Score(m,
-		scheduleTable.Rows(scheduleRows(site, load, &plan, found)),
-		powerTable.Rows(powerRows(site, load, &plan, found, forecasts, a.Quantile)),
+		scheduleTable.Rows(scheduleRows(site, load, &sched, found)),
+		powerTable.Rows(powerRows(site, load, &sched, found, forecasts, a.Quantile)),
 		forecasting.Table.Rows(a.Forecast.Rows(env)),
 	), nil
 })

@@ -25,17 +25,17 @@ func surplusOf(points []point, cpuPrice float64) float64 {
 type mode int
 
 const (
-	served  mode = iota // somewhere on the concave part
-	starved             // at its floor
-	waived              // below its floor, for want of room
+	served     mode = iota // somewhere on the concave part
+	atFloor                // at its floor
+	belowFloor             // below its floor, for want of room
 	modes
 )
 
-// offer is a VM's revenue in each mode, as points by rising grant and falling slope.
-type offer [modes][]point
+// revenueCurve is a VM's revenue in each mode, as points by rising grant and falling slope.
+type revenueCurve [modes][]point
 
-// seat is a VM's host and mode.
-type seat struct {
+// position is a VM's host and mode.
+type position struct {
 	host int
 	mode mode
 }
@@ -43,11 +43,11 @@ type seat struct {
 // fineSegments keeps a piecewise SLA curve within 0.0002 of the true one, at alpha 1.
 const fineSegments = 32
 
-// offers values grants as if the predictions were right. Points are even in
+// revenueCurves values grants as if the predictions were right. Points are even in
 // 1 / √grant, which gives every segment the same error.
-func (r *round) offers(segments int) []offer {
-	offers := make([]offer, len(r.guests))
-	for vm := range offers {
+func (r *round) revenueCurves(segments int) []revenueCurve {
+	revenueCurves := make([]revenueCurve, len(r.guests))
+	for vm := range revenueCurves {
 		v := &r.guests[vm]
 		low, top := r.lowGrant(v), min(v.fullGrant(), r.fleet.largest)
 		grants := make([]float64, 0, segments+1)
@@ -55,17 +55,17 @@ func (r *round) offers(segments int) []offer {
 			share := float64(i) / float64(segments)
 			grants = append(grants, max(low, 1/square((1-share)/math.Sqrt(low)+share/math.Sqrt(top))))
 		}
-		offers[vm] = r.newOffer(v, append(grants, top), func(given float64) float64 { return r.revenue(v, given) })
+		revenueCurves[vm] = r.newRevenueCurve(v, append(grants, top), func(given float64) float64 { return r.revenue(v, given) })
 	}
-	return offers
+	return revenueCurves
 }
 
-// cautiousOffers values a grant by its mean revenue over the needs that the
-// predictor's misses make likely. Headroom is then bought where it pays.
-func (r *round) cautiousOffers() []offer {
+// expectedRevenueCurves values a grant by its expected revenue over a discrete
+// distribution of the predictor's errors. Headroom is then bought where it pays.
+func (r *round) expectedRevenueCurves() []revenueCurve {
 	const stepsBelowFull = 5
-	offers, needs := make([]offer, len(r.guests)), make([]float64, len(r.misses))
-	for vm := range offers {
+	revenueCurves, needs := make([]revenueCurve, len(r.guests)), make([]float64, len(r.misses))
+	for vm := range revenueCurves {
 		v := &r.guests[vm]
 		low, full, fullPerNeed := r.lowGrant(v), v.fullGrant(), 1.0
 		if v.Need > 0 {
@@ -80,7 +80,7 @@ func (r *round) cautiousOffers() []offer {
 			grants = append(grants, min(max(low, needs[i]*fullPerNeed), r.fleet.largest))
 		}
 		slices.Sort(grants)
-		offers[vm] = r.newOffer(v, grants, func(given float64) float64 {
+		revenueCurves[vm] = r.newRevenueCurve(v, grants, func(given float64) float64 {
 			sla := 0.0
 			for i, m := range r.misses {
 				sla += m.Chance * v.Response.sla(needs[i], given, r.prices.Alpha)
@@ -88,21 +88,22 @@ func (r *round) cautiousOffers() []offer {
 			return r.prices.VM * r.hours * sla
 		})
 	}
-	return offers
+	return revenueCurves
 }
 
 // lowGrant returns where serving begins: at the floor, or where the SLA leaves 0.
 func (r *round) lowGrant(v *guest) float64 {
-	// At alpha 0 any grant will do, but none will not.
-	low := max(v.floor, 1e-4*v.fullGrant())
+	// At alpha 0 any positive grant gives the full SLA, so serving begins just above 0.
+	const leastShare = 1e-4
+	low := max(v.floor, leastShare*v.fullGrant())
 	if r.prices.Alpha > 0 {
 		low = max(low, v.Response.grantAt(1+1/r.prices.Alpha, v.Need))
 	}
 	return low
 }
 
-// newOffer keeps, of some rising grants, those on the rising part of the revenue's concave hull.
-func (r *round) newOffer(v *guest, grants []float64, revenue func(given float64) float64) offer {
+// newRevenueCurve keeps, of some rising grants, those on the rising part of the revenue's concave hull.
+func (r *round) newRevenueCurve(v *guest, grants []float64, revenue func(given float64) float64) revenueCurve {
 	hull := make([]point, 0, len(grants))
 	for _, grant := range grants {
 		next := point{grant, revenue(grant)}
@@ -114,9 +115,9 @@ func (r *round) newOffer(v *guest, grants []float64, revenue func(given float64)
 		}
 		hull = append(hull, next)
 	}
-	o := offer{served: hull, starved: {{v.floor, revenue(v.floor)}}}
+	o := revenueCurve{served: hull, atFloor: {{v.floor, revenue(v.floor)}}}
 	if v.floor > 0 {
-		o[waived] = []point{{0, -r.waiverPenalty()}}
+		o[belowFloor] = []point{{0, -r.waiverPenalty()}}
 	}
 	return o
 }
@@ -127,15 +128,16 @@ func (r *round) waiverPenalty() float64 {
 	for _, g := range r.fleet.groups {
 		dearest = max(dearest, r.bill(g.watts(g.cpus)))
 	}
-	return 100*(r.prices.VM*r.hours+r.prices.Migration+dearest) + rounding
+	const bigM = 100
+	return bigM*(r.prices.VM*r.hours+r.prices.Migration+dearest) + rounding
 }
 
-// settle returns the best grants for VMs whose seats are given, and their profit.
-func (r *round) settle(offers []offer, seats []seat) (p *packing, profit float64) {
+// optimalGrants returns the best grants for VMs whose positions are given, and their profit.
+func (r *round) optimalGrants(revenueCurves []revenueCurve, positions []position) (p *packing, profit float64) {
 	p = newPacking(r)
 	members := make([][]int, len(r.fleet.hosts))
-	for vm, s := range seats {
-		least := offers[vm][s.mode][0]
+	for vm, s := range positions {
+		least := revenueCurves[vm][s.mode][0]
 		p.put(vm, s.host, least.grant)
 		members[s.host] = append(members[s.host], vm)
 		profit += least.revenue - r.moveCost(vm, s.host)
@@ -147,7 +149,7 @@ func (r *round) settle(offers []offer, seats []seat) (p *packing, profit float64
 		}
 		segments = segments[:0]
 		for _, vm := range vms {
-			points := offers[vm][seats[vm].mode]
+			points := revenueCurves[vm][positions[vm].mode]
 			for i, to := range points[1:] {
 				segments = append(segments, segment{vm, to.grant - points[i].grant, slope(points[i], to)})
 			}
@@ -163,8 +165,8 @@ type segment struct {
 	width, slope float64
 }
 
-// fill grants a host's segments, steepest first, up to the load that earns the
-// most after the power bill. It returns that gain.
+// fill is greedy marginal allocation: it grants a host's segments, steepest first, up to the load
+// that earns the most after the power bill. It returns that gain.
 func (p *packing) fill(host int, segments []segment) float64 {
 	g, least := p.fleet.hosts[host], p.load[host]
 	best, bestLoad := -p.bill(g.watts(least)), least

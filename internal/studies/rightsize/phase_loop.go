@@ -12,15 +12,15 @@ import (
 )
 
 const (
-	jobServer      = "job"
+	mainServer     = "job"
 	defaultTimeout = 30 * 24 * time.Hour
 	// surfaceSide is the most sizes of one resource at which a policy's model is recorded.
 	surfaceSide = 16
 )
 
-// job is the loop of probe, fit, resize and run, as a cloud.Stepper. For a modelled
+// phaseLoop repeats probe, fit, resize and run, as a cloud.Stepper. For a modelled
 // phase it also plays the world, of which the policy gets only a view.
-type job struct {
+type phaseLoop struct {
 	Instance instance
 	Policy   string
 	Knobs    knobs
@@ -28,15 +28,15 @@ type job struct {
 	AtOnce int
 }
 
-func newJob(t trial) job {
-	j := job{Instance: newInstance(t.Params), Policy: t.Policy.Builtin, Knobs: policies.Named(t.Policy.Builtin).reads(t), AtOnce: t.Params.Probes}
+func newPhaseLoop(t trial) phaseLoop {
+	l := phaseLoop{Instance: newInstance(t.Params), Policy: t.Policy.Builtin, Knobs: policies.Named(t.Policy.Builtin).reads(t), AtOnce: t.Params.Probes}
 	if t.Params.live() {
-		j.AtOnce = t.Params.OpenStack.MaxServers
+		l.AtOnce = t.Params.OpenStack.MaxServers
 	}
-	return j
+	return l
 }
 
-// progress is a job's state between steps.
+// progress is the loop's state between steps.
 type progress struct {
 	// Past holds each finished phase's schedule, encoded, so that a step does not pay for them.
 	Past     []string
@@ -52,7 +52,7 @@ type progress struct {
 }
 
 // Step implements cloud.Stepper.
-func (j *job) Step(state []byte, seen []cloud.Observation) (cloud.Turn, error) {
+func (l *phaseLoop) Step(state []byte, seen []cloud.Observation) (cloud.Turn, error) {
 	var p progress
 	if state != nil {
 		if err := codec.Decode(state, &p); err != nil {
@@ -61,13 +61,13 @@ func (j *job) Step(state []byte, seen []cloud.Observation) (cloud.Turn, error) {
 		if want := max(1, len(p.Asked)); len(seen) != want {
 			return cloud.Turn{}, fmt.Errorf("%d actions gave %d observations", want, len(seen))
 		}
-		j.observe(&p, seen)
+		l.observe(&p, seen)
 	}
-	actions, err := j.next(&p)
+	actions, err := l.next(&p)
 	if len(actions) > 0 {
 		p.Doing = actions[0].Verb
 	}
-	return cloud.Turn{State: codec.Append(nil, &p, nil), Actions: actions, Next: j.afterwards(&p)}, err
+	return cloud.Turn{State: codec.Append(nil, &p, nil), Actions: actions, Next: l.afterwards(&p)}, err
 }
 
 // spend bills the job's own server.
@@ -76,8 +76,8 @@ func (p *progress) spend(kind string, seconds float64, use amounts) {
 	p.NowS += seconds
 }
 
-func (j *job) observe(p *progress, seen []cloud.Observation) {
-	in, first := &j.Instance, seen[0]
+func (l *phaseLoop) observe(p *progress, seen []cloud.Observation) {
+	in, first := &l.Instance, seen[0]
 	switch p.Doing {
 	case cloud.Create:
 		p.Size, p.Server = amountsOf(first.Size), first.ServerID
@@ -87,7 +87,7 @@ func (j *job) observe(p *progress, seen []cloud.Observation) {
 			p.spend(stepSetup, in.SetupS, amounts{})
 		}
 	case cloud.Probe:
-		j.observeProbes(p, seen)
+		l.observeProbes(p, seen)
 	case cloud.Resize:
 		// The smallest flavor that fits may be the one that the server has.
 		if size := amountsOf(first.Size); size != p.Size {
@@ -106,17 +106,17 @@ func (j *job) observe(p *progress, seen []cloud.Observation) {
 	}
 }
 
-func (j *job) observeProbes(p *progress, seen []cloud.Observation) {
-	in := &j.Instance
+func (l *phaseLoop) observeProbes(p *progress, seen []cloud.Observation) {
+	in := &l.Instance
 	var steps []step
 	pause := 0.0
 	for i, o := range seen {
 		size := amountsOf(o.Size)
 		use := measured(o.Usage, size)
 		if !in.real() {
-			o.StartS = float64(i/j.AtOnce) * in.ProbeS
+			o.StartS = float64(i/l.AtOnce) * in.ProbeS
 			o.EndS = o.StartS + in.ProbeS
-			use = j.reading(p, size)
+			use = l.reading(p, size)
 		}
 		steps = append(steps, step{stepProbe, p.Phase, size, p.NowS + o.StartS, p.NowS + o.EndS, use, o.ServerID, ""})
 		p.Probes = append(p.Probes, probe{p.Asked[i], size, use})
@@ -127,11 +127,11 @@ func (j *job) observeProbes(p *progress, seen []cloud.Observation) {
 }
 
 // reading is what the next probe of a modelled phase sees.
-func (j *job) reading(p *progress, size amounts) amounts {
-	random := rng.New(j.Knobs.Seed, fmt.Sprint("noise of probe ", len(p.Probes), " of phase ", p.Phase))
-	use := j.Instance.Phases[p.Phase].utilisation(size)
+func (l *phaseLoop) reading(p *progress, size amounts) amounts {
+	random := rng.New(l.Knobs.Seed, fmt.Sprint("noise of probe ", len(p.Probes), " of phase ", p.Phase))
+	use := l.Instance.Phases[p.Phase].utilisation(size)
 	for r := range use {
-		use[r] = min(max(use[r]*(1+j.Knobs.Noise*random.NormFloat64()), 0), 1)
+		use[r] = min(max(use[r]*(1+l.Knobs.Noise*random.NormFloat64()), 0), 1)
 	}
 	return use
 }
@@ -143,43 +143,43 @@ func measured(usage cloud.Usage, size amounts) amounts {
 	return amounts{min(1, usage.CPUS/usage.WallS/size[cpu]), min(1, usage.PeakMemoryGB/size[memory])}
 }
 
-func (j *job) next(p *progress) ([]cloud.Action, error) {
-	in := &j.Instance
+func (l *phaseLoop) next(p *progress) ([]cloud.Action, error) {
+	in := &l.Instance
 	switch {
 	case p.Doing == "":
-		return []cloud.Action{{Verb: cloud.Create, Server: jobServer, Size: in.Start.size(), Label: "the job's server"}}, nil
+		return []cloud.Action{{Verb: cloud.Create, Server: mainServer, Size: in.Start.size(), Label: "the job's server"}}, nil
 	case p.Phase == len(in.Phases):
 		return nil, nil
 	case p.Doing == cloud.Resize:
-		return j.run(p), nil
+		return l.run(p), nil
 	}
-	d, err := policies.Named(j.Policy).decide(j.view(p))
+	d, err := policies.Named(l.Policy).decide(l.view(p))
 	if err != nil {
 		return nil, fmt.Errorf("choosing the size of %s: %w", in.name(p.Phase), err)
 	}
 	if len(d.probes) > 0 {
-		return j.probe(p, d.probes), nil
+		return l.probe(p, d.probes), nil
 	}
 	p.Schedule.Surfaces = append(p.Schedule.Surfaces, surface(in.Goal, d))
 	if d.size == p.Size {
-		return j.run(p), nil
+		return l.run(p), nil
 	}
-	return []cloud.Action{{Verb: cloud.Resize, Server: jobServer, Size: d.size.size(), Label: "the job's server, for " + in.name(p.Phase)}}, nil
+	return []cloud.Action{{Verb: cloud.Resize, Server: mainServer, Size: d.size.size(), Label: "the job's server, for " + in.name(p.Phase)}}, nil
 }
 
-func (j *job) view(p *progress) view {
-	in := &j.Instance
-	v := view{j.Knobs, in.Goal, p.Phase, p.Size, math.Inf(1), in.Probes, in.ProbeS, in.ResizeS, p.Probes}
+func (l *phaseLoop) view(p *progress) view {
+	in := &l.Instance
+	v := view{l.Knobs, in.Goal, p.Phase, p.Size, math.Inf(1), in.Probes, in.ProbeS, in.ResizeS, p.Probes}
 	if work := in.Phases[p.Phase].WorkS; work != nil {
 		v.workS = *work
 	}
 	return v
 }
 
-func (j *job) probe(p *progress, sizes []amounts) (actions []cloud.Action) {
+func (l *phaseLoop) probe(p *progress, sizes []amounts) (actions []cloud.Action) {
 	var work *cloud.Work
-	if phase := j.Instance.Phases[p.Phase]; phase.real() {
-		work = &cloud.Work{Command: phase.Command, Limit: time.Duration(j.Instance.ProbeS * float64(time.Second))}
+	if phase := l.Instance.Phases[p.Phase]; phase.real() {
+		work = &cloud.Work{Command: phase.Command, Limit: time.Duration(l.Instance.ProbeS * float64(time.Second))}
 		if len(phase.ProbeCommand) > 0 {
 			work.Command = phase.ProbeCommand
 		}
@@ -187,15 +187,15 @@ func (j *job) probe(p *progress, sizes []amounts) (actions []cloud.Action) {
 	p.Asked = sizes
 	for i, size := range sizes {
 		p.Started++
-		label := fmt.Sprintf("probe %d of %s", len(p.Probes)+i+1, j.Instance.name(p.Phase))
+		label := fmt.Sprintf("probe %d of %s", len(p.Probes)+i+1, l.Instance.name(p.Phase))
 		actions = append(actions, cloud.Action{Verb: cloud.Probe, Server: fmt.Sprint("probe-", p.Started), Size: size.size(), Work: work, Label: label})
 	}
 	return actions
 }
 
-func (j *job) run(p *progress) []cloud.Action {
-	action := cloud.Action{Verb: cloud.Run, Server: jobServer, Label: j.Instance.name(p.Phase)}
-	if phase := j.Instance.Phases[p.Phase]; phase.real() {
+func (l *phaseLoop) run(p *progress) []cloud.Action {
+	action := cloud.Action{Verb: cloud.Run, Server: mainServer, Label: l.Instance.name(p.Phase)}
+	if phase := l.Instance.Phases[p.Phase]; phase.real() {
 		action.Work = &cloud.Work{Command: phase.Command, Limit: defaultTimeout}
 		if phase.Timeout != nil {
 			action.Work.Limit = *phase.Timeout
@@ -205,19 +205,19 @@ func (j *job) run(p *progress) []cloud.Action {
 }
 
 // afterwards describes the step that follows the actions under way.
-func (j *job) afterwards(p *progress) string {
-	in := &j.Instance
+func (l *phaseLoop) afterwards(p *progress) string {
+	in := &l.Instance
 	switch {
 	case p.Phase == len(in.Phases):
 		return ""
 	case p.Doing == cloud.Create:
-		return "Plan " + in.name(0)
+		return "Choose the size of " + in.name(0)
 	case p.Doing == cloud.Probe:
 		return "Fit the probes of " + in.name(p.Phase)
 	case p.Doing == cloud.Resize:
 		return "Start " + in.name(p.Phase)
 	case p.Phase+1 < len(in.Phases):
-		return "Finish " + in.name(p.Phase) + ", and plan " + in.name(p.Phase+1)
+		return "Finish " + in.name(p.Phase) + ", and choose the size of " + in.name(p.Phase+1)
 	}
 	return "Finish " + in.name(p.Phase)
 }

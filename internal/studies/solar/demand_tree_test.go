@@ -10,17 +10,17 @@ import (
 	"github.com/wattflow/wattflow/internal/study/studytest"
 )
 
-// auditor changes an outlook at random, and compares the ledger's answers with
+// auditor changes an outlook at random, and compares the demand tree's answers with
 // those of a walk over the whole queue and every step.
 type auditor struct {
 	setting
-	t       *testing.T
-	random  *rand.Rand
-	outlook outlook
-	ledger  *ledger
-	far     func(step int) float64
-	near    map[int]float64
-	answers map[bool]int
+	t          *testing.T
+	random     *rand.Rand
+	outlook    outlook
+	demandTree *demandTree
+	far        func(step int) float64
+	near       map[int]float64
+	answers    map[bool]int
 }
 
 func (a *auditor) forecast(b bulletin) {
@@ -67,20 +67,20 @@ func (a *auditor) admit(o offer) (bool, error) {
 			fits, fitsBehind = false, fitsBehind && task.due < o.due
 		}
 	}
-	if got, behind := a.ledger.fits(o), a.ledger.fitsBehind(o); got != fits || behind != fitsBehind || !studytest.Near(a.queue.work()+o.work, work) {
-		a.t.Fatalf("for %+v the ledger says %v and %v, but the walk %v and %v", o, got, behind, fits, fitsBehind)
+	if got, behind := a.demandTree.fits(o), a.demandTree.fitsBehind(o); got != fits || behind != fitsBehind || !studytest.Near(a.queue.work()+o.work, work) {
+		a.t.Fatalf("for %+v the tree says %v and %v, but the walk %v and %v", o, got, behind, fits, fitsBehind)
 	}
 	a.answers[fits]++
 	return fitsBehind || a.random.IntN(20) == 0, nil
 }
 
-func TestLedgerAgreesWithAWalkOverTheQueue(t *testing.T) {
+func TestDemandTreeAgreesWithAWalkOverTheQueue(t *testing.T) {
 	r, answers := rng.New(1, "ledger"), map[bool]int{}
 	for range 200 {
 		w := randomWorld(r, 400)
 		_, err := simulate(t.Context(), w.site, w.load, w.forecasts, w.window, func(s setting) policy {
 			a := &auditor{setting: s, t: t, random: r, outlook: outlook{steps: s.steps}, answers: answers}
-			a.ledger = s.queue.newLedger(&a.outlook)
+			a.demandTree = s.queue.newDemandTree(&a.outlook)
 			return a
 		})
 		if err != nil {

@@ -2,23 +2,23 @@ package grid
 
 import "github.com/wattflow/wattflow/internal/numeric/rng"
 
-// luck decides which attempts fail. The zero luck fails none.
-type luck struct {
+// failureModel decides which attempts fail. The zero value fails none.
+type failureModel struct {
 	Failures bool
 	Key      uint64
 }
 
-func newLuck(failures bool, seed int64) luck {
+func newFailureModel(failures bool, seed int64) failureModel {
 	if !failures {
-		return luck{}
+		return failureModel{}
 	}
-	return luck{true, rng.Seed(seed, "grid failures")}
+	return failureModel{true, rng.Seed(seed, "grid failures")}
 }
 
 // draw says whether a job's attempt (its first is 0) fails on a resource, and
 // after what share of its run time. It is a hash and not a stream, so that every
-// policy that makes the same attempt meets the same fate.
-func (l luck) draw(j *job, r *resource, attempt int32) (share float64, fails bool) {
+// policy that makes the same attempt gets the same outcome (common random numbers).
+func (l failureModel) draw(j *job, r *resource, attempt int32) (share float64, fails bool) {
 	if !l.Failures {
 		return 1, false
 	}

@@ -5,21 +5,21 @@ import (
 	"slices"
 )
 
-// boardEffort caps the work on a board, in visits per run and arc, so that
+// retimingEffort caps the work of retiming, in visits per run and arc, so that
 // merging stays linear in the size of even the worst DAG.
-const boardEffort = 4000
+const retimingEffort = 4000
 
-// board is a network whose runs move between processors, keeping their place in
-// the list. It retimes only what a move affects.
-type board struct {
+// incrementalNetwork is a network whose runs move between processors, keeping their place in the list.
+// It keeps the heads and tails of the critical path method, and updates only those that a move affects.
+type incrementalNetwork struct {
 	*network
 	limit     float64
 	durations []float64
 	queues    [][]int32 // of each processor
 	loads     []float64
-	used      []int32 // the processors that have runs, in rising order
-	head      clock   // from time 0 to each run's start
-	tail      clock   // from each run's end to the end of all that waits for it
+	used      []int32      // the processors that have runs, in rising order
+	head      longestPaths // from time 0 to each run's start
+	tail      longestPaths // from each run's end to the end of all that waits for it
 
 	transfers float64 // seconds
 	spans     []float64
@@ -30,8 +30,8 @@ type board struct {
 
 type move struct{ node, from int32 }
 
-// clock is the longest path to each run, in one direction of time.
-type clock struct {
+// longestPaths is the longest path to each run, in one direction of time.
+type longestPaths struct {
 	before, after  *adjacency
 	previous, next []int32 // on the same processor
 	time           []float64
@@ -39,15 +39,15 @@ type clock struct {
 	backward       bool
 }
 
-func newBoard(n *network, limit float64) *board {
+func newIncrementalNetwork(n *network, limit float64) *incrementalNetwork {
 	size := len(n.runs)
-	b := &board{
+	b := &incrementalNetwork{
 		network: n.clone(), limit: limit, durations: make([]float64, size), spans: make([]float64, n.processors),
-		effort: boardEffort * (size + len(n.feeds.arcs)),
+		effort: retimingEffort * (size + len(n.feeds.arcs)),
 	}
 	previous, next := filled[int32](size, none), filled[int32](size, none)
-	b.head = clock{&n.feeds, &n.fed, previous, next, make([]float64, size), make([]uint64, size/64+1), false}
-	b.tail = clock{&n.fed, &n.feeds, next, previous, make([]float64, size), make([]uint64, size/64+1), true}
+	b.head = longestPaths{&n.feeds, &n.fed, previous, next, make([]float64, size), make([]uint64, size/64+1), false}
+	b.tail = longestPaths{&n.fed, &n.feeds, next, previous, make([]float64, size), make([]uint64, size/64+1), true}
 	b.queues, b.loads = n.sequences()
 	for _, queue := range b.queues {
 		for i, v := range queue {
@@ -64,7 +64,7 @@ func newBoard(n *network, limit float64) *board {
 		b.used = append(b.used, int32(processor))
 		b.measure(int32(processor))
 	}
-	b.settle()
+	b.propagate()
 	return b
 }
 
@@ -80,7 +80,7 @@ func around(queue []int32, i int) (before, after int32) {
 	return before, after
 }
 
-func (b *board) link(first, second int32) {
+func (b *incrementalNetwork) link(first, second int32) {
 	if first != none {
 		b.head.next[first] = second
 		b.tail.mark(first)
@@ -91,26 +91,28 @@ func (b *board) link(first, second int32) {
 	}
 }
 
-// position maps a run to its place in the clock's direction, and back.
-func (c *clock) position(v int32) int32 {
+// position maps a run to its place in this direction, and back.
+func (c *longestPaths) position(v int32) int32 {
 	if c.backward {
 		return int32(len(c.time)) - 1 - v
 	}
 	return v
 }
 
-func (c *clock) mark(v int32) {
+func (c *longestPaths) mark(v int32) {
 	i := c.position(v)
 	c.stale[i/64] |= 1 << (i % 64)
 }
 
 // cost is the part of the energy that moves can change.
-func (b *board) cost() float64 { return b.Power.IdleW*b.onTime + b.Power.LinkW*b.transfers }
+func (b *incrementalNetwork) cost() float64 {
+	return b.Power.IdleW*b.onTime + b.Power.LinkW*b.transfers
+}
 
-func (b *board) exhausted() bool { return b.effort < 0 || b.stopped() }
+func (b *incrementalNetwork) exhausted() bool { return b.effort < 0 || b.stopped() }
 
-// past returns the time on a clock after a run, or 0 for none.
-func (b *board) past(c *clock, v int32) float64 {
+// past returns the longest path up to and including a run, or 0 for none.
+func (b *incrementalNetwork) past(c *longestPaths, v int32) float64 {
 	if v == none {
 		return 0
 	}
@@ -118,7 +120,7 @@ func (b *board) past(c *clock, v int32) float64 {
 }
 
 // reach returns the time that a run's arcs alone would give it on a processor.
-func (b *board) reach(c *clock, v, processor int32) float64 {
+func (b *incrementalNetwork) reach(c *longestPaths, v, processor int32) float64 {
 	time, arcs := 0.0, c.before.of(v)
 	for _, e := range arcs {
 		if t := c.time[e.node] + b.durations[e.node] + b.lag(e, processor); t > time {
@@ -129,10 +131,11 @@ func (b *board) reach(c *clock, v, processor int32) float64 {
 	return time
 }
 
-func (b *board) measure(processor int32) {
+func (b *incrementalNetwork) measure(processor int32) {
 	span, queue := 0.0, b.queues[processor]
 	if len(queue) > 0 {
-		if span = b.limit; b.Span {
+		span = b.limit
+		if b.Span {
 			span = b.past(&b.head, queue[len(queue)-1]) - b.head.time[queue[0]]
 		}
 	}
@@ -140,9 +143,9 @@ func (b *board) measure(processor int32) {
 	b.spans[processor] = span
 }
 
-// settle brings both clocks up to date.
-func (b *board) settle() {
-	for _, c := range [...]*clock{&b.head, &b.tail} {
+// propagate brings the heads and tails up to date.
+func (b *incrementalNetwork) propagate() {
+	for _, c := range [...]*longestPaths{&b.head, &b.tail} {
 		for word := range c.stale {
 			for c.stale[word] != 0 {
 				bit := bits.TrailingZeros64(c.stale[word])
@@ -153,7 +156,7 @@ func (b *board) settle() {
 	}
 }
 
-func (b *board) retime(c *clock, v int32) {
+func (b *incrementalNetwork) retime(c *longestPaths, v int32) {
 	processor, old := b.runs[v].Processor, c.time[v]
 	c.time[v] = max(b.past(c, c.previous[v]), b.reach(c, v, processor))
 	if b.Span && !c.backward {
@@ -174,8 +177,8 @@ func (b *board) retime(c *clock, v int32) {
 	}
 }
 
-// move puts a run on another processor. The clocks are stale until settle.
-func (b *board) move(v, to int32) {
+// move puts a run on another processor. The heads and tails are stale until propagate.
+func (b *incrementalNetwork) move(v, to int32) {
 	from := b.runs[v].Processor
 	b.moves = append(b.moves, move{v, from})
 	i, _ := slices.BinarySearch(b.queues[from], v)
@@ -186,7 +189,7 @@ func (b *board) move(v, to int32) {
 	b.queues[to] = slices.Insert(b.queues[to], i, v)
 	b.link(before, v)
 	b.link(v, after)
-	for _, c := range [...]*clock{&b.head, &b.tail} {
+	for _, c := range [...]*longestPaths{&b.head, &b.tail} {
 		for _, e := range c.after.of(v) {
 			if other := b.runs[e.node].Processor; other == from || other == to {
 				b.transfers += b.lag(e, to) - b.lag(e, from)
@@ -197,18 +200,19 @@ func (b *board) move(v, to int32) {
 	b.runs[v].Processor = to
 	b.loads[from] -= b.durations[v]
 	b.loads[to] += b.durations[v]
-	b.effort -= (len(b.queues[from]) + len(b.queues[to])) / 16
+	const shiftsPerVisit = 16 // shifting a slice is far cheaper than visiting its runs
+	b.effort -= (len(b.queues[from]) + len(b.queues[to])) / shiftsPerVisit
 	b.measure(from)
 	b.measure(to)
 }
 
 // attempt keeps the moves by which change empties a processor if it succeeds, the
 // limit holds and the energy does not rise. Otherwise it takes them back.
-func (b *board) attempt(processor int32, change func() bool) bool {
+func (b *incrementalNetwork) attempt(processor int32, change func() bool) bool {
 	b.moves = b.moves[:0]
 	before := b.cost()
 	done := change()
-	b.settle()
+	b.propagate()
 	// Any path that grew runs through a run that moved.
 	late := func(m move) bool { return !meets(b.past(&b.head, m.node)+b.tail.time[m.node], b.limit) }
 	if done && meets(b.cost(), before) && !slices.ContainsFunc(b.moves, late) {
@@ -219,12 +223,12 @@ func (b *board) attempt(processor int32, change func() bool) bool {
 	for _, m := range slices.Backward(slices.Clone(b.moves)) {
 		b.move(m.node, m.from)
 	}
-	b.settle()
+	b.propagate()
 	return false
 }
 
 // growth returns how much longer a processor is on if it must cover a stretch.
-func (b *board) growth(processor int32, start, end float64) float64 {
+func (b *incrementalNetwork) growth(processor int32, start, end float64) float64 {
 	if !b.Span {
 		return 0
 	}
