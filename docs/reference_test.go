@@ -44,7 +44,13 @@ type item struct {
 // identity is equal for two items that can share their rows.
 func (it item) identity() string { return fmt.Sprint(it) }
 
-var closedRange = regexp.MustCompile(`at least ([^,]+), at most `)
+var (
+	closedRange = regexp.MustCompile(`at least ([^,]+), at most `)
+	typeWords   = strings.NewReplacer(" | ", ", ", "whole number", "integer", "true or false", "boolean",
+		", at least ", ", ≥", ", above ", ", >", ", at most ", ", ≤", ", below ", ", <",
+		" alone, or its ", " or ", "map, or its ", "map, or just its ", " alone", "")
+	arrows = map[string]string{"lower": " ↓", "higher": " ↑"}
+)
 
 // keyItems nests the entries under prefix, which is empty or ends in a dot.
 func keyItems(prefix string, entries []param.Description) (items []item) {
@@ -56,8 +62,7 @@ func keyItems(prefix string, entries []param.Description) (items []item) {
 		if entry.Unit != "" {
 			entry.Doc += strings.Replace(", in "+entry.Unit, "in per ", "per ", 1)
 		}
-		kind := closedRange.ReplaceAllString(entry.Type, "$1 to ")
-		kind = strings.NewReplacer(" | ", ", ", "whole number", "integer", "true or false", "boolean").Replace(kind)
+		kind := typeWords.Replace(closedRange.ReplaceAllString(entry.Type, "$1 to "))
 		items = append(items, item{name, []string{kind, entry.Default, entry.Doc}, keyItems(entry.Key+".", entries)})
 	}
 	return items
@@ -65,10 +70,10 @@ func keyItems(prefix string, entries []param.Description) (items []item) {
 
 func columnItems(columns []study.Column) (items []item) {
 	for _, column := range columns {
-		if column.Better != "" {
-			column.Doc += "; " + column.Better + " is better"
+		if column.Type != "float" {
+			column.Doc += " (" + string(column.Type) + ")"
 		}
-		items = append(items, item{name: column.Name, cells: []string{string(column.Type), column.Doc}})
+		items = append(items, item{name: column.Name, cells: []string{column.Doc + arrows[column.Better]}})
 	}
 	return items
 }
@@ -112,7 +117,7 @@ func (p *page) section(title string) {
 }
 
 func (p *page) placeOf(it item) *place {
-	if it.cells[1] == inherited {
+	if slices.Contains(it.cells, inherited) {
 		return p.byName[it.name]
 	}
 	return p.places[it.identity()]
@@ -186,7 +191,7 @@ func (p *page) keys(caption, prefix string, items []item, at *place) {
 }
 
 func (p *page) columns(caption, name string, columns []study.Column) {
-	p.table(caption, "", columnItems(columns), p.here(name), "Column", "Type", "Meaning")
+	p.table(caption, "", columnItems(columns), p.here(name), "Column", "Meaning")
 }
 
 func (p *page) tables(schemas ...study.Schema) {
@@ -226,7 +231,8 @@ func (p *page) sharedSections() {
 func reference() string {
 	p := page{places: map[string]*place{}, byName: map[string]*place{}}
 	p.WriteString("# Keys and columns\n\nThis page is generated from the definitions that validate specs and write tables. " +
-		"Shared options and columns are described once, and linked to.\n\n[Every study](#every-study)")
+		"Shared options and columns are described once, and linked to. A column holds floats unless it names another type. " +
+		"↑ means that higher is better, and ↓ lower.\n\n[Every study](#every-study)")
 	for _, name := range studies.All.Names() {
 		fmt.Fprintf(&p, " · [%s](#%[1]s)", name)
 	}

@@ -61,7 +61,7 @@ func solarSection(t trials) section {
 		{text: "ML, 8 h: all the sun is used", paper: "100%", unit: percent, target: atLeast(nearly), weaker: atLeast(0.9),
 			ours: early.of("forward", utilisation), bound: mostUtilisation(early), own: early.of("adaptive", utilisation)},
 	})
-	return section{"solar", "Solar scheduling", claims, []string{quantileTable(all), windowTable(all)}}
+	return section{"solar", "Solar scheduling", claims, []string{windowTable(all)}}
 }
 
 func (w workload) forecastGain(paper string, least float64) claim {
@@ -111,20 +111,6 @@ func (w workload) bestWindow(policy string) values {
 		}
 		return enough // NaN, since some trial had no utilisation
 	}, used...)
-}
-
-func quantileTable(workloads []workload) string {
-	rows := [][]string{{"Tasks, window", "`reactive`", "Quantile 0.1", "Quantile 0.5", "Quantile 0.9", "`adaptive`"}}
-	for _, w := range workloads {
-		for _, hours := range []float64{0, 8} {
-			t, row := w.window(hours), []string{fmt.Sprintf("%s, %g h", w.name, hours)}
-			for _, policy := range []string{"reactive", "conservative", "forward", "optimistic", "adaptive"} {
-				row = append(row, percent.interval(t.of(policy, utilisation))+"; "+count.mean(t.of(policy, "handovers")))
-			}
-			rows = append(rows, row)
-		}
-	}
-	return table("Solar utilisation, and then handovers:", rows)
 }
 
 func windowTable(workloads []workload) string {

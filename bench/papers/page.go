@@ -62,7 +62,7 @@ func claimsTable(claims []claim) string {
 	rows := [][]string{{"Claim", "Paper", "Target (weaker)", "Here", "Bound", "Our policy", "Verdict"}}
 	for _, c := range claims {
 		test := c.unit.span(c.target)
-		if c.weaker != (span{}) {
+		if c.weaker != (span{}) && c.weaker != someEffect {
 			test += " (" + c.unit.span(c.weaker) + ")"
 		}
 		rows = append(rows, []string{c.text, c.paper, test,
