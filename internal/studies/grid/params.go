@@ -37,7 +37,7 @@ const makespanObjective = "makespan"
 // searchParams is what only the search policy reads.
 type searchParams struct {
 	Objective string `param:"objective" default:"makespan" oneof:"makespan|mean_completion" doc:"what search lowers, and what ranks the policies"`
-	Steps     *int   `param:"search_steps" unset:"100 million with etc, otherwise 10 million" min:"0" max:"1000000000000" doc:"most moves that search tries on one plan, and its allowance at the start"`
+	Steps     *int   `param:"search_steps" unset:"100 million with etc, otherwise 10 million" min:"0" max:"1000000000000" doc:"most moves that search tries on one mapping, and its allowance at the start"`
 }
 
 // batchParams limits the work of the policies that map whatever is waiting.
