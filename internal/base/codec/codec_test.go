@@ -61,6 +61,24 @@ func TestAListOfNumbersComesBack(t *testing.T) {
 	})
 }
 
+func TestAListIsItsLengthAndItsItems(t *testing.T) {
+	t.Run("numbers", rapid.MakeCheck(checkList[numbers]))
+	t.Run("float64", rapid.MakeCheck(checkList[float64]))
+	t.Run("float32", rapid.MakeCheck(checkList[float32]))
+	t.Run("bool", rapid.MakeCheck(checkList[bool]))
+}
+
+func checkList[T any](t *rapid.T) {
+	items := slices.Repeat(rapid.SliceOfN(rapid.Make[T](), 0, 5).Draw(t, "items"), rapid.IntRange(1, 70).Draw(t, "times"))
+	want := codec.Append(nil, new(uint(len(items))), nil)
+	for _, item := range items {
+		want = codec.Append(want, &item, nil)
+	}
+	if got := codec.Append(nil, &items, nil); !slices.Equal(got, want) {
+		t.Fatalf("got %x, want %x", got, want)
+	}
+}
+
 func TestValuesComeBackAndOthersDiffer(t *testing.T) {
 	type flat struct {
 		Texts  []string

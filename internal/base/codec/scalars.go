@@ -3,6 +3,7 @@ package codec
 import (
 	"encoding/binary"
 	"reflect"
+	"slices"
 	"unsafe"
 )
 
@@ -41,23 +42,58 @@ func scalarsCoder(shape string, scalars []scalar) coder {
 
 // scalars writes count values that lie size bytes apart.
 func (e *encoder) scalars(scalars []scalar, first unsafe.Pointer, count int, size uintptr) {
-	data := e.data
-	for i := range uintptr(count) {
-		for _, s := range scalars {
-			switch bits := load(unsafe.Add(first, i*size+s.offset), s.size); {
+	if len(scalars) == 1 && scalars[0].size == size && isItsOwnEncoding(scalars[0].class) {
+		e.data = append(e.data, unsafe.Slice((*byte)(first), uintptr(count)*size)...)
+		return
+	}
+	// Room is made for a stretch of values at a time, so that putScalars need not check for it.
+	const stretch = 64
+	for done := 0; done < count; done += stretch {
+		n, used := min(stretch, count-done), len(e.data)
+		data := slices.Grow(e.data, n*len(scalars)*binary.MaxVarintLen64+1)
+		written := putScalars(unsafe.Pointer(&data[:used+1][used]), scalars, unsafe.Add(first, uintptr(done)*size), n, size)
+		e.data = data[:used+written]
+	}
+}
+
+// isItsOwnEncoding reports whether memory holds a scalar just as it is written.
+func isItsOwnEncoding(c class) bool {
+	return c == boolean || c == floating && binary.NativeEndian.Uint16([]byte{1, 0}) == 1
+}
+
+// putScalars writes count values where there is room for them, and returns their length in bytes.
+func putScalars(to unsafe.Pointer, scalars []scalar, first unsafe.Pointer, count int, size uintptr) (at int) {
+	for offset := uintptr(0); count > 0; count, offset = count-1, offset+size {
+		for i := range scalars {
+			s := &scalars[i]
+			field := unsafe.Add(first, offset+s.offset)
+			var bits uint64
+			switch {
 			case s.class == floating && s.size == 8:
-				data = binary.LittleEndian.AppendUint64(data, bits)
-			case s.class == floating:
-				data = binary.LittleEndian.AppendUint32(data, uint32(bits))
+				binary.LittleEndian.PutUint64((*[8]byte)(unsafe.Add(to, at))[:], *(*uint64)(field))
+				at += 8
+				continue
+			case s.class == signed && s.size == 4:
+				bits = zigzag(int64(*(*int32)(field)))
 			case s.class == signed:
 				spare := (64 - 8*s.size) & 63
-				data = binary.AppendVarint(data, int64(bits<<spare)>>spare)
+				bits = zigzag(int64(load(field, s.size)<<spare) >> spare)
+			case s.class == floating:
+				binary.LittleEndian.PutUint32((*[4]byte)(unsafe.Add(to, at))[:], *(*uint32)(field))
+				at += 4
+				continue
 			default:
-				data = binary.AppendUvarint(data, bits)
+				bits = load(field, s.size)
 			}
+			for ; bits >= 0x80; bits >>= 7 {
+				*(*byte)(unsafe.Add(to, at)) = byte(bits) | 0x80
+				at++
+			}
+			*(*byte)(unsafe.Add(to, at)) = byte(bits)
+			at++
 		}
 	}
-	e.data = data
+	return at
 }
 
 // scalars reads count values that lie size bytes apart.

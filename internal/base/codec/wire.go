@@ -49,6 +49,8 @@ func (d *decoder) unsigned() uint64 {
 
 func (d *decoder) signed() int64 { return unzigzag(d.unsigned()) }
 
+func zigzag(n int64) uint64 { return uint64(n<<1 ^ n>>63) }
+
 func unzigzag(n uint64) int64 { return int64(n>>1) ^ -int64(n&1) }
 
 func (d *decoder) bytes() []byte {
