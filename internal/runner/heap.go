@@ -9,7 +9,7 @@ import (
 )
 
 // heapRoom is the garbage that a small heap may gather between two collections.
-const heapRoom = 128 << 20
+const heapRoom = 256 << 20
 
 // CollectLessOften paces the process's garbage collector for small trials. They
 // make much garbage beside a small live heap, so by default the memo and the server
