@@ -24,6 +24,8 @@ type Trial struct {
 	// at a combination of values that the study refuses.
 	Last *study.Node
 	Err  error
+	// External says that the trial runs a program or a solver.
+	External bool
 }
 
 // Cursor builds the graphs of a spec's trials. It is quickest in order, and
@@ -31,6 +33,7 @@ type Trial struct {
 type Cursor struct {
 	spec  *Spec
 	tools study.Tools
+	asked bool // whether the trial being built has asked for a tool
 
 	point    int
 	settings pointSettings
@@ -41,7 +44,12 @@ type Cursor struct {
 
 // Cursor returns a new Cursor.
 func (s *Spec) Cursor(tools study.Tools) *Cursor {
-	return &Cursor{spec: s, tools: tools, point: -1, idPoint: -1}
+	c := &Cursor{spec: s, point: -1, idPoint: -1}
+	c.tools = func(tool *study.Tool) (string, error) {
+		c.asked = true
+		return tools(tool)
+	}
+	return c
 }
 
 // At returns the trial with a number.
@@ -61,6 +69,7 @@ func (c *Cursor) At(number int) Trial {
 	if trial.Err = c.err; c.err != nil {
 		return trial
 	}
+	c.asked = false
 	choice := s.Policies[trial.Policy].choice
 	if choice.Program != nil {
 		program := *choice.Program
@@ -74,6 +83,7 @@ func (c *Cursor) At(number int) Trial {
 		Detail: s.detail == "all" || s.detail == "first-seed" && seed == 0, Tools: c.tools,
 	})
 	trial.Last.Distinguish(number)
+	trial.External = c.asked || choice.Program != nil
 	return trial
 }
 

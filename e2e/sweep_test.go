@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -53,30 +54,58 @@ func bareLoop(s *site, path string, sets ...string) time.Duration {
 	return time.Since(started)
 }
 
-// BenchmarkSweep sets `starter run`, from its start to its exit, against a bare loop.
+// BenchmarkSweep sets `starter run`, from its start to its exit, against a bare loop. For CPU
+// time the two run side by side, so that a busy machine slows both alike. Wall time needs an idle one.
 func BenchmarkSweep(b *testing.B) {
 	program(b, "starter")
-	b.Run("grid", func(b *testing.B) { benchmarkSweep(b, smallGridTrials) })
-	b.Run("solar", func(b *testing.B) { benchmarkSweep(b, smallTrials) })
+	for _, clock := range []string{"cpu", "wall"} {
+		b.Run(clock+"/grid", func(b *testing.B) { benchmarkSweep(b, smallGridTrials, clock == "cpu") })
+		b.Run(clock+"/solar", func(b *testing.B) { benchmarkSweep(b, smallTrials, clock == "cpu") })
+	}
 }
 
-func benchmarkSweep(b *testing.B, spec string) {
-	sweep := func(trials int) (s *site, wall time.Duration, peakMemory float64) {
-		s = newSite(b)
+func cpuTime(usage *syscall.Rusage) time.Duration {
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+func benchmarkSweep(b *testing.B, spec string, inCPUTime bool) {
+	const few, many = 10_000, 100_000
+	start := func(trials int) (*site, *process) {
+		s := newSite(b)
 		s.write("spec.yaml", spec+fmt.Sprintf("seeds: %d\n", trials/4))
-		started := time.Now()
-		p := s.run(0, "run", "spec.yaml", "--json")
-		wall = time.Since(started)
+		return s, s.start("run", "spec.yaml", "--json")
+	}
+	finish := func(p *process, trials int) *syscall.Rusage {
+		<-p.exited
 		equal(b, "trials evaluated", p.outcome().Stages["evaluate"].Computed, trials)
-		return s, wall, float64(p.cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+		return p.cmd.ProcessState.SysUsage().(*syscall.Rusage)
 	}
 	for b.Loop() {
-		_, _, smallMemory := sweep(10_000)
-		s, wall, memory := sweep(100_000)
-		bare := bareLoop(s, "spec.yaml")
-		b.ReportMetric(bare.Seconds()*float64(runtime.GOMAXPROCS(0))/100, "bare-ms/trial")
-		b.ReportMetric(wall.Seconds()/bare.Seconds(), "time/bare")
-		b.ReportMetric(memory/smallMemory, "memory/10k")
+		_, p := start(few)
+		small, started := finish(p, few), time.Now()
+		s, p := start(many)
+		var took, bare time.Duration
+		if inCPUTime {
+			var before, after syscall.Rusage
+			s.must(syscall.Getrusage(syscall.RUSAGE_SELF, &before))
+			bareLoop(s, "spec.yaml")
+			s.must(syscall.Getrusage(syscall.RUSAGE_SELF, &after))
+			took, bare = cpuTime(finish(p, many)), cpuTime(&after)-cpuTime(&before)
+			b.ReportMetric(1000*bare.Seconds()/many, "bare-ms/trial")
+		} else {
+			finish(p, many)
+			took = time.Since(started)
+			bare = bareLoop(s, "spec.yaml")
+		}
+		b.ReportMetric(took.Seconds()/bare.Seconds(), "time/bare")
+		b.ReportMetric(float64(finish(p, many).Maxrss)/float64(small.Maxrss), "memory/10k")
+		var bytes int64
+		for _, path := range s.stored("*") {
+			info, err := os.Stat(path)
+			s.must(err)
+			bytes += info.Size()
+		}
+		b.ReportMetric(float64(bytes)/1e6, "store-MB")
 		b.ReportMetric(float64(len(s.stored("*"))), "files")
 	}
 }

@@ -15,6 +15,7 @@ const (
 	batchSeconds = 2.0
 	// maxGrowth guards against sizing a batch by a few quick trials.
 	maxGrowth = 16
+	maxShrink = 16
 	maxWidth  = 256
 	showEvery = 500 * time.Millisecond
 )
@@ -48,7 +49,7 @@ type state struct {
 }
 
 func newState(run runner.Run, planned activities.LookedUp) *state {
-	run.Tools = planned.Tools
+	run.Tools, run.Disposable = planned.Tools, planned.Disposable
 	s := &state{Run: run, Waiting: planned.Work, Live: planned.Live, Sizes: [4]int{1, 1, 1, 1}, Cores: planned.Cores, Labels: planned.Labels}
 	for stage, trials := range planned.Work {
 		s.Stages[stage] = StageProgress{Total: trials.Count(), Cached: planned.Stages[stage].Cached}
@@ -120,6 +121,11 @@ func (s *state) take() (stage int, trials runner.Spans) {
 	// Towards the end, batches shrink so that all cores finish together.
 	progress := s.Stages[stage]
 	fairShare := (progress.Total-progress.Done)/s.width() + 1
+	if len(s.Run.Disposable) > 0 {
+		// Cheap trials stop short of batches that cost Temporal more than they balance.
+		// No history from before this rule has disposable schedules, so all replay.
+		fairShare = max(fairShare, s.Sizes[stage]/maxShrink)
+	}
 	trials, *queue = queue.Split(min(s.Sizes[stage], fairShare))
 	s.running[stage]++
 	return stage, trials

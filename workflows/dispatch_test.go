@@ -55,3 +55,18 @@ func TestEveryTrialIsDoneOnceInAnyOrderOfCompletion(t *testing.T) {
 		}
 	})
 }
+
+func TestTheLastBatchesOfCheapTrialsStayWorthSending(t *testing.T) {
+	planned := activities.LookedUp{Cores: 2}
+	planned.Work[schedule], planned.Disposable = runner.Spans{{0, 50_000}}, runner.Spans{{0, 1}}
+	var sizes []int
+	for s := newState(runner.Run{}, planned); !s.finished(); {
+		stage, trials := s.take()
+		sizes = append(sizes, trials.Count())
+		s.settle(stage, trials, activities.Computed{Done: trials.Count(), Evaluated: true, Seconds: float64(trials.Count()) / 2048})
+	}
+	// The first two feel their way, and the last takes what is left.
+	if smallest := slices.Min(sizes[2 : len(sizes)-1]); smallest != 4096/maxShrink {
+		t.Errorf("the batches had %v trials", sizes)
+	}
+}

@@ -61,6 +61,11 @@ func (w *work) ensure(ctx context.Context, trial config.Trial, kind study.Kind) 
 	if trial.Err != nil || trial.Last.Live != nil {
 		return nil // the export gives the trial its row
 	}
+	// A schedule that is scored right away has no reader left in this run.
+	w.session.Discard = nil
+	if kind == study.Evaluate && !trial.Last.KeepsDetail() && w.run.Disposable.contains(trial.Policy) {
+		w.session.Discard = w.view.PutReceipt
+	}
 	trial.Last.Walk(func(node *study.Node) bool {
 		if err != nil || node.Stage.Kind.Stored() && w.view.Has(node.KeyUnder(w.view)) {
 			return false

@@ -51,14 +51,28 @@ var (
 
 // One runner does all the runs, as a worker would, with all that it keeps in memory.
 func TestWhatAFreshRunComputedStandsDownstreamToo(t *testing.T) {
+	t.Run("stored schedules", func(t *testing.T) { testFreshRuns(t, false) })
+	t.Run("receipts", func(t *testing.T) { testFreshRuns(t, true) })
+}
+
+func testFreshRuns(t *testing.T, atOnce bool) {
 	b := newBench(t)
-	b.Studies = study.Registry{drift}
+	b.Studies, b.atOnce = study.Registry{drift}, atOnce
+	const (
+		all      = "[{1 0} {0 0} {1 0} {1 0}]"
+		schedule = "[{0 1} {0 0} {1 0} {1 0}]"
+		verdict  = "[{0 1} {0 0} {0 1} {1 0}]"
+		nothing  = "[{0 1} {0 0} {0 1} {0 1}]"
+	)
 	ids := map[int]string{}
 	run := func(offset int, fresh bool, wantSum, wantCounts string) {
 		t.Helper()
-		run := b.submit(fmt.Sprintf("study: drift\npolicies: [only]\nparams: {offset: %d}", offset))
+		run := b.submit(fmt.Sprintf("study: drift\ndetail: none\npolicies: [only]\nparams: {offset: %d}", offset))
 		run.Fresh, ids[offset] = fresh, run.Experiment
 		result, folder := b.finish(run)
+		if atOnce && wantCounts == verdict && result.Stages[position(study.Schedule)].Computed == 1 {
+			wantCounts = schedule // unless a stall made it slow, the schedule was not kept
+		}
 		if sum, counts := rows(folder, "trials", "sum"), fmt.Sprint(result.Stages); !slices.Equal(sum, []string{wantSum}) || counts != wantCounts {
 			t.Errorf("got %v from %s, want %s from %s", sum, counts, wantSum, wantCounts)
 		}
@@ -71,12 +85,6 @@ func TestWhatAFreshRunComputedStandsDownstreamToo(t *testing.T) {
 			t.Errorf("the result at offset %d is superseded: %v", offset, got)
 		}
 	}
-	const (
-		all      = "[{1 0} {0 0} {1 0} {1 0}]"
-		schedule = "[{0 1} {0 0} {1 0} {1 0}]"
-		verdict  = "[{0 1} {0 0} {0 1} {1 0}]"
-		nothing  = "[{0 1} {0 0} {0 1} {0 1}]"
-	)
 	installed.model, installed.policy = 100, 10
 	run(0, false, "110", all)
 	run(1, false, "111", verdict)

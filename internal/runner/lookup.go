@@ -41,6 +41,9 @@ type Backlog struct {
 	Live   Spans             `json:"live,omitempty"`
 	Stages Counts            `json:"stages"`
 	Tools  map[string]string `json:"tools,omitempty"`
+	// Disposable has the positions of the policies whose schedules need not be stored once
+	// scored: no two trials share one, and no program or solver has a part in them.
+	Disposable Spans `json:"disposable,omitempty"`
 
 	packs []string // of the stored stages that it counts on
 }
@@ -73,40 +76,57 @@ func (r *Runner) LookUp(ctx context.Context, run Run, attempt Attempt) (Backlog,
 
 // LookUpSpec is LookUp for a spec that need not have been submitted.
 func LookUpSpec(ctx context.Context, spec *config.Spec, view *store.View, tools study.Tools, threads int) (Backlog, error) {
-	b := backlogBuilder{view: view, computed: map[study.Key]bool{}, packs: map[string]bool{}}
+	b := backlogBuilder{view: view, seen: map[study.Key]sighting{}, packs: map[string]bool{}, mustStore: make([]bool, len(spec.Policies))}
 	for number, trial := range trialsInOrder(spec, tools, threads) {
 		if err := ctx.Err(); err != nil {
 			return Backlog{}, err
 		}
 		if trial.Err == nil {
-			b.addTrial(number, trial.Last)
+			b.addTrial(number, trial)
 		}
 	}
 	backlog := Backlog{Stages: b.counts, Live: b.live.spans, packs: slices.Sorted(maps.Keys(b.packs))}
 	for i, builder := range b.work {
 		backlog.Work[i] = builder.spans
 	}
+	var disposable spanBuilder
+	for policy, mustStore := range b.mustStore {
+		if !mustStore && len(disposable.spans) < maxSpans { // more would take in the gaps
+			disposable.add(policy)
+		}
+	}
+	backlog.Disposable = disposable.spans
 	return backlog, nil
 }
 
-type backlogBuilder struct {
-	view     *store.View
-	computed map[study.Key]bool // every stored stage seen, and whether it is to run
-	packs    map[string]bool
-	counts   Counts
-	live     spanBuilder
-	work     [len(study.StoredKinds)]spanBuilder
-	first    [len(study.StoredKinds)]bool
+// sighting is what is known of a stored stage that some trial has.
+type sighting struct {
+	toCompute bool
+	policy    int32 // of the first trial that needs it
 }
 
-func (b *backlogBuilder) addTrial(number int, last *study.Node) {
-	if last.Live != nil {
+type backlogBuilder struct {
+	view      *store.View
+	seen      map[study.Key]sighting
+	mustStore []bool // by policy
+	packs     map[string]bool
+	counts    Counts
+	live      spanBuilder
+	work      [len(study.StoredKinds)]spanBuilder
+	first     [len(study.StoredKinds)]bool
+}
+
+func (b *backlogBuilder) addTrial(number int, trial config.Trial) {
+	if trial.External {
+		b.mustStore[trial.Policy] = true
+	}
+	if trial.Last.Live != nil {
 		b.counts[position(study.Evaluate)].Computed++
 		b.live.add(number)
 		return
 	}
 	clear(b.first[:])
-	b.visit(last, true)
+	b.visit(trial.Last, trial.Policy, true)
 	if b.first[position(study.Schedule)] {
 		b.first[position(study.Evaluate)] = false
 	}
@@ -118,25 +138,29 @@ func (b *backlogBuilder) addTrial(number int, last *study.Node) {
 }
 
 func (b *backlogBuilder) stored(node *study.Node) bool {
-	from, stored := b.view.Provenance(node.KeyUnder(b.view))
-	if stored {
+	from, _ := b.view.Provenance(node.KeyUnder(b.view))
+	if from.Kept {
 		b.packs[from.Pack] = true
 	}
-	return stored
+	return from.Kept
 }
 
 // visit counts a stage as cached also when it is missing but nothing needs it.
-func (b *backlogBuilder) visit(node *study.Node, needed bool) {
+func (b *backlogBuilder) visit(node *study.Node, policy int, needed bool) {
 	if kind := position(node.Stage.Kind); kind >= 0 {
-		computed, seen := b.computed[node.Key]
-		needed = needed && !computed && !b.stored(node)
+		earlier, seen := b.seen[node.Key]
+		if needed && earlier.toCompute && node.Stage.Kind == study.Schedule {
+			b.mustStore[policy], b.mustStore[earlier.policy] = true, true
+		}
+		needed = needed && !earlier.toCompute && !b.stored(node)
 		if seen && !needed {
 			return
 		}
 		if seen {
 			b.counts[kind].Cached--
 		}
-		if b.computed[node.Key] = needed; needed {
+		b.seen[node.Key] = sighting{needed, int32(policy)}
+		if needed {
 			b.counts[kind].Computed++
 			b.first[kind] = true
 		} else {
@@ -144,6 +168,6 @@ func (b *backlogBuilder) visit(node *study.Node, needed bool) {
 		}
 	}
 	for _, need := range node.Needs {
-		b.visit(need, needed)
+		b.visit(need, policy, needed)
 	}
 }

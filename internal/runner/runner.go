@@ -41,6 +41,8 @@ type Run struct {
 	Fresh bool `json:"fresh,omitempty"`
 	// Tools holds what LookUp found on its worker, so that every worker builds the same keys.
 	Tools map[string]string `json:"tools,omitempty"`
+	// Disposable is the Backlog's.
+	Disposable Spans `json:"disposable,omitempty"`
 }
 
 // Attempt is the setting in which a piece of work runs. Its zero value will do.

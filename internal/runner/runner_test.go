@@ -33,6 +33,8 @@ type bench struct {
 	*testing.T
 	*Runner
 	runs int
+	// atOnce has schedules scored in the batch that computes them, as small trials are.
+	atOnce bool
 }
 
 func newBench(t *testing.T) *bench {
@@ -55,9 +57,12 @@ func (b *bench) submit(text string, edits ...func(*Experiment)) Run {
 // finish does what the workflow does, and returns the results folder.
 func (b *bench) finish(run Run) (Result, string) {
 	plan := must(b.LookUp(b.Context(), run, Attempt{}))
-	run.Tools = plan.Tools
+	run.Tools, run.Disposable = plan.Tools, plan.Disposable
 	plan.Work[3] = slices.Concat(plan.Work[2], plan.Work[3])
 	for i, kind := range study.StoredKinds {
+		if kind == study.Schedule && b.atOnce {
+			kind = study.Evaluate
+		}
 		must(b.Compute(b.Context(), run, Attempt{}, kind, plan.Work[i], func() bool { return false }))
 	}
 	if left := must(b.LookUp(b.Context(), run, Attempt{})); slices.ContainsFunc(left.Work[:], func(s Spans) bool { return s != nil }) {

@@ -15,6 +15,10 @@ func (s Spans) Count() int {
 	return count
 }
 
+func (s Spans) contains(number int) bool {
+	return slices.ContainsFunc(s, func(span [2]int) bool { return span[0] <= number && number < span[1] })
+}
+
 // Split returns the first n trials, and the rest.
 func (s Spans) Split(n int) (head, rest Spans) {
 	for i, span := range s {

@@ -24,6 +24,8 @@ type location struct {
 	damaged bool
 }
 
+func (at location) isReceipt() bool { return at.size == 0 }
+
 // index knows where each key's outputs are, over all the packs seen so far.
 type index struct {
 	refreshing sync.Mutex
@@ -80,14 +82,25 @@ type scope struct {
 }
 
 // find returns the output that stands under a key, and its pack: of the highest
-// revision's outputs, the oldest that the run may use. If there is none, the pack
-// is nil and the location has only the revision.
+// revision's outputs, the oldest that the run may use. Failing that, it returns a
+// receipt, the run's own if it has one. If there is none, the pack is nil and the
+// location has only the revision.
 func (x *index) find(key Key, within scope) (best location, in *pack) {
 	x.mu.RLock()
 	defer x.mu.RUnlock()
 	first, present := x.first[key]
 	if !present {
 		return location{}, nil
+	}
+	precedes := func(at location, p *pack) bool {
+		own, bestOwn := p.origin.Run == within.run, in.origin.Run == within.run
+		switch {
+		case at.isReceipt() != best.isReceipt():
+			return best.isReceipt()
+		case at.isReceipt() && own != bestOwn:
+			return own
+		}
+		return p.name < in.name
 	}
 	consider := func(at location) {
 		p := x.packs[at.pack]
@@ -98,7 +111,7 @@ func (x *index) find(key Key, within scope) (best location, in *pack) {
 		if at.revision > best.revision {
 			best, in = location{revision: at.revision}, nil
 		}
-		if at.revision == best.revision && !at.damaged && (own || at.reusable) && (in == nil || p.name < in.name) {
+		if at.revision == best.revision && !at.damaged && (own || at.reusable) && (in == nil || precedes(at, p)) {
 			best, in = at, p
 		}
 	}

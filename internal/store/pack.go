@@ -32,6 +32,7 @@ type contents struct {
 	Revisions []uint32
 }
 
+// An entry of size 0 is a receipt: it has the checksum of an output that was not kept.
 type entry struct {
 	Key      Key
 	Size     int64

@@ -57,7 +57,7 @@ func (v *View) Prefetch(keys []Key) {
 	var kept, missing []*window
 	for _, key := range keys {
 		at, in := v.store.index.find(key, v.scope)
-		if in == nil || at.size >= readAhead {
+		if in == nil || at.isReceipt() || at.size >= readAhead {
 			continue
 		}
 		willHold := func(w *window) bool {

@@ -22,8 +22,9 @@ func (v *View) revisionFor(e entry) uint32 {
 		return own.revision
 	}
 	standing, in := v.store.index.find(e.Key, scope{run: v.scope.run, horizon: v.scope.horizon})
+	sizesAgree := standing.size == e.Size || standing.isReceipt() || e.Size == 0
 	switch {
-	case in != nil && standing.checksum == e.Checksum && standing.size == e.Size:
+	case in != nil && standing.checksum == e.Checksum && sizesAgree:
 		return standing.revision
 	case in == nil && (!e.Reusable || !v.shared):
 		return standing.revision

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -59,4 +60,33 @@ func TestNeitherASweepNorDamageBringsAnOldOutputBack(t *testing.T) {
 	if outputs := got(view(t, folder, "four", false), "a"); outputs != "" {
 		t.Errorf("after damage, got %q", outputs)
 	}
+}
+
+func TestAReceiptIsNoOutputButShowsAChange(t *testing.T) {
+	folder, key := t.TempDir(), Key{'a'}
+	receipt := func(run string, fresh bool, output string) {
+		v := view(t, folder, run, fresh)
+		must(0, v.PutReceipt(key, []byte(output), 1))
+		must(0, v.Flush())
+	}
+	want := func(run, state string) {
+		t.Helper()
+		v := view(t, folder, run, false)
+		from, _ := v.Provenance(key)
+		_, revised := v.Revised(key)
+		if found := fmt.Sprintf("%q of %s, kept %v, revised %v", got(v, "a"), from.Run, v.Has(key), revised); found != state {
+			t.Errorf("run %s sees %s, want %s", run, found, state)
+		}
+	}
+	receipt("one", false, "a1")
+	receipt("two", false, "a1")
+	want("two", `"" of two, kept false, revised false`)
+	want("other", `"" of one, kept false, revised false`)
+	put(t, view(t, folder, "whole", true), true, "a1")
+	receipt("same", true, "a1")
+	want("two", `"a1" of whole, kept true, revised false`)
+	receipt("changed", true, "a2")
+	want("other", `"" of changed, kept false, revised true`)
+	put(t, view(t, folder, "later", false), true, "a2")
+	want("other", `"a2" of later, kept true, revised true`)
 }

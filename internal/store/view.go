@@ -66,26 +66,28 @@ type Provenance struct {
 	Origin
 	Pack    string // empty until it is flushed
 	Seconds float64
+	// Kept is false if there is only a receipt.
+	Kept bool
 }
 
-// Provenance reports whether there is an output, and its provenance.
+// Provenance reports whether there is an output or a receipt for one, and its provenance.
 func (v *View) Provenance(key Key) (Provenance, bool) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if o, ok := v.pending[key]; ok {
-		return Provenance{v.origin, "", float64(o.Seconds)}, true
+		return Provenance{v.origin, "", float64(o.Seconds), o.Size > 0}, true
 	}
 	at, in := v.store.index.find(key, v.scope)
 	if in == nil {
 		return Provenance{}, false
 	}
-	return Provenance{in.origin, in.name, float64(at.seconds)}, true
+	return Provenance{in.origin, in.name, float64(at.seconds), !at.isReceipt()}, true
 }
 
 // Has reports whether there is an output, without checking it for damage.
 func (v *View) Has(key Key) bool {
-	_, ok := v.Provenance(key)
-	return ok
+	from, _ := v.Provenance(key)
+	return from.Kept
 }
 
 // Get returns an output, or nil if it is absent or damaged.
@@ -97,7 +99,7 @@ func (v *View) Get(key Key) ([]byte, error) {
 	}
 	for {
 		at, in := v.store.index.find(key, v.scope)
-		if in == nil {
+		if in == nil || at.isReceipt() {
 			return nil, nil
 		}
 		data, err := v.read(in, at)
@@ -111,12 +113,21 @@ func (v *View) Get(key Key) ([]byte, error) {
 	}
 }
 
-// Put adds an output, which it keeps, to the next pack.
+// Put adds an output, which it keeps and which is never empty, to the next pack.
 func (v *View) Put(key Key, data []byte, seconds float64, reusable bool) error {
-	e := entry{key, int64(len(data)), checksum(data), float32(seconds), reusable}
+	return v.enqueue(entry{key, int64(len(data)), checksum(data), float32(seconds), reusable}, data)
+}
+
+// PutReceipt records that an output was computed, and keeps only its checksum. That is
+// enough for the timings, and for a fresh run to tell whether the output has changed.
+func (v *View) PutReceipt(key Key, data []byte, seconds float64) error {
+	return v.enqueue(entry{Key: key, Checksum: checksum(data), Seconds: float32(seconds), Reusable: true}, nil)
+}
+
+func (v *View) enqueue(e entry, data []byte) error {
 	o := output{e, v.revisionFor(e), data}
 	v.mu.Lock()
-	v.queue, v.queueSize, v.pending[key] = append(v.queue, o), v.queueSize+o.Size, o
+	v.queue, v.queueSize, v.pending[e.Key] = append(v.queue, o), v.queueSize+o.Size, o
 	size := v.queueSize
 	v.mu.Unlock()
 	switch {

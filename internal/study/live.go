@@ -53,7 +53,7 @@ func (n *Node) LiveOutput(state []byte, failure string) []byte {
 	}
 	verdict, err := n.Live.Judge(state, n.detail)
 	if err == nil {
-		data, _ := n.Stage.encode(verdict)
+		data, _ := n.Stage.encode(nil, verdict)
 		return data
 	}
 	if rejection := AsFailure(err); rejection != nil {

@@ -6,8 +6,13 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"slices"
 	"time"
 )
+
+// quickSeconds is the longest that a schedule may take and still be discarded. Past it,
+// storing a schedule costs well under 1% of computing it.
+const quickSeconds = 0.02
 
 // Store keeps the outputs of stages. What is damaged counts as absent.
 type Store interface {
@@ -25,9 +30,12 @@ type Session struct {
 	Memo      *Memo
 	Store     Store
 	Revisions Revisions // of the Store
-	Threads   func() int
-	Progress  func(done, total int)
-	Note      func(string)
+	// Discard, if set, is given the bytes of each quick schedule in place of Store.Put,
+	// and must not keep them.
+	Discard  func(key Key, data []byte, seconds float64) error
+	Threads  func() int
+	Progress func(done, total int)
+	Note     func(string)
 	// Start runs a policy's program; it is nil where programs are not allowed.
 	Start func(context.Context, *Program) (Conversation, error)
 	Log   *slog.Logger
@@ -87,26 +95,35 @@ func (s *Session) load(ctx context.Context, node *Node) (any, error) {
 	return node.Decode(data)
 }
 
-// produce computes and stores an output. It returns its bytes, and also the output
-// itself if those would decode to the same.
+// produce computes and stores an output. It returns the output itself if its bytes would
+// decode to the same, and the bytes unless it has that and stored only a receipt.
 func (s *Session) produce(ctx context.Context, node *Node) (data []byte, same any, err error) {
 	output, seconds, err := s.compute(ctx, node)
-	failure := AsFailure(err)
-	switch {
-	case failure != nil:
+	key := node.KeyUnder(s.Revisions)
+	if failure := AsFailure(err); failure != nil {
 		data = failure.encode()
-	case err != nil:
+		return data, nil, s.Store.Put(key, data, seconds, failure.Status == StatusInfeasible)
+	} else if err != nil {
 		return nil, nil, err
-	default:
-		if verdict, ok := output.(Verdict); ok && !node.detail {
-			output = Verdict{Metrics: verdict.Metrics}
-		}
-		var exact bool
-		if data, exact = node.Stage.encode(output); exact {
-			same = output
-		}
 	}
-	return data, same, s.Store.Put(node.KeyUnder(s.Revisions), data, seconds, failure == nil || failure.Status == StatusInfeasible)
+	if verdict, ok := output.(Verdict); ok && !node.detail {
+		output = Verdict{Metrics: verdict.Metrics}
+	}
+	scratch := pads.Get().(*pad)
+	defer pads.Put(scratch)
+	var exact bool
+	scratch.data, exact = node.Stage.encode(scratch.data[:0], output)
+	if exact {
+		same = output
+	}
+	discard := s.Discard != nil && node.Stage.Kind == Schedule && seconds < quickSeconds
+	if !discard || !exact {
+		data = slices.Clone(scratch.data)
+	}
+	if discard {
+		return data, same, s.Discard(key, scratch.data, seconds)
+	}
+	return data, same, s.Store.Put(key, data, seconds, true)
 }
 
 func (s *Session) compute(ctx context.Context, node *Node) (output any, seconds float64, err error) {

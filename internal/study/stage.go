@@ -2,7 +2,6 @@ package study
 
 import (
 	"reflect"
-	"slices"
 	"strconv"
 	"sync"
 
@@ -39,7 +38,7 @@ type StageInfo struct {
 	Name    string
 	Version int
 
-	encode func(any) (data []byte, exact bool)
+	encode func(buffer []byte, output any) (data []byte, exact bool)
 	decode func([]byte) (any, error)
 }
 
@@ -58,12 +57,9 @@ type Stage[A, T any] struct {
 // hold a temporary path or a time.
 func NewStage[A, T any](kind Kind, name string, version int, run func(*Env, A) (T, error)) *Stage[A, T] {
 	info := StageInfo{Kind: kind, Name: name, Version: version}
-	info.encode = func(output any) (_ []byte, exact bool) {
+	info.encode = func(buffer []byte, output any) (_ []byte, exact bool) {
 		typed := output.(T)
-		pad := pads.Get().(*pad)
-		defer pads.Put(pad)
-		pad.data, exact = codec.AppendExact(append(pad.data[:0], tagOK), &typed)
-		return slices.Clone(pad.data), exact
+		return codec.AppendExact(append(buffer, tagOK), &typed)
 	}
 	info.decode = func(data []byte) (any, error) {
 		var typed T
@@ -111,6 +107,9 @@ type Node struct {
 	terms    func() Terms
 	foreseen *Ref[bool]
 }
+
+// KeepsDetail reports whether a trial's last node keeps its detail tables.
+func (n *Node) KeepsDetail() bool { return n.detail }
 
 // Walk visits a node, and then what it needs if visit returns true.
 func (n *Node) Walk(visit func(*Node) bool) {
