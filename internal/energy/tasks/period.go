@@ -26,6 +26,15 @@ func (p Period) String() string { return Clock(p.Start) + " to " + Clock(p.End) 
 // Clock writes a time for a message, in its own zone.
 func Clock(t time.Time) string { return t.Format("2006-01-02 15:04 MST") }
 
+// InWords writes a length of time for a message.
+func InWords(d time.Duration) string {
+	const day = 24 * time.Hour
+	if d >= 2*day {
+		return fmt.Sprintf("%d days and %d hours", d/day, d%day/time.Hour)
+	}
+	return param.FormatDuration(d.Round(time.Second))
+}
+
 // Dates are the parameters that choose a period. Studies embed them inline.
 type Dates struct {
 	Start *Start `param:"start" unset:"the series' last whole days" doc:"first day of the period, as 2025-06-01, in the input's timezone"`
@@ -83,7 +92,8 @@ type Start string
 
 // UnmarshalText accepts a date, or a date and a time.
 func (s *Start) UnmarshalText(text []byte) error {
-	if *s = Start(text); s.In(time.UTC).IsZero() {
+	*s = Start(text)
+	if s.In(time.UTC).IsZero() {
 		return fmt.Errorf("%q is not a date such as 2025-06-01, or a time such as 2025-06-01T06:00", text)
 	}
 	return nil
