@@ -41,7 +41,7 @@ func (d *departure) advance(past []float64) {
 const clockFeatures = 3
 
 // window returns the steps from one up to another, less the nights, under the profiles in hand.
-func (d *departure) window(values []float64, from, to int) (w deepar.Window) {
+func (d *departure) window(values []float64, weather *outlook, from, to int) (w deepar.Window) {
 	profile := d.own.current
 	for i := max(0, from); i < to; i++ {
 		if profile.night(i) {
@@ -56,6 +56,7 @@ func (d *departure) window(values []float64, from, to int) (w deepar.Window) {
 			}
 			w.Features = append(w.Features, float32(score))
 		}
+		w.Features = weather.appendWeather(w.Features, i)
 	}
 	return w
 }
@@ -65,7 +66,8 @@ func (d *departure) teach(c *course) {
 	c.lags = []int{1, 2}
 	c.eachDay(len(training), d.season(), func(from, to int, held bool) {
 		d.advance(training[:from])
-		w, today := d.window(training, from-d.context, from), d.window(training, from, to)
+		weather := d.outlook(from, to-from)
+		w, today := d.window(training, weather, from-d.context, from), d.window(training, weather, from, to)
 		if !slices.ContainsFunc(today.Target, isObserved) {
 			return
 		}
@@ -99,7 +101,8 @@ func (d *departure) forecaster(s *sampler) Forecaster {
 	var record extremes
 	return func(past []float64, steps int) ([]Distribution, error) {
 		d.advance(past)
-		draws, err := d.drawScores(s, past, steps)
+		weather := d.outlook(len(past), steps)
+		draws, err := d.drawScores(s, past, weather, steps)
 		if err != nil {
 			return nil, err
 		}
@@ -112,7 +115,11 @@ func (d *departure) forecaster(s *sampler) Forecaster {
 				ahead[k] = week
 				continue
 			}
-			trust, ladder := trustAt(float64(now+k-news)*d.Step.Hours(), s.trust), profile.ladder(now+k)
+			lasting := s.trust
+			if weather.blind(k) {
+				lasting = min(lasting, blindTrust)
+			}
+			trust, ladder := trustAt(float64(now+k-news)*d.Step.Hours(), lasting), profile.ladder(now+k)
 			values := pooled(draws[0], trust)
 			for i, score := range values {
 				values[i] = ladder.Value(score)
@@ -127,13 +134,13 @@ func (d *departure) forecaster(s *sampler) Forecaster {
 }
 
 // drawScores returns the draws of each step ahead that is not night; they are empty with no network.
-func (d *departure) drawScores(s *sampler, past []float64, steps int) ([][]float64, error) {
+func (d *departure) drawScores(s *sampler, past []float64, weather *outlook, steps int) ([][]float64, error) {
 	now := len(past)
-	future := d.window(nil, now, now+steps)
+	future := d.window(nil, weather, now, now+steps)
 	if s.network == nil || len(future.Target) == 0 {
 		return make([][]float64, len(future.Target)), nil
 	}
-	return s.draw(deepar.Request{Context: d.window(past, now-d.context, now), Horizon: len(future.Target), Features: future.Features}, d.Time(now))
+	return s.draw(deepar.Request{Context: d.window(past, weather, now-d.context, now), Horizon: len(future.Target), Features: future.Features}, d.Time(now))
 }
 
 // lastNews returns the end of the last step that had a score, looking back a day at most.

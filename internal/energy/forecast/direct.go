@@ -51,6 +51,13 @@ func (d *direct) extend(past []float64) {
 func (d *direct) window(origin, to int) deepar.Window {
 	from, width := max(0, origin-d.Steps(d.recipe.Context)), len(d.features)/len(d.values)
 	w := deepar.Window{Past: d.values[:from], Target: d.values[from:to], Features: d.features[from*width : to*width], Scale: d.usual}
+	if d.archive != nil {
+		weather := d.outlook(origin, to-origin)
+		w.Features = nil
+		for i := from; i < to; i++ {
+			w.Features = weather.appendWeather(append(w.Features, d.features[i*width:][:width]...), i)
+		}
+	}
 	if size := meanSize(d.values[from:origin]); size > 0 {
 		w.Scale = max(size, minScale*d.usual)
 	}
@@ -60,7 +67,7 @@ func (d *direct) window(origin, to int) deepar.Window {
 func (d *direct) teach(c *course) {
 	season, length, horizon := d.season(), len(d.values), d.Steps(d.recipe.Horizon)
 	c.lags = slices.Compact(slices.Sorted(slices.Values([]int{1, 2, max(1, season-1), season, season + 1, 2 * season})))
-	c.features = len(d.features) / length
+	c.features = len(d.features)/length + len(d.weatherSpread)
 	weights := slices.Repeat([]float32{1}, length)
 	c.eachDay(length, season, func(from, to int, held bool) {
 		var origins []int
@@ -95,8 +102,9 @@ func (d *direct) forecaster(s *sampler) Forecaster {
 		d.extend(past)
 		now := len(past)
 		request := deepar.Request{Context: d.window(now, now), Horizon: steps}
+		weather := d.outlook(now, steps)
 		for i := now; i < now+steps; i++ {
-			request.Features = d.appendTo(request.Features, i)
+			request.Features = weather.appendWeather(d.appendTo(request.Features, i), i)
 			// Ours, when it draws counts, still knows that the nights are dark.
 			forced := math.NaN()
 			if !d.recipe.Paper && slices.Equal(sameTime(past, i, d.season(), envelopeDays).Knots, []float64{0}) {

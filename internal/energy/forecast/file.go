@@ -38,7 +38,39 @@ func fileColumns() []datasets.Column {
 	for i := range 9 {
 		columns = append(columns, datasets.Column{Name: decileName(i), Synonyms: []string{fmt.Sprintf("p%d0", i+1)}, Type: datasets.Number})
 	}
+	for _, percent := range tailPercents {
+		columns = append(columns, datasets.Column{Name: tailName(percent), Type: datasets.Number})
+	}
 	return columns
+}
+
+var tailPercents = [...]int{1, 5, 95, 99}
+
+func tailName(percent int) string { return fmt.Sprintf("q%02d", percent) }
+
+// readTails gives a distribution a knot for every 1%, if its row has any of the tails' columns.
+// They cannot pass the deciles beside them.
+func readTails(d *Distribution, table *datasets.Table, row int) {
+	if !slices.ContainsFunc(tailPercents[:], func(percent int) bool { return !table.Missing(tailName(percent), row) }) {
+		return
+	}
+	k := make([]float64, 101)
+	for percent := range k {
+		k[percent] = d.Quantile(float64(percent) / 100)
+	}
+	// Each stretch runs outwards from a knot that is settled, and the last goes on to the end.
+	for _, stretch := range [...]struct{ from, to, by int }{{10, 5, -1}, {5, 1, -1}, {90, 95, 1}, {95, 99, 1}} {
+		value := table.NumberOr(tailName(stretch.to), row, k[stretch.to])
+		slope := max(0, (value-k[stretch.from])/float64(stretch.to-stretch.from))
+		for i := stretch.from + stretch.by; i >= 0 && i < len(k); i += stretch.by {
+			k[i] = k[stretch.from] + slope*float64(i-stretch.from)
+			if value >= 0 {
+				k[i] = max(k[i], 0)
+			}
+		}
+	}
+	slices.Sort(k)
+	d.Knots = k
 }
 
 // ReadFile reads a forecast. Stamps that state no zone are in the given one.
@@ -66,6 +98,7 @@ func ReadFile(ctx context.Context, file param.File, zone string, note func(strin
 			slices.Sort(r.Knots[1 : len(r.Knots)-1])
 		}
 		extendTails(&r.Distribution)
+		readTails(&r.Distribution, table, row)
 		if f.series[name] == nil {
 			f.series[name] = map[time.Time][]fileRow{}
 		}

@@ -34,6 +34,9 @@ func TestTheFutureChangesNoForecast(t *testing.T) {
 func TestAForecastDoesNotDependOnEarlierOrigins(t *testing.T) {
 	target := lastOf(sunny(12, time.Hour), time.Hour, 3)
 	for name, model := range models {
+		if name == "ensemble" {
+			continue // it learns from its own forecasts
+		}
 		often, seldom := roll(t, target, model(t, target), 6*time.Hour, day), roll(t, target, model(t, target), 60*time.Hour, day)
 		if !reflect.DeepEqual(often[10], seldom[1]) {
 			t.Errorf("%s: the refresh changes the forecast at one origin", name)

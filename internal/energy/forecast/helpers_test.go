@@ -112,11 +112,26 @@ func trained(r Recipe) maker {
 	return func(tb testing.TB, t Target) Forecaster { return forecaster(tb, train(tb, r, t), t) }
 }
 
+func smallEnsemble(stride, horizon time.Duration) EnsembleRecipe {
+	return EnsembleRecipe{DeepAR: small(false, 30), Stride: stride, Horizon: horizon}
+}
+
+func blended(stride, horizon, refit time.Duration) maker {
+	return func(tb testing.TB, t Target) Forecaster {
+		fits, err := Refit(&host{}, TrainEnsemble, smallEnsemble(stride, horizon), []Target{t}, refit)
+		if err != nil {
+			tb.Fatal(err)
+		}
+		return EnsembleForecaster(fits, 0, t, 20, func() int { return 1 })
+	}
+}
+
 // models are all those that may not see the future.
 var models = map[string]maker{
 	"seasonal-naive": func(_ testing.TB, t Target) Forecaster { return SeasonalNaive(t) },
 	"empirical":      func(_ testing.TB, t Target) Forecaster { return Empirical(t) },
 	"deepar":         trained(small(false, 0)),
+	"ensemble":       blended(day, day, 0),
 	"deepar-paper":   trained(small(true, 30)),
 }
 

@@ -2,7 +2,8 @@
 //
 // A [Target] is a series with the time at which its training period ends. [Train] fits a
 // network to what precedes that time, and [Roll] steps a [Forecaster] through a list of
-// origins, showing it only the values before each. [Score] compares the result with the truth.
+// origins, showing it only the values before each, and the [Weather] published by then.
+// [TrainEnsemble] fits several models and their blend. [Score] compares the result with the truth.
 //
 // A day is always 24 hours: the sun does not follow the clock changes of a time zone.
 package forecast
@@ -29,6 +30,8 @@ type Target struct {
 	Until time.Time
 	// Withheld is how much of the training period's end a network may not learn from.
 	Withheld time.Duration
+	// Weather is nil if none was given.
+	Weather *Weather
 }
 
 // Steps returns the number of steps that it takes to cover a duration.
@@ -65,6 +68,13 @@ func (t Target) Origins(refresh time.Duration) []time.Time {
 // Training returns the values of the training period.
 func (t Target) Training() []float64 { return head(t.Values, max(0, t.Index(t.Split))) }
 
+// learnt returns what may be learnt from: the target less its windows and what is withheld.
+func (t Target) learnt() Target {
+	t.Split = t.Split.Add(-t.Withheld)
+	t.Values, t.Until = t.Training(), t.Split
+	return t
+}
+
 // CheckPast reports a training period that is too short to say anything of a day.
 func (t Target) CheckPast() error {
 	switch training := t.Training(); {
@@ -87,7 +97,7 @@ func (t Target) Recent(history time.Duration) Target {
 		s.Start, s.Values = s.Time(first), s.Values[min(first, len(s.Values)):]
 		return s
 	}
-	recent := Target{Series: from(t.Series), Split: t.Split, Until: t.Until, Withheld: t.Withheld}
+	recent := Target{Series: from(t.Series), Split: t.Split, Until: t.Until, Withheld: t.Withheld, Weather: t.Weather}
 	for _, covariate := range t.Covariates {
 		recent.Covariates = append(recent.Covariates, from(covariate))
 	}

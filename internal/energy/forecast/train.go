@@ -24,14 +24,14 @@ type Host interface {
 }
 
 // stopping is a rule of early stopping, in batches: how often the held-out days are scored,
-// how long to wait for a better score, and the most to train.
-type stopping struct{ every, patience, most int }
+// how long to wait for a better score, and the most to train, on the last so many days of a series.
+type stopping struct{ every, patience, most, days int }
 
 func (r Recipe) stopping() stopping {
 	if !r.learnsDeparture() {
-		return stopping{every: 50, patience: 400, most: 2500}
+		return stopping{every: 50, patience: 400, most: 2500, days: maxDays}
 	}
-	return stopping{every: 25, patience: 150, most: 800}
+	return stopping{every: 25, patience: 150, most: 800, days: maxDays}
 }
 
 // minGain is the least fall of the held-out loss that counts as better.
@@ -51,18 +51,22 @@ type progress struct {
 // out every fifth day, and keeps the weights that did best on those. The result has the same
 // bits whatever the threads, and wherever the training was resumed.
 func Train(host Host, recipe Recipe, targets []Target) (Model, error) {
+	return trainBy(host, recipe, recipe.stopping(), targets)
+}
+
+func trainBy(host Host, recipe Recipe, rule stopping, targets []Target) (Model, error) {
 	if err := recipe.Check(targets); err != nil {
 		return Model{}, err
 	}
 	targets = learnable(targets)
 	model := Model{Recipe: recipe, Weekly: showsWeeks(targets)}
-	c, err := newCourse(host.Context(), model, targets, recipe.Batches == nil)
+	c, err := newCourse(host.Context(), model, targets, rule.days, recipe.Batches == nil)
 	if err != nil || len(c.lessons) == 0 {
 		return model, err
 	}
 	p, err := begin(host, recipe.config(c.lags, c.features))
 	if err == nil {
-		err = p.run(host, recipe, c)
+		err = p.run(host, recipe, rule, c)
 	}
 	if errors.Is(err, deepar.ErrNotFinite) || err == nil && p.diverged() {
 		return Model{}, fmt.Errorf("the training diverged after %d batches: try a learning_rate below %g", len(p.Curve), recipe.LearningRate)
@@ -83,12 +87,11 @@ func Train(host Host, recipe Recipe, targets []Target) (Model, error) {
 	return model, err
 }
 
-// learnable returns what may be learnt from: the targets less their windows and what is withheld.
+// learnable returns those of the learnt targets that have a day.
 func learnable(targets []Target) []Target {
 	var kept []Target
 	for _, t := range targets {
-		t.Split = t.Split.Add(-t.Withheld)
-		if t.Values = t.Training(); len(t.Values) >= t.season() {
+		if t = t.learnt(); len(t.Values) >= t.season() {
 			kept = append(kept, t)
 		}
 	}
@@ -96,8 +99,8 @@ func learnable(targets []Target) []Target {
 }
 
 // newCourse holds days out if it is asked to, and if that leaves any to learn from.
-func newCourse(ctx context.Context, m Model, targets []Target, holdOut bool) (*course, error) {
-	c := &course{holdOut: holdOut, days: max(minDays, maxDays/max(1, len(targets)))}
+func newCourse(ctx context.Context, m Model, targets []Target, days int, holdOut bool) (*course, error) {
+	c := &course{holdOut: holdOut, days: min(days, max(minDays, maxDays/max(1, len(targets))))}
 	for _, t := range targets {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -107,7 +110,7 @@ func newCourse(ctx context.Context, m Model, targets []Target, holdOut bool) (*c
 		}
 	}
 	if len(c.lessons) == 0 && len(c.heldOut) > 0 {
-		return newCourse(ctx, m, targets, false)
+		return newCourse(ctx, m, targets, days, false)
 	}
 	c.thin()
 	return c, nil
@@ -123,8 +126,7 @@ func begin(host Host, config deepar.Config) (*progress, error) {
 	return &progress{Trainer: trainer}, err
 }
 
-func (p *progress) run(host Host, recipe Recipe, c *course) error {
-	rule := recipe.stopping()
+func (p *progress) run(host Host, recipe Recipe, rule stopping, c *course) error {
 	switch {
 	case recipe.Batches != nil:
 		rule.most = *recipe.Batches

@@ -51,7 +51,7 @@ func TestEarlyStoppingKeepsTheBestWeights(t *testing.T) {
 	if err := network.UnmarshalBinary(m.Weights); err != nil {
 		t.Fatal(err)
 	}
-	c, err := newCourse(t.Context(), m, learnable(targets), true)
+	c, err := newCourse(t.Context(), m, learnable(targets), maxDays, true)
 	if err != nil {
 		t.Fatal(err)
 	}

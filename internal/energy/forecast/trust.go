@@ -15,6 +15,9 @@ import (
 // last news to a lasting level.
 const trustHours = 3
 
+// blindTrust is the most that lasts where a network that learnt from weather is given none.
+const blindTrust = 0.4
+
 func trustAt(hours, lasting float64) float64 {
 	return lasting + (1-lasting)*math.Exp(-hours/trustHours)
 }
@@ -29,7 +32,7 @@ func priorTrust(targets []Target) float64 {
 	}
 	for _, t := range targets {
 		switch {
-		case len(t.Covariates) > 0:
+		case len(t.Covariates) > 0 || t.Weather != nil:
 			sum += 0.8
 		case hasNights(t.Training(), t.season()):
 			sum += 0.4 * days / (days + 20)
@@ -79,12 +82,13 @@ func fitTrust(network *deepar.Model, heldOut []deepar.Window, prior float64, see
 	return min(max((mz+pull*prior)/(mm+pull), 0), 1), nil
 }
 
-// knotScores are the normal scores of the knots, with the ends drawn in to 0.5% and 99.5%.
-var knotScores = func() (scores [knots]float64) {
+// knotLevels are those of the knots, with the ends drawn in to 0.5% and 99.5%, and knotScores their normal scores.
+var knotLevels, knotScores = func() (levels, scores [knots]float64) {
 	for i := range scores {
-		scores[i] = distuv.UnitNormal.Quantile(min(max(float64(i)/(knots-1), 0.005), 0.995))
+		levels[i] = min(max(float64(i)/(knots-1), 0.005), 0.995)
+		scores[i] = distuv.UnitNormal.Quantile(levels[i])
 	}
-	return scores
+	return levels, scores
 }()
 
 // pooled returns the knots of a·z + √(1-a²)·e, where z is the network's score, e is the

@@ -36,11 +36,13 @@ type Request struct {
 	Params  Params
 	Seed    int64
 	Role    Role
+	// Weather is the zero Ref if there is none.
+	Weather study.Ref[*forecast.WeatherTable]
 }
 
 // Role tells a series from the others that its study forecasts. It may be left zero if there are none.
 type Role struct {
-	// Name is that of its input, by which a forecast file may call it.
+	// Name is that of its input, by which a forecast file or a weather table may call it.
 	Name string
 	// Beside is another series whose forecast is read from the same file, if there is one.
 	Beside study.Ref[datasets.Series]
@@ -49,8 +51,10 @@ type Role struct {
 // Refs stands for the outputs of the stages. It can be an argument of a stage.
 type Refs struct {
 	Targets study.Ref[[]forecast.Target]
-	// Model is the zero Ref for a model that does not train.
-	Model study.Ref[forecast.Model]
+	// A model that trains has one of these: DeepAR trained once, DeepAR with refits, or the ensemble.
+	Model    study.Ref[forecast.Model]
+	Refits   study.Ref[forecast.Fits[forecast.Model]]
+	Ensemble study.Ref[forecast.Fits[forecast.Ensemble]]
 	// Forecasts has the forecasts of each target.
 	Forecasts study.Ref[[]forecast.Rolling]
 }
@@ -61,7 +65,7 @@ func (r Refs) Rolling(env *study.Env) forecast.Rolling { return r.Forecasts.Get(
 // Plan builds the stages of a Request. Its error is a mistake in the spec.
 func Plan(r Request) (Refs, error) {
 	args := targetArgs{r.Series, r.Period, r.Params.Settings.History}
-	return Job{targetStage.Of(args), r.Refresh, r.Params, r.Seed, r.Role}.Plan()
+	return Job{targetStage.Of(args), r.Refresh, r.Params, r.Seed, r.Role, r.Weather}.Plan()
 }
 
 // Job is a Request for any number of targets.
@@ -71,6 +75,7 @@ type Job struct {
 	Params  Params
 	Seed    int64
 	Role    Role
+	Weather study.Ref[*forecast.WeatherTable]
 }
 
 // Plan builds the stages of a Job. Its error is a mistake in the spec.
@@ -81,7 +86,7 @@ func (j Job) Plan() (Refs, error) {
 	if j.Params.IsOracle() {
 		return oracle(j)
 	}
-	return Models.Named(j.Params.Model)(j)
+	return Models.Named(j.Params.OrDefault(j.Weather.Given()).Model)(j)
 }
 
 type targetArgs struct {

@@ -24,7 +24,7 @@ func request(model string) Request {
 	series := datasets.Series{Name: "count", Start: epoch, Step: 12 * time.Hour, Values: []float64{0, 1, 2, 3, 4, 5, 6, 7, 8, 9}}
 	params := param.Defaults[Params]()
 	params.Model, params.Settings.Network.Hidden = model, 4
-	return Request{given(series), given(Period{epoch.Add(3 * day), epoch.Add(5 * day)}), day, params, 1, Role{}}
+	return Request{Series: given(series), Period: given(Period{epoch.Add(3 * day), epoch.Add(5 * day)}), Refresh: day, Params: params, Seed: 1}
 }
 
 // run returns a request's forecasts and the keys of its stored stages.

@@ -12,14 +12,16 @@ import (
 )
 
 const (
-	fileModel   = "file"
-	oracleModel = "oracle"
+	ensembleModel = "ensemble"
+	fileModel     = "file"
+	oracleModel   = "oracle"
 )
 
 // Models are the models that a user can choose among, but for the oracle.
 var Models = study.Policies[func(Job) (Refs, error)]{
 	{Name: "deepar", Summary: "DeepAR on the departure from each time of day's recent distribution", Use: network(false)},
 	{Name: "deepar-paper", Summary: "DeepAR on the series itself, as in the paper", Use: network(true)},
+	{Name: ensembleModel, Summary: "DeepAR, ridge regressions and quantile networks, weighted by their record; the one for weather", Use: ensemble},
 	{Name: "seasonal-naive", Summary: "the day before", Use: baseline("seasonal-naive", forecast.SeasonalNaive, true)},
 	{Name: "empirical", Summary: "each time of day's quantiles over the last seven days", Use: baseline("empirical", forecast.Empirical, true)},
 	{Name: fileModel, Summary: "a forecast made elsewhere, from params.file", Use: fromFile},
@@ -69,7 +71,7 @@ var checkStage = study.NewStage(study.Prepare, "forecast.check", 1, func(env *st
 	return targets, nil
 })
 
-func (a rollArgs) roll(env *study.Env, forecaster func(forecast.Target) (forecast.Forecaster, error)) ([]forecast.Rolling, error) {
+func (a rollArgs) roll(env *study.Env, forecaster func(place int, t forecast.Target) (forecast.Forecaster, error)) ([]forecast.Rolling, error) {
 	targets := a.Targets.Get(env)
 	var done, total int
 	for _, t := range targets {
@@ -77,7 +79,7 @@ func (a rollArgs) roll(env *study.Env, forecaster func(forecast.Target) (forecas
 	}
 	all := make([]forecast.Rolling, len(targets))
 	for i, t := range targets {
-		f, err := forecaster(t)
+		f, err := forecaster(i, t)
 		if err != nil {
 			return nil, err
 		}
@@ -94,52 +96,10 @@ func (a rollArgs) roll(env *study.Env, forecaster func(forecast.Target) (forecas
 
 func baseline(name string, forecaster func(forecast.Target) forecast.Forecaster, needsPast bool) func(Job) (Refs, error) {
 	stage := study.NewStage(study.Forecast, "forecast."+name, 1, func(env *study.Env, a rollArgs) ([]forecast.Rolling, error) {
-		return a.roll(env, func(t forecast.Target) (forecast.Forecaster, error) { return forecaster(t), nil })
+		return a.roll(env, func(_ int, t forecast.Target) (forecast.Forecaster, error) { return forecaster(t), nil })
 	})
 	return func(j Job) (Refs, error) {
 		return Refs{Targets: j.Targets, Forecasts: stage.Of(j.rollArgs(needsPast))}, nil
-	}
-}
-
-type trainArgs struct {
-	Targets study.Ref[[]forecast.Target]
-	Recipe  forecast.Recipe
-}
-
-// trainableStage passes the targets on, so that validation reports what training would refuse.
-var trainableStage = study.NewStage(study.Prepare, "forecast.trainable", 1, func(env *study.Env, a trainArgs) ([]forecast.Target, error) {
-	targets := a.Targets.Get(env)
-	return targets, a.Recipe.Check(targets)
-})
-
-var trainStage = study.NewStage(study.Train, "forecast.train", 1, func(env *study.Env, a trainArgs) (forecast.Model, error) {
-	return forecast.Train(env, a.Recipe, a.Targets.Get(env))
-})
-
-type sampleArgs struct {
-	Roll    rollArgs
-	Model   study.Ref[forecast.Model]
-	Samples int
-}
-
-var sampleStage = study.NewStage(study.Forecast, "forecast.sample", 1, func(env *study.Env, a sampleArgs) ([]forecast.Rolling, error) {
-	return a.Roll.roll(env, func(t forecast.Target) (forecast.Forecaster, error) {
-		return a.Model.Get(env).Forecaster(t, a.Samples, env.Threads)
-	})
-})
-
-func network(paper bool) func(Job) (Refs, error) {
-	return func(j Job) (Refs, error) {
-		settings := j.Params.Settings
-		recipe := forecast.Recipe{Network: settings.Network, Paper: paper, Horizon: settings.Horizon}
-		if !paper {
-			// A score forgets itself within a day, so one model serves every horizon.
-			recipe.Horizon = 24 * time.Hour
-		}
-		targets := trainableStage.Of(trainArgs{j.Targets, recipe})
-		recipe.Seed = j.Seed
-		model := trainStage.Of(trainArgs{targets, recipe})
-		return Refs{j.Targets, model, sampleStage.Of(sampleArgs{j.rollArgs(false), model, settings.Samples})}, nil
 	}
 }
 
@@ -150,13 +110,13 @@ type fileArgs struct {
 }
 
 // fileStage is a Prepare stage, so that validation reports the steps that a file lacks.
-var fileStage = study.NewStage(study.Prepare, "forecast.file", datasets.ReaderVersion, func(env *study.Env, a fileArgs) ([]forecast.Rolling, error) {
+var fileStage = study.NewStage(study.Prepare, "forecast.file", datasets.ReaderVersion+1, func(env *study.Env, a fileArgs) ([]forecast.Rolling, error) {
 	targets := a.Roll.Targets.Get(env)
 	file, err := forecast.ReadFile(env.Context(), a.File, targets[0].Zone, func(note string) { env.Note("%s", note) })
 	if err != nil {
 		return nil, err
 	}
-	return a.Roll.roll(env, func(t forecast.Target) (forecast.Forecaster, error) {
+	return a.Roll.roll(env, func(_ int, t forecast.Target) (forecast.Forecaster, error) {
 		shared := a.Role.Beside.Given()
 		switch {
 		case a.Role.Name != "" && file.Has(a.Role.Name):

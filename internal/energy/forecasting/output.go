@@ -23,6 +23,10 @@ type Row struct {
 	Q70       float64   `col:"q70" doc:"0.7 quantile"`
 	Q80       float64   `col:"q80" doc:"0.8 quantile"`
 	Q90       float64   `col:"q90" doc:"0.9 quantile"`
+	Q01       float64   `col:"q01" doc:"0.01 quantile"`
+	Q05       float64   `col:"q05" doc:"0.05 quantile"`
+	Q95       float64   `col:"q95" doc:"0.95 quantile"`
+	Q99       float64   `col:"q99" doc:"0.99 quantile"`
 }
 
 // Table is the forecast table. Give it Refs.Rows.
@@ -39,6 +43,7 @@ func (r Refs) Rows(env *study.Env) []Row {
 				rows = append(rows, Row{
 					targets[i].Name, f.Origin, f.Start.Add(time.Duration(k) * f.Step), targets[i].Actual(&f, k), d.Mean,
 					q[0], q[1], q[2], q[3], q[4], q[5], q[6], q[7], q[8],
+					d.Quantile(0.01), d.Quantile(0.05), d.Quantile(0.95), d.Quantile(0.99),
 				})
 			}
 		}

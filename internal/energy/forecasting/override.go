@@ -10,9 +10,10 @@ import (
 // Override has the keys of Params, for one of several series. None has a default, so that
 // what it leaves unset follows Params through a sweep or a policy's own parameters.
 type Override struct {
-	Model        string        `param:"model,short" oneof:"deepar|deepar-paper|seasonal-naive|empirical|file|oracle" unset:"the shared one" doc:"what makes this forecast"`
+	Model        string        `param:"model,short" oneof:"deepar|deepar-paper|ensemble|seasonal-naive|empirical|file|oracle" unset:"the shared one" doc:"what makes this forecast"`
 	Horizon      time.Duration `param:"horizon" above:"0s" max:"8784h" unset:"the shared one" doc:"how far ahead it reaches"`
 	History      time.Duration `param:"history" above:"0s" unset:"the shared one" doc:"how much history it uses"`
+	Refit        time.Duration `param:"refit" above:"0s" unset:"the shared one" doc:"time after which it trains again"`
 	Samples      int           `param:"samples" min:"1" max:"100000" unset:"the shared one" doc:"paths that DeepAR draws"`
 	Context      time.Duration `param:"context" above:"0s" unset:"the shared one" doc:"stretch that the network reads"`
 	Layers       int           `param:"layers" min:"1" max:"16" unset:"the shared one" doc:"recurrent layers"`
@@ -36,6 +37,7 @@ func (p Params) With(o *Override) Params {
 	n.Context, n.Layers, n.Hidden = cmp.Or(o.Context, n.Context), cmp.Or(o.Layers, n.Layers), cmp.Or(o.Hidden, n.Hidden)
 	n.Cell, n.Likelihood = cmp.Or(o.Cell, n.Cell), cmp.Or(o.Likelihood, n.Likelihood)
 	n.BatchSize, n.LearningRate, n.Batches = cmp.Or(o.BatchSize, n.BatchSize), cmp.Or(o.LearningRate, n.LearningRate), cmp.Or(o.Batches, n.Batches)
+	s.Refit = cmp.Or(o.Refit, s.Refit)
 	if o.History > 0 {
 		s.History = &o.History
 	}

@@ -21,7 +21,7 @@ func TestAnOverrideHasEveryKeyWithItsLimits(t *testing.T) {
 
 func TestAnOverrideChangesWhatItSetsAndNoMore(t *testing.T) {
 	for key, text := range map[string]string{
-		"model": "empirical", "horizon": "3h", "history": "99h", "samples": "7", "context": "5h", "layers": "3", "hidden": "9", "cell": "gru",
+		"model": "empirical", "horizon": "3h", "history": "99h", "refit": "48h", "samples": "7", "context": "5h", "layers": "3", "hidden": "9", "cell": "gru",
 		"likelihood": "student-t", "dropout": "0", "batch_size": "11", "learning_rate": "0.5", "batches": "13",
 	} {
 		value, err := param.Parse("test", []byte(key+": "+text))

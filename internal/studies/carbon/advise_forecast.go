@@ -56,11 +56,6 @@ func inWords(d time.Duration) string {
 	return param.FormatDuration(d.Round(time.Second))
 }
 
-// givenTargets keys what follows by the values themselves, and not by the file that held them.
-var givenTargets = study.NewStage(study.Prepare, "carbon.targets", 1, func(_ *study.Env, t forecast.Target) ([]forecast.Target, error) {
-	return []forecast.Target{t}, nil
-})
-
 // forecasts returns each forecast series' one forecast, from the plan's start.
 func (a *adviser) forecasts(start time.Time) (all [quantities]forecast.Rolling, uses []study.ModelUse, err error) {
 	uses = []study.ModelUse{}
@@ -68,7 +63,7 @@ func (a *adviser) forecasts(start time.Time) (all [quantities]forecast.Rolling, 
 		if a.feeds[q].fixed() {
 			continue
 		}
-		use := study.ModelUse{Input: inputNames[q], Model: a.trial.Params.Forecast.of(q).Model}
+		use := study.ModelUse{Input: inputNames[q]}
 		if all[q], err = a.forecast(q, start, &use); err != nil {
 			if err = fmt.Errorf("inputs.%s: %w", inputNames[q], err); study.AsFailure(err) != nil {
 				err = study.Refusal{Cause: err}
@@ -85,64 +80,95 @@ func (a *adviser) forecast(q quantity, start time.Time, use *study.ModelUse) (fo
 	if err != nil {
 		return nil, study.Refusal{Cause: err}
 	}
-	settings := request.Params.Settings
 	if request.Params.IsOracle() {
 		return nil, study.Refusal{Cause: errors.New("a plan has no future values for the oracle to read; choose another params.forecast.model")}
 	}
-	target := forecasting.NewTarget(a.feeds[q].Series, forecasting.Period{Start: start.UTC(), End: start.UTC()}, settings.History)
-	refs, err := forecastStages(request, target)
+	use.Model = request.Params.Model
+	target, err := a.target(q, request, start)
 	if err != nil {
 		return nil, err
 	}
-	if !refs.Model.Given() {
+	refs, err := request.Once(target)
+	if err != nil {
+		return nil, err
+	}
+	if !refs.Model.Given() && !refs.Ensemble.Given() {
 		made, err := study.Fetch(a.Desk, refs.Forecasts)
 		if err != nil {
 			return nil, err
 		}
 		return made[0], nil
 	}
-	model, err := study.Fetch(a.Desk, a.chooseModel(q, request, use))
-	if err != nil {
-		return nil, err
-	}
-	forecaster, err := model.Forecaster(target, settings.Samples, a.Session.Threads)
+	settings := request.Params.Settings
+	forecaster, err := a.forecaster(a.chooseModel(q, request, target.Weather, use), target, settings.Samples)
 	if err != nil {
 		return nil, err
 	}
 	return forecast.Roll(a.Context, target, forecaster, []time.Time{target.Split}, settings.Horizon, func() {})
 }
 
-func forecastStages(r forecasting.Request, target forecast.Target) (forecasting.Refs, error) {
-	return forecasting.Job{Targets: givenTargets.Of(target), Refresh: day, Params: r.Params, Seed: r.Seed, Role: r.Role}.Plan()
+// target returns a series as it stands at the plan's start, with its weather.
+func (a *adviser) target(q quantity, r forecasting.Request, start time.Time) (forecast.Target, error) {
+	settings := r.Params.Settings
+	target := forecasting.NewTarget(a.feeds[q].Series, forecasting.Period{Start: start.UTC(), End: start.UTC()}, settings.History)
+	if !r.Weather.Given() {
+		return target, nil
+	}
+	table, err := study.Fetch(a.Desk, r.Weather)
+	if err != nil {
+		return target, err
+	}
+	reaching := target // so that the notes tell how much of the horizon the runs cover
+	reaching.Until = target.Split.Add(settings.Horizon)
+	attached, err := table.Attach([]forecast.Target{reaching}, r.Role.Name, a.Note)
+	if err != nil {
+		return target, study.Refusal{Cause: err}
+	}
+	target.Weather = attached[0].Weather
+	return target, nil
+}
+
+func (a *adviser) forecaster(model forecasting.Refs, target forecast.Target, samples int) (forecast.Forecaster, error) {
+	if model.Ensemble.Given() {
+		fits, err := study.Fetch(a.Desk, model.Ensemble)
+		return forecast.EnsembleForecaster(fits, 0, target, samples, a.Session.Threads), err
+	}
+	network, err := study.Fetch(a.Desk, model.Model)
+	if err != nil {
+		return nil, err
+	}
+	return network.Forecaster(target, samples, a.Session.Threads)
 }
 
 // chooseModel returns the newest stored model of the series as it stood at one of its
-// last midnights, or else that of a run of the spec that is no older, or else one to train now.
-func (a *adviser) chooseModel(q quantity, r forecasting.Request, use *study.ModelUse) study.Ref[forecast.Model] {
+// last midnights, or else the DeepAR of a run of the spec that is no older, or else one to train now.
+// A run's ensemble will not do, since it knows only the times of day of that run's origins.
+func (a *adviser) chooseModel(q quantity, r forecasting.Request, weather *forecast.Weather, use *study.ModelUse) forecasting.Refs {
 	series, zone := a.feeds[q].Series, a.now.Location()
 	year, month, date := series.End().In(zone).Date()
 	midnight := func(daysAgo int) time.Time { return time.Date(year, month, date-daysAgo, 0, 0, 0, 0, zone) }
 	use.Reused = true
 	for daysAgo := range modelDays {
-		if model := modelUntil(r, series, midnight(daysAgo)); study.Stored(a.Desk, model) {
+		if refs := modelUntil(r, series, weather, midnight(daysAgo)); study.Stored(a.Desk, refs.Model) || study.Stored(a.Desk, refs.Ensemble) {
 			use.TrainedUntil = midnight(daysAgo)
-			return model
+			return refs
 		}
 	}
 	if refs, err := a.given.rollingForecast(a.trial, q, a.given.dated); err == nil && study.Stored(a.Desk, refs.Model) {
 		if period, err := study.Fetch(a.Desk, a.given.period(a.trial.Params.Dates)); err == nil &&
 			!period.Start.After(a.now) && !period.Start.Before(midnight(modelDays-1)) {
 			use.TrainedUntil = period.Start
-			return refs.Model
+			return refs
 		}
 	}
 	use.Reused, use.TrainedUntil = false, midnight(0)
-	return modelUntil(r, series, midnight(0))
+	return modelUntil(r, series, weather, midnight(0))
 }
 
-func modelUntil(r forecasting.Request, series datasets.Series, cut time.Time) study.Ref[forecast.Model] {
+func modelUntil(r forecasting.Request, series datasets.Series, weather *forecast.Weather, cut time.Time) forecasting.Refs {
 	series.Values = series.Values[:max(0, min(series.Len(), series.Index(cut)))]
-	period := forecasting.Period{Start: cut.UTC(), End: cut.UTC()}
-	refs, _ := forecastStages(r, forecasting.NewTarget(series, period, r.Params.Settings.History)) // it has passed once
-	return refs.Model
+	target := forecasting.NewTarget(series, forecasting.Period{Start: cut.UTC(), End: cut.UTC()}, r.Params.Settings.History)
+	target.Weather = weather.PublishedBy(cut.Add(-1))
+	refs, _ := r.Once(target) // it has passed once
+	return refs
 }

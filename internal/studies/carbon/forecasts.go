@@ -29,7 +29,10 @@ func (p forecastParams) of(q quantity) forecasting.Params {
 // It has no period yet.
 func (g given) forecastRequest(t trial, q quantity, wanted [quantities]bool) (forecasting.Request, error) {
 	p := t.Params.Forecast
-	r := forecasting.Request{Series: g.Series[q], Refresh: t.Params.Refresh, Params: p.of(q), Seed: t.Seed, Role: forecasting.Role{Name: inputNames[q]}}
+	r := forecasting.Request{
+		Series: g.Series[q], Refresh: t.Params.Refresh, Params: p.of(q).OrDefault(t.Inputs.Weather != nil), Seed: t.Seed,
+		Role: forecasting.Role{Name: inputNames[q]}, Weather: forecasting.Weather(t.Inputs.Weather, t.Seed),
+	}
 	for _, other := range forecastOf {
 		if other != q && wanted[other] && r.Params.SameFile(p.of(other)) {
 			r.Role.Beside = g.Series[other]

@@ -8,6 +8,7 @@ import (
 
 	"github.com/wattflow/wattflow/datasets"
 	"github.com/wattflow/wattflow/internal/base/param"
+	"github.com/wattflow/wattflow/internal/energy/forecast"
 	"github.com/wattflow/wattflow/internal/energy/tasks"
 )
 
@@ -18,6 +19,7 @@ type inputs struct {
 	Carbon      datasets.CarbonSource    `param:"carbon" doc:"carbon intensity of the grid; 0 if not given"`
 	Price       priceInput               `param:"price" doc:"price of imports, per kWh; 0 if not given"`
 	ExportPrice priceInput               `param:"export_price" doc:"price paid for exports, per kWh; 0 if not given"`
+	Weather     *forecast.WeatherSource  `param:"weather" unset:"none" doc:"weather forecasts, each with its time of issue; the series may be solar and carbon"`
 }
 
 type params struct {

@@ -12,6 +12,28 @@ type metrics struct {
 	Coverage80         float64 `col:"coverage80" doc:"share of actual values from q10 to q90; 0.8 is right"`
 	SMAPEDaylight      float64 `col:"smape_daylight" doc:"smape where the actual is above zero" better:"lower"`
 	Coverage80Daylight float64 `col:"coverage80_daylight" doc:"coverage80 where the actual is above zero; 0.8 is right"`
+	Pinball            float64 `col:"pinball" doc:"mean pinball loss over the levels 0.01 to 0.99, in the series' unit" better:"lower"`
+	MAPE               float64 `col:"mape" doc:"mean absolute error of the median, in per cent of the actual, where that is not zero" better:"lower"`
+}
+
+type leadRow struct {
+	LeadS      float64 `col:"lead_s" doc:"time from the origin to the start of the step"`
+	Steps      int     `col:"steps" doc:"steps scored at this lead, of all windows and series"`
+	MAE        float64 `col:"mae" doc:"mean absolute error of the median, in the series' unit"`
+	MAPE       float64 `col:"mape" doc:"the metric, at this lead"`
+	Pinball    float64 `col:"pinball" doc:"the metric, at this lead"`
+	WQL        float64 `col:"wql" doc:"the metric, at this lead"`
+	Coverage80 float64 `col:"coverage80" doc:"the metric, at this lead"`
+}
+
+var leadTable = study.NewTable[leadRow]("lead", "the error by lead time")
+
+func leadRows(scores []forecast.LeadScores) []leadRow {
+	rows := make([]leadRow, len(scores))
+	for i, s := range scores {
+		rows[i] = leadRow{s.Lead.Seconds(), s.Steps, s.MAE, s.MAPE, s.Pinball, s.WQL, s.Coverage80}
+	}
+	return rows
 }
 
 type trainingRow struct {

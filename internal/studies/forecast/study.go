@@ -7,6 +7,7 @@
 package forecast
 
 import (
+	"cmp"
 	_ "embed"
 
 	"github.com/wattflow/wattflow/internal/energy/forecast"
@@ -24,7 +25,7 @@ var Study = study.Define(study.Definition[inputs, params, metrics]{
 	Example:  example,
 	Policies: policies.Info(),
 	Headline: []string{"wql", "mase", "coverage80_daylight"},
-	Tables:   []study.Schema{forecasting.Table.Schema, trainingTable.Schema},
+	Tables:   []study.Schema{forecasting.Table.Schema, leadTable.Schema, trainingTable.Schema},
 	Pictures: pictures,
 	Graph:    trialGraph,
 })
@@ -35,8 +36,12 @@ func trialGraph(t study.Trial[inputs, params]) (study.Ref[study.Verdict], error)
 	if t.Inputs.Covariates != nil {
 		b.Covariates = study.Input(*t.Inputs.Covariates, t.Seed)
 	}
+	targets, stride := targetsStage.Of(b), cmp.Or(t.Params.Stride, settings.Horizon)
+	if stride != settings.Horizon {
+		targets = stridedStage.Of(strided{b, stride})
+	}
 	refs, err := forecasting.Job{
-		Targets: targetsStage.Of(b), Refresh: settings.Horizon, Seed: t.Seed,
+		Targets: targets, Refresh: stride, Seed: t.Seed, Weather: forecasting.Weather(t.Inputs.Weather, t.Seed),
 		Params: forecasting.Params{Model: t.Policy.Builtin, Settings: settings},
 	}.Plan()
 	if err != nil {
@@ -50,11 +55,15 @@ type evaluateArgs struct {
 	Scores study.Ref[forecast.Scores]
 }
 
-var evaluateStage = study.NewStage(study.Evaluate, "forecast.evaluate", 1, func(env *study.Env, a evaluateArgs) (study.Verdict, error) {
+var evaluateStage = study.NewStage(study.Evaluate, "forecast.evaluate", 2, func(env *study.Env, a evaluateArgs) (study.Verdict, error) {
 	s := a.Scores.Get(env)
-	m := metrics{s.MASE, s.SMAPE, s.WQL, s.Coverage80, s.SMAPEDaylight, s.Coverage80Daylight}
+	m := metrics{s.MASE, s.SMAPE, s.WQL, s.Coverage80, s.SMAPEDaylight, s.Coverage80Daylight, s.Pinball, s.MAPE}
 	if !env.Detail() {
 		return study.Score(m), nil
 	}
-	return study.Score(m, forecasting.Table.Rows(a.Refs.Rows(env)), trainingTable.Rows(trainingRows(a.Refs.Model.Get(env).Curve))), nil
+	return study.Score(m,
+		forecasting.Table.Rows(a.Refs.Rows(env)),
+		leadTable.Rows(leadRows(forecast.ScoreByLead(a.Refs.Targets.Get(env), a.Refs.Forecasts.Get(env)))),
+		trainingTable.Rows(trainingRows(a.Refs.Curve(env))),
+	), nil
 })

@@ -3,7 +3,7 @@ package forecast
 import (
 	"fmt"
 	"math"
-	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -20,7 +20,7 @@ func TestConform(t *testing.T) {
 func TestAForecastScoresTheSameFromAFile(t *testing.T) {
 	series := "series: " + plant(t, 240, sun)
 	want := studytest.Run(t, Study, spec(series, "empirical", "windows: 2"))[0]
-	table, columns := want.Tables["forecast"], strings.Split("mean,q10,q20,q30,q40,q50,q60,q70,q80,q90", ",")
+	table, columns := want.Tables["forecast"], strings.Split("mean,q10,q20,q30,q40,q50,q60,q70,q80,q90,q01,q05,q95,q99", ",")
 	var text strings.Builder
 	text.WriteString("series,origin,timestamp," + strings.Join(columns, ","))
 	for row, micros := range table["timestamp"].Ints {
@@ -30,8 +30,16 @@ func TestAForecastScoresTheSameFromAFile(t *testing.T) {
 		}
 	}
 	got := studytest.Run(t, Study, spec(series, "file", "windows: 2, file: "+studytest.File(t, "data.csv", text.String())))[0]
-	if !reflect.DeepEqual(got.Metrics, want.Metrics) || !reflect.DeepEqual(got.Tables, want.Tables) {
+	// The file has 13 of the 99 levels.
+	if math.Abs(got.Metrics["pinball"]/want.Metrics["pinball"]-1) > 0.01 {
 		t.Errorf("the file scores %v, and its source %v", got.Metrics, want.Metrics)
+	}
+	delete(want.Metrics, "pinball")
+	studytest.WantMetrics(t, got, want.Metrics)
+	for _, column := range columns {
+		if values := got.Tables["forecast"][column].Floats; !slices.EqualFunc(values, table[column].Floats, studytest.Near) {
+			t.Errorf("%s is %v, want %v", column, values, table[column].Floats)
+		}
 	}
 }
 
@@ -56,6 +64,9 @@ func TestMistakesAreNamed(t *testing.T) {
 		"too short to forecast":      spec(series, "empirical", "history: 5h"),
 		"too short to train on":      spec(series, "deepar", "context: 216h"),
 		"not a whole number":         spec(series, "empirical", "horizon: 90m"),
+		"params.stride, 1h30m":       spec(series, "empirical", "stride: 90m"),
+		"the limit is 1000":          spec(series, "deepar", "refit: 1s"),
+		"one of path and generate":   spec(series+", weather: {delay: 6h}", "deepar", "windows: 1"),
 		"needs params.file":          spec(series, "file", "windows: 1"),
 		"has no row for":             spec(series, "file", "file: "+studytest.File(t, "data.csv", "timestamp,q50\n2025-03-10T00:00:00Z,0\n")),
 		"must be known in advance":   spec(series+", covariates: "+plant(t, 240, sun), "deepar", "windows: 0"),

@@ -5,13 +5,15 @@ import (
 
 	"github.com/wattflow/wattflow/datasets"
 	"github.com/wattflow/wattflow/internal/base/param"
+	"github.com/wattflow/wattflow/internal/energy/forecast"
 	"github.com/wattflow/wattflow/internal/energy/forecasting"
 	"github.com/wattflow/wattflow/internal/energy/tasks"
 )
 
 type inputs struct {
-	Solar datasets.SolarSource `param:"solar,required" doc:"solar power: the period, and what precedes it to train on"`
-	Tasks datasets.TaskSource  `param:"tasks,required" doc:"tasks; those that arrive in the period are taken"`
+	Solar   datasets.SolarSource    `param:"solar,required" doc:"solar power: the period, and what precedes it to train on"`
+	Tasks   datasets.TaskSource     `param:"tasks,required" doc:"tasks; those that arrive in the period are taken"`
+	Weather *forecast.WeatherSource `param:"weather" unset:"none" doc:"weather forecasts, each with its time of issue"`
 }
 
 type params struct {

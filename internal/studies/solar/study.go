@@ -41,6 +41,7 @@ func trialGraph(t study.Trial[inputs, params]) (study.Ref[study.Verdict], error)
 	sun := sunStage.Of(sunArgs{series, p.Dates})
 	forecasts, err := forecasting.Plan(forecasting.Request{
 		Series: series, Period: originsStage.Of(sun), Refresh: p.Refresh, Params: p.Forecast, Seed: t.Seed,
+		Weather: forecasting.Weather(t.Inputs.Weather, t.Seed),
 	})
 	if err != nil {
 		return study.Ref[study.Verdict]{}, err
