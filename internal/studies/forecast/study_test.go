@@ -13,8 +13,10 @@ import (
 )
 
 func TestConform(t *testing.T) {
-	studytest.Conform(t, Study, spec("series: {generate: {count: 2, days: 10, step: 1h}}, covariates: {generate: {days: 10, step: 30m}}",
-		"deepar, {name: paper, use: deepar-paper, params: {batches: 20}}, seasonal-naive, empirical", "windows: 2"))
+	studytest.Conform(t, Study, spec("series: {generate: {count: 2, days: 13, step: 1h}}, covariates: {generate: {days: 13, step: 30m}}, weather: {generate: {}}",
+		"deepar, {name: paper, use: deepar-paper, params: {batches: 20}}, "+
+			"{name: refitted, use: deepar, params: {batches: 20, refit: 24h}}, {name: blend, use: ensemble, params: {batches: 20}}, seasonal-naive, empirical",
+		"windows: 2"))
 }
 
 func TestAForecastScoresTheSameFromAFile(t *testing.T) {
