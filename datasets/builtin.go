@@ -91,7 +91,7 @@ func loadSample(file param.File, want series.Quantity, options SeriesOptions, no
 			return Series{}, err
 		}
 		if s.Synthetic {
-			noter(file, note)("the values are synthetic, and describe no real grid")
+			Noter(file, note)("the values are synthetic, and describe no real grid")
 		}
 		out, err := s.load(SeriesOptions{FileOptions: FileOptions{Timezone: sampleZone}, CapacityW: options.CapacityW, MaxGap: options.MaxGap})
 		if out.Name = file.Builtin; options.Timezone != "" {

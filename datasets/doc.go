@@ -8,15 +8,10 @@
 //	Load(ctx, seed, note) (T, error)  reads or generates the value
 //	Seeded() bool                     whether the seed matters
 //	Version() int                     changes when the same bytes would read differently
-//	Given() bool                      whether the spec said anything
 //
 // note, which may be nil, receives each assumption and repair as one sentence
 // that names the file. A loaded value may be shared: never write to it.
 //
-// Other tables go through [ReadTable], job logs through [ReadSWF], and other
+// Other tables go through [ReadTable], job logs through [ReadJobLog], and other
 // text through [ReadText]. Formats are told from content, never from a name.
 package datasets
-
-// ReaderVersion changes whenever the same bytes would read differently. A
-// source built on this package adds it to its own version.
-const ReaderVersion = 1

@@ -12,10 +12,11 @@ import (
 
 // gaps returns the runs of unknown values.
 func (s Series) gaps() (runs [][2]int) {
-	for i := 0; i < s.Len(); i++ {
-		if math.IsNaN(s.Values[i]) {
-			first, end := s.gapAround(i)
-			runs, i = append(runs, [2]int{first, end}), end
+	for i, value := range s.Values {
+		if last := len(runs) - 1; math.IsNaN(value) && last >= 0 && runs[last][1] == i {
+			runs[last][1]++
+		} else if math.IsNaN(value) {
+			runs = append(runs, [2]int{i, i + 1})
 		}
 	}
 	return runs
@@ -90,11 +91,11 @@ func (s Series) Fill(from, to time.Time) (Series, int, error) {
 	out, filled := s.Slice(from, to), 0
 	out.Values = slices.Clone(out.Values)
 	offset := s.Index(out.Start)
-	for i := 0; i < out.Len(); i++ {
-		if !math.IsNaN(out.Values[i]) {
+	for _, gap := range s.gaps() {
+		first, end := gap[0], gap[1]
+		if max(first, offset) >= min(end, offset+out.Len()) {
 			continue
 		}
-		first, end := s.gapAround(offset + i)
 		if length := time.Duration(end-first) * s.Step; length > s.MaxGap || end-first == s.Len() {
 			return Series{}, 0, fmt.Errorf("%s has no values %s (%s); gaps are filled up to the input's max_gap, which is %s",
 				s.subject(), s.stretch(s.Time(first), s.Time(end)), param.FormatDuration(length), param.FormatDuration(s.MaxGap))
@@ -103,8 +104,8 @@ func (s Series) Fill(from, to time.Time) (Series, int, error) {
 			return Series{}, 0, fmt.Errorf("%s has no values %s, where it begins, and a gap is filled only from earlier readings; start the period later, or give those values",
 				s.subject(), s.stretch(s.Time(first), s.Time(end)))
 		}
-		for ; i < min(end-offset, out.Len()); i++ {
-			out.Values[i] = s.guess(offset+i, first)
+		for i := max(first, offset); i < min(end, offset+out.Len()); i++ {
+			out.Values[i-offset] = s.guess(i, first)
 			filled++
 		}
 	}
@@ -116,17 +117,6 @@ func (s Series) subject() string {
 		return fmt.Sprintf("the series %q", s.Name)
 	}
 	return fmt.Sprintf("%s: the series %q", s.File, s.Name)
-}
-
-// gapAround returns the run of unknown values that holds step i.
-func (s Series) gapAround(i int) (first, end int) {
-	for first = i; first > 0 && math.IsNaN(s.Values[first-1]); {
-		first--
-	}
-	for end = i; end < s.Len() && math.IsNaN(s.Values[end]); {
-		end++
-	}
-	return first, end
 }
 
 // guess fills step i of the gap that begins at step first. It reads nothing that follows the gap,

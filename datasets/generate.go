@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -37,11 +38,8 @@ func (s Span) fits(copies int) error {
 
 // draw fills the span from a process, which is given the middle of each step in local time.
 func (s Span) draw(name, unit string, options SeriesOptions, next func(time.Time) float64) (Series, error) {
-	if err := s.Validate(); err != nil {
-		return Series{}, err
-	}
 	zone, err := clock.Zone(options.Timezone)
-	if err != nil {
+	if err := cmp.Or(s.Validate(), err); err != nil {
 		return Series{}, err
 	}
 	start, _ := time.ParseInLocation(time.DateOnly, s.Start, zone)
@@ -77,12 +75,7 @@ type PlantsGenerator struct {
 }
 
 // Validate checks the first day and the size.
-func (g PlantsGenerator) Validate() error {
-	if err := g.Span.Validate(); err != nil {
-		return err
-	}
-	return g.fits(g.Count)
-}
+func (g PlantsGenerator) Validate() error { return cmp.Or(g.Span.Validate(), g.fits(g.Count)) }
 
 func (g PlantsGenerator) plants(seed int64, options SeriesOptions) ([]Series, error) {
 	all := make([]Series, g.Count)

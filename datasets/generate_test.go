@@ -128,7 +128,7 @@ func TestLoadedValuesCanBeStored(t *testing.T) {
 	}
 }
 
-// Stored stages are keyed by ReaderVersion, so other data from the same spec needs a new one.
+// Stored stages are keyed by generatorVersion, so other data from the same spec needs a new one.
 func TestChangedDataHasANewVersion(t *testing.T) {
 	digest := sha256.New()
 	for _, s := range []datasets.Series{
@@ -140,7 +140,7 @@ func TestChangedDataHasANewVersion(t *testing.T) {
 	for _, profile := range []string{"ml", "edge"} {
 		fmt.Fprint(digest, generate[datasets.TaskSource](t, "generate: "+profile, 1).Between(noon, noon.Add(time.Hour), nil))
 	}
-	if got, want := fmt.Sprintf("%d %x", datasets.ReaderVersion, digest.Sum(nil)[:6]), "1 6e7bbf34282a"; got != want {
-		t.Errorf("got %s, want %s: raise ReaderVersion, then update this test", got, want)
+	if got, want := fmt.Sprintf("%d %x", datasets.VersionOf(), digest.Sum(nil)[:6]), "1 6e7bbf34282a"; got != want {
+		t.Errorf("got %s, want %s: raise generatorVersion, then update this test", got, want)
 	}
 }

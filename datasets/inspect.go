@@ -109,10 +109,8 @@ func namesTasks(header string) bool {
 
 func decodeOptions(options *param.Value, target any) error {
 	var decoder param.Decoder
-	if !decoder.Decode("", options, param.Pos{}, target) {
-		return decoder.Problems.Err()
-	}
-	return nil
+	decoder.Decode("", options, param.Pos{}, target)
+	return decoder.Problems.Err()
 }
 
 func (in *Inspection) series(ctx context.Context, file param.File, options *param.Value) error {
@@ -155,17 +153,17 @@ func (in *Inspection) table(ctx context.Context, file param.File, options *param
 	if err := decodeOptions(options, &o); err != nil {
 		return err
 	}
-	return in.layout(ctx, file, o.Sheet, noter(file, in.Note), layout.Plain)
+	return in.describeTable(ctx, file, TableOptions{FileOptions: o}, nil, in.Note)
 }
 
-func (in *Inspection) layout(ctx context.Context, file param.File, name string, say layout.Note, find func(*sheet.Sheet) (*layout.Table, error)) error {
+func (in *Inspection) describeTable(ctx context.Context, file param.File, options TableOptions, columns []Column, note func(string)) error {
 	sheets, err := sheet.Open(ctx, file)
 	if err != nil {
 		return err
 	}
-	t, err := layout.Choose(sheets, name, say, find)
+	r, err := findTable(file, sheets, options, columns, note)
 	if err == nil {
-		in.describe(t)
+		in.describe(r.found)
 	}
 	return err
 }
@@ -205,8 +203,5 @@ func (in *Inspection) tasks(ctx context.Context, file param.File, options *param
 		in.Rows = len(tasks.List)
 		return nil
 	}
-	wants, _ := wantsOf(taskColumns, source.Columns)
-	return in.layout(ctx, file, source.Sheet, noter(file, nil), func(s *sheet.Sheet) (*layout.Table, error) {
-		return layout.Declared(s, wants, source.Columns)
-	})
+	return in.describeTable(ctx, file, source.TableOptions, taskColumns, nil)
 }

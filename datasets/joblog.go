@@ -44,7 +44,7 @@ func LogFormat(ctx context.Context, file param.File) (string, error) {
 	switch head, err := sheet.Head(file); {
 	case err != nil:
 		return "", err
-	case looksLikeSWF(head):
+	case swfStart.Match(head):
 		return SWF, nil
 	case sacct.Is(ctx, file, head):
 		return Sacct, nil

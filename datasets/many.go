@@ -3,8 +3,6 @@ package datasets
 import (
 	"context"
 	"errors"
-	"path"
-	"strings"
 
 	"github.com/wattflow/wattflow/datasets/internal/naming"
 	"github.com/wattflow/wattflow/datasets/internal/series"
@@ -21,14 +19,11 @@ type ManySource struct {
 	Generate      *PlantsGenerator `param:"generate" unset:"none" doc:"synthetic solar plants, in place of files"`
 }
 
-// Given reports whether the spec named files or a generator.
-func (s ManySource) Given() bool { return s.Path.Given() || s.Seeded() }
-
 // Seeded reports whether the series are generated.
 func (s ManySource) Seeded() bool { return s.Generate != nil }
 
 // Version changes when the same input would give other series.
-func (s ManySource) Version() int { return seriesVersion(s.Path.Items...) }
+func (s ManySource) Version() int { return VersionOf(s.Path.Items...) }
 
 // Validate checks what can be checked without reading.
 func (s ManySource) Validate() error {
@@ -57,21 +52,13 @@ func (s ManySource) Load(ctx context.Context, seed int64, note func(string)) ([]
 		for _, one := range found {
 			switch {
 			case len(s.Path.Items) > 1 && len(found) > 1:
-				one.Name = stem(file.Label) + "/" + one.Name
+				one.Name = naming.Stem(file.Label) + "/" + one.Name
 			case len(s.Path.Items) > 1:
-				one.Name = stem(file.Label)
+				one.Name = naming.Stem(file.Label)
 			}
 			one.Name = taken.Apart(one.Name)
 			all = append(all, one)
 		}
 	}
 	return all, nil
-}
-
-// stem returns a file's name without its extensions of format and compression.
-func stem(label string) string {
-	for _, packing := range []string{".gz", ".zst", ".bz2"} {
-		label = strings.TrimSuffix(label, packing)
-	}
-	return strings.TrimSuffix(label, path.Ext(label))
 }

@@ -13,12 +13,25 @@ import (
 	"github.com/wattflow/wattflow/internal/base/param"
 )
 
+// ReaderVersion rises whenever the same file would read differently, and
+// generatorVersion whenever a generator or a built-in sample would give other data.
+const ReaderVersion, generatorVersion = 2, 1
+
+// VersionOf returns the version of a source that names some files, or none.
+// A change in reading spares the stored stages of generators and samples.
+func VersionOf(files ...param.File) int {
+	if slices.ContainsFunc(files, func(file param.File) bool { return file.Given() && file.Builtin == "" }) {
+		return ReaderVersion
+	}
+	return generatorVersion
+}
+
 // ReadText returns a file's content, decompressed, as UTF-8 with "\n" line
 // ends and no byte order mark, within the limits on size. Errors name the file.
 func ReadText(file param.File) ([]byte, error) { return sheet.Text(file) }
 
-// noter returns a function that says each thing about a file once, and not too many.
-func noter(file param.File, note func(string)) func(string, ...any) {
+// Noter returns a function that tells note, which may be nil, each thing about a file once, and not too many.
+func Noter(file param.File, note func(string)) func(string, ...any) {
 	const most = 40
 	said := map[string]bool{}
 	return func(format string, args ...any) {
@@ -66,7 +79,7 @@ func readSeries(ctx context.Context, file param.File, q series.Quantity, columns
 	if err != nil {
 		return nil, nil, err
 	}
-	say := noter(file, note)
+	say := Noter(file, note)
 	if file.Builtin != "" {
 		one, err := loadSample(file, q, o, note)
 		if err == nil {

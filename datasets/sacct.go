@@ -54,7 +54,7 @@ func readSacct(ctx context.Context, file param.File, options TableOptions, note 
 	if len(r.jobs) == 0 {
 		return JobLog{}, fmt.Errorf("%s: the log has no job that ran (%d skipped)", file.Name, skipped)
 	}
-	r.report(noter(file, note))
+	r.report(Noter(file, note))
 	first := slices.MinFunc(r.jobs, func(a, b LoggedJob) int { return a.Submit.Compare(b.Submit) })
 	return JobLog{Format: Sacct, Origin: first.Submit, Jobs: r.jobs, Skipped: skipped}, nil
 }
@@ -132,13 +132,6 @@ func (r *sacctReader) add(job LoggedJob) {
 		job.ID, r.reruns = fmt.Sprintf("%s#%d", job.ID, len(runs)+1), r.reruns+1
 	}
 	r.jobs = append(r.jobs, job)
-}
-
-func cellOf[T any](column []T, row int) (value T) {
-	if column == nil {
-		return value
-	}
-	return column[row]
 }
 
 func (r *sacctReader) job(row int) (LoggedJob, error) {

@@ -17,24 +17,13 @@ type SeriesFile struct {
 }
 
 // Version changes when the same input would give another series.
-func (s SeriesFile) Version() int { return seriesVersion(s.Path) }
-
-// seriesVersion is higher for files, so that a change in reading them spares what came from generators and samples.
-func seriesVersion(files ...param.File) int {
-	if slices.ContainsFunc(files, func(file param.File) bool { return file.Given() && file.Builtin == "" }) {
-		return ReaderVersion + 1
-	}
-	return ReaderVersion
-}
+func (s SeriesFile) Version() int { return VersionOf(s.Path) }
 
 // SolarSource is solar power in watts, never negative: a file, a built-in sample or a generator.
 type SolarSource struct {
 	SeriesFile `param:",inline"`
 	Generate   *SolarGenerator `param:"generate" unset:"none" doc:"synthetic solar power, in place of a file"`
 }
-
-// Given reports whether the spec named a file or a generator.
-func (s SolarSource) Given() bool { return s.Path.Given() || s.Seeded() }
 
 // Seeded reports whether the series is generated.
 func (s SolarSource) Seeded() bool { return s.Generate != nil }
@@ -57,7 +46,7 @@ type SiteSolarSource struct {
 }
 
 // Given reports whether the spec named a file, a generator or a constant.
-func (s SiteSolarSource) Given() bool { return s.SolarSource.Given() || s.Constant != nil }
+func (s SiteSolarSource) Given() bool { return s.Path.Given() || s.Seeded() || s.Constant != nil }
 
 // Validate checks what can be checked without reading.
 func (s SiteSolarSource) Validate() error { return s.check(series.Solar, s.Seeded(), s.Constant) }

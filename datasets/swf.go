@@ -1,11 +1,11 @@
 package datasets
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -15,24 +15,8 @@ import (
 
 const swfFields = 18
 
-func looksLikeSWF(text []byte) bool {
-	for line := range bytes.Lines(text) {
-		fields := bytes.Fields(line)
-		if len(fields) == 0 || fields[0][0] == ';' {
-			continue
-		}
-		if len(fields) < swfFields {
-			return false
-		}
-		for _, field := range fields[:5] {
-			if _, err := strconv.ParseFloat(string(field), 64); err != nil {
-				return false
-			}
-		}
-		return true
-	}
-	return false
-}
+// swfStart is comments, and then a job: five numbers and at least 13 more fields.
+var swfStart = regexp.MustCompile(`^(?:\s|;.*\n)*(?:[-+]?[\d.]+(?:[eE][-+]?\d+)?[ \t]+){5}(?:\S+[ \t]+){12}\S`)
 
 func readSWF(ctx context.Context, file param.File, note func(string)) (JobLog, error) {
 	text, err := ReadText(file)
@@ -51,7 +35,7 @@ func readSWF(ctx context.Context, file param.File, note func(string)) (JobLog, e
 	if len(r.Jobs) == 0 {
 		return JobLog{}, fmt.Errorf("%s: the log has no job that ran (%d skipped)", file.Name, r.Skipped)
 	}
-	say := noter(file, note)
+	say := Noter(file, note)
 	if r.Skipped > 0 {
 		say("skipped %d of %d jobs: %d cancelled, %d with no run time or submit time, %d parts of other jobs",
 			r.Skipped, r.Skipped+len(r.Jobs), r.cancelled, r.Skipped-r.cancelled-r.parts, r.parts)
@@ -85,10 +69,6 @@ func (r *swfReader) take(line string) error {
 	if len(fields) < swfFields {
 		return fmt.Errorf("found %d fields, and a job of an SWF log has %d", len(fields), swfFields)
 	}
-	return r.job(fields, numbers)
-}
-
-func (r *swfReader) job(fields []string, numbers [11]float64) error {
 	id, submit, wait, run, limit, status := fields[0], numbers[1], numbers[2], numbers[3], numbers[8], numbers[10]
 	processors := cmp.Or(max(numbers[4], 0), max(numbers[7], 0)) // allocated, or else requested
 	name := func(field int) string { return strings.TrimPrefix(fields[field], "-1") }

@@ -104,3 +104,29 @@ func valuesOf[T any](t *Table, name string) []T {
 func (t *Table) Errorf(row int, format string, args ...any) error {
 	return fmt.Errorf("%s, %s: %w", t.file, t.place(row), fmt.Errorf(format, args...))
 }
+
+// IDs returns the column id, whose cells must be filled and distinct. They are all empty if it is absent.
+func (t *Table) IDs() ([]string, error) {
+	if !t.Has("id") {
+		return make([]string, t.rows), nil
+	}
+	ids, rows := t.Texts("id"), make(map[string]int, t.rows)
+	for row, id := range ids {
+		if id == "" {
+			return nil, t.Errorf(row, "the id is empty")
+		}
+		if first, seen := rows[id]; seen {
+			return nil, t.Errorf(row, "the id %q is on %s too", id, t.place(first))
+		}
+		rows[id] = row
+	}
+	return ids, nil
+}
+
+// cellOf returns a row of a column, or the zero value if the column is absent.
+func cellOf[T any](column []T, row int) (value T) {
+	if column == nil {
+		return value
+	}
+	return column[row]
+}

@@ -36,7 +36,7 @@ func findTable(file param.File, sheets []*sheet.Sheet, options TableOptions, col
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file.Name, err)
 	}
-	r := &tableReader{options: options, say: noter(file, note)}
+	r := &tableReader{options: options, say: Noter(file, note)}
 	r.found, err = layout.Choose(sheets, options.Sheet, r.say, func(s *sheet.Sheet) (*layout.Table, error) {
 		return layout.Declared(s, wants, options.Columns)
 	})
@@ -161,25 +161,15 @@ func (r *tableReader) withRest(t *Table, columns []Column) ([]Column, []layout.M
 
 func (r *tableReader) cells(c Column, column int) cell.Column {
 	cells := r.found.Column(column, nil)
-	if at := cells.At; c.Blanks != nil {
-		cells.At = func(row int) string {
-			if text := at(row); !slices.Contains(c.Blanks, strings.ToLower(text)) {
-				return text
-			}
-			return ""
-		}
+	if c.Blanks == nil {
+		return cells
 	}
-	return cells
+	return cells.Blank(func(text string) bool { return slices.Contains(c.Blanks, strings.ToLower(text)) })
 }
 
 // onlyWords reports whether a column holds something, and nothing that may be meant as a number.
 func onlyWords(cells cell.Column) bool {
-	for row := range cells.Len {
-		if text := cells.At(row); text != "" && cell.IsDigit(text[0]) || cell.IsAmount(text) {
-			return false
-		}
-	}
-	return cells.First() >= 0
+	return cells.First() >= 0 && cells.Find(func(text string) bool { return cell.IsDigit(text[0]) || cell.IsAmount(text) }) < 0
 }
 
 func (r *tableReader) column(c Column, m layout.Match, cells cell.Column) (tableColumn, error) {

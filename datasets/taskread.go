@@ -43,17 +43,14 @@ func (s TaskSource) read(ctx context.Context, note func(string)) (Tasks, error) 
 		tasks.List, err = s.readTable(ctx, note)
 	}
 	if s.MayBeEmpty && errors.Is(err, layout.ErrNoRows) {
-		noter(s.Path, note)("the table lists no task")
+		Noter(s.Path, note)("the table lists no task")
 	} else if err != nil {
 		return Tasks{}, err
 	}
 	if s.Year != 0 {
-		moveTasks(tasks.List, s.Year, Series{Zone: s.Timezone}.Location(), noter(s.Path, note))
+		moveTasks(tasks.List, s.Year, Series{Zone: s.Timezone}.Location(), Noter(s.Path, note))
 	}
-	byArrival := func(a, b Task) int { return a.Arrival.Compare(b.Arrival) }
-	if !slices.IsSortedFunc(tasks.List, byArrival) {
-		slices.SortStableFunc(tasks.List, byArrival)
-	}
+	slices.SortStableFunc(tasks.List, func(a, b Task) int { return a.Arrival.Compare(b.Arrival) })
 	return tasks, nil
 }
 
@@ -72,9 +69,9 @@ func (s TaskSource) readLog(ctx context.Context, format string, note func(string
 		return nil, false, err
 	}
 	if log.Origin.Unix() == 0 {
-		noter(s.Path, note)("the log has no UnixStartTime, so its times count from 1970-01-01 UTC; the year option moves them")
+		Noter(s.Path, note)("the log has no UnixStartTime, so its times count from 1970-01-01 UTC; the year option moves them")
 	}
-	noteSharedNodes(log.Jobs, noter(s.Path, note))
+	noteSharedNodes(log.Jobs, Noter(s.Path, note))
 	undated := !slices.ContainsFunc(log.Jobs, func(job LoggedJob) bool { return !job.Deadline.IsZero() })
 	tasks := make([]Task, len(log.Jobs))
 	for i, job := range log.Jobs {
@@ -100,37 +97,23 @@ func (s TaskSource) readTable(ctx context.Context, note func(string)) ([]Task, e
 	if err != nil {
 		return nil, err
 	}
-	states, starts := table.Texts("state"), table.Times("start")
-	ids, kinds, pausable := table.Texts("id"), table.Texts("kind"), table.Bools("interruptible")
+	ids, err := table.IDs()
+	if err != nil {
+		return nil, err
+	}
+	states, starts, kinds, pausable := table.Texts("state"), table.Times("start"), table.Texts("kind"), table.Bools("interruptible")
 	arrivals, deadlines, work := table.Times("arrival"), table.Times("deadline"), table.Numbers("work_s")
-	tasks, rows, overruled := make([]Task, table.Len()), make(map[string]int, len(ids)), 0
+	tasks, overruled := make([]Task, table.Len()), 0
 	for row := range tasks {
-		task := Task{ID: strconv.Itoa(row + 1), Arrival: arrivals[row], WorkS: work[row]}
-		task.Interruptible = s.Interruptible == nil || *s.Interruptible
+		stated := cellOf(deadlines, row)
+		task := Task{
+			ID: cmp.Or(ids[row], strconv.Itoa(row+1)), Arrival: arrivals[row], Deadline: stated, WorkS: work[row],
+			State: TaskState(cellOf(states, row)), Start: cellOf(starts, row), Interruptible: s.Interruptible == nil || *s.Interruptible,
+		}
 		if !table.Missing("interruptible", row) {
 			task.Interruptible = pausable[row]
 		}
-		if states != nil {
-			task.State = TaskState(states[row])
-		}
-		if starts != nil {
-			task.Start = starts[row]
-		}
-		if ids != nil {
-			task.ID = ids[row]
-			if first, seen := rows[task.ID]; seen {
-				return nil, table.Errorf(row, "the id %q is on %s too", task.ID, table.place(first))
-			}
-			rows[task.ID] = row
-		}
-		if deadlines != nil {
-			task.Deadline = deadlines[row]
-		}
-		stated, kind := task.Deadline, ""
-		if kinds != nil {
-			kind = kinds[row]
-		}
-		if err := task.complete(kind, table.NumberOr("nodes", row, 1)); err != nil {
+		if err := task.complete(cellOf(kinds, row), table.NumberOr("nodes", row, 1)); err != nil {
 			return nil, table.Errorf(row, "%w", err)
 		}
 		if !stated.IsZero() && stated.Sub(task.Deadline).Abs() >= time.Second {
@@ -139,7 +122,7 @@ func (s TaskSource) readTable(ctx context.Context, note func(string)) ([]Task, e
 		tasks[row] = task
 	}
 	if overruled > 0 {
-		noter(s.Path, note)("a sensitive task is due at its arrival plus its work, so other deadlines were set aside (%d of them)", overruled)
+		Noter(s.Path, note)("a sensitive task is due at its arrival plus its work, so other deadlines were set aside (%d of them)", overruled)
 	}
 	return tasks, nil
 }
@@ -149,8 +132,6 @@ func (t *Task) complete(kind string, nodes float64) error {
 	name := strings.TrimLeft(strings.TrimPrefix(strings.ToLower(cmp.Or(kind, "tolerant")), "delay"), "-_ ")
 	index := slices.Index(kindNames, name)
 	switch {
-	case t.ID == "":
-		return fmt.Errorf("the id is empty")
 	case index < 0:
 		return fmt.Errorf("task %q has the unknown kind %q; %s", t.ID, kind, param.Suggest(name, kindNames))
 	case t.WorkS < 0 || t.WorkS > maxWorkS:

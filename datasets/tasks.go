@@ -81,14 +81,11 @@ type TaskSource struct {
 	MayBeEmpty bool
 }
 
-// Given reports whether the spec named a file or a generator.
-func (s TaskSource) Given() bool { return s.Path.Given() || s.Seeded() }
-
 // Seeded reports whether the tasks are generated.
 func (s TaskSource) Seeded() bool { return s.Generate != nil }
 
 // Version changes when the same input would give other tasks.
-func (TaskSource) Version() int { return ReaderVersion }
+func (s TaskSource) Version() int { return VersionOf(s.Path) }
 
 // Validate checks what can be checked without reading.
 func (s TaskSource) Validate() error {

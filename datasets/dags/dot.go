@@ -106,7 +106,6 @@ func (r *dotReader) statements(list []ast.Stmt, scope dotScope) ([]string, error
 		switch s := statement.(type) {
 		case *ast.AttrStmt:
 			switch s.Kind {
-			case ast.GraphKind:
 			case ast.NodeKind:
 				scope.node = scope.node.with(s.Attrs)
 			case ast.EdgeKind:

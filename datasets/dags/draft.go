@@ -1,12 +1,16 @@
 package dags
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/wattflow/wattflow/datasets/internal/cell"
 )
 
 // maxAmount keeps every sum of times or bytes far from overflow.
@@ -33,19 +37,14 @@ type draftEdge struct {
 	line            int
 }
 
-// fileList is the files that a task reads or writes, each with its size.
-type fileList struct {
-	names []string
-	sizes map[string]string
-}
+// fileList is the sizes of the files that a task reads or writes, by name.
+type fileList map[string]string
 
 func (l *fileList) add(name, size string) {
-	if l.sizes == nil {
-		l.sizes = map[string]string{}
+	if *l == nil {
+		*l = fileList{}
 	}
-	if _, listed := l.sizes[name]; !listed {
-		l.names, l.sizes[name] = append(l.names, name), size
-	}
+	(*l)[name] = cmp.Or((*l)[name], size)
 }
 
 // use lists a file by the way that DAX and WfFormat link it to a task.
@@ -168,23 +167,20 @@ func (d *draft) weigh(edge *Edge, stated draftEdge) (err error) {
 // sharedBytes adds up the files that a child reads and its parent writes. Real
 // files give one name several sizes, so each edge uses its own child's.
 func (d *draft) sharedBytes(writes, reads fileList) (float64, error) {
-	names := reads.names
-	if len(writes.names) < len(names) {
-		names = writes.names
+	fewer, total := reads, 0.0
+	if len(writes) < len(reads) {
+		fewer = writes
 	}
-	total := 0.0
-	for _, name := range names {
-		size, isRead := reads.sizes[name]
-		written, isWritten := writes.sizes[name]
+	for _, name := range slices.Sorted(maps.Keys(fewer)) {
+		size, isRead := reads[name]
+		written, isWritten := writes[name]
 		if !isRead || !isWritten {
 			continue
 		}
-		if size == "" {
-			size = written
-		} else if written != "" && written != size {
+		if size != "" && written != "" && written != size {
 			d.note("some files have one size where they are written and another where they are read; the size read counts")
 		}
-		bytes, err := amount(size)
+		bytes, err := amount(cmp.Or(size, written))
 		if err != nil {
 			return 0, fmt.Errorf("the size of file %q %w", name, err)
 		}
@@ -193,52 +189,30 @@ func (d *draft) sharedBytes(writes, reads fileList) (float64, error) {
 	return total, nil
 }
 
-// checkAcyclic peels off the tasks whose parents are all gone. Each one left
-// has a parent that is left too, so walking up from it must meet a cycle.
+// checkAcyclic searches depth first. A task that is reached again from below itself is on a cycle.
 func (g Graph) checkAcyclic() error {
-	waiting, children := make([]int, len(g.Tasks)), make([][]int32, len(g.Tasks))
+	children := make([][]int32, len(g.Tasks))
 	for _, edge := range g.Edges {
-		waiting[edge.To]++
 		children[edge.From] = append(children[edge.From], edge.To)
 	}
-	var peeled []int32
-	for task, parents := range waiting {
-		if parents == 0 {
-			peeled = append(peeled, int32(task))
+	var path []string
+	var leadsToCycle func(task int32) bool
+	entered, cleared := make([]bool, len(g.Tasks)), make([]bool, len(g.Tasks))
+	leadsToCycle = func(task int32) bool {
+		if path = append(path, g.Tasks[task].ID); entered[task] && !cleared[task] {
+			return true
+		}
+		if entered[task] = true; !cleared[task] && slices.ContainsFunc(children[task], leadsToCycle) {
+			return true
+		}
+		cleared[task], path = true, path[:len(path)-1]
+		return false
+	}
+	for task := range g.Tasks {
+		if leadsToCycle(int32(task)) {
+			id := path[len(path)-1]
+			return fmt.Errorf("task %q is on a cycle: %s", id, strings.Trim(cell.Quote(strings.Join(path[slices.Index(path, id):], " -> ")), `"`))
 		}
 	}
-	for i := 0; i < len(peeled); i++ {
-		for _, child := range children[peeled[i]] {
-			if waiting[child]--; waiting[child] == 0 {
-				peeled = append(peeled, child)
-			}
-		}
-	}
-	if len(peeled) == len(g.Tasks) {
-		return nil
-	}
-	parent, task := make([]int32, len(g.Tasks)), int32(0)
-	for _, edge := range g.Edges {
-		if waiting[edge.From] > 0 {
-			parent[edge.To], task = edge.From, edge.To
-		}
-	}
-	for range g.Tasks {
-		task = parent[task]
-	}
-	return g.cycleThrough(task, parent)
-}
-
-func (g Graph) cycleThrough(task int32, parent []int32) error {
-	const shown = 8
-	id := g.Tasks[task].ID
-	ids := []string{id}
-	for above := parent[task]; above != task; above = parent[above] {
-		ids = append(ids, g.Tasks[above].ID)
-	}
-	slices.Reverse(ids)
-	if len(ids) > shown {
-		ids = append(ids[:shown-1], "...", id)
-	}
-	return fmt.Errorf("task %q is on a cycle: %s -> %s", id, id, strings.Join(ids, " -> "))
+	return nil
 }

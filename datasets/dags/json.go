@@ -25,13 +25,23 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// key is a member's name in lower case.
+type key string
+
+func (k *key) UnmarshalText(text []byte) error {
+	*k = key(bytes.ToLower(text))
+	return nil
+}
+
+type object = map[key]scalar
+
 // document is either WfFormat, which has a workflow, or the plain form.
 type document struct {
-	Name     scalar              `json:"name"`
-	Version  scalar              `json:"schemaVersion"`
-	Workflow *wfWorkflow         `json:"workflow"`
-	Tasks    []map[string]scalar `json:"tasks"`
-	Edges    []map[string]scalar `json:"edges"`
+	Name     scalar      `json:"name"`
+	Version  scalar      `json:"schemaVersion"`
+	Workflow *wfWorkflow `json:"workflow"`
+	Tasks    []object    `json:"tasks"`
+	Edges    []object    `json:"edges"`
 }
 
 // parseJSON reads a workflow, or a list of them.
@@ -82,24 +92,12 @@ func parseDocument(raw json.RawMessage) (*draft, error) {
 	case doc.Tasks == nil:
 		return nil, fmt.Errorf(`%w: the JSON has neither "tasks" nor, as WfFormat does, "workflow"`, ErrNoWorkflow)
 	}
-	var top map[string]json.RawMessage
-	if err := json.Unmarshal(raw, &top); err != nil {
-		return nil, err
-	}
+	var top object
 	d := &draft{name: string(doc.Name), format: "plain"}
-	noteUnread(d, slices.Collect(maps.Keys(top)), "name", "tasks", "edges")
-	doc.fillPlain(d)
-	return d, nil
-}
-
-func (doc *document) fillPlain(d *draft) {
-	taskKeys, edgeKeys := map[string]bool{}, map[string]bool{}
 	for _, task := range doc.Tasks {
-		task = foldKeys(task, taskKeys)
 		d.tasks = append(d.tasks, draftTask{id: string(task["id"]), work: string(task["work_s"])})
 	}
 	for _, edge := range doc.Edges {
-		edge = foldKeys(edge, edgeKeys)
 		d.edges = append(d.edges, draftEdge{
 			from: string(edge["from"]), to: string(edge["to"]), transfer: string(edge["transfer_s"]), bytes: string(edge["bytes"]),
 		})
@@ -107,27 +105,23 @@ func (doc *document) fillPlain(d *draft) {
 			d.note("edges with no transfer_s take no time")
 		}
 	}
-	noteUnread(d, slices.Collect(maps.Keys(taskKeys)), "id", "work_s")
-	noteUnread(d, slices.Collect(maps.Keys(edgeKeys)), "from", "to", "transfer_s", "bytes")
-}
-
-// foldKeys returns an object with its keys in lower case, and adds them to seen.
-func foldKeys(object map[string]scalar, seen map[string]bool) map[string]scalar {
-	folded := make(map[string]scalar, len(object))
-	for _, key := range slices.Sorted(maps.Keys(object)) {
-		lower := strings.ToLower(key)
-		folded[lower], seen[lower] = object[key], true
-	}
-	return folded
+	err = json.Unmarshal(raw, &top)
+	d.noteUnread([]object{top}, "name", "tasks", "edges")
+	d.noteUnread(doc.Tasks, "id", "work_s")
+	d.noteUnread(doc.Edges, "from", "to", "transfer_s", "bytes")
+	return d, err
 }
 
 // noteUnread keeps a mistyped key, which would drop edges or their costs, from
 // passing in silence.
-func noteUnread(d *draft, keys []string, known ...string) {
+func (d *draft) noteUnread(objects []object, known ...string) {
 	const shown = 5
-	keys = slices.DeleteFunc(keys, func(key string) bool { return slices.Contains(known, strings.ToLower(key)) })
-	slices.Sort(keys)
-	for _, key := range keys[:min(len(keys), shown)] {
-		d.note(fmt.Sprintf("the key %q is not read; %s", key, param.Suggest(key, known)))
+	all := object{}
+	for _, one := range objects {
+		maps.Copy(all, one)
+	}
+	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(k key) bool { return slices.Contains(known, string(k)) })
+	for _, k := range keys[:min(len(keys), shown)] {
+		d.note(fmt.Sprintf("the key %q is not read; %s", k, param.Suggest(string(k), known)))
 	}
 }

@@ -5,12 +5,11 @@ package dags
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"regexp"
-	"strings"
 
 	"github.com/wattflow/wattflow/datasets"
 	"github.com/wattflow/wattflow/datasets/internal/naming"
@@ -47,24 +46,16 @@ type Source struct {
 	Generate *Generator  `param:"generate" unset:"none" doc:"layered random DAGs, in place of files"`
 }
 
-// Given reports whether the spec named files or the generator.
-func (s Source) Given() bool { return s.Path.Given() || s.Generate != nil }
-
 // Seeded reports whether the workflows are generated.
 func (s Source) Seeded() bool { return s.Generate != nil }
 
 // Version changes when the same input would give other workflows.
-func (Source) Version() int { return datasets.ReaderVersion + 1 }
+func (s Source) Version() int { return 1 + datasets.VersionOf(s.Path.Items...) }
 
 // Validate checks what can be checked without reading.
 func (s Source) Validate() error {
 	if s.Path.Given() == (s.Generate != nil) {
 		return errors.New("give either files or generate")
-	}
-	for _, file := range s.Path.Items {
-		if file.Builtin != "" {
-			return errors.New("there are no built-in workflows; name files, or use {generate: {}}")
-		}
 	}
 	return nil
 }
@@ -76,24 +67,18 @@ func (s Source) Load(ctx context.Context, seed int64, note func(string)) ([]Grap
 		return s.Generate.generate(ctx, seed)
 	}
 	var graphs []Graph
+	taken := naming.Taken{}
 	for _, file := range s.Path.Items {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		found, err := s.read(file, note)
-		if err != nil {
+		found, err := s.read(file, taken, note)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
 		graphs = append(graphs, found...)
 	}
-	taken := naming.Taken{}
-	for i := range graphs {
-		graphs[i].Name = taken.Apart(graphs[i].Name)
-	}
 	return graphs, nil
 }
 
-func (s Source) read(file param.File, note func(string)) ([]Graph, error) {
+func (s Source) read(file param.File, taken naming.Taken, note func(string)) ([]Graph, error) {
 	text, err := datasets.ReadText(file)
 	if err != nil {
 		return nil, err
@@ -104,20 +89,16 @@ func (s Source) read(file param.File, note func(string)) ([]Graph, error) {
 	}
 	graphs := make([]Graph, len(drafts))
 	for i, d := range drafts {
-		place := file.Name
+		part := file
 		if len(drafts) > 1 {
-			place = fmt.Sprintf("%s: workflow %d", file.Name, i+1)
+			part.Name = fmt.Sprintf("%s: workflow %d", file.Name, i+1)
 		}
+		d.name = taken.Apart(cmp.Or(d.name, naming.Stem(file.Label)))
 		if graphs[i], err = d.finish(); err != nil {
-			return nil, fmt.Errorf("%s: %w", place, err)
-		}
-		if graphs[i].Name == "" {
-			graphs[i].Name = strings.TrimSuffix(file.Label, path.Ext(file.Label))
+			return nil, fmt.Errorf("%s: %w", part.Name, err)
 		}
 		for _, sentence := range d.notes {
-			if note != nil {
-				note(place + ": " + sentence)
-			}
+			datasets.Noter(part, note)("%s", sentence)
 		}
 	}
 	return graphs, nil

@@ -3,16 +3,14 @@
 package grid
 
 import (
+	"cmp"
+	"context"
 	"errors"
-	"fmt"
 	"math"
 
 	"github.com/wattflow/wattflow/datasets"
 	"github.com/wattflow/wattflow/internal/base/param"
 )
-
-// version rises whenever the same source would load differently.
-const version = 1 + datasets.ReaderVersion
 
 // These limits keep every time, cost and score that a simulation derives finite.
 const (
@@ -43,54 +41,36 @@ func validateSource(path param.File, generated bool, options datasets.TableOptio
 	return options.Validate()
 }
 
-func noBuiltin(file param.File, what string) error {
-	return fmt.Errorf("%s: there are no built-in %s; name a file, or use generate", file.Name, what)
-}
+// ranges has the columns whose values may not be all from 0 to largest.
+var ranges = map[string][2]float64{"speed": {slowest, largest}, "ability": {slowest, largest}, "reliability": {0, 1}}
 
-func tell(note func(string), file param.File, format string, args ...any) {
-	if note != nil {
-		note(file.Name + ": " + fmt.Sprintf(format, args...))
+// readTable reads a table whose numbers are all in range, and its ids.
+func readTable(ctx context.Context, file param.File, options datasets.TableOptions, columns []datasets.Column, note func(string)) (*datasets.Table, []string, error) {
+	table, err := datasets.ReadTable(ctx, file, options, columns, note)
+	if err != nil {
+		return nil, nil, err
 	}
-}
-
-// limit is the range of a column's values.
-type limit struct {
-	column      string
-	least, most float64
-}
-
-func checkLimits(table *datasets.Table, limits ...limit) error {
-	for _, l := range limits {
-		for row, x := range table.Numbers(l.column) {
-			switch {
-			case x < l.least && l.least > 0:
-				return table.Errorf(row, "%s is %g, and must be above 0 (at least %g)", l.column, x, l.least)
-			case x < l.least:
-				return table.Errorf(row, "%s is %g, and must not be negative", l.column, x)
-			case x > l.most:
-				return table.Errorf(row, "%s is %g, and must be at most %g", l.column, x, l.most)
+	names := table.Rest()
+	for _, c := range columns {
+		if c.Type != datasets.Text && !c.Rest {
+			names = append(names, c.Name)
+		}
+	}
+	for _, name := range names {
+		limits := cmp.Or(ranges[name], [2]float64{0, largest})
+		for row, x := range table.Numbers(name) {
+			switch least, most := limits[0], limits[1]; {
+			case x < least && least > 0:
+				return nil, nil, table.Errorf(row, "%s is %g, and must be above 0 (at least %g)", name, x, least)
+			case x < least:
+				return nil, nil, table.Errorf(row, "%s is %g, and must not be negative", name, x)
+			case x > most:
+				return nil, nil, table.Errorf(row, "%s is %g, and must be at most %g", name, x, most)
 			}
 		}
 	}
-	return nil
-}
-
-// readIDs returns the distinct ids of the rows, which are all empty if the table has no such column.
-func readIDs(table *datasets.Table) ([]string, error) {
-	if !table.Has("id") {
-		return make([]string, table.Len()), nil
-	}
-	ids, seen := table.Texts("id"), make(map[string]bool, table.Len())
-	for row, id := range ids {
-		if id == "" {
-			return nil, table.Errorf(row, "the id is empty")
-		}
-		if seen[id] {
-			return nil, table.Errorf(row, "an earlier row has the id %q too", id)
-		}
-		seen[id] = true
-	}
-	return ids, nil
+	ids, err := table.IDs()
+	return table, ids, err
 }
 
 // trustOf multiplies as on paper: 0.7 × 0.8 meets a min_trust of 0.56, though the binary product falls short.

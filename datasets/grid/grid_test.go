@@ -43,7 +43,7 @@ func TestBadResources(t *testing.T) {
 		"id,memory_gb\na,1\n":                "column speed",
 		"id,speed\na,1\nb,0\n":               "line 3: speed is 0",
 		"id,speed,watts\na,1,1\nb,,1\n":      "line 3: the speed is empty",
-		"id,speed\na,1\na,2\n":               `line 3: an earlier row has the id "a"`,
+		"id,speed\na,1\na,2\n":               `line 3: the id "a" is on line 2 too`,
 		"id,speed,reliability\na,1,95\n":     "reliability is 95, and must be at most 1",
 		"id,speed,price_per_s\na,1,-1\n":     "must not be negative",
 		"id,speed,join_s,leave_s\na,1,9,9\n": "not after join_s",

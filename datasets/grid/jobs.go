@@ -27,7 +27,7 @@ type JobSource struct {
 func (s JobSource) Seeded() bool { return s.Generate != nil }
 
 // Version changes when the same input would give other jobs.
-func (JobSource) Version() int { return version }
+func (s JobSource) Version() int { return 1 + datasets.VersionOf(s.Path) }
 
 // Validate checks what can be checked without reading.
 func (s JobSource) Validate() error { return validateSource(s.Path, s.Seeded(), s.TableOptions) }
@@ -42,11 +42,8 @@ func (s JobSource) Load(ctx context.Context, seed int64, note func(string)) ([]J
 }
 
 func (s JobSource) all(ctx context.Context, seed int64, note func(string)) ([]Job, error) {
-	switch {
-	case s.Seeded():
+	if s.Seeded() {
 		return s.Generate.jobs(seed), nil
-	case s.Path.Builtin != "":
-		return nil, noBuiltin(s.Path, "jobs")
 	}
 	switch format, err := datasets.LogFormat(ctx, s.Path); {
 	case err != nil:
@@ -78,15 +75,7 @@ var jobColumns = []datasets.Column{
 }
 
 func (s JobSource) readTable(ctx context.Context, note func(string)) ([]Job, error) {
-	table, err := datasets.ReadTable(ctx, s.Path, s.TableOptions, jobColumns, note)
-	if err != nil {
-		return nil, err
-	}
-	err = checkLimits(table, limit{"arrival_s", 0, largest}, limit{"work_s", 0, largest}, limit{"memory_gb", 0, largest}, limit{"min_trust", 0, largest})
-	if err != nil {
-		return nil, err
-	}
-	ids, err := readIDs(table)
+	table, ids, err := readTable(ctx, s.Path, s.TableOptions, jobColumns, note)
 	if err != nil {
 		return nil, err
 	}

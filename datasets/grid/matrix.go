@@ -38,7 +38,7 @@ type MatrixSource struct {
 func (s MatrixSource) Seeded() bool { return s.Generate != nil }
 
 // Version changes when the same input would give another matrix.
-func (MatrixSource) Version() int { return version }
+func (s MatrixSource) Version() int { return 1 + datasets.VersionOf(s.Path) }
 
 // Validate checks what can be checked without reading.
 func (s MatrixSource) Validate() error {
@@ -50,11 +50,8 @@ func (s MatrixSource) Validate() error {
 
 // Load returns a matrix of at least one job and one resource.
 func (s MatrixSource) Load(ctx context.Context, seed int64, note func(string)) (Matrix, error) {
-	switch {
-	case s.Seeded():
+	if s.Seeded() {
 		return s.Generate.matrix(seed), nil
-	case s.Path.Builtin != "":
-		return Matrix{}, noBuiltin(s.Path, "matrices")
 	}
 	var m Matrix
 	// What is not text may still be a table, and the table's reader says why not.
@@ -94,11 +91,11 @@ func (s MatrixSource) readTable(ctx context.Context, unnamedCorner bool, note fu
 		id.Synonyms = append(id.Synonyms, "")
 	}
 	runTimes := datasets.Column{Rest: true, Type: datasets.Number, Blanks: []string{"inf", "+inf", "infinity"}}
-	table, err := datasets.ReadTable(ctx, s.Path, s.TableOptions, []datasets.Column{id, runTimes}, note)
+	table, ids, err := readTable(ctx, s.Path, s.TableOptions, []datasets.Column{id, runTimes}, note)
 	if err != nil {
 		return Matrix{}, err
 	}
-	m := Matrix{Resources: table.Rest()}
+	m := Matrix{Jobs: ids, Resources: table.Rest()}
 	if len(m.Resources) == 0 {
 		return Matrix{}, fmt.Errorf("%s: a matrix needs a column of run times for each resource, and has none", s.Path.Name)
 	}
@@ -106,18 +103,12 @@ func (s MatrixSource) readTable(ctx context.Context, unnamedCorner bool, note fu
 		return Matrix{}, fmt.Errorf("%s: the first row, from %q on, looks like run times; name the resources in a header, or leave only plain numbers in the file",
 			s.Path.Name, m.Resources[0])
 	}
-	if m.Jobs, err = readIDs(table); err != nil {
-		return Matrix{}, err
-	}
 	if !table.Has("id") {
-		tell(note, s.Path, "no column names the jobs, so all %d columns, from %q on, are resources", len(m.Resources), m.Resources[0])
+		datasets.Noter(s.Path, note)("no column names the jobs, so all %d columns, from %q on, are resources", len(m.Resources), m.Resources[0])
 	}
 	m.RunS = make([]float64, len(m.Jobs)*len(m.Resources))
 	empty := 0
 	for r, name := range m.Resources {
-		if err := checkLimits(table, limit{name, 0, largest}); err != nil {
-			return Matrix{}, err
-		}
 		for job, run := range table.Numbers(name) {
 			if math.IsNaN(run) {
 				run, empty = math.Inf(1), empty+1
@@ -126,7 +117,7 @@ func (s MatrixSource) readTable(ctx context.Context, unnamedCorner bool, note fu
 		}
 	}
 	if empty > 0 {
-		tell(note, s.Path, "an empty cell means that the job cannot run on that resource (%d of them)", empty)
+		datasets.Noter(s.Path, note)("an empty cell means that the job cannot run on that resource (%d of them)", empty)
 	}
 	return m, nil
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/wattflow/wattflow/datasets"
 )
 
 // The published benchmarks that come with no size line have 32 jobs to a
@@ -113,12 +115,13 @@ func (s MatrixSource) readBare(ctx context.Context, text []byte, note func(strin
 	switch {
 	case sized && len(rest) == jobs*resources:
 		if even {
-			tell(note, s.Path, "the first line is taken as the size, %d jobs by %d resources, and not as a job", jobs, resources)
+			datasets.Noter(s.Path, note)("the first line is taken as the size, %d jobs by %d resources, and not as a job", jobs, resources)
 		}
 		return unnamed(rest, resources), nil
 	case sized && b.width != 0 && (b.width != b.first || b.laterCommas):
+		hint := map[bool]string{true: "; if the comma is a decimal mark, set decimal: comma"}[b.laterCommas]
 		return Matrix{}, fmt.Errorf("%s: the first line says %d jobs by %d resources, which is %d run times, and %d follow%s",
-			s.Path.Name, jobs, resources, jobs*resources, len(rest), b.commaHint())
+			s.Path.Name, jobs, resources, jobs*resources, len(rest), hint)
 	case s.Resources != nil && len(b.numbers)%*s.Resources != 0:
 		return Matrix{}, fmt.Errorf("%s: %d run times do not make whole jobs on %d resources", s.Path.Name, len(b.numbers), *s.Resources)
 	case s.Resources != nil && (b.first == 1 || b.width == 0 || !even):
@@ -133,18 +136,11 @@ func (s MatrixSource) readBare(ctx context.Context, text []byte, note func(strin
 	return s.shapeRows(b, note), nil
 }
 
-func (b bare) commaHint() string {
-	if b.laterCommas {
-		return "; if the comma is a decimal mark, set decimal: comma"
-	}
-	return ""
-}
-
 // shapeList shapes run times that stand one to a line.
 func (s MatrixSource) shapeList(runS []float64, note func(string)) (Matrix, error) {
 	for _, resources := range benchmarkResources {
 		if jobs := benchmarkJobsEach * resources; len(runS) == jobs*resources {
-			tell(note, s.Path, "with no size line, %d run times are taken as %d jobs by %d resources, as in the published benchmarks; the resources option sets another shape",
+			datasets.Noter(s.Path, note)("with no size line, %d run times are taken as %d jobs by %d resources, as in the published benchmarks; the resources option sets another shape",
 				len(runS), jobs, resources)
 			return unnamed(runS, resources), nil
 		}
@@ -160,12 +156,12 @@ func (s MatrixSource) shapeRows(b bare, note func(string)) Matrix {
 		labels[i], counting = strconv.Itoa(i), counting && b.numbers[i] == float64(i)
 	}
 	if counting {
-		tell(note, s.Path, "the first line counts from 0, and is taken as the resources' names")
+		datasets.Noter(s.Path, note)("the first line counts from 0, and is taken as the resources' names")
 		m := unnamed(b.numbers[b.first:], b.first)
 		m.Resources = labels
 		return m
 	}
 	m := unnamed(b.numbers, b.first)
-	tell(note, s.Path, "with no header or size line, each line is a job: %d jobs by %d resources", len(m.Jobs), len(m.Resources))
+	datasets.Noter(s.Path, note)("with no header or size line, each line is a job: %d jobs by %d resources", len(m.Jobs), len(m.Resources))
 	return m
 }

@@ -42,7 +42,7 @@ type ResourceSource struct {
 func (s ResourceSource) Seeded() bool { return s.Generate != nil }
 
 // Version changes when the same input would give other resources.
-func (ResourceSource) Version() int { return version }
+func (s ResourceSource) Version() int { return 1 + datasets.VersionOf(s.Path) }
 
 // Validate checks what can be checked without reading.
 func (s ResourceSource) Validate() error { return validateSource(s.Path, s.Seeded(), s.TableOptions) }
@@ -59,7 +59,7 @@ func (s ResourceSource) Load(ctx context.Context, seed int64, note func(string))
 	case s.Path.Builtin != "":
 		return nil, fmt.Errorf("%s: no built-in resources have this name; %s", s.Path.Name, param.Suggest(s.Path.Name, []string{"builtin:" + paperGrid}))
 	}
-	table, err := datasets.ReadTable(ctx, s.Path, s.TableOptions, resourceColumns, note)
+	table, ids, err := readTable(ctx, s.Path, s.TableOptions, resourceColumns, note)
 	if err != nil {
 		return nil, err
 	}
@@ -68,10 +68,16 @@ func (s ResourceSource) Load(ctx context.Context, seed int64, note func(string))
 	}
 	for _, pair := range [][2]string{{"ability", "speed"}, {"trust", "security"}} {
 		if table.Has(pair[0]) && table.Has(pair[1]) {
-			tell(note, s.Path, "where %s is given outright, %s is not used", pair[0], pair[1])
+			datasets.Noter(s.Path, note)("where %s is given outright, %s is not used", pair[0], pair[1])
 		}
 	}
-	return readResources(table)
+	resources := make([]Resource, table.Len())
+	for row := range resources {
+		if resources[row], err = readResource(table, row, ids[row]); err != nil {
+			return nil, err
+		}
+	}
+	return resources, nil
 }
 
 func paperResources() []Resource {
@@ -103,27 +109,6 @@ var resourceColumns = []datasets.Column{
 	{Name: "watts", Type: datasets.Number, Synonyms: []string{"power"}, Units: map[string]float64{"w": 1, "kw": 1000}},
 	{Name: "join_s", Type: datasets.Duration, Synonyms: []string{"join", "joins", "join_time"}},
 	{Name: "leave_s", Type: datasets.Duration, Synonyms: []string{"leave", "leaves", "leave_time"}},
-}
-
-func readResources(table *datasets.Table) ([]Resource, error) {
-	limits := []limit{{"speed", slowest, largest}, {"ability", slowest, largest}, {"reliability", 0, 1}}
-	for _, column := range []string{"memory_gb", "security", "trust", "benefit", "price_per_s", "watts", "join_s", "leave_s"} {
-		limits = append(limits, limit{column, 0, largest})
-	}
-	if err := checkLimits(table, limits...); err != nil {
-		return nil, err
-	}
-	ids, err := readIDs(table)
-	if err != nil {
-		return nil, err
-	}
-	resources := make([]Resource, table.Len())
-	for row := range resources {
-		if resources[row], err = readResource(table, row, ids[row]); err != nil {
-			return nil, err
-		}
-	}
-	return resources, nil
 }
 
 func readResource(table *datasets.Table, row int, id string) (Resource, error) {

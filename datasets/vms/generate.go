@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/wattflow/wattflow/datasets/internal/synth"
 	"github.com/wattflow/wattflow/internal/base/param"
 	"github.com/wattflow/wattflow/internal/numeric/rng"
 )
@@ -122,9 +123,6 @@ func between(random *rand.Rand, low, high float64) float64 { return low + (high-
 // newDrift returns a log-normal process with mean 1, which forgets its past
 // over memory. Noise with no memory would vanish from a round's mean.
 func newDrift(random *rand.Rand, deviation float64, memory, step time.Duration) func() float64 {
-	kept, z := math.Exp(-step.Seconds()/memory.Seconds()), random.NormFloat64()
-	return func() float64 {
-		z = kept*z + math.Sqrt(1-kept*kept)*random.NormFloat64()
-		return math.Exp(deviation*z - deviation*deviation/2)
-	}
+	drift := synth.Drift(random, step, memory)
+	return func() float64 { return math.Exp(deviation*drift() - deviation*deviation/2) }
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/datasets"
+	"github.com/wattflow/wattflow/datasets/internal/naming"
 	"github.com/wattflow/wattflow/internal/base/param"
 )
 
@@ -40,7 +41,7 @@ func (s Source) readTable(ctx context.Context, file param.File, c *collector, no
 	}
 	names := table.Texts("vm")
 	if names == nil {
-		names = slices.Repeat([]string{withoutExtension(file.Label)}, table.Len())
+		names = slices.Repeat([]string{naming.Stem(file.Label)}, table.Len())
 	}
 	type moment struct {
 		vm string
@@ -72,11 +73,6 @@ func (s Source) readTable(ctx context.Context, file param.File, c *collector, no
 
 func sameValues(a, b [quantities]float64) bool {
 	return slices.EqualFunc(a[:], b[:], func(x, y float64) bool { return math.Float64bits(x) == math.Float64bits(y) })
-}
-
-func withoutExtension(label string) string {
-	label = strings.TrimSuffix(label, ".gz")
-	return strings.TrimSuffix(label, path.Ext(label))
 }
 
 const planetLabStep = 5 * time.Minute
@@ -123,7 +119,7 @@ func (s Source) readBitbrains(ctx context.Context, file param.File, c *collector
 	if err != nil {
 		return err
 	}
-	name := withoutExtension(file.Label)
+	name := naming.Stem(file.Label)
 	for row := range table.Len() {
 		cell := func(column int) float64 { return table.NumberOr(bitbrainsColumns[column].Name, row, math.NaN()) }
 		stamp, cores, percent, kilobytes := cell(0), cell(1), cell(2), cell(3)

@@ -23,14 +23,16 @@ type Source struct {
 	datasets.TableOptions `param:",inline"`
 }
 
-// Given reports whether the spec named files or a generator.
-func (s Source) Given() bool { return s.Path.Given() || s.Seeded() }
-
 // Seeded reports whether the load is generated.
 func (s Source) Seeded() bool { return s.Generate != nil }
 
 // Version changes when the same input would give another load.
-func (Source) Version() int { return datasets.ReaderVersion + 1 }
+func (s Source) Version() int {
+	if s.Seeded() && s.Generate.Requests != nil {
+		return 1 + datasets.VersionOf(s.Generate.Requests.Path.Items...)
+	}
+	return 1 + datasets.VersionOf(s.Path.Items...)
+}
 
 // Validate checks what can be checked without reading.
 func (s Source) Validate() error {

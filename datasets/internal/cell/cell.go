@@ -31,14 +31,29 @@ func (c Column) Errorf(i int, format string, args ...any) error {
 	return fmt.Errorf("%s: %s in column %s %s", c.Place(i), Quote(c.At(i)), Quote(c.Header), fmt.Sprintf(format, args...))
 }
 
-// First returns the first cell that is not Missing, or -1.
-func (c Column) First() int {
+// Find returns the first cell that is not Missing and passes a test, or -1.
+func (c Column) Find(test func(text string) bool) int {
 	for i := range c.Len {
-		if !Missing(c.At(i)) {
+		if text := c.At(i); !Missing(text) && test(text) {
 			return i
 		}
 	}
 	return -1
+}
+
+// First returns the first cell that is not Missing, or -1.
+func (c Column) First() int { return c.Find(func(string) bool { return true }) }
+
+// Blank returns the column with the cells that pass a test made empty.
+func (c Column) Blank(test func(text string) bool) Column {
+	at := c.At
+	c.At = func(i int) string {
+		if text := at(i); !test(text) {
+			return text
+		}
+		return ""
+	}
+	return c
 }
 
 // Quote quotes a user's text for a message, cut short if it is long.

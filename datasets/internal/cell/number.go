@@ -89,19 +89,11 @@ func tidy(text string, mark Mark) (string, bool) {
 		sign, text = "-", rest
 	}
 	whole, fraction, _ := strings.Cut(strings.TrimPrefix(text, "+"), string(rune(mark)))
-	if !plain(fraction, Comma) {
-		return "", false
+	ok := plain(whole, Comma)
+	if !ok {
+		whole, ok = ungroup(whole)
 	}
-	if !plain(whole, Comma) {
-		var ok bool
-		if whole, ok = ungroup(whole); !ok {
-			return "", false
-		}
-	}
-	if fraction != "" {
-		return sign + whole + "." + fraction, true
-	}
-	return sign + whole, true
+	return strings.TrimSuffix(sign+whole+"."+fraction, "."), ok && plain(fraction, Comma)
 }
 
 // ungroup takes the separators out of 1,234,567, or of the Indian 12,34,567.
@@ -176,7 +168,7 @@ func Evidence(text string) Mark {
 
 // choose returns a column's decimal mark, or an error if its numbers could be read both ways.
 func (d Decimals) choose(c Column) (Mark, error) {
-	if d.Stated != Unknown && (!d.Typed || hasComma(c)) {
+	if d.Stated != Unknown && (!d.Typed || c.Find(func(text string) bool { return strings.Contains(text, ",") }) >= 0) {
 		return d.Stated, nil
 	}
 	doubt, marked, hundreds := -1, 0, 0
@@ -204,15 +196,6 @@ func (d Decimals) choose(c Column) (Mark, error) {
 	return Unknown, c.Errorf(doubt, "could hold a decimal mark or a thousands separator; set decimal: point or decimal: comma")
 }
 
-func hasComma(c Column) bool {
-	for i := range c.Len {
-		if strings.Contains(c.At(i), ",") {
-			return true
-		}
-	}
-	return false
-}
-
 // Numbers reads a column, with NaN for Missing cells. If the cells carry a
 // unit, as "5.2 kW" does, the first is returned, and the others must be the same
 // or have a Ratio to it.
@@ -224,11 +207,8 @@ func Numbers(c Column, decimals Decimals) (values []float64, unit string, err er
 	if err != nil {
 		return nil, "", err
 	}
-	for i := 0; i < c.Len; i++ {
-		if text := c.At(i); !Missing(text) && text != "0" { // zero needs no unit
-			_, unit = splitUnit(text)
-			break
-		}
+	if first := c.Find(func(text string) bool { return text != "0" }); first >= 0 { // zero needs no unit
+		_, unit = splitUnit(c.At(first))
 	}
 	values = make([]float64, c.Len)
 	ratios := map[string]float64{}

@@ -45,7 +45,7 @@ func (r Reader) Read(c cell.Column) (Stamps, error) {
 	if stamps, ok := c.Array.(*array.Timestamp); ok {
 		return typedStamps(c, stamps)
 	}
-	if cell.IsNumber(c.At(first)) && !allCompact(c) {
+	if cell.IsNumber(c.At(first)) && !allCompact(c, c.At(first)) {
 		return r.numbers(c, first)
 	}
 	lead, _, ok := scanStamp(c.At(first))
@@ -122,7 +122,7 @@ func (r Reader) texts(c cell.Column, lead stamp, order string) (Stamps, error) {
 		} else {
 			bareDates = append(bareDates, i)
 		}
-		out.setOffset(i, offset)
+		out.SetOffset(i, offset)
 	}
 	out.lendOffsets(bareDates)
 	return out, nil
@@ -143,7 +143,8 @@ func clockRanges(c cell.Column) bool {
 	return len(ends) > 2
 }
 
-func (s *Stamps) setOffset(i int, offset int32) {
+// SetOffset gives a stamp an offset of its own, in seconds.
+func (s *Stamps) SetOffset(i int, offset int32) {
 	if offset == noOffset {
 		return
 	}
@@ -204,7 +205,7 @@ func (s *Stamps) AddTimes(c cell.Column, scale int64) error {
 		} else if clock, interval, ok = TimeOfDay(text); !ok {
 			st, _, isStamp := scanStamp("2000-01-01T" + text)
 			clock, ok = st.clock, isStamp && st.offset != noOffset
-			s.setOffset(i, st.offset)
+			s.SetOffset(i, st.offset)
 		}
 		if !ok {
 			return c.Errorf(i, "is not a time of day")

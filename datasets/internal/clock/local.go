@@ -98,9 +98,6 @@ func (s Stamps) Place(zone *time.Location, earlier int64, distinct bool) Placed 
 	return out
 }
 
-// Pin gives a stamp an offset of its own.
-func (s *Stamps) Pin(i, offset int) { s.setOffset(i, int32(offset)) }
-
 // FirstBare returns the first stamp with no offset, or -1.
 func (s Stamps) FirstBare() int {
 	for i, wall := range s.Wall {

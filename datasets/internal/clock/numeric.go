@@ -57,14 +57,10 @@ func isCompact(text string) bool {
 // compactTime allows 24:00, which time.Parse refuses.
 var compactTime = regexp.MustCompile(`^(?:(?:[01]\d|2[0-3])(?:[0-5]\d){0,2}|24(?:00){0,2})?$`)
 
-func allCompact(c cell.Column) bool {
-	for i := range c.Len {
-		if text := c.At(i); !cell.Missing(text) && !isCompact(text) {
-			// Eight digits are no count, so reading them as dates names the faulty cell.
-			return len(c.At(c.First())) == 8 && isCompact(c.At(c.First()))
-		}
-	}
-	return true
+// allCompact reports whether a column is of compact dates. Eight digits are no
+// count, so a column that begins with them is, and reading it names a faulty cell.
+func allCompact(c cell.Column, lead string) bool {
+	return len(lead) == 8 && isCompact(lead) || c.Find(func(text string) bool { return !isCompact(text) }) < 0
 }
 
 // FromSerial returns the time of a spreadsheet's day number, to the millisecond.

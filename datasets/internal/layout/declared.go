@@ -271,6 +271,3 @@ func (t *Table) WhenOf(m Match, all []Match) When {
 			!takes(all, column)
 	})
 }
-
-// Plain finds a table of which nothing is known.
-func Plain(s *sheet.Sheet) (*Table, error) { return Declared(s, nil, nil) }

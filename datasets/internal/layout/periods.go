@@ -64,7 +64,7 @@ func (t *Table) addPeriods(stamps *clock.Stamps, w When, reader clock.Reader) (c
 			return false, c.Errorf(i, "is not one of the 24, 48, 96 or 288 periods of a day in %s; the first day must be whole, and timezone must be the market's", zone)
 		}
 		if stamps.Wall[i] += since; day.length != clock.Day {
-			stamps.Pin(i, int(day.offset))
+			stamps.SetOffset(i, int32(day.offset))
 		}
 	}
 	stamps.Interval = counted

@@ -1,7 +1,19 @@
-// Package naming keeps apart the names of what several files hold.
+// Package naming names what files hold, and keeps those names apart.
 package naming
 
-import "fmt"
+import (
+	"fmt"
+	"path"
+	"strings"
+)
+
+// Stem returns a file's name without its extensions of format and compression.
+func Stem(label string) string {
+	for _, packing := range []string{".gz", ".zst", ".bz2"} {
+		label = strings.TrimSuffix(label, packing)
+	}
+	return strings.TrimSuffix(label, path.Ext(label))
+}
 
 // Taken counts the uses of each name.
 type Taken map[string]int

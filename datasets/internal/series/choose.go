@@ -106,13 +106,11 @@ func (r *reader) unitInRows(g *group, column int) (units.Unit, error) {
 		return units.Parse(g.key), nil
 	}
 	c := r.table.Column(column, g.records)
-	first := max(c.First(), 0)
-	for i := range c.Len {
-		if text := c.At(i); text != c.At(first) && !cell.Missing(text) {
-			return units.Unit{}, c.Errorf(i, "differs from the series' first unit, %s", cell.Quote(c.At(first)))
-		}
+	unit := c.At(max(c.First(), 0))
+	if other := c.Find(func(text string) bool { return text != unit }); other >= 0 {
+		return units.Unit{}, c.Errorf(other, "differs from the series' first unit, %s", cell.Quote(unit))
 	}
-	return units.Bare(c.At(first)), nil
+	return units.Bare(unit), nil
 }
 
 // Electricity Maps has written both.

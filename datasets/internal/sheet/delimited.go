@@ -76,7 +76,7 @@ func splitText(ctx context.Context, text []byte) (*Sheet, error) {
 	if hint := excelHint.FindSubmatch(text[:start]); hint != nil {
 		d, text = dialect{separator: hint[1][0], name: fmt.Sprintf("%q-separated", hint[1])}, text[len(hint[0]):]
 	}
-	b, lines := newBuilder(ctx, "line"), bytes.Count(text, newline)+1
+	b, lines := New(ctx, "", "line"), bytes.Count(text, newline)+1
 	b.Reserve(lines, lines+bytes.Count(text, []byte{d.separator}), len(text))
 	if err := d.split(text, b); err != nil {
 		return nil, err
@@ -91,7 +91,7 @@ func sniff(ctx context.Context, start []byte) dialect {
 	best, bestScore := separated[len(separated)-1], 0
 	for _, dialects := range [][]dialect{separated, spaced} {
 		for _, d := range dialects {
-			b := newBuilder(ctx, "")
+			b := New(ctx, "", "")
 			_ = d.split(start, b) // the rows before a fault still count
 			if score := d.score(b.Sheet()); score > bestScore {
 				best, bestScore = d, score

@@ -55,7 +55,7 @@ func (f *tableFinder) add(path []string, noun string, header []string, records i
 		}
 		row[place] = text
 	}
-	b, written := newBuilder(f.ctx, noun), -1
+	b, written := New(f.ctx, "", noun), -1
 	for r := range records {
 		if row = append(row[:0], make([]string, len(header))...); r.value.isArray() {
 			row = append([]string{r.index}[:min(len(r.index), 1)], r.value.texts()...)
@@ -117,7 +117,7 @@ func columnsOf(n node) (columns [][]string) {
 }
 
 func (f *tableFinder) addColumns(path []string, columns [][]string) (err error) {
-	b := newBuilder(f.ctx, "record")
+	b := New(f.ctx, "", "record")
 	for row := 0; row < len(columns[0]) && err == nil; row++ {
 		for _, column := range columns {
 			b.Add(column[row])

@@ -113,22 +113,15 @@ type Builder struct {
 	work   int   // since the context was last checked
 }
 
-// newBuilder starts a sheet whose rows are numbered as the noun says.
-func newBuilder(ctx context.Context, noun string) *Builder {
-	return &Builder{ctx: ctx, sheet: Sheet{noun: noun, ends: []uint32{0}, rowEnds: []uint32{0}}}
-}
-
-// New starts a sheet of a file that the caller takes apart. The noun says what its rows are numbered as.
+// New starts a sheet. The noun says what its rows are numbered as. Open fills in the file's name later.
 func New(ctx context.Context, file, noun string) *Builder {
-	b := newBuilder(ctx, noun)
-	b.sheet.File = file
-	return b
+	return &Builder{ctx: ctx, sheet: Sheet{File: file, noun: noun, ends: []uint32{0}, rowEnds: []uint32{0}}}
 }
 
 // Rebuild starts a sheet that is like s, but has no rows yet.
 func (s *Sheet) Rebuild(ctx context.Context) *Builder {
-	b := newBuilder(ctx, s.noun)
-	b.sheet.File, b.sheet.Name, b.sheet.Format, b.sheet.Separator = s.File, s.Name, s.Format, s.Separator
+	b := New(ctx, s.File, s.noun)
+	b.sheet.Name, b.sheet.Format, b.sheet.Separator = s.Name, s.Format, s.Separator
 	return b
 }
 

@@ -30,7 +30,7 @@ func (a *allowance) Reallocate(size int, old []byte) []byte {
 
 // typedSheet makes a sheet of simplified columns, which begin with a null for the header's row.
 func typedSheet(ctx context.Context, format string, names []string, columns []arrow.Array) ([]*Sheet, error) {
-	b := newBuilder(ctx, "row")
+	b := New(ctx, "", "row")
 	if err := b.AddRow(0, names...); err != nil || len(b.sheet.lines) == 0 {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ import (
 func content(file param.File, head int) (data []byte, packing string, err error) {
 	switch {
 	case file.Bytes == nil:
-		return nil, "", fmt.Errorf("%s: there is no such built-in data for this input", cmp.Or(file.Name, "no file"))
+		return nil, "", fmt.Errorf("%s: there is no built-in data for this input; name a file", cmp.Or(file.Name, "no file"))
 	case file.Size > maxBytes:
 		return nil, "", fmt.Errorf("%s: %w", file.Name, errTooLarge)
 	}

@@ -75,7 +75,7 @@ func (w worksheet) read(ctx context.Context, book *excelize.File, name string) (
 	if err != nil {
 		return nil, err
 	}
-	b := newBuilder(ctx, "row")
+	b := New(ctx, "", "row")
 	for line := 1; raw.Next() && line <= excelize.TotalRows; line++ {
 		cells, err := raw.Columns(excelize.Options{RawCellValue: true})
 		if err != nil {

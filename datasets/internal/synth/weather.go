@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// drift returns a first-order autoregression of unit variance that forgets over the given time.
-func drift(random *rand.Rand, step, memory time.Duration) func() float64 {
+// Drift returns a first-order autoregression of unit variance that forgets over the given time.
+func Drift(random *rand.Rand, step, memory time.Duration) func() float64 {
 	keep := math.Exp(-step.Seconds() / memory.Seconds())
 	fresh, x := math.Sqrt(1-keep*keep), random.NormFloat64()
 	return func() float64 {
@@ -49,7 +49,7 @@ func clearSky(t time.Time, latitude float64) float64 {
 // 1 − 0.8 c. The cover is a logistic function of weather fronts and of passing
 // clouds, and its median is the cloudiness.
 func Sun(random *rand.Rand, step time.Duration, latitude, cloudiness float64) func(time.Time) float64 {
-	fronts, clouds := drift(random, step, 36*time.Hour), drift(random, step, time.Hour)
+	fronts, clouds := Drift(random, step, 36*time.Hour), Drift(random, step, time.Hour)
 	bias := math.Log(cloudiness / (1 - cloudiness))
 	return func(t time.Time) float64 {
 		cover := 1 / (1 + math.Exp(-bias-1.6*fronts()-0.9*clouds()))
@@ -66,7 +66,7 @@ func bump(hour, centre, width float64) float64 {
 // GridStress returns how hard fossil plants are working, with a mean near 0
 // and a variance near 1.
 func GridStress(random *rand.Rand, step time.Duration) func(time.Time) float64 {
-	wind, noise := drift(random, step, 48*time.Hour), drift(random, step, 2*time.Hour)
+	wind, noise := Drift(random, step, 48*time.Hour), Drift(random, step, 2*time.Hour)
 	return func(t time.Time) float64 {
 		hour := clockHour(t)
 		summer := -math.Cos(2 * math.Pi * float64(t.YearDay()+10) / 365)
@@ -82,6 +82,6 @@ func GridStress(random *rand.Rand, step time.Duration) func(time.Time) float64 {
 // Market returns a price signal that follows the grid's stress, with cheap
 // nights and noise of its own.
 func Market(stress func(time.Time) float64, random *rand.Rand, step time.Duration) func(time.Time) float64 {
-	noise := drift(random, step, 6*time.Hour)
+	noise := Drift(random, step, 6*time.Hour)
 	return func(t time.Time) float64 { return 0.85*stress(t) - 0.9*bump(clockHour(t), 3, 2.5) + 0.35*noise() }
 }
