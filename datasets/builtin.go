@@ -25,8 +25,7 @@ type Entry struct {
 
 type sample struct {
 	Entry
-	quantity series.Quantity
-	load     func(SeriesOptions) (Series, error)
+	load func(SeriesOptions) (Series, error)
 }
 
 // The samples share a clock, so that their days line up.
@@ -40,17 +39,17 @@ var samples = []sample{
 		Description: "A typical year of sun in Greensboro, North Carolina, on level panels of capacity_w (default 1,000 W): " +
 			"hourly, dated 2024-06-15 to 2025-06-14, " + sampleZone,
 		Credit: "NREL, Typical Meteorological Year 3, station 723170 (S. Wilcox and W. Marion, 2008), as shipped with pvlib",
-	}, series.Solar, greensboro},
+	}, greensboro},
 	{Entry{
 		Name: "builtin:synthetic-carbon", Kind: "carbon", Synthetic: true,
 		Description: "Synthetic carbon intensity of no real grid, around 350 g/kWh: hourly, 2024 and 2025, " + sampleZone,
-	}, series.Carbon, func(options SeriesOptions) (Series, error) {
+	}, func(options SeriesOptions) (Series, error) {
 		return CarbonGenerator{Span: sampleSpan, Mean: 350, Swing: 0.25}.series(1, options)
 	}},
 	{Entry{
 		Name: "builtin:synthetic-price", Kind: "price", Synthetic: true,
 		Description: "Synthetic prices of no real market, around 0.12 per kWh: hourly, 2024 and 2025, " + sampleZone,
-	}, series.Price, func(options SeriesOptions) (Series, error) {
+	}, func(options SeriesOptions) (Series, error) {
 		return PriceGenerator{Span: sampleSpan, Mean: 0.12, Swing: 0.4}.series(1, options)
 	}},
 }
@@ -81,7 +80,7 @@ func GeneratorEntry[T any](kind, description string) Entry {
 func loadSample(file param.File, want series.Quantity, options SeriesOptions, note func(string)) (Series, error) {
 	var names []string
 	for _, s := range samples {
-		if s.quantity != want && want != series.Any {
+		if seriesKinds[s.Kind] != want && want != series.Any {
 			continue
 		}
 		if names = append(names, s.Name); s.Name != "builtin:"+file.Builtin {
@@ -94,9 +93,7 @@ func loadSample(file param.File, want series.Quantity, options SeriesOptions, no
 			Noter(file, note)("the values are synthetic, and describe no real grid")
 		}
 		out, err := s.load(SeriesOptions{FileOptions: FileOptions{Timezone: sampleZone}, CapacityW: options.CapacityW, MaxGap: options.MaxGap})
-		if out.Name = file.Builtin; options.Timezone != "" {
-			out.Zone = options.Timezone
-		}
+		out.Name, out.Zone = file.Builtin, cmp.Or(options.Timezone, out.Zone)
 		return out, err
 	}
 	if names == nil {
@@ -121,10 +118,7 @@ func greensboro(options SeriesOptions) (Series, error) {
 		Values: make([]float64, len(hours)), Zone: sampleZone, MaxGap: options.MaxGap,
 	}
 	for i := range hours {
-		irradiance, err := strconv.ParseFloat(hours[(firstHour+i)%len(hours)], 64)
-		if err != nil {
-			return Series{}, err
-		}
+		irradiance, _ := strconv.ParseFloat(hours[(firstHour+i)%len(hours)], 64) // a test holds the values
 		out.Values[i] = irradiance * capacity / 1000
 	}
 	return out, nil

@@ -158,3 +158,14 @@ func TestReadingStopsWithItsContext(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestUTF16ThatCannotBeToldWithoutItsMarkIsRefused(t *testing.T) {
+	for _, title := range []string{"Ø Leistung", "Мощность станции"} {
+		marked, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(title + "\n" + plainForm)
+		must(t, err)
+		_, _, err = loaders["solar"](fileOf(marked), "")
+		must(t, err)
+		_, _, err = loaders["solar"](fileOf(marked[2:]), "")
+		wantError(t, err, "UTF-16 with a byte order mark")
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/wattflow/wattflow/datasets/internal/cell"
@@ -113,10 +114,7 @@ func (s Series) Fill(from, to time.Time) (Series, int, error) {
 }
 
 func (s Series) subject() string {
-	if s.File == "" {
-		return fmt.Sprintf("the series %q", s.Name)
-	}
-	return fmt.Sprintf("%s: the series %q", s.File, s.Name)
+	return strings.TrimPrefix(fmt.Sprintf("%s: the series %q", s.File, s.Name), ": ")
 }
 
 // guess fills step i of the gap that begins at step first. It reads nothing that follows the gap,

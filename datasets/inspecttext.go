@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -51,14 +52,10 @@ func (in *Inspection) Text() string {
 }
 
 func (s SeriesSummary) write(line func(name, format string, args ...any)) {
-	switch {
-	case s.Unit == "":
-		line("unit", "not stated")
-	case s.FileUnit != "" && s.FileUnit != s.Unit:
-		line("unit", "%s, from %s", s.Unit, s.FileUnit)
-	default:
-		line("unit", "%s", s.Unit)
+	if s.Unit != "" && s.FileUnit != "" && s.FileUnit != s.Unit {
+		s.Unit += ", from " + s.FileUnit
 	}
+	line("unit", "%s", cmp.Or(s.Unit, "not stated"))
 	line("period", "%s", Series{Zone: s.DaysZone}.stretch(s.Start, s.End))
 	line("steps", "%d of %s", s.Steps, param.FormatDuration(seconds(s.StepS)))
 	if s.Missing > 0 {

@@ -27,10 +27,13 @@ func (s ManySource) Version() int { return VersionOf(s.Path.Items...) }
 
 // Validate checks what can be checked without reading.
 func (s ManySource) Validate() error {
-	if s.Seeded() && !s.Path.Given() {
+	switch {
+	case s.Seeded() && s.Path.Given():
+		return errors.New("give only one of path and generate")
+	case s.Seeded():
 		return errors.Join(s.SeriesOptions.Validate(), unused(s.SeriesOptions, "a generator"))
 	}
-	return errors.Join(oneSource(s.Path.Given(), s.Seeded()), s.check(series.Any))
+	return s.check(series.Any)
 }
 
 // Load returns at least one series, in the order of the files and their

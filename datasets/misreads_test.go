@@ -23,9 +23,13 @@ func TestAwkwardFilesGiveTheRightValues(t *testing.T) {
 	night, zeros := strings.Repeat("_ ", 13), strings.Repeat("0 ", 24)
 	for _, c := range []struct{ name, kind, options, text, want string }{
 		{"counter that restarts", "", counter, hours("Wh", "100 101 103 0 4"), "1 2 0 4 NaN"},
+		{"counter that rolls over", "", counter, hours("Wh", "99993 99997 2 6"), "4 5 4 NaN"},
+		{"register that rolls over", "load", counter, hours("kWh", "6552.4 6553.2 0.3 1"), "800 700 700 NaN"},
+		{"day's total near a round number", "load", counter, hours("Wh", "4 7 9 1"), "3 2 1 NaN"},
 		{"counter asleep", "", counter, hours("Wh", "0 840 842 0 0 842 845 0"), "0 2 0 0 0 3 0 NaN"},
 		{"counter that slips", "", counter, hours("Wh", "840 844 843 844 844 843.5"), "4 0 0 0 0 NaN"},
 		{"counter with a stray reading", "", counter, hours("Wh", "840 842 900 846 0 848"), "2 2 2 1 1 NaN"},
+		{"counter that strays for a while", "load", counter, hours("Wh", "840 842 12 15 845 990 995 848"), "2 1 1 1 1 1 1 NaN"},
 		{"counter that skips rows", "", counter + ", absent_rows: zero", hours("Wh", "840 841 _ - 850 851"), "1 3 3 3 1 0"},
 		{"counter with stamps at ends", "load", counter + ", stamp: end", hours("Wh", "_ 840 841 _ 845 846"), "NaN 1 2 2 1"},
 		{"counter replaced", "load", counter, hours("Wh", "840 842 300 301"), "2 NaN 1 NaN"},
@@ -38,6 +42,10 @@ func TestAwkwardFilesGiveTheRightValues(t *testing.T) {
 		{"ends", "price", "", "from,to,EUR/kWh\n" + on + "12:00," + on + "14:00,1\n" + on + "15:00," + on + "17:59:59,2\n", "1 1 NaN 2 2 2"},
 		{"last days", "price", "timezone: UTC+12:00, time_column: start", "start,end,EUR/kWh\n2025-06-02,2025-06-03,1\n2025-06-04,2025-06-04,2\n", strings.Repeat("1 ", 48) + strings.Repeat("2 ", 23) + "2"},
 		{"an open end", "price", "", "start,end,EUR/kWh\n" + on + "15:00,,2\n" + on + "12:00," + on + "15:00,1\n" + on + "16:00,,3\n", "1 1 1 2 3"},
+		{"an end in 9999", "price", "", "start,end,EUR/kWh\n" + on + "12:00," + on + "14:00,1\n" + on + "14:00," + on + "15:00,2\n" + on + "15:00,9999-12-31 23:59,3\n", "1 1 2 3"},
+		{"the end of something else", "", "", "t,contract_end,W\n" + on + "12:00,9999-12-31,1\n" + on + "13:00,31.12.9999,2\n", "1 2"},
+		{"Home Assistant's states", "", "unit: W", "entity_id,state,last_updated\npv,8," + on + "12:00\npv,4," + on + "13:00\npv,6," + on + "15:00\n", "8 4 4 6"},
+		{"stops", "price", "", "start,stop,EUR/kWh\n" + on + "12:00," + on + "14:00,1\n" + on + "14:00," + on + "15:00,2\n", "1 1 2"},
 		{"ends by the clock", "load", "timezone: UTC+09:00", "Date,From,To,Wh\n2025-06-01,21:00,22:00,5\n2025-06-01,22:00,01:00,6\n", "5 2 2 2"},
 		{"intervals", "price", "", "t,EUR/kWh\n" + on + "12:00 - " + on + "14:00,1\n" + on + "14:00 - " + on + "15:00,2\n", "1 1 2"},
 		{"changes on request", "price", "absent_rows: hold", hours("EUR/kWh", "1 2 3 _ _ 4"), "1 2 3 3 3 4"},
@@ -75,6 +83,9 @@ func TestDoubtfulValuesAreRefused(t *testing.T) {
 		{"load", "", hours("W", "1e12 1e12 1e12 600 900"), "readings: as-is"},
 		{"", "", "t,kW,note\n2025-06-01 12:00,0,ok\n2025-06-01 13:00,1,5,ok\n", "4 cells"},
 		{"price", "", hours("price_per_kwh", "21 30"), "ct/kWh"},
+		{"price", "", hours("price_cents", "1.2 0.4"), "set unit"},
+		{"load", "readings: counter", hours("kWh", "12 8402 8404 8406 8408 8410 8412"), `line 3: "8402"`},
+		{"", "", spaced("kWh", 12*time.Hour, "5 20 4 22"), "when the sun shone"},
 		{"price", "", hours("price (GBP/kWh)", "21p 30p"), "set unit"},
 		{"carbon", "", strings.Replace(hours("value", "750 800"), "t,", "point_time,", 1), "lb/MWh"},
 		{"", "step: 1h", spaced("kWh", 24*time.Hour, "49 50 48"), "when the sun shone"},
@@ -97,6 +108,15 @@ func TestPeriodsCountFromLocalMidnight(t *testing.T) {
 			got, _, err := loaders["load"](fileOf(text), "timezone: Europe/Prague")
 			must(t, err)
 			wantSeries(t, got, start, step, count(n)...)
+		}
+	}
+}
+
+func TestRowsAbsentAtHighPowerAreNotZeroInSilence(t *testing.T) {
+	for cells, noted := range map[string]bool{"1 9 _ _ 8 1": true, "9 1 _ _ 1 9": false} {
+		_, notes, err := loaders["solar"](fileOf(hours("W", cells)), "absent_rows: zero")
+		if must(t, err); strings.Contains(notes, "absent_rows: hold") != noted {
+			t.Errorf("%s gave the notes: %s", cells, notes)
 		}
 	}
 }

@@ -47,10 +47,9 @@ func Noter(file param.File, note func(string)) func(string, ...any) {
 }
 
 func (s SeriesFile) check(q series.Quantity, generated bool, constant *float64) error {
-	if err := oneSource(s.Path.Given(), generated, constant != nil); err != nil {
-		return err
-	}
-	switch {
+	switch file := s.Path.Given(); {
+	case file && generated, (file || generated) && constant != nil:
+		return errors.New("give only one of path, generate and a constant")
 	case generated:
 		return errors.Join(s.Validate(), unused(s, "a generator; its own options go inside generate"))
 	case constant != nil:
@@ -91,7 +90,11 @@ func readSeries(ctx context.Context, file param.File, q series.Quantity, columns
 	if err != nil {
 		return nil, nil, err
 	}
-	result, err := series.Read(ctx, sheets, o.request(q, columns, say))
+	result, err := series.Read(ctx, sheets, series.Request{
+		Quantity: q, Columns: columns, Unit: o.Unit, TimeColumn: o.TimeColumn, SeriesColumn: o.SeriesColumn,
+		Timezone: o.Timezone, DateOrder: o.DateOrder, Decimal: o.Decimal, Sheet: o.Sheet, Scale: *cmp.Or(o.Scale, new(1.0)),
+		Stamp: o.Stamp, Readings: o.Readings, AbsentRows: o.AbsentRows, CapacityW: o.CapacityW, Step: o.Step, Note: say,
+	})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -107,16 +110,4 @@ func readSeries(ctx context.Context, file param.File, q series.Quantity, columns
 		all[i].noteGaps(s.Solar, say)
 	}
 	return all, result, nil
-}
-
-func (o SeriesOptions) request(q series.Quantity, columns []string, say func(string, ...any)) series.Request {
-	request := series.Request{
-		Quantity: q, Columns: columns, Unit: o.Unit, TimeColumn: o.TimeColumn, SeriesColumn: o.SeriesColumn,
-		Timezone: o.Timezone, DateOrder: o.DateOrder, Decimal: o.Decimal, Sheet: o.Sheet,
-		Stamp: o.Stamp, Readings: o.Readings, AbsentRows: o.AbsentRows, CapacityW: o.CapacityW, Step: o.Step, Note: say,
-	}
-	if o.Scale != nil {
-		request.Scale = *o.Scale
-	}
-	return request
 }

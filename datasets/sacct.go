@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/datasets/internal/cell"
-	"github.com/wattflow/wattflow/datasets/internal/layout"
 	"github.com/wattflow/wattflow/datasets/internal/sacct"
+	"github.com/wattflow/wattflow/datasets/internal/sheet"
 	"github.com/wattflow/wattflow/internal/base/param"
 )
 
@@ -39,7 +39,7 @@ var sacctColumns = []Column{
 
 func readSacct(ctx context.Context, file param.File, options TableOptions, note func(string)) (JobLog, error) {
 	table, err := sacctTable(ctx, file, options, note)
-	if errors.Is(err, layout.ErrNoRows) {
+	if errors.Is(err, sheet.ErrNoRows) {
 		return JobLog{}, fmt.Errorf("%w; sacct lists only today's jobs, and your own, unless it is given -S and -a", err)
 	} else if err != nil {
 		return JobLog{}, err

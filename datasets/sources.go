@@ -3,7 +3,6 @@ package datasets
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/wattflow/wattflow/datasets/internal/series"
 	"github.com/wattflow/wattflow/internal/base/param"
@@ -129,10 +128,3 @@ func (s PriceSource) Load(ctx context.Context, seed int64, note func(string)) (S
 }
 
 var errNoSource = errors.New("the input names no data; give it a path")
-
-func oneSource(given ...bool) error {
-	if first := slices.Index(given, true); slices.Contains(given[first+1:], true) {
-		return errors.New("give only one of path, generate and a constant")
-	}
-	return nil
-}

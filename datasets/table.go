@@ -2,6 +2,7 @@ package datasets
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 )
@@ -50,26 +51,29 @@ type Table struct {
 	place   func(row int) string
 	rows    int
 	rest    []string
-	columns map[string]tableColumn
-}
-
-type tableColumn struct {
-	values  any
-	missing func(row int) bool
+	columns map[string]any // each a slice
 }
 
 // Len returns the number of rows, which is at least 1.
 func (t *Table) Len() int { return t.rows }
 
 // Has reports whether the file has a declared column.
-func (t *Table) Has(name string) bool { return t.columns[name].values != nil }
+func (t *Table) Has(name string) bool { return t.columns[name] != nil }
 
 // Rest returns the names of the columns that a Rest declaration took, in the file's order.
 func (t *Table) Rest() []string { return slices.Clone(t.rest) }
 
 // Missing reports whether a cell is empty, or its column absent.
 func (t *Table) Missing(name string, row int) bool {
-	return !t.Has(name) || t.columns[name].missing(row)
+	switch values := t.columns[name].(type) {
+	case []float64:
+		return math.IsNaN(values[row])
+	case []time.Time:
+		return values[row].IsZero()
+	case []*bool:
+		return values[row] == nil
+	}
+	return cellOf(t.Texts(name), row) == ""
 }
 
 // Texts returns a Text column, with "" in empty cells.
@@ -90,14 +94,14 @@ func (t *Table) NumberOr(name string, row int, fallback float64) float64 {
 // Times returns a Time column in UTC, with the zero time in empty cells.
 func (t *Table) Times(name string) []time.Time { return valuesOf[time.Time](t, name) }
 
-// Bools returns a Bool column, with false in empty cells.
-func (t *Table) Bools(name string) []bool { return valuesOf[bool](t, name) }
+// Bools returns a Bool column, with nil in empty cells.
+func (t *Table) Bools(name string) []*bool { return valuesOf[*bool](t, name) }
 
 func valuesOf[T any](t *Table, name string) []T {
 	if !t.Has(name) {
 		return nil
 	}
-	return t.columns[name].values.([]T)
+	return t.columns[name].([]T)
 }
 
 // Errorf returns an error that begins with the file and the line of a row.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -92,7 +91,7 @@ type tableReader struct {
 func (r *tableReader) read(ctx context.Context, columns []Column) (*Table, error) {
 	namer, rows := r.found.Sheet.Namer(), r.found.Rows
 	t := &Table{
-		file: r.found.Sheet.File, rows: len(rows), columns: map[string]tableColumn{},
+		file: r.found.Sheet.File, rows: len(rows), columns: map[string]any{},
 		place: func(row int) string { return namer(int(rows[row])) },
 	}
 	columns, matches := r.withRest(t, columns)
@@ -110,16 +109,15 @@ func (r *tableReader) read(ctx context.Context, columns []Column) (*Table, error
 		if matches[i].BySynonym() {
 			r.say("column %s is read as %s", cell.Quote(cells.Header), c.Name)
 		}
-		values, err := r.column(c, matches[i], cells)
-		if err != nil {
+		var err error
+		if t.columns[c.Name], err = r.column(c, matches[i], cells); err != nil {
 			return nil, err
 		}
 		for row := 0; c.Required && !c.Sparse && row < t.rows; row++ {
-			if values.missing(row) {
+			if t.Missing(c.Name, row) {
 				return nil, t.Errorf(row, "column %s has no value, and one is needed", cell.Quote(cells.Header))
 			}
 		}
-		t.columns[c.Name] = values
 	}
 	return t, nil
 }
@@ -172,27 +170,22 @@ func onlyWords(cells cell.Column) bool {
 	return cells.First() >= 0 && cells.Find(func(text string) bool { return cell.IsDigit(text[0]) || cell.IsAmount(text) }) < 0
 }
 
-func (r *tableReader) column(c Column, m layout.Match, cells cell.Column) (tableColumn, error) {
-	numbers := func(values []float64, err error) (tableColumn, error) {
-		return tableColumn{values, func(row int) bool { return math.IsNaN(values[row]) }}, err
-	}
+func (r *tableReader) column(c Column, m layout.Match, cells cell.Column) (any, error) {
 	switch c.Type {
 	case Number:
-		return numbers(r.numbers(c, m, cells))
+		return r.numbers(c, m, cells)
 	case Duration:
-		return numbers(cell.Durations(cells, m.Factor, r.decimals))
+		return cell.Durations(cells, m.Factor, r.decimals)
 	case Time:
-		times, err := r.times(m)
-		return tableColumn{times, func(row int) bool { return times[row].IsZero() }}, err
+		return r.times(m)
 	case Bool:
-		values, valid, err := cell.Bools(cells)
-		return tableColumn{values, func(row int) bool { return !valid[row] }}, err
+		return cell.Bools(cells)
 	}
 	texts := make([]string, cells.Len)
 	for row := range texts {
 		texts[row] = strings.Clone(cells.At(row)) // which outlives the sheet's text
 	}
-	return tableColumn{texts, func(row int) bool { return texts[row] == "" }}, nil
+	return texts, nil
 }
 
 func (r *tableReader) numbers(c Column, m layout.Match, cells cell.Column) ([]float64, error) {
@@ -219,10 +212,7 @@ func (r *tableReader) times(m layout.Match) ([]time.Time, error) {
 			reader.Others = append(reader.Others, r.found.Column(r.whens[column].Columns()[0], nil))
 		}
 	}
-	when, ok := r.whens[m.Column]
-	if !ok {
-		when = r.found.WhenOf(m, r.matches)
-	}
+	when := r.whens[m.Column]
 	stamps, err := r.found.Stamps(when, reader)
 	if err != nil {
 		return nil, err

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/wattflow/wattflow/datasets/internal/layout"
+	"github.com/wattflow/wattflow/datasets/internal/sheet"
 	"github.com/wattflow/wattflow/internal/base/param"
 )
 
@@ -42,7 +42,7 @@ func (s TaskSource) read(ctx context.Context, note func(string)) (Tasks, error) 
 	} else if err == nil {
 		tasks.List, err = s.readTable(ctx, note)
 	}
-	if s.MayBeEmpty && errors.Is(err, layout.ErrNoRows) {
+	if s.MayBeEmpty && errors.Is(err, sheet.ErrNoRows) {
 		Noter(s.Path, note)("the table lists no task")
 	} else if err != nil {
 		return Tasks{}, err
@@ -108,10 +108,7 @@ func (s TaskSource) readTable(ctx context.Context, note func(string)) ([]Task, e
 		stated := cellOf(deadlines, row)
 		task := Task{
 			ID: cmp.Or(ids[row], strconv.Itoa(row+1)), Arrival: arrivals[row], Deadline: stated, WorkS: work[row],
-			State: TaskState(cellOf(states, row)), Start: cellOf(starts, row), Interruptible: s.Interruptible == nil || *s.Interruptible,
-		}
-		if !table.Missing("interruptible", row) {
-			task.Interruptible = pausable[row]
+			State: TaskState(cellOf(states, row)), Start: cellOf(starts, row), Interruptible: *cmp.Or(cellOf(pausable, row), s.Interruptible, new(true)),
 		}
 		if err := task.complete(cellOf(kinds, row), table.NumberOr("nodes", row, 1)); err != nil {
 			return nil, table.Errorf(row, "%w", err)

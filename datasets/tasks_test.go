@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/datasets"
+	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 func wantTwoTasks(tb testing.TB, got datasets.Tasks) {
@@ -166,9 +167,10 @@ func TestOnlyAQueueMayBeEmpty(t *testing.T) {
 	_, err := source.Load(t.Context(), 0, nil)
 	wantError(t, err, "no rows")
 	source.MayBeEmpty = true
-	tasks, err := source.Load(t.Context(), 0, nil)
-	if err != nil || len(tasks.List) > 0 {
-		t.Errorf("got %v, %v", tasks, err)
+	for _, source.Path = range []param.File{source.Path, fileOf("[]\n"), fileOf(`{"jobs": [ ]}`)} {
+		if tasks, err := source.Load(t.Context(), 0, nil); err != nil || len(tasks.List) > 0 {
+			t.Errorf("got %v, %v", tasks, err)
+		}
 	}
 	source.Path = fileOf("squeue: error: no controller\n")
 	_, err = source.Load(t.Context(), 0, nil)

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
+	"github.com/apache/arrow/go/v17/arrow/memory"
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/wattflow/wattflow/datasets"
@@ -86,4 +88,23 @@ func TestINT96StampsAreInUTC(t *testing.T) {
 	got, _, err := loaders["solar"](mustRead(t, "testdata/pandas/series_int96.parquet"), "timezone: Europe/Berlin")
 	must(t, err)
 	wantSeries(t, got, noon, time.Hour, 0, 1500, nan, 2250)
+}
+
+func TestFieldsOfArrowStructsAreColumns(t *testing.T) {
+	schema := arrow.NewSchema([]arrow.Field{
+		{Name: "time", Type: arrow.BinaryTypes.String},
+		{Name: "pv", Type: arrow.StructOf(arrow.Field{Name: "power_w", Type: arrow.PrimitiveTypes.Float32}), Nullable: true},
+	}, nil)
+	batch := array.NewRecordBuilder(memory.DefaultAllocator, schema)
+	batch.Field(0).(*array.StringBuilder).AppendValues([]string{"2025-06-01 12:00", "2025-06-01 13:00", "2025-06-01 14:00"}, nil)
+	pv := batch.Field(1).(*array.StructBuilder)
+	pv.AppendValues([]bool{true, false, true})
+	pv.FieldBuilder(0).(*array.Float32Builder).AppendValues([]float32{5, 6, 7}, nil)
+	var out bytes.Buffer
+	writer := ipc.NewWriter(&out, ipc.WithSchema(schema))
+	must(t, writer.Write(batch.NewRecord()))
+	must(t, writer.Close())
+	got, _, err := loaders["solar"](fileOf(out.String()), "column: pv.power_w")
+	must(t, err)
+	wantSeries(t, got, noon, time.Hour, 5, nan, 7)
 }

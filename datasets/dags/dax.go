@@ -10,11 +10,13 @@ import (
 	"strings"
 )
 
-// daxJob is a job of Pegasus DAX. Version 2 has the run time as an attribute,
-// and version 3 as a profile.
-type daxJob struct {
-	ID       string `xml:"id,attr"`
-	Runtime  string `xml:"runtime,attr"`
+// daxElement is a job of Pegasus DAX, or a child with its parents. Version 2 has
+// the run time as an attribute, and version 3 as a profile.
+type daxElement struct {
+	Ref      string       `xml:"ref,attr"`
+	Parents  []daxElement `xml:"parent"`
+	ID       string       `xml:"id,attr"`
+	Runtime  string       `xml:"runtime,attr"`
 	Profiles []struct {
 		Key   string `xml:"key,attr"`
 		Value string `xml:",chardata"`
@@ -25,13 +27,6 @@ type daxJob struct {
 		Link string `xml:"link,attr"`
 		Size string `xml:"size,attr"`
 	} `xml:"uses"`
-}
-
-type daxChild struct {
-	Ref     string `xml:"ref,attr"`
-	Parents []struct {
-		Ref string `xml:"ref,attr"`
-	} `xml:"parent"`
 }
 
 func parseDAX(text []byte) ([]*draft, error) {
@@ -62,26 +57,15 @@ func parseDAX(text []byte) ([]*draft, error) {
 }
 
 func (d *draft) readElement(decoder *xml.Decoder, element *xml.StartElement) error {
+	var job daxElement
 	line, _ := decoder.InputPos()
-	switch element.Name.Local {
-	case "job", "dag", "dax":
-		var job daxJob
-		if err := decoder.DecodeElement(&job, element); err != nil {
-			return err
-		}
-		return d.addJob(job, line)
-	case "child":
-		var child daxChild
-		err := decoder.DecodeElement(&child, element)
-		for _, parent := range child.Parents {
-			d.edges = append(d.edges, draftEdge{from: parent.Ref, to: child.Ref, line: line})
-		}
+	err := decoder.DecodeElement(&job, element)
+	for _, parent := range job.Parents {
+		d.edges = append(d.edges, draftEdge{from: parent.Ref, to: job.Ref, line: line})
+	}
+	if name := element.Name.Local; err != nil || name != "job" && name != "dag" && name != "dax" {
 		return err
 	}
-	return decoder.Skip()
-}
-
-func (d *draft) addJob(job daxJob, line int) error {
 	task := draftTask{id: job.ID, work: job.Runtime, line: line}
 	for _, profile := range job.Profiles {
 		if task.work == "" && strings.EqualFold(profile.Key, "runtime") {

@@ -51,11 +51,8 @@ func parseJSON(text []byte) ([]*draft, error) {
 	if bytes.TrimSpace(text)[0] == '[' {
 		target = &documents
 	}
-	if err := json.Unmarshal(text, target); err != nil {
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return nil, fmt.Errorf("line %d: this is not valid JSON (%w), so %w", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err, ErrNoWorkflow)
-		}
-		return nil, err
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, target)); ok { // any valid JSON fits the target
+		return nil, fmt.Errorf("line %d: this is not valid JSON (%w), so %w", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), syntax, ErrNoWorkflow)
 	}
 	if len(documents) == 0 {
 		return nil, fmt.Errorf("%w: the list holds no workflow", ErrNoWorkflow)

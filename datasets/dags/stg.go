@@ -1,7 +1,6 @@
 package dags
 
 import (
-	"errors"
 	"strconv"
 	"strings"
 )
@@ -16,11 +15,14 @@ type stgRow struct {
 // and parents. In the variant with transfer times, each parent has a row of its
 // own with that time. The count leaves out the dummy entry and exit tasks.
 func parseSTG(text []byte) ([]*draft, error) {
-	rows := stgRows(string(text))
-	if len(rows) == 0 {
-		return nil, errors.New("the file has no count of tasks")
+	var rows []stgRow
+	for i, line := range strings.Split(string(text), "\n") {
+		line, _, _ = strings.Cut(line, "#")
+		if fields := strings.Fields(line); len(fields) > 0 {
+			rows = append(rows, stgRow{i + 1, fields})
+		}
 	}
-	head := rows[0]
+	head := rows[0] // which opensAsSTG has seen
 	d := &draft{format: "STG", notes: []string{"STG times have no unit, and are read as seconds"}}
 	for rows = rows[1:]; len(rows) > 0; {
 		used, err := d.readSTGTask(rows)
@@ -36,17 +38,6 @@ func parseSTG(text []byte) ([]*draft, error) {
 		return nil, fault(head.line, "%.20s tasks and two dummy tasks are announced, but %d rows follow", head.fields[0], len(d.tasks))
 	}
 	return []*draft{d}, nil
-}
-
-func stgRows(text string) []stgRow {
-	var rows []stgRow
-	for i, line := range strings.Split(text, "\n") {
-		line, _, _ = strings.Cut(line, "#")
-		if fields := strings.Fields(line); len(fields) > 0 {
-			rows = append(rows, stgRow{i + 1, fields})
-		}
-	}
-	return rows
 }
 
 // readSTGTask reads the task of the first row, and returns how many rows it takes.

@@ -2,7 +2,6 @@ package dags
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 )
@@ -44,26 +43,27 @@ type wfFile struct {
 	Bytes scalar `json:"sizeInBytes"`
 }
 
-func (t wfTask) work() string { return string(cmp.Or(t.Seconds, t.Runtime)) }
-func (f wfFile) size() string { return string(cmp.Or(f.Bytes, f.Size)) }
+func (t wfTask) work() scalar { return cmp.Or(t.Seconds, t.Runtime) }
+func (f wfFile) size() scalar { return cmp.Or(f.Bytes, f.Size) }
 
-func (w *wfWorkflow) draft(format string) (*draft, error) {
-	d := &draft{format: format}
+func (w *wfWorkflow) draft(format string) (d *draft, err error) {
 	tasks := slices.Concat(w.Jobs, w.Tasks)
-	var err error
-	switch {
-	case w.Specification != nil:
-		tasks = w.Specification.Tasks
-		d.tasks, err = w.splitTasks()
-	case len(tasks) == 0:
-		err = errors.New("the workflow has no tasks under jobs, tasks or specification")
-	default:
-		d.tasks, err = wholeTasks(tasks)
+	if w.Specification != nil {
+		if tasks, err = w.joinedTasks(); err != nil {
+			return nil, err
+		}
 	}
-	if err != nil {
-		return nil, err
-	}
+	d = &draft{format: format, tasks: make([]draftTask, len(tasks))}
+	byID := w.Specification != nil || linkedByID(tasks)
 	for i, task := range tasks {
+		if d.tasks[i] = (draftTask{id: string(cmp.Or(task.Name, task.ID)), work: string(task.work())}); byID {
+			d.tasks[i].id = string(cmp.Or(task.ID, task.Name))
+		}
+		for _, file := range task.Files {
+			if err := d.tasks[i].use(string(file.Link), string(cmp.Or(file.Name, file.ID)), string(file.size())); err != nil {
+				return nil, err
+			}
+		}
 		for _, parent := range task.Parents {
 			d.edges = append(d.edges, draftEdge{from: string(parent), to: d.tasks[i].id})
 		}
@@ -74,22 +74,6 @@ func (w *wfWorkflow) draft(format string) (*draft, error) {
 		}
 	}
 	return d, nil
-}
-
-func wholeTasks(tasks []wfTask) ([]draftTask, error) {
-	drafts, byID := make([]draftTask, len(tasks)), linkedByID(tasks)
-	for i, task := range tasks {
-		drafts[i] = draftTask{id: string(cmp.Or(task.Name, task.ID)), work: task.work()}
-		if byID {
-			drafts[i].id = string(task.ID)
-		}
-		for _, file := range task.Files {
-			if err := drafts[i].use(string(file.Link), string(cmp.Or(file.Name, file.ID)), file.size()); err != nil {
-				return nil, err
-			}
-		}
-	}
-	return drafts, nil
 }
 
 // linkedByID reports whether parents are given by id. Before version 1.5 they
@@ -104,8 +88,9 @@ func linkedByID(tasks []wfTask) bool {
 	return false
 }
 
-func (w *wfWorkflow) splitTasks() ([]draftTask, error) {
-	sizes, works := map[scalar]string{}, map[scalar]string{}
+// joinedTasks gives the specification's tasks their run times and files, as older versions have them.
+func (w *wfWorkflow) joinedTasks() ([]wfTask, error) {
+	tasks, sizes, works := w.Specification.Tasks, map[scalar]scalar{}, map[scalar]scalar{}
 	for _, file := range w.Specification.Files {
 		sizes[cmp.Or(file.ID, file.Name)] = file.size()
 	}
@@ -115,16 +100,13 @@ func (w *wfWorkflow) splitTasks() ([]draftTask, error) {
 		}
 		works[run.ID] = run.work()
 	}
-	drafts := make([]draftTask, len(w.Specification.Tasks))
-	for i, task := range w.Specification.Tasks {
-		id := cmp.Or(task.ID, task.Name)
-		drafts[i] = draftTask{id: string(id), work: cmp.Or(works[id], task.work())}
-		for _, file := range task.Inputs {
-			drafts[i].reads.add(string(file), sizes[file])
-		}
-		for _, file := range task.Outputs {
-			drafts[i].writes.add(string(file), sizes[file])
+	for i, task := range tasks {
+		tasks[i].Seconds = cmp.Or(works[cmp.Or(task.ID, task.Name)], task.Seconds)
+		for link, names := range map[scalar][]scalar{"input": task.Inputs, "output": task.Outputs} {
+			for _, name := range names {
+				tasks[i].Files = append(tasks[i].Files, wfFile{Name: name, Link: link, Size: sizes[name]})
+			}
 		}
 	}
-	return drafts, nil
+	return tasks, nil
 }

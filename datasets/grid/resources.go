@@ -81,18 +81,13 @@ func (s ResourceSource) Load(ctx context.Context, seed int64, note func(string))
 }
 
 func paperResources() []Resource {
-	outright := func(id string, ability, trust, benefit float64) Resource {
-		r := NewResource(id, ability)
-		r.Trust, r.Benefit = trust, benefit
-		return r
+	ability, trust, benefit := []float64{4, 1.5, 0.8, 0.5, 0.5}, []float64{1, 1.3, 2, 0.8, 3}, []float64{0.3, 0.2, 1, 1.1, 0.6}
+	resources := make([]Resource, len(ability))
+	for i, id := range []string{"cluster", "LAN", "PC1", "PC2", "PC3"} {
+		resources[i] = NewResource(id, ability[i])
+		resources[i].Trust, resources[i].Benefit = trust[i], benefit[i]
 	}
-	return []Resource{
-		outright("cluster", 4.0, 1.0, 0.3),
-		outright("LAN", 1.5, 1.3, 0.2),
-		outright("PC1", 0.8, 2.0, 1.0),
-		outright("PC2", 0.5, 0.8, 1.1),
-		outright("PC3", 0.5, 3.0, 0.6),
-	}
+	return resources
 }
 
 var resourceColumns = []datasets.Column{

@@ -113,9 +113,11 @@ func (c *collector) tidy(v *vm) {
 	before := len(v.samples)
 	v.samples = slices.CompactFunc(v.samples, func(a, b sample) bool { return a.at == b.at })
 	c.repeats += before - len(v.samples)
-	for q := range quantities {
-		if c.has[q] {
-			c.fillBlanks(v.samples, q)
+	for i := range v.samples {
+		for q, value := range v.samples[i].values {
+			if c.has[q] && math.IsNaN(value) { // only from before, so that nothing is known before its time
+				v.samples[i].values[q], c.blanks = v.samples[max(0, i-1)].values[q], c.blanks+1
+			}
 		}
 	}
 	steps := make([]int64, len(v.samples)-1)
@@ -123,16 +125,6 @@ func (c *collector) tidy(v *vm) {
 		steps[i] = v.samples[i+1].at - v.samples[i].at
 	}
 	v.step = median(steps)
-}
-
-// fillBlanks only looks back, so that nothing is known before its time.
-func (c *collector) fillBlanks(samples []sample, q Quantity) {
-	for i := range samples {
-		if math.IsNaN(samples[i].values[q]) {
-			c.blanks++
-			samples[i].values[q] = samples[max(0, i-1)].values[q]
-		}
-	}
 }
 
 func median(steps []int64) int64 {
@@ -169,18 +161,14 @@ func (c *collector) report(note func(string)) {
 	if c.undated != "" {
 		note("load: read as PlanetLab traces: percent of one CPU, every 5 minutes from " + c.undated + " 00:00 UTC")
 	}
-	for _, repair := range []struct {
-		count int
-		what  string
-	}{
-		{c.skipped, "rows with no cpu, taken as missing"},
-		{c.repeats, "samples that repeat a VM's time stamp, of which the first was kept"},
-		{c.blanks, "missing values of requests or memory, filled with the VM's last one where it has one"},
-		{c.gaps, "gaps in which a VM keeps its last value"},
-		{c.offs, "gaps over max_gap (" + param.FormatDuration(time.Duration(c.maxGap)*time.Microsecond) + "), in which a VM is taken to be off"},
-	} {
-		if repair.count > 0 {
-			note(fmt.Sprintf("load: %s: %d", repair.what, repair.count))
+	count := func(n int, what string) {
+		if n > 0 {
+			note(fmt.Sprintf("load: %s: %d", what, n))
 		}
 	}
+	count(c.skipped, "rows with no cpu, taken as missing")
+	count(c.repeats, "samples that repeat a VM's time stamp, of which the first was kept")
+	count(c.blanks, "missing values of requests or memory, filled with the VM's last one where it has one")
+	count(c.gaps, "gaps in which a VM keeps its last value")
+	count(c.offs, "gaps over max_gap ("+param.FormatDuration(time.Duration(c.maxGap)*time.Microsecond)+"), in which a VM is taken to be off")
 }

@@ -47,32 +47,26 @@ func (s Source) readTable(ctx context.Context, file param.File, c *collector, no
 		vm string
 		at int64
 	}
-	seen := make(map[moment]int, table.Len())
-	values := func(row int) (v [quantities]float64) {
-		for q := range quantities {
-			v[q] = table.NumberOr(q.String(), row, math.NaN())
-		}
-		return v
-	}
+	seen := make(map[moment][quantities]uint64, table.Len()) // as bits, so that one blank equals another
 	for row, at := range table.Times("timestamp") {
 		if names[row] == "" {
 			return table.Errorf(row, "the vm has no name")
 		}
-		next, key := sample{at.UnixMicro(), values(row)}, moment{names[row], at.UnixMicro()}
-		if earlier, repeated := seen[key]; repeated && !sameValues(values(earlier), next.values) {
+		next, key, bits := sample{at: at.UnixMicro()}, moment{names[row], at.UnixMicro()}, [quantities]uint64{}
+		for q := range quantities {
+			next.values[q] = table.NumberOr(q.String(), row, math.NaN())
+			bits[q] = math.Float64bits(next.values[q])
+		}
+		if earlier, repeated := seen[key]; repeated && earlier != bits {
 			return table.Errorf(row, "%q already has other values at %s; a table of several VMs needs a vm column, and a row per VM and time",
 				names[row], at.Format(time.RFC3339))
 		}
-		seen[key] = row
+		seen[key] = bits
 		if err := c.add(names[row], next); err != nil {
 			return table.Errorf(row, "%w", err)
 		}
 	}
 	return nil
-}
-
-func sameValues(a, b [quantities]float64) bool {
-	return slices.EqualFunc(a[:], b[:], func(x, y float64) bool { return math.Float64bits(x) == math.Float64bits(y) })
 }
 
 const planetLabStep = 5 * time.Minute

@@ -140,14 +140,15 @@ var (
 	no  = Set("false f no n 0 0.0 off nein falsch non faux falso")
 )
 
-// Bools reads a column of truth values, and says which cells held one.
-func Bools(c Column) (values, valid []bool, err error) {
-	values, valid = make([]bool, c.Len), make([]bool, c.Len)
-	for i := range c.Len {
-		text := strings.ToLower(c.At(i))
-		if values[i], valid[i] = yes[text], yes[text] || no[text]; !valid[i] && !Missing(text) {
-			return nil, nil, c.Errorf(i, "is neither true nor false")
+// Bools reads a column of truth values, with nil for Missing cells.
+func Bools(c Column) ([]*bool, error) {
+	values := make([]*bool, c.Len)
+	for i := range values {
+		if text := strings.ToLower(c.At(i)); yes[text] || no[text] {
+			values[i] = new(yes[text])
+		} else if !Missing(text) {
+			return nil, c.Errorf(i, "is neither true nor false")
 		}
 	}
-	return values, valid, nil
+	return values, nil
 }

@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"strconv"
@@ -94,10 +95,7 @@ func span(text string, mark Mark) (float64, bool) {
 		if match == nil {
 			return 0, false
 		}
-		number, ok := Parse(match[1], mark)
-		if own := Evidence(match[1]); !ok && own != Unknown {
-			number, ok = Parse(match[1], own)
-		}
+		number, ok := Parse(match[1], cmp.Or(Evidence(match[1]), mark))
 		if !ok || TimeUnits[match[2]] == 0 {
 			return 0, false
 		}

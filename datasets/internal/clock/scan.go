@@ -68,7 +68,7 @@ var months = func() map[string]int {
 }()
 
 func atoi(digits string) int {
-	number, _ := strconv.Atoi(cmp.Or(digits, "0"))
+	number, _ := strconv.Atoi(digits)
 	return number
 }
 

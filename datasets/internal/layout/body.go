@@ -2,7 +2,6 @@ package layout
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,9 +14,6 @@ var (
 	totals    = cell.Set("total totals subtotal grandtotal gesamt gesamtsumme summe zwischensumme totale totaal")
 	summaries = cell.Set("sum average avg mean median min max minimum maximum count mittelwert durchschnitt")
 )
-
-// ErrNoRows marks a table that is only a header.
-var ErrNoRows = errors.New("the table has a header, but no rows")
 
 // collect gathers the records under the header, and leaves out comments,
 // totals, repeated headers and the legend. A row that is none of those stays,
@@ -56,7 +52,7 @@ func (t *Table) collect(isRecord func(row int) bool) error {
 		t.Rows = append(t.Rows, int32(row))
 	}
 	if len(t.Rows) == 0 {
-		return fmt.Errorf("%s: %w", s.File, ErrNoRows)
+		return fmt.Errorf("%s: %w", s.File, sheet.ErrNoRows)
 	}
 	if len(t.Rows)*len(t.Header) > sheet.MaxCells {
 		return s.Errorf("the table has more than the limit of %d cells", sheet.MaxCells)

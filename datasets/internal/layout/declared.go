@@ -112,11 +112,8 @@ func matchAll(header []string, wants []Want, mapping map[string]string) []Match 
 	matches := slices.Repeat([]Match{{Column: -1, twin: -1}}, len(wants))
 	for pass := range 3 {
 		for i, w := range wants {
-			if w.Rest || matches[i].Column >= 0 {
-				continue
-			}
 			mapped, isMapped := mapping[w.Names[0]]
-			if isMapped != (pass == 0) || w.Yields && !isMapped {
+			if w.Rest || matches[i].Column >= 0 || isMapped != (pass == 0) || w.Yields && !isMapped {
 				continue
 			}
 			if w.Names = [][]string{{mapped}, w.Names[:1], w.Names}[pass]; isMapped {
@@ -167,12 +164,8 @@ func declaredHeader(s *sheet.Sheet, wants []Want, mapping map[string]string) *Ta
 	}
 	best, most, rows := -1, 0, min(s.Rows(), searchRows)
 	for row, cells := 0, 0; row < rows && cells < 2*sheet.MaxColumns; row++ {
-		header, count := s.Row(row), 0
-		for _, m := range matchAll(header, wants, mapping) {
-			if m.Column >= 0 {
-				count++
-			}
-		}
+		header := s.Row(row)
+		count := len(slices.DeleteFunc(matchAll(header, wants, mapping), func(m Match) bool { return m.Column < 0 }))
 		// A preamble's "Job:, nightly" names a column too, but is narrower than the table.
 		if cells += len(header); count > most && (count > 1 || best < 0 && len(header) >= s.Width(rows/2) && len(header) >= s.Width(min(row+1, rows-1))) {
 			best, most = row, count
@@ -212,9 +205,9 @@ func (t *Table) Match(wants []Want, mapping map[string]string) ([]Match, error) 
 		}
 		if m.Column < 0 && w.Required {
 			absent = append(absent, name)
-		} else if column := t.inOtherUnit(w, matches); m.Column < 0 && column >= 0 {
+		} else if other := t.inOtherUnit(w, matches); m.Column < 0 && other != nil {
 			return nil, t.Sheet.Errorf("column %s seems to be %s, but in an unknown unit; convert or rename it, or set columns: {%s: %s} to take its numbers as they are",
-				cell.Quote(t.Name(column)), name, name, cell.Quote(t.Name(column)))
+				cell.Quote(t.Name(other[0])), name, name, cell.Quote(t.Name(other[0])))
 		}
 	}
 	if absent != nil {
@@ -224,15 +217,12 @@ func (t *Table) Match(wants []Want, mapping map[string]string) ([]Match, error) 
 	return matches, nil
 }
 
-// inOtherUnit returns a free column that has a wanted name, but something else in brackets, or -1.
-func (t *Table) inOtherUnit(w Want, matches []Match) int {
-	for column, header := range t.Header {
-		if strings.ContainsAny(header, "([") && !takes(matches, column) &&
-			slices.ContainsFunc(w.Names, func(name string) bool { return cell.Key(name) == partKey(header) }) {
-			return column
-		}
-	}
-	return -1
+// inOtherUnit returns the free columns that have a wanted name, but something else in brackets.
+func (t *Table) inOtherUnit(w Want, matches []Match) []int {
+	return t.Where(func(column int) bool {
+		return strings.ContainsAny(t.Header[column], "([") && !takes(matches, column) &&
+			slices.ContainsFunc(w.Names, func(name string) bool { return cell.Key(name) == partKey(t.Header[column]) })
+	})
 }
 
 // isRecord reports whether a row has a time or, in a table without times, a value and no sign of being a total.

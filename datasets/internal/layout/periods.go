@@ -83,6 +83,10 @@ func (t *Table) Lengths(w When, starts clock.Stamps, reader clock.Reader, zone *
 	} else if c.At = func(i int) string { return intervalEnd(own.At(i)) }; !starts.Interval {
 		return nil, nil
 	}
+	if c.Find(isOpenEnd) >= 0 {
+		c.Array = nil
+		c = c.Blank(isOpenEnd)
+	}
 	ends, err := starts, error(nil)
 	if isClock(c.At(max(c.First(), 0))) {
 		ends.Wall = slices.Clone(starts.Wall)
@@ -118,6 +122,11 @@ func (t *Table) Lengths(w When, starts clock.Stamps, reader clock.Reader, zone *
 	}
 	return lengths, nil
 }
+
+// farDate is how databases write "no end", as in 9999-12-31.
+var farDate = regexp.MustCompile(`^(?:\d\d?[./-]\d\d?[./-])?[2-9]999(?:\D|$|1231)`)
+
+func isOpenEnd(text string) bool { return strings.Contains(text, "999") && farDate.MatchString(text) }
 
 // intervalEnd returns the second half of an interval, or "".
 func intervalEnd(text string) string {

@@ -156,22 +156,21 @@ func (t *Table) Decimals(stated string, note Note) cell.Decimals {
 	}
 }
 
-func (t *Table) decimalEvidence() cell.Mark {
-	found := map[cell.Mark]bool{}
+// decimalEvidence returns the mark that the table's numbers show, if they agree.
+func (t *Table) decimalEvidence() (mark cell.Mark) {
 	for column := range min(len(t.Header), 200) {
-		if sample := t.Sample(column); Mostly(sample, cell.IsNumber) {
-			for _, text := range sample {
-				found[cell.Evidence(text)] = true
+		sample := t.Sample(column)
+		if !Mostly(sample, cell.IsNumber) {
+			continue
+		}
+		for _, text := range sample {
+			own := cell.Evidence(text)
+			if mark = cmp.Or(mark, own); own != cell.Unknown && own != mark {
+				return cell.Unknown
 			}
 		}
 	}
-	switch {
-	case found[cell.Point] == found[cell.Comma]:
-		return cell.Unknown
-	case found[cell.Point]:
-		return cell.Point
-	}
-	return cell.Comma
+	return mark
 }
 
 // Choose finds the table in the one sheet that has it, or in the sheet that the user names.

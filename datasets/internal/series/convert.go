@@ -18,7 +18,7 @@ const standardSun = 1000
 // convert brings the readings to the project's unit, in place.
 func (r *reader) convert(c candidate, v *readings) (Series, error) {
 	for i := range v.values {
-		v.values[i] = cell.Scale(v.values[i], cmp.Or(r.Scale, 1))
+		v.values[i] = cell.Scale(v.values[i], r.Scale)
 	}
 	unit, err := r.unitOf(c, v)
 	if err != nil {
@@ -109,7 +109,7 @@ func (r *reader) guessUnit(c candidate, v *readings) (units.Unit, error) {
 		name = "W"
 	case q == Carbon && (peak >= 5 || peak == 0) && peak <= 1300 && !slices.ContainsFunc(clues, inPounds.MatchString):
 		name = "g/kWh"
-	case q == Price && peak <= dearest:
+	case q == Price && peak <= dearest && !slices.ContainsFunc(cell.Words(c.name), units.IsHundredth):
 		name = "per kWh"
 	}
 	if name == "" {

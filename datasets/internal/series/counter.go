@@ -30,7 +30,8 @@ func looksLikeCounter(v *readings) bool {
 
 // trusted returns the readings of a counter that are no excursion. An
 // excursion, such as the zeros of a sleeping inverter, ends with the counter
-// going on where it was. Readings seconds apart show only its resolution.
+// going on where it was: at its next change, or plainly so a few readings later.
+// Readings seconds apart show only its resolution.
 func trusted(v *readings) (kept []int) {
 	for i, next := 0, 0; i < len(v.values); i++ {
 		count := v.values[i]
@@ -39,8 +40,11 @@ func trusted(v *readings) (kept []int) {
 		}
 		if len(kept) > 0 {
 			last := kept[len(kept)-1]
-			level, then := v.values[last], v.values[min(next, len(v.values)-1)]
-			if level > 0 && then >= 0.99*level && math.Abs(then-level) < math.Abs(then-count) ||
+			level, later := v.values[last], v.values[min(next, len(v.values)-1):min(next+4, len(v.values))]
+			resumes := func(then, nearer float64) bool {
+				return then >= 0.99*level && nearer*math.Abs(then-level) < math.Abs(then-count)
+			}
+			if level > 0 && (resumes(later[0], 1) || slices.ContainsFunc(later, func(then float64) bool { return resumes(then, 20) })) ||
 				v.line.Stamps[i]-v.line.Stamps[last] < min(clock.Minute, v.line.Step/2) {
 				continue
 			}
@@ -59,10 +63,11 @@ func (r *reader) difference(c candidate, v *readings, solar bool) {
 	steps := func(k int) float64 {
 		return max(1, float64(old.Stamps[kept[k]]-old.Stamps[kept[k-1]])/float64(old.Step))
 	}
-	fastest := 0.0
+	fastest, daily := 0.0, 0.0
 	for k := 1; k < len(kept); k++ {
 		if from := counts[kept[k-1]]; from > 0 {
 			fastest = max(fastest, (counts[kept[k]]-from)/steps(k))
+			daily += max(counts[kept[k]]-from, 0) * float64(clock.Day) / float64(int64(old.Len)*old.Step)
 		}
 	}
 	line := &timeline.Line{Start: old.Start, Step: old.Step, Len: old.Len}
@@ -74,6 +79,7 @@ func (r *reader) difference(c candidate, v *readings, solar bool) {
 	level, restarts := counts[kept[0]], 0
 	for k := 1; k < len(kept); k++ {
 		count, plausible := counts[kept[k]], margin*fastest*steps(k)
+		from, to := old.Stamps[kept[k-1]], old.Stamps[kept[k]]
 		amount := count - level
 		switch {
 		case level == 0 && fastest > 0 && amount > plausible: // it woke up, and shows its total
@@ -81,12 +87,13 @@ func (r *reader) difference(c candidate, v *readings, solar bool) {
 		case amount >= 0:
 		case count > level/2 && -amount <= fastest: // it slipped back
 			amount, count = 0, level
+		case level > 2*daily && to-from < night && (k == 1 || level > counts[kept[k-2]]) && count+roomAbove(level) <= 2*fastest*steps(k):
+			amount, restarts = count+roomAbove(level), restarts+1 // it rolled over while it ran, and is no total of one day
 		case count <= level/2 && count <= plausible:
 			amount, restarts = count, restarts+1
 		default: // another meter, from a total of its own
 			amount = math.NaN()
 		}
-		from, to := old.Stamps[kept[k-1]], old.Stamps[kept[k]]
 		if solar && to-from >= max(night, 2*old.Step) && amount <= fastest { // the little that a night shows came at dawn
 			add(k, from, to-old.Step, 0)
 			from = to - old.Step
@@ -96,4 +103,13 @@ func (r *reader) difference(c candidate, v *readings, solar bool) {
 	}
 	r.Note("%s is read as a counter, which starts again %s, with %s left out as empty or stray; energy is spread evenly between readings",
 		cell.Quote(c.name), cell.Count(restarts, "time"), cell.Count(len(counts)-len(kept), "reading"))
+}
+
+// roomAbove returns how far a counter is from the next end of a register: of decimal digits, or of 16 or 32 bits.
+func roomAbove(count float64) float64 {
+	room := math.Inf(1)
+	for _, end := range []float64{1, 1 << 16, 1 << 31, 1 << 32} {
+		room = min(room, end*math.Pow(10, math.Floor(math.Log10(count/end))+1)-count) // at any gain
+	}
+	return room
 }

@@ -53,7 +53,7 @@ func (r *reader) checkSpikes(v *readings, out Series) error {
 	ratio := unheardOf
 	if out.Solar || r.Quantity == Carbon { // these have a ceiling that ordinary days come near
 		ratio = 100
-	} else if r.Quantity != Any && r.Readings != "counter" {
+	} else if r.Quantity != Any {
 		ratio = 1000
 	}
 	peak, rest, tall, atPeak, small := peakOf(v.values), 0.0, 0, 0, 0
@@ -119,18 +119,18 @@ func (r *reader) checkSigns(c candidate, v *readings, out Series) error {
 	return nil
 }
 
-// checkDaylight keeps the sun from shining at night: power that holds for over
+// checkDaylight keeps the sun from shining at night: power that holds for
 // half a day cannot say when it came.
 func (r *reader) checkDaylight(c candidate, v *readings) error {
 	slight, sunny := slightShare*peakOf(v.values), 0
-	dropped := r.drop(c, v, "power that holds for over 12 hours cannot say when the sun shone", func(i int) bool {
+	dropped := r.drop(c, v, "power that holds for 12 hours or more cannot say when the sun shone", func(i int) bool {
 		if v.values[i] > slight {
 			sunny++
 		}
-		return v.values[i] > slight && v.line.Lengths[i] > 12*clock.Hour
+		return v.values[i] > slight && v.line.Lengths[i] >= 12*clock.Hour
 	})
 	if 2*dropped > sunny {
-		return r.table.Sheet.Errorf("%s has one value a day or fewer, which cannot say when the sun shone; export it in steps of an hour or less", cell.Quote(c.name))
+		return r.table.Sheet.Errorf("%s has two values a day or fewer, which cannot say when the sun shone; export it in steps of an hour or less", cell.Quote(c.name))
 	}
 	return nil
 }
@@ -151,4 +151,16 @@ func (r *reader) dropUnpublished(c candidate, v *readings) {
 		}
 	}
 	r.drop(c, v, "a whole day of exact zeros stands for one that is not yet published; readings: as-is keeps them", func(i int) bool { return unpublished[i] })
+}
+
+// noteAbsentPeaks finds rows that are absent at high power, which no night explains.
+func (r *reader) noteAbsentPeaks(c candidate, v *readings) {
+	high, line := peakOf(v.values)/2, v.line
+	for i := 1; i < len(v.values); i++ {
+		if min(v.values[i-1], v.values[i]) > high && line.Starts[i] > line.Starts[i-1]+line.Lengths[i-1] {
+			r.Note("%s has no rows between high readings, as before %s, and is read as zero there; if it has a row only when the value changes, set absent_rows: hold",
+				cell.Quote(c.name), c.group.times.Column.At(int(line.Records[i])))
+			return
+		}
+	}
 }

@@ -108,7 +108,8 @@ func (r *reader) readTimes(result *Result) (err error) {
 	if in.Lengths, err = t.Lengths(r.when, in.Stamps, stamps, in.Zone); err != nil {
 		return err
 	}
-	if in.Held = r.AbsentRows == "hold" || r.AbsentRows != "missing" && slices.Contains(words, "changed"); in.Held {
+	logsChanges := slices.Contains(words, "changed") || slices.Contains(t.Header, "entity_id") && slices.Contains(t.Header, "state") // Home Assistant
+	if in.Held = r.AbsentRows == "hold" || r.AbsentRows != "missing" && logsChanges; in.Held {
 		r.Note("the file is read as a log of changes, so each value holds until the next row; absent_rows: missing changes that")
 	}
 	r.chooseSide(&in)
@@ -157,6 +158,9 @@ func (r *reader) read(c candidate) (Series, error) {
 	series, err := r.convert(c, v)
 	if err != nil {
 		return Series{}, err
+	}
+	if r.AbsentRows == "zero" {
+		r.noteAbsentPeaks(c, v)
 	}
 	series.Name, series.Values = c.name, v.line.Spread(v.values, r.AbsentRows == "zero")
 	series.Start, series.Step = time.UnixMicro(line.Start).UTC(), time.Duration(line.Step)*time.Microsecond

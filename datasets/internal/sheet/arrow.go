@@ -6,11 +6,14 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/arrio"
+	"github.com/apache/arrow/go/v17/arrow/bitutil"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
+	"github.com/apache/arrow/go/v17/arrow/memory"
 	flatbuffers "github.com/google/flatbuffers/go"
 )
 
@@ -39,10 +42,11 @@ func parseArrow(ctx context.Context, data []byte) ([]*Sheet, error) {
 		if err := errors.Join(ctx.Err(), checkSize(rows, rows*batch.NumCols())); err != nil {
 			return nil, err
 		}
-		for i, column := range batch.Columns() {
-			chunk := simplified(array.NewSlice(column, 0, batch.NumRows()), mem)
-			if i == len(names) {
-				names, chunks = append(names, batch.ColumnName(i)), append(chunks, []arrow.Array{array.MakeArrayOfNull(mem, chunk.DataType(), 1)})
+		var columns []arrow.Array
+		names, columns = leaves("", array.RecordToStructArray(batch), mem)
+		for i, chunk := range columns {
+			if i == len(chunks) {
+				chunks = append(chunks, []arrow.Array{array.MakeArrayOfNull(mem, chunk.DataType(), 1)})
 			}
 			chunks[i] = append(chunks[i], chunk)
 		}
@@ -57,6 +61,27 @@ func parseArrow(ctx context.Context, data []byte) ([]*Sheet, error) {
 		}
 	}
 	return typedSheet(ctx, "Arrow IPC", names, columns)
+}
+
+// leaves returns an array simplified or, of a struct, each field, with names joined by dots as Parquet's are.
+func leaves(name string, a arrow.Array, mem memory.Allocator) (names []string, columns []arrow.Array) {
+	parent, ok := a.(*array.Struct)
+	if !ok {
+		return []string{strings.TrimPrefix(name, ".")}, []arrow.Array{simplified(a, mem)}
+	}
+	for i, field := range a.DataType().(*arrow.StructType).Fields() {
+		inner, arrays := leaves(name+"."+field.Name, parent.Field(i), mem)
+		names, columns = append(names, inner...), append(columns, arrays...)
+	}
+	for i := 0; i < len(columns) && a.NullN() > 0; i++ { // under a null struct, a field may hold anything
+		valid, data := make([]byte, a.Len()/8+1), columns[i].Data()
+		for row := range a.Len() {
+			bitutil.SetBitTo(valid, row, a.IsValid(row) && columns[i].IsValid(row))
+		}
+		buffers := append([]*memory.Buffer{memory.NewBufferBytes(valid)}, data.Buffers()[1:]...)
+		columns[i] = array.MakeFromData(array.NewData(data.DataType(), a.Len(), buffers, nil, array.UnknownNullCount, 0))
+	}
+	return names, columns
 }
 
 // Arrow's reader makes slices of whatever lengths the metadata states, so one

@@ -1,7 +1,6 @@
 package sheet
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"regexp"
@@ -11,19 +10,25 @@ import (
 	"github.com/wattflow/wattflow/datasets/internal/cell"
 )
 
-var jsonStart = regexp.MustCompile(`^(\{\s*("|\}|$)|\[\s*([\[{"\]]|-?\d[\d.]*\s*[,\]]|$))`)
+var (
+	jsonStart = regexp.MustCompile(`^(\{\s*("|\}|$)|\[\s*([\[{"\]]|-?\d[\d.]*\s*[,\]]|$))`)
+	emptyList = regexp.MustCompile(`^\s*(\[\s*\]|\{\s*"[^"]*"\s*:\s*\[\s*\]\s*\})\s*$`)
+)
 
 func parseJSON(ctx context.Context, data []byte) ([]*Sheet, error) {
+	if emptyList.Match(data) {
+		return nil, ErrNoRows
+	}
 	values, err := topValues(ctx, data)
 	if err != nil {
 		return nil, err
 	}
-	finder := tableFinder{ctx: ctx}
+	finder := tableFinder{ctx: ctx, lines: len(values), size: len(data)}
 	if len(values) == 1 {
-		err = finder.visit(nil, values[0].value)
+		err = finder.visit(nil, values[0].value())
 	}
 	format := "JSON"
-	if len(values) > 1 || len(finder.sheets) == 0 && err == nil && values[0].value.isObject() {
+	if len(values) > 1 || len(finder.sheets) == 0 && err == nil && values[0].value().IsObject() {
 		format, err = "JSON Lines", finder.add(nil, "line", nil, slices.Values(values))
 	}
 	for _, s := range finder.sheets {
@@ -34,9 +39,10 @@ func parseJSON(ctx context.Context, data []byte) ([]*Sheet, error) {
 
 // tableFinder collects every table of a document, and the scalars around them.
 type tableFinder struct {
-	ctx    context.Context
-	sheets []*Sheet
-	meta   []string
+	ctx         context.Context
+	sheets      []*Sheet
+	meta        []string
+	lines, size int // of the text, in top values and bytes
 }
 
 func (f *tableFinder) visit(path []string, n node) error {
@@ -48,13 +54,13 @@ func (f *tableFinder) visit(path []string, n node) error {
 			f.meta = append(f.meta, metaKey(path)+": "+n.text())
 		}
 		return nil
-	case first == nil || n.isArray() && first.isScalar():
+	case !first.Exists() || n.IsArray() && first.isScalar():
 		return nil
 	case len(f.sheets) >= mostTables:
 		return fmt.Errorf("the JSON holds more than the limit of %d tables", mostTables)
-	case n.isArray() && !wrapsList(n), n.isObject() && isIndex(key):
+	case n.IsArray() && !wrapsList(n), n.IsObject() && isIndex(key):
 		return f.add(path, "record", nil, recordsOf(n, nil))
-	case n.isObject() && n.get("columns").isArray() && n.get("data").isArray():
+	case n.IsObject() && n.get("columns").IsArray() && n.get("data").IsArray():
 		header, index := n.get("columns").texts(), n.get("index").texts()
 		if index != nil {
 			header = slices.Insert(header, 0, "")
@@ -66,8 +72,8 @@ func (f *tableFinder) visit(path []string, n node) error {
 			return err
 		}
 	}
-	for key, value := range n.items() {
-		if inner, _ := value.first(); n.isObject() && isIndex(inner) && len(f.sheets) > 0 && f.sheets[len(f.sheets)-1].Name == nameOf(path) {
+	for key, value := range n.items {
+		if inner, _ := value.first(); n.IsObject() && isIndex(inner) && len(f.sheets) > 0 && f.sheets[len(f.sheets)-1].Name == nameOf(path) {
 			continue // a column of the table just added
 		}
 		if err := f.visit(append(slices.Clip(path), key), value); err != nil {
@@ -80,11 +86,11 @@ func (f *tableFinder) visit(path []string, n node) error {
 // wrapsList reports whether an array is only an envelope: one object around a list of records.
 func wrapsList(array node) bool {
 	_, first := array.first()
-	if len(bytes.TrimSpace(array[1:len(array)-1])) != len(first) {
+	if array.Get("1").Exists() {
 		return false
 	}
-	for _, value := range first.items() {
-		if _, inner := value.first(); first.isObject() && value.isArray() && !inner.isScalar() {
+	for _, value := range first.items {
+		if _, inner := value.first(); first.IsObject() && value.IsArray() && !inner.isScalar() {
 			return true
 		}
 	}

@@ -4,24 +4,28 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+
+	"github.com/tidwall/gjson"
 )
 
 // record is a row: an object, an array or, under an index, a scalar.
 type record struct {
 	line  int
 	index string
-	value node
+	raw   string
 }
+
+func (r record) value() node { return node{gjson.Parse(r.raw)} }
 
 // recordsOf yields the items of a list under the given index, or of an object under their keys.
 func recordsOf(n node, index []string) iter.Seq[record] {
 	return func(yield func(record) bool) {
 		line := 0
-		for key, value := range n.items() {
+		for key, value := range n.items {
 			if line++; line <= len(index) {
 				key = index[line-1]
 			}
-			if !yield(record{line, key, value}) {
+			if !yield(record{line, key, value.Raw}) {
 				return
 			}
 		}
@@ -30,8 +34,8 @@ func recordsOf(n node, index []string) iter.Seq[record] {
 
 // flatten calls take with each scalar of an object. Nested names are joined by dots.
 func flatten(prefix string, n node, take func(name, text string)) {
-	for key, value := range n.items() {
-		if value.isObject() {
+	for key, value := range n.items {
+		if value.IsObject() {
 			flatten(prefix+key+".", value, take)
 		} else if value.isScalar() {
 			take(prefix+key, value.text())
@@ -57,17 +61,19 @@ func (f *tableFinder) add(path []string, noun string, header []string, records i
 	}
 	b, written := New(f.ctx, "", noun), -1
 	for r := range records {
-		if row = append(row[:0], make([]string, len(header))...); r.value.isArray() {
-			row = append([]string{r.index}[:min(len(r.index), 1)], r.value.texts()...)
+		value := r.value()
+		if row = append(row[:0], make([]string, len(header))...); value.IsArray() {
+			row = append([]string{r.index}[:min(len(r.index), 1)], value.texts()...)
 		} else if r.index != "" {
 			take("", r.index)
 		}
-		if r.value.isObject() {
-			flatten("", r.value, take)
-		} else if r.value.isScalar() {
-			take("value", r.value.text())
+		if value.IsObject() {
+			flatten("", value, take)
+		} else if value.isScalar() {
+			take("value", value.text())
 		}
 		if written < 0 {
+			b.Reserve(f.lines+1, (f.lines+1)*len(header), min(f.size, f.lines*len(r.raw)))
 			written, err = len(header), b.AddRow(0, header...)
 		}
 		if err = cmp.Or(err, b.AddRow(r.line, row...)); err != nil {
@@ -91,18 +97,18 @@ func (f *tableFinder) keep(path []string, b *Builder, headed bool) {
 // under one index, as pandas writes by default. Each column begins with its name.
 func columnsOf(n node) (columns [][]string) {
 	index := []string{""}
-	for name, member := range n.items() {
+	for name, member := range n.items {
 		key, first := member.first()
-		if first == nil || !first.isScalar() || member.isObject() && !isIndex(key) {
+		if !first.Exists() || !first.isScalar() || member.IsObject() && !isIndex(key) {
 			continue
 		}
 		keys, column := []string{""}, []string{name}
-		for key, value := range member.items() {
-			if column = append(column, value.text()); member.isObject() {
+		for key, value := range member.items {
+			if column = append(column, value.text()); member.IsObject() {
 				keys = append(keys, key)
 			}
 		}
-		if columns == nil && member.isObject() {
+		if columns == nil && member.IsObject() {
 			index, columns = keys, [][]string{keys}
 		}
 		if columns != nil && (len(column) != len(columns[0]) || !slices.Equal(keys, index)) {

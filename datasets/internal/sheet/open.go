@@ -14,6 +14,9 @@ import (
 	"github.com/wattflow/wattflow/internal/base/param"
 )
 
+// ErrNoRows marks a table that is only a header, or an empty list.
+var ErrNoRows = errors.New("the table has no rows")
+
 var errTooLarge = fmt.Errorf("the content is larger than the limit of %d MiB", maxBytes>>20)
 
 // Open returns the tables of a file that are not empty: at least one.
@@ -113,11 +116,11 @@ func decode(data []byte) (text []byte, encoding string, err error) {
 	if text, encoding, err = charset.ToUTF8(data); err != nil {
 		return nil, "", err
 	}
-	// A crash leaves a run of zero bytes in a log, and what stands around it must not become one number.
-	if bytes.ContainsAny(text[:min(len(text), 4096)], "\x01\x02\x03\x04\x05\x06") || bytes.Contains(bytes.TrimRight(data, "\x00"), []byte{0, 0, 0}) {
+	// A crash leaves zero bytes in a log, and what stands around them must not become one number.
+	if text = bytes.TrimRight(text, "\x00\x1a"); bytes.IndexByte(text, 0) >= 0 || bytes.ContainsAny(text[:min(len(text), 4096)], "\x01\x02\x03\x04\x05\x06") {
 		return nil, "", errors.New("this is damaged, or is not text in UTF-8, Windows-1252, or UTF-16 with a byte order mark")
 	}
-	if text = bytes.TrimRight(text, "\x1a"); bytes.IndexByte(text, '\r') >= 0 {
+	if bytes.IndexByte(text, '\r') >= 0 {
 		text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	}
 	return withoutFences(text), encoding, nil

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"compress/bzip2"
-	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -40,21 +39,18 @@ func content(file param.File, head int) (data []byte, packing string, err error)
 
 var zipMagic = []byte("PK\x03\x04")
 
-type opener func() (io.ReadCloser, error)
+// opener starts reading from memory, with no goroutine, so nothing needs closing.
+type opener func() (io.Reader, error)
 
 func packingOf(data []byte) (string, opener) {
 	switch {
 	case bytes.HasPrefix(data, []byte{0x1f, 0x8b}):
-		return "gzip", func() (io.ReadCloser, error) { return gzip.NewReader(bytes.NewReader(data)) }
+		return "gzip", func() (io.Reader, error) { return gzip.NewReader(bytes.NewReader(data)) }
 	case bytes.HasPrefix(data, []byte("BZh")) && len(data) > 10 && string(data[4:10]) == "1AY&SY":
-		return "bzip2", func() (io.ReadCloser, error) { return io.NopCloser(bzip2.NewReader(bytes.NewReader(data))), nil }
+		return "bzip2", func() (io.Reader, error) { return bzip2.NewReader(bytes.NewReader(data)), nil }
 	case bytes.HasPrefix(data, []byte{0x28, 0xb5, 0x2f, 0xfd}):
-		return "zstd", func() (io.ReadCloser, error) {
-			decoder, err := zstd.NewReader(bytes.NewReader(data), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
-			if err != nil {
-				return nil, err
-			}
-			return decoder.IOReadCloser(), nil
+		return "zstd", func() (io.Reader, error) {
+			return zstd.NewReader(bytes.NewReader(data), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
 		}
 	case bytes.HasPrefix(data, zipMagic):
 		return "zip", onlyMember(data)
@@ -66,7 +62,7 @@ func packingOf(data []byte) (string, opener) {
 func onlyMember(data []byte) opener {
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
-		return func() (io.ReadCloser, error) { return nil, err }
+		return func() (io.Reader, error) { return nil, err }
 	}
 	var names []string
 	var member *zip.File
@@ -79,9 +75,9 @@ func onlyMember(data []byte) opener {
 		}
 	}
 	if len(names) == 1 {
-		return member.Open
+		return func() (io.Reader, error) { return member.Open() }
 	}
-	return func() (io.ReadCloser, error) {
+	return func() (io.Reader, error) {
 		return nil, fmt.Errorf("it holds %d files (%s), and one is needed; unpack it, or save a spreadsheet as xlsx", len(names), cell.List(names))
 	}
 }
@@ -94,15 +90,11 @@ func unpack(open opener, head int) ([]byte, error) {
 		if err != nil {
 			return 0, err
 		}
-		size, err := io.Copy(w, io.LimitReader(reader, limit))
-		return size, errors.Join(err, reader.Close())
+		return io.Copy(w, io.LimitReader(reader, limit))
 	}
 	size, err := copyTo(io.Discard)
-	if err != nil {
-		return nil, err
-	}
-	if size > maxBytes {
-		return nil, errTooLarge
+	if err != nil || size > maxBytes {
+		return nil, cmp.Or(err, errTooLarge)
 	}
 	out := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
 	_, err = copyTo(out)

@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,7 +34,7 @@ func parseWorkbook(ctx context.Context, data []byte) (sheets []*Sheet, err error
 		if visible, _ := book.GetSheetVisible(name); !visible {
 			continue
 		}
-		tab := worksheet{looks: map[int]look{}}
+		tab := worksheet{dates: map[int]bool{}, clocks: map[int]bool{}}
 		if properties.Date1904 != nil && *properties.Date1904 {
 			tab.epoch = 1462
 		}
@@ -47,32 +48,21 @@ func parseWorkbook(ctx context.Context, data []byte) (sheets []*Sheet, err error
 	return sheets, nil
 }
 
-// look is how a spreadsheet shows a number. Dates and durations are stored as
-// days, and only their format tells them from other numbers.
-type look uint8
-
-const (
-	asNumber look = iota
-	asDate
-	asClock
-)
-
 var shownClock = regexp.MustCompile(`^\d+:\d\d`)
 
+// worksheet spells a sheet's cells. Dates and durations are stored as days,
+// and only the way that they are shown tells them from other numbers.
 type worksheet struct {
-	epoch float64      // days from the usual day 0 to the workbook's
-	looks map[int]look // of the latest number in each column
+	epoch         float64      // days from the usual day 0 to the workbook's
+	dates, clocks map[int]bool // by column, as its latest number is shown
 }
 
 func (w worksheet) read(ctx context.Context, book *excelize.File, name string) (*Sheet, error) {
 	// Formatting is slow, so further down a column is taken to keep its format.
 	const formattedRows = 1000
 	raw, err := book.Rows(name)
-	if err != nil {
-		return nil, err
-	}
-	formatted, err := book.Rows(name)
-	if err != nil {
+	formatted, again := book.Rows(name)
+	if err := cmp.Or(err, again); err != nil {
 		return nil, err
 	}
 	b := New(ctx, "", "row")
@@ -103,26 +93,17 @@ func (w worksheet) text(column int, raw string, shown []string) string {
 		return raw
 	}
 	if column < len(shown) {
-		w.looks[column] = lookOf(shown[column], days)
+		const longestDuration = 10000 // days; a larger number is a date, whatever part of it is shown
+		w.dates[column] = days >= longestDuration && (clock.IsDate(shown[column]) || strings.ContainsAny(shown[column], ":/-"))
+		w.clocks[column] = shownClock.MatchString(shown[column])
 	}
-	switch w.looks[column] {
-	case asDate:
+	switch {
+	case w.dates[column]:
 		return time.UnixMicro(clock.FromSerial(days + w.epoch)).UTC().Format(wallLayout)
-	case asClock:
+	case w.clocks[column]:
 		return clockText(time.Duration(math.Round(days*86400e3)) * time.Millisecond)
 	}
 	return raw
-}
-
-func lookOf(shown string, days float64) look {
-	const longestDuration = 10000 // days; a larger number is a date, whatever part of it is shown
-	switch dated := clock.IsDate(shown) || strings.Contains(shown, ":"); {
-	case days >= longestDuration && (dated || strings.ContainsAny(shown, "/-")):
-		return asDate
-	case shownClock.MatchString(shown):
-		return asClock
-	}
-	return asNumber
 }
 
 func clockText(d time.Duration) string {

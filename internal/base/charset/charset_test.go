@@ -3,27 +3,36 @@ package charset
 import (
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
 )
 
-func TestToUTF8(t *testing.T) {
-	long := strings.Repeat("plain text\n", 500)
-	for _, c := range []struct{ data, want, name string }{
-		{"ab", "ab", "UTF-8"},
-		{"ab€", "ab€", "UTF-8"},
-		{"\xEF\xBB\xBFab€", "ab€", "UTF-8"},
-		{"\xFF\xFEa\x00b\x00\xAC\x20", "ab€", "UTF-16LE"},
-		{"\xFE\xFF\x00a\x00b\x20\xAC", "ab€", "UTF-16BE"},
-		{"S\x00\xFC\x00d\x00", "Süd", "Windows-1252"},
-		{"\x00S\x00\xFC\x00d", "Süd", "Windows-1252"},
-		{"ab\x80", "ab€", "Windows-1252"},
-		{"caf\xE9", "café", "Windows-1252"},
-		{long + "m²" + long, long + "m²" + long, "UTF-8"},
-		{long + "m\xB2" + long, long + "m²" + long, "Windows-1252"},
-		{strings.Repeat("€", 500), strings.Repeat("€", 500), "UTF-8"},
+func TestEachEncodingGivesTheSameText(t *testing.T) {
+	long := strings.Repeat("2025-06-01 12:00;0,25\n", 5000)
+	for _, c := range []struct {
+		name string
+		from encoding.Encoding
+	}{
+		{"UTF-8", unicode.UTF8},
+		{"UTF-8", unicode.UTF8BOM},
+		{"UTF-16LE", unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)},
+		{"UTF-16BE", unicode.UTF16(unicode.BigEndian, unicode.UseBOM)},
+		{"UTF-16LE", unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)},
+		{"UTF-16BE", unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)},
+		{"Windows-1252", charmap.Windows1252},
 	} {
-		text, name, err := ToUTF8([]byte(c.data))
-		if err != nil || string(text) != c.want || name != c.name {
-			t.Errorf("%.30q gave %.30q as %s (%v), want %s", c.data, text, name, err, c.name)
+		for _, want := range []string{
+			"café", "€/kWh;t\n", "t;Süd\n1;2\n", "Zeitpunkt;Ø W/m²\n" + long, long + "m²" + long, long + "créée\n", "t;\x1b[0m€\n", "<meta charset=gbk>€",
+		} {
+			data, err := c.from.NewEncoder().Bytes([]byte(want))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if text, name, err := ToUTF8(data); err != nil || string(text) != want || name != c.name {
+				t.Errorf("%.30q in %v gave %.30q as %s (%v)", want, c.from, text, name, err)
+			}
 		}
 	}
 }
