@@ -42,7 +42,7 @@ func (e *Env) Detail() bool { return e.node.detail }
 // stages reach them.
 func (e *Env) Note(format string, args ...any) {
 	if e.session.Note != nil {
-		e.session.Note(fmt.Sprintf(format, args...))
+		e.session.Note(Sprintf(format, args...))
 	}
 }
 

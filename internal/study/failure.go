@@ -26,7 +26,7 @@ func (f *Failure) Error() string { return f.Message }
 
 // Infeasible is a referee's rejection of a schedule. The message names the rule broken.
 func Infeasible(format string, args ...any) error {
-	return &Failure{StatusInfeasible, fmt.Sprintf(format, args...)}
+	return &Failure{StatusInfeasible, fmt.Sprintf(format, rounded(refereeDigits, args)...)}
 }
 
 // AsFailure returns the Failure in err, or nil.

@@ -2,7 +2,7 @@ package study
 
 import (
 	"context"
-	"fmt"
+	"regexp"
 )
 
 // Terms say how a trial is to be compared with the others. A study attaches them
@@ -107,5 +107,10 @@ const CaveatPrefix = "caveat: "
 // Caveat is a Note that also stands beside the verdict, because it limits what
 // the comparison shows. Write a clause, with no capital and no full stop.
 func (e *Env) Caveat(format string, args ...any) {
-	e.Note("%s%s", CaveatPrefix, fmt.Sprintf(format, args...))
+	e.Note("%s%s", CaveatPrefix, Sprintf(format, args...))
 }
+
+var figures = regexp.MustCompile(`\d[\d.hms]*`)
+
+// NoteKind is the same for notes that differ only in their figures, dates and durations.
+func NoteKind(note string) string { return figures.ReplaceAllString(note, "") }

@@ -1,6 +1,7 @@
 package solar
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -73,8 +74,8 @@ var siteStage = study.NewStage(study.Prepare, "solar.site", 1, func(env *study.E
 		n.maxW = n.idleW + fallbackRangeW
 		env.Note("there is no sun before the period to size the node by, so params.node.max_w is taken as %g W", n.maxW)
 	case n.maxW <= n.idleW:
-		return nil, fmt.Errorf("params.node.idle_w: %g W is not below the training period's peak of %g W, which is the default max_w; "+
-			"lower it, or give params.node.max_w", n.idleW, n.maxW)
+		return nil, errors.New(study.Sprintf("params.node.idle_w: %g W is not below the training period's peak of %g W, which is the default max_w; "+
+			"lower it, or give params.node.max_w", n.idleW, n.maxW))
 	default:
 		env.Note("params.node.max_w is %g W, the training period's peak", n.maxW)
 	}
@@ -88,7 +89,13 @@ type workloadArgs struct {
 }
 
 var workloadStage = study.NewStage(study.Prepare, "solar.tasks", 1, func(env *study.Env, a workloadArgs) (*workload, error) {
-	load := newWorkload(a.Sun.Get(env).period.Arriving(a.Tasks.Get(env), a.Slack, env.Note))
+	period, source := a.Sun.Get(env).period, a.Tasks.Get(env)
+	load := newWorkload(period.Arriving(source, a.Slack, env.Caveat))
+	if slices.ContainsFunc(source.List, func(t datasets.Task) bool {
+		return t.Start.After(t.Arrival) && !t.Arrival.Before(period.Start) && t.Arrival.Before(period.End)
+	}) {
+		env.Caveat("the logged waits are ignored, so the baseline is not what the cluster did")
+	}
 	if load.late > 0 {
 		first := slices.IndexFunc(load.tasks, func(t tasks.Task) bool { return t.Late() })
 		env.Note("%d task(s) have less time than work, the first being %q; they run on the grid from their arrival, and count in late_tasks",
