@@ -112,9 +112,14 @@ func (s *Spec) samplePoints(limit int, whole func(Axis) bool) []int {
 // whole sweep: enough to read every input, and to meet every stage.
 func (s *Spec) SampleTrials() []int {
 	const limit = 24
-	var trials []int
-	mayNameFiles := func(axis Axis) bool { return axis.shape == param.ShapeString }
-	for _, point := range s.samplePoints(limit, mayNameFiles) {
+	return s.trialsAt(s.samplePoints(limit, mayNameFiles))
+}
+
+func mayNameFiles(axis Axis) bool { return axis.shape == param.ShapeString }
+
+// trialsAt returns each policy's trial with the first seed, at some points.
+func (s *Spec) trialsAt(points []int) (trials []int) {
+	for _, point := range points {
 		for policy := range s.Policies {
 			trials = append(trials, point*len(s.Seeds)*len(s.Policies)+policy)
 		}

@@ -39,6 +39,24 @@ var dated = study.Define(study.Definition[struct{}, datedParams, datedMetrics]{
 	},
 })
 
+var monthStage = study.NewStage(study.Prepare, "months.month", 1, func(env *study.Env, p datedParams) (bool, error) {
+	if env.Note("%s begins on %s", p.Model, p.Start); p.Model == "void" || p.Model == "south" && p.Start == "2020-07-01" {
+		return false, fmt.Errorf("the series lacks %s", p.Start)
+	}
+	return true, nil
+})
+
+var monthsStage = study.NewStage(study.Evaluate, "months.evaluate", 1, func(*study.Env, study.Ref[bool]) (study.Verdict, error) {
+	return study.Score(datedMetrics{}), nil
+})
+
+var months = study.Define(study.Definition[struct{}, datedParams, datedMetrics]{
+	Name: "months", Policies: []study.PolicyInfo{{Name: "only"}},
+	Graph: func(t study.Trial[struct{}, datedParams]) (study.Ref[study.Verdict], error) {
+		return monthsStage.Of(monthStage.Of(*t.Params)), nil
+	},
+})
+
 func parseDated(text string, sets ...string) (*config.Spec, error) {
 	return config.Parse("spec.yaml", []byte("study: dated\npolicies: [only]\n"+text), sets, &param.Disk{}, study.Registry{dated})
 }
@@ -164,5 +182,33 @@ func TestKeysThatDoNothingAreNamed(t *testing.T) {
 	} {
 		spec, err := parseDated(text)
 		wantNote(text, spec, err, want)
+	}
+}
+
+func TestEveryRepeatPointIsChecked(t *testing.T) {
+	read := func(text string) ([]string, string) {
+		spec, err := config.Parse("spec.yaml", []byte("study: months\npolicies: [only]\n"+text), nil, &param.Disk{}, study.Registry{months})
+		if err != nil {
+			t.Fatal(err)
+		}
+		notes, err := spec.ReadInputs(t.Context(), new(study.Memo), config.AnyTools)
+		return notes, fmt.Sprint(err)
+	}
+	const year, regions = "params.start: {from: 2020-02-01, to: 2020-12-01, step: 1mo}", "params.model: [north, south, west]"
+	for _, text := range []string{"repeat: {" + regions + ", " + year + "}", "sweep: {" + regions + "}\nrepeat: {" + year + "}"} {
+		notes, problem := read(text)
+		if want := "at params.model=south, params.start=2020-07-01: the series lacks 2020-07-01"; problem != want {
+			t.Errorf("%s gave %q, want %q", text, problem, want)
+		}
+		if len(notes) != 3*3+1 || !strings.Contains(notes[9], "24 more note(s)") {
+			t.Errorf("%s gave the notes %q", text, notes)
+		}
+	}
+	const days = "repeat: {params.start: {from: 2021-01-01, to: 2023-12-31, step: 1d}}"
+	if notes, _ := read(days); !strings.Contains(notes[len(notes)-1], "only a sample of the 1095 points") {
+		t.Errorf("a very large repeat gave the notes %q", notes)
+	}
+	if _, problem := read(days + "\nparams: {model: void}"); strings.Count(problem, "\n") != 10 {
+		t.Errorf("a mistake at every point gave\n%s", problem)
 	}
 }

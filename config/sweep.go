@@ -66,7 +66,7 @@ func (e rangeEntry) neverLeads() error {
 var errLongRange = fmt.Errorf("the range has too many values: the limit is ten million (%d) trials", maxTrials)
 
 // reservedColumns are the columns of trials and summary that the runner fills.
-var reservedColumns = strings.Fields(`trial_id study policy seed status error metric n mean sd ci_low ci_high
+var reservedColumns = strings.Fields(`trial_id study policy seed status error hindsight metric n mean sd ci_low ci_high
 	diff diff_ci_low diff_ci_high pairs wins ties losses p_value p_holm note`)
 
 func (s *Spec) readAxes(d *param.Decoder, section string, written *param.Value) {
