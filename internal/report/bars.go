@@ -57,8 +57,10 @@ func savings(all []totals, baseline int) (saved []totals) {
 
 // stacked returns the boxes of each layer: gains stack upwards and losses downwards.
 // The bars take the slot-th of some slots in each group.
-func (t totals) stacked(slot, slots int) [][]box {
-	const filled = 0.8
+func (t totals) stacked(slot, slots, groups int) [][]box {
+	// Among few groups, a bar is kept from filling its panel.
+	const widestGroup, widestBar = 0.8, 0.1
+	filled := min(widestGroup, widestBar*float64(slots*groups))
 	boxes := make([][]box, len(t.sums))
 	for g := range maxBarGroups {
 		left := float64(g) + filled*(float64(slot)/float64(slots)-0.5)
@@ -99,19 +101,19 @@ func (d *drawing) bars(ch *chart) {
 		ch.legend, ch.panelHeight = d.jointLegend(study.Area), 200
 	}
 	for _, split := range d.splits {
-		ch.panels = append(ch.panels, d.barPanels(x, slices.DeleteFunc(slices.Clone(all), func(t totals) bool { return t.split != split }))...)
+		ch.panels = append(ch.panels, d.barPanels(x, len(groups.names), slices.DeleteFunc(slices.Clone(all), func(t totals) bool { return t.split != split }))...)
 	}
 }
 
 // barPanels draws one split, on one scale.
-func (d *drawing) barPanels(x axis, group []totals) []panel {
+func (d *drawing) barPanels(x axis, groups int, group []totals) []panel {
 	y := axis{label: plain(d.YLabel), extent: extent{known: true}}
 	var panels []panel
 	var painters []func(pen)
 	for i, t := range group {
-		boxes, own := t.stacked(0, 1), policyColor(t.policy)
+		boxes, own := t.stacked(0, 1, groups), policyColor(t.policy)
 		if d.Together {
-			boxes = t.stacked(i, len(group))
+			boxes = t.stacked(i, len(group), groups)
 		}
 		for _, b := range slices.Concat(boxes...) {
 			y.add(1.04 * b.top)

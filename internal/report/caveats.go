@@ -20,6 +20,9 @@ func (c *comparison) meaning() string {
 			return "Percentages are of " + plain(c.terms.Meaning) + "."
 		}
 	}
+	if c.unit(c.headline[0]) == "" {
+		return "" // a ratio is not the amount that the meaning names
+	}
 	return "Here " + c.ranking().Name + " is " + plain(c.terms.Meaning) + "."
 }
 
@@ -30,12 +33,15 @@ func (c *comparison) priceOfLead() string {
 	if rival := c.rival(); rival >= 0 {
 		others = append(others, rival)
 	}
-	if c.survey.policies[lead].onPrice > 0 && c.survey.covered == 1 {
+	if c.survey.policies[lead].onPrice > 0 && c.onePoint() {
 		level := c.policiesWhere(func(p int, r record) bool { return r.level > r.best && !slices.Contains(others, p) })
 		others = append(others, level[:min(len(level), 2)]...)
 	}
 	var parts []string
 	for _, m := range c.telling(c.price) {
+		if m == c.missed && c.mean(lead, m) == 0 && !slices.ContainsFunc(others, func(p int) bool { return c.mean(p, m) != 0 }) {
+			continue // only policies that are not ranked pay it
+		}
 		var against []string
 		for _, p := range others {
 			against = append(against, c.meanOf(p, m)+" for "+c.policy(p))
@@ -86,6 +92,19 @@ func (c *comparison) latecomers() string {
 		agreeing(late, "is", "are"), when, agreeing(late, "it leaves", "they leave"), c.Metrics[c.missed].Name)
 }
 
+// lateLead says that even the winner leaves work late, unless its price has said so.
+func (c *comparison) lateLead() string {
+	lead := c.leaders()[0]
+	if c.missed < 0 || slices.Contains(c.price, c.missed) || !(c.mean(lead, c.missed) > solverNoise) {
+		return ""
+	}
+	against := ""
+	if rival := c.rival(); rival >= 0 {
+		against = ", against " + c.meanOf(rival, c.missed) + " for " + c.policy(rival)
+	}
+	return fmt.Sprintf("%s leaves work late or undone: its %s is %s%s.", c.policy(lead), c.Metrics[c.missed].Name, c.meanOf(lead, c.missed), against)
+}
+
 // oneInstance reports whether there were several runs, and all met the same instance.
 func (c *comparison) oneInstance() bool { return c.Instances == 1 && c.Runs() > 1 }
 
@@ -127,14 +146,17 @@ func (c *comparison) replicates() string {
 // caveats returns what limits every verdict of the folder.
 func (c *comparison) caveats() []string {
 	var caveats []string
-	if c.oneInstance() && c.terms.Chance != "" {
+	if c.Failed > 0 {
+		caveats = append(caveats, english.Sprintf("%d of %s failed or were infeasible. Means leave them out, "+
+			"and no significance is claimed where they are missing.", c.Failed, counted(c.Trials, "trial")))
+	}
+	switch {
+	case c.oneInstance() && len(c.Repeat) > 0:
+		caveats = append(caveats, "The instance never varied, so the intervals say nothing of any other.")
+	case c.oneInstance() && c.terms.Chance != "":
 		caveats = append(caveats, "The instance never varied: seeds change at most "+plain(c.terms.Chance)+", and the intervals cover only that.")
 	}
-	for _, note := range c.Assumptions {
-		if caveat, ok := strings.CutPrefix(note, study.CaveatPrefix); ok {
-			caveats = append(caveats, "Caveat: "+plain(caveat)+".")
-		}
-	}
+	caveats = append(caveats, c.studysCaveats()...)
 	if i := slices.IndexFunc(c.Terms, func(t results.Terms) bool { return t.Incomparable != "" }); i >= 0 {
 		caveats = append(caveats, fmt.Sprintf("The policies' own parameters give %s different meanings, so they are ranked by %s.",
 			plain(c.Terms[i].Incomparable), plain(c.Terms[i].Objective)))
@@ -143,7 +165,27 @@ func (c *comparison) caveats() []string {
 		caveats = append(caveats, "Assumed, since the spec does not give them: "+plain(strings.Join(c.Assumed, "; "))+".")
 	}
 	if c.hindsight.table == nil {
-		caveats = append(caveats, "These results do not record hindsight, prices or whether the instance varied; `starter run --fresh` writes them anew.")
+		caveats = append(caveats, "These results do not record hindsight, prices or whether the instance varied; `starter run` writes them anew.")
+	}
+	return caveats
+}
+
+// studysCaveats gives a caveat once, though each point may have its own figures in it.
+func (c *comparison) studysCaveats() (caveats []string) {
+	var kinds catalog
+	alike := map[int][]string{}
+	for _, note := range c.Assumptions {
+		if caveat, ok := strings.CutPrefix(note, study.CaveatPrefix); ok {
+			kind := kinds.number(study.NoteKind(caveat))
+			alike[kind] = append(alike[kind], plain(caveat))
+		}
+	}
+	for kind := range kinds.names {
+		if len(alike[kind]) > 1 {
+			caveats = append(caveats, "Caveat, with the figures of one point among several: "+alike[kind][0]+".")
+		} else {
+			caveats = append(caveats, "Caveat: "+alike[kind][0]+".")
+		}
 	}
 	return caveats
 }
@@ -155,7 +197,7 @@ func (c *comparison) remarks() string {
 		return ""
 	}
 	lead, remark := c.leaders()[0], ""
-	if next := c.runnerUp(); c.survey.covered > 1 {
+	if next := c.runnerUp(); !c.onePoint() {
 		remark = c.span(lead)
 	} else if next >= 0 && next != c.rival() && c.survey.policies[next].level == 0 {
 		remark = fmt.Sprintf("Next is %s, with %s.", c.policy(next), c.meanOf(next, c.headline[0]))

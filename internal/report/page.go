@@ -160,10 +160,6 @@ func (c *comparison) abridged() *results.Manifest {
 
 func (c *comparison) warnings() []string {
 	warnings := c.caveats()
-	if c.Failed > 0 {
-		warnings = append(warnings, english.Sprintf("%d of %d trials failed or were infeasible. Means leave them out, "+
-			"and no significance is claimed where they are missing.", c.Failed, c.Trials))
-	}
 	for _, note := range slices.DeleteFunc(slices.Clone(c.Notes), func(note string) bool { return note == "" }) {
 		warnings = append(warnings, strings.ToUpper(note[:1])+note[1:]+".")
 	}

@@ -221,7 +221,11 @@ func (c *comparison) legend(columns []string) string {
 	}
 	baseline := c.policy(c.baseline)
 	explain("ci", "±95%: half the width of Student's t interval over those.")
-	explain("diff_share", c.versusTitle()+": the paired difference in "+c.ranking().Name+", as a share of "+baseline+"'s.")
+	otherwise := ""
+	if slices.ContainsFunc(c.survey.policies, func(r record) bool { return r.wild }) {
+		otherwise = "; with no %, it is the difference itself"
+	}
+	explain("diff_share", c.versusTitle()+": the paired difference in "+c.ranking().Name+", as a share of "+baseline+"'s"+otherwise+".")
 	explain("record", "W/T/L: "+c.replicate()+"s won, tied and lost against "+baseline+".")
 	explain("p_holm", "p: paired t test against "+baseline+", with Holm's correction.")
 	if c.bound >= 0 {

@@ -76,7 +76,7 @@ func TestSavingsStackAwayFromZero(t *testing.T) {
 	}
 	saved := savings([]totals{of(0, 7, 12, 9), of(1, 10, 10, 10)}, 1)
 	want := [][]box{{{-0.4, 0.4, 0, 3}}, {{-0.4, 0.4, 0, -2}}, {{-0.4, 0.4, 3, 4}}}
-	if len(saved) != 1 || !reflect.DeepEqual(saved[0].stacked(0, 1), want) {
-		t.Errorf("got %v", saved[0].stacked(0, 1))
+	if len(saved) != 1 || !reflect.DeepEqual(saved[0].stacked(0, 1, maxBarGroups), want) {
+		t.Errorf("got %v", saved[0].stacked(0, 1, maxBarGroups))
 	}
 }

@@ -42,7 +42,7 @@ func (c *comparison) tradeOff() *chart {
 			fronts = append(fronts, "With "+c.Metrics[m].Name+" as the price, it holds "+c.names(front)+".")
 		}
 	}
-	ch.caption = "Up the page, a policy gains more in " + c.ranking().Name + ". The line, the Pareto front, joins the policies that nothing beats on both counts. " + joined(fronts...)
+	ch.caption = "Up the page, a policy gains more in " + c.ranking().Name + ". The line, the Pareto front, joins the ranked policies that nothing beats on both counts. " + joined(fronts...)
 	if c.survey.covered > 1 {
 		ch.caption += " Each is at its means over the sweep."
 	}
@@ -70,7 +70,8 @@ func (c *comparison) tradeOffPanel(price int) (panel, []int) {
 		}
 		x.add(o.price)
 		y.add(o.gain)
-		if all = append(all, o); r.reference == 0 {
+		// Lateness buys a place on the front only where it is the price that is plotted.
+		if all = append(all, o); r.reference == 0 && (price == c.missed || r.late < r.means[price].N) {
 			runnable = append(runnable, o)
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/wattflow/wattflow/internal/results"
 )
 
 // Conclusion is the answer of a results folder.
@@ -50,7 +52,7 @@ func (c *comparison) verdict() string {
 	}
 	var finding string
 	switch {
-	case c.survey.covered == 1:
+	case c.onePoint():
 		finding = c.pointFinding()
 	case len(c.Policies) == 1:
 		finding = c.span(0)
@@ -60,8 +62,11 @@ func (c *comparison) verdict() string {
 	if c.part >= 0 {
 		finding = "Where the objective is " + c.objectiveName() + ", " + finding
 	}
-	return joined(finding, c.meaning(), c.priceOfLead(), c.references(), c.latecomers())
+	return joined(finding, c.meaning(), c.priceOfLead(), c.references(), c.latecomers(), c.lateLead())
 }
+
+// onePoint reports whether the verdict rests on one point, any others being set aside.
+func (c *comparison) onePoint() bool { return c.survey.covered-c.survey.aside == 1 }
 
 // objectiveName tells one objective of a sweep from the others.
 func (c *comparison) objectiveName() string {
@@ -88,7 +93,7 @@ func (c *comparison) superlative() string {
 
 // title is what the leaders have: the superlative, unless a policy that is not ranked may pass them.
 func (c *comparison) title() string {
-	if len(c.policiesWhere(func(_ int, r record) bool { return r.reference+r.late > 0 })) > 0 {
+	if c.survey.aside > 0 || len(c.policiesWhere(func(_ int, r record) bool { return r.reference+r.late > 0 })) > 0 {
 		return c.superlative() + " of the ranked policies"
 	}
 	return c.superlative()
@@ -116,6 +121,8 @@ func (c *comparison) pointFinding() string {
 		sentence = fmt.Sprintf("%s tie for the %s, %s", c.names(leaders), c.title(), value)
 	case len(c.policiesWhere(func(_ int, r record) bool { return r.means[c.headline[0]].N > 0 })) == 1:
 		sentence = fmt.Sprintf("%s reaches %s %s", c.policy(lead), c.ranking().Name, value)
+	case count(c.standings(c.survey.first, nil), standing.ranked) == 1:
+		sentence = fmt.Sprintf("%s is the only policy that is ranked, and reaches %s %s", c.policy(lead), c.ranking().Name, value)
 	default:
 		sentence = fmt.Sprintf("%s has the %s, %s", c.policy(lead), c.title(), value)
 		if near := c.justBehind(lead); len(near) > 0 {
@@ -151,10 +158,7 @@ func (c *comparison) justBehind(lead int) (near []int) {
 func (c *comparison) sweepFinding() string {
 	leaders := c.leaders()
 	lead := c.survey.policies[leaders[0]]
-	where := english.Sprintf("%d of %s", lead.best, counted(c.survey.points, "point"))
-	if lead.best == c.survey.points && lead.best > 1 {
-		where = "all " + counted(lead.best, "point")
-	}
+	where := somePoints(lead.best, c.survey.points)
 	var claim string
 	switch {
 	case lead.onPrice > 0:
@@ -177,6 +181,21 @@ func (c *comparison) sweepFinding() string {
 		sentence += ": " + clauses
 	}
 	return sentence + "."
+}
+
+// somePoints writes "3 of 5 points", in words where it is all or none.
+func somePoints(some, all int) string {
+	switch {
+	case some == 0:
+		return english.Sprintf("none of the %s", counted(all, "point"))
+	case some < all:
+		return english.Sprintf("%d of %s", some, counted(all, "point"))
+	case all == 1:
+		return "the one point"
+	case all == 2:
+		return "both points"
+	}
+	return "all " + counted(all, "point")
 }
 
 // rival returns the policy that the winner is measured against: the baseline, or
@@ -238,19 +257,22 @@ func (c *comparison) margin() string {
 func (c *comparison) certainty(tested int) string {
 	r, reversed := c.survey.policies[tested], tested != c.leaders()[0]
 	if r.tested == 0 {
-		if c.Runs() == 1 {
+		switch {
+		case c.Runs() == 1:
 			return " (one seed, so untested)"
+		case c.oneInstance():
+			return " (no significance is claimed: " + results.NoteOneInstance + ")"
 		}
 		return " (no significance is claimed: " + plain(c.evidence(r.top, tested).note) + ")"
 	}
-	if c.survey.covered == 1 {
+	if c.onePoint() {
 		return c.pointCertainty(tested, reversed)
 	}
 	better, worse := r.better, r.worse
 	if reversed {
 		better, worse = worse, better
 	}
-	text := english.Sprintf(" (significantly better at %d of %s", better, counted(r.tested, "point"))
+	text := " (significantly better at " + somePoints(better, r.tested)
 	if r.tested < c.survey.points {
 		text += " that could be tested"
 	}

@@ -200,7 +200,9 @@ func (s summary) checkFigures(t *testing.T, best, verdict string) {
 	for _, metric := range s.price {
 		if written := regexp.MustCompile(metric + " is " + number).FindStringSubmatch(prices); written != nil {
 			rounds(t, metric, written[1], s.mean(best, metric))
-		} else if slices.ContainsFunc(s.Policies, func(policy string) bool { return s.mean(policy, metric) != 0 }) {
+		} else if slices.ContainsFunc(s.Policies, func(policy string) bool {
+			return s.mean(policy, metric) != 0 && (metric != s.missed || policy == best || policy == s.Baseline)
+		}) {
 			t.Errorf("the price %s is not stated", metric)
 		}
 	}

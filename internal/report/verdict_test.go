@@ -33,16 +33,18 @@ func TestWinners(t *testing.T) {
 		{"hindsight is a reference", against(half, seer), "half", []string{"lowest energy_j of the ranked policies, 55 J", "seer has hindsight, so its 44 J is only a reference", "hindsight: it reads"}},
 		{"all have hindsight", pair + "params: {foresee: true}", "half", []string{"Every policy has hindsight here"}},
 		{"only hindsight finished", against(variant("seer", "foresee: true, fail: 0")) + "params: {fail: 1}", "", []string{"No policy that could be run gave a result"}},
-		{"a sweep gives all hindsight", against(half, seer) + "sweep: {params.foresee: [false, true]}", "half", []string{"at all 2 points", "At 1 of the 2 points, every policy has hindsight"}},
+		{"a sweep gives all hindsight", against(half, seer) + "sweep: {params.foresee: [false, true]}", "half", []string{"at both points", "At 1 of the 2 points, every policy has hindsight"}},
 		{
 			"a sweep gives some hindsight", "policies: [{name: plain, params: {foresee: false}}, " + half + "]\nsweep: {params.foresee: [false, true]}",
-			"half", []string{"at 1 of 1 point", "This leaves out 1 point"},
+			"half", []string{"* lowest energy_j of the ranked policies.", "half has the lowest energy_j of the ranked policies, 55 J", "This leaves out 1 point"},
 		},
 		{"the price breaks a tie", against(variant("dear", "load: -50, toll: 9"), variant("cheap", "load: -49.99")), "cheap", []string{"cheap wins on price, being level with dear", "and 10 s for dear"}},
 		{"a clear lead is no tie", against(variant("dear", "load: -50, toll: 7199"), variant("cheap", "load: -49")), "dear", []string{"delay_s is 7,200 s (2.0 h), against 1 s for plain"}},
 		{"the late are not ranked", against(half, variant("tardy", "scale: 0.1, late: 3")), "half", []string{"tardy is not ranked, since it leaves more work late"}},
 		{"a late baseline", "seeds: 3\npolicies: [" + variant("tardy", "scale: 0.5, late: 3") + ", plain]", "plain", []string{"100.0% above tardy's 60 J (worse on 3 of 3 seeds"}},
-		{"all are late", against(half, variant("tardy", "scale: 0.1, late: 4")) + "params: {late: 3}", "half", []string{"tardy is not ranked"}},
+		{"all are late", against(half, variant("tardy", "scale: 0.1, late: 4")) + "params: {late: 3}", "half", []string{"tardy is not ranked", "half leaves work late or undone: its late_tasks is 3, against 3 for plain."}},
+		{"nothing to compete with", against(seer), "plain", []string{"plain is the only policy that is ranked, and reaches energy_j 110 J"}},
+		{"a failed baseline", against(variant("other", "fail: 0")) + "params: {fail: 1}", "other", []string{"1 of 2 trials failed or were infeasible."}},
 		{
 			// The points' own changes are -99.1% and -0.1%.
 			"a baseline near zero", "policies: [{name: plain, params: {noise: 11}}, " + variant("less", "noise: 10") + "]\nsweep: {params.load: [-109.99, 890]}",
@@ -50,7 +52,7 @@ func TestWinners(t *testing.T) {
 		},
 		{"a bound of nearly zero", pair + "params: {bound: -8e-9}", "half", []string{"55 J from the bound, which is 0 J"}},
 		{"a bound that is noise beside the figure", pair + "params: {bound: 3e-6}", "half", []string{"55 J from the bound, which is 0 J"}},
-		{"a share that crosses zero", against(variant("less", "load: -120")), "less", []string{"120 J below plain's 110 J"}},
+		{"a share that crosses zero", against(variant("less", "load: -120")), "less", []string{"120 J below plain's 110 J", "with no %, it is the difference itself"}},
 		{"assumptions", pair, "half", []string{"Percentages are of all the energy.", "Assumed, since the spec does not give them: noise = 10 J."}},
 		{
 			"repeats", pair + "repeat: {params.load: [0, 5, 30]}", "half",
@@ -94,7 +96,7 @@ func TestAStatedFigureIsNotAssumed(t *testing.T) {
 func TestOneInstanceGivesNoClaim(t *testing.T) {
 	folder := run(t, "study: rightsize\npolicies: [static, best-probe]\nseeds: 5")
 	for _, text := range []string{closing(t, folder), table(t, folder, "markdown")} {
-		expect(t, text, "5 seeds on one instance", "seeds change at most the probes and their noise")
+		expect(t, text, "5 seeds on one instance", "claimed: the instance never varied", "seeds change at most the probes and their noise")
 		lacks(t, text, "better", "p <", "p =", "W/T/L")
 	}
 }
@@ -170,10 +172,21 @@ func TestASiteShowsOnlyWhatItHas(t *testing.T) {
 }
 
 func TestTradeOff(t *testing.T) {
-	text := page(t, run(t, against(half, variant("dearer", "scale: 0.5, toll: 1"), variant("deep", "scale: 0.25"), variant("seer", "load: -100, foresee: true"))))
+	text := page(t, run(t, against(half, variant("dearer", "scale: 0.5, toll: 1"), variant("deep", "scale: 0.25"), variant("seer", "load: -100, foresee: true"),
+		variant("tardy", "load: -100, late: 3"))))
 	expect(t, text, "With delay_s as the price, it holds plain, half and deep.")
 	expect(t, pictures(t, text)["The saving against its price"], ">delay (s)<", ">saving (% of plain", ">reference, with hindsight<")
 	lacks(t, page(t, run(t, against(variant("free", "load: -1")))), "Pareto")
+}
+
+func TestACaveatOfEveryPointStandsOnce(t *testing.T) {
+	folder := run(t, pair)
+	manifest, err := results.ReadManifest(folder)
+	check(t, err)
+	manifest.Assumptions = []string{"caveat: 4 tasks waited for 8h", "caveat: the log is short", "caveat: 17 tasks waited for 1h30m"}
+	check(t, manifest.Write(folder))
+	expect(t, closing(t, folder), "Caveat, with the figures of one point among several: 4 tasks waited for 8h. Caveat: the log is short.")
+	lacks(t, closing(t, folder), "17 tasks")
 }
 
 func TestChosenColumns(t *testing.T) {
