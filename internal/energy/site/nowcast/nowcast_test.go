@@ -2,9 +2,11 @@ package nowcast
 
 import (
 	"math"
+	"slices"
 	"testing"
 	"time"
 
+	"github.com/wattflow/wattflow/internal/base/codec"
 	"github.com/wattflow/wattflow/internal/energy/forecast"
 	"github.com/wattflow/wattflow/internal/energy/site"
 	"github.com/wattflow/wattflow/internal/numeric/rng"
@@ -65,5 +67,20 @@ func TestCarbonLearnsFromPricesAndWeekends(t *testing.T) {
 		if corrected > 0.6*persisted {
 			t.Errorf("with %s, it misses by %.2f of what the present value does", name, corrected/persisted)
 		}
+	}
+}
+
+func TestTheStateDoesNotGrow(t *testing.T) {
+	random, carbon, solar := rng.New(1, t.Name()), NewCarbon(hourly, nil, time.Monday, site.Day), NewSolar(hourly)
+	spread := site.SolarSpread{Steps: slices.Repeat([]forecast.Ladder{forecast.NormalLadder(3, 1)}, 30)}
+	sizeAfter := func(days int) int {
+		for range 24 * days {
+			carbon.Correct(make([]site.Conditions, 30), 300+random.NormFloat64())
+			solar.Correct(spread, 3+random.NormFloat64(), func(int, *forecast.Ladder, float64, float64) {})
+		}
+		return len(codec.Append(codec.Append(nil, carbon, nil), &solar, nil))
+	}
+	if early, late := sizeAfter(10), sizeAfter(30); late > early+early/100 {
+		t.Errorf("it has %d bytes after 10 days, and %d after 40", early, late)
 	}
 }
