@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wattflow/wattflow/internal/study"
+	"github.com/wattflow/wattflow/internal/energy/site/dayahead"
 	"github.com/wattflow/wattflow/internal/testenv"
 )
 
@@ -53,10 +53,10 @@ func (s *site) writeSolar(until time.Time) {
 	s.write("solar.csv", text.String())
 }
 
-func (s *site) plan(code int, now string) (advice study.Advice) {
+func (s *site) plan(code int, now string) (plan dayahead.Plan) {
 	s.Helper()
-	s.must(json.Unmarshal([]byte(s.run(code, "plan", "site.yaml", "--json", "--now", now).stdout.String()), &advice))
-	return advice
+	s.must(json.Unmarshal([]byte(s.run(code, "plan", "site.yaml", "--json", "--now", now).stdout.String()), &plan))
+	return plan
 }
 
 var planEvening = time.Date(2025, 3, 29, 17, 0, 0, 0, time.UTC)

@@ -2,14 +2,18 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"encoding/csv"
 	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/wattflow/wattflow/internal/energy/site/dayahead"
 	"github.com/wattflow/wattflow/internal/energy/tasks"
 	"github.com/wattflow/wattflow/internal/lab"
+	"github.com/wattflow/wattflow/internal/studies/carbon"
+	"github.com/wattflow/wattflow/internal/study"
 )
 
 var planFormats = []string{"table", "json", "csv"}
@@ -36,7 +40,12 @@ their names, and the exit code is 1.`,
 			if err != nil {
 				return err
 			}
-			plan, err := l.Plan(command.Context(), spec, policy, func(zone *time.Location) (time.Time, error) { return presentIn(now, zone) })
+			if spec.Study != carbon.Study {
+				return lab.Wrong(fmt.Errorf("the %s study makes no plans; use a spec of %s", spec.Study.Name, carbon.Study.Name))
+			}
+			plan, err := l.Plan(command.Context(), spec, policy, func(ctx context.Context, session *study.Session, r study.Request) (dayahead.Plan, error) {
+				return carbon.Plan(ctx, session, r, func(zone *time.Location) (time.Time, error) { return presentIn(now, zone) })
+			})
 			if err != nil {
 				return err
 			}
@@ -61,7 +70,7 @@ func presentIn(text string, zone *time.Location) (time.Time, error) {
 	return given.In(zone), nil
 }
 
-func (a *app) printPlan(plan lab.Plan, format string) error {
+func (a *app) printPlan(plan dayahead.Plan, format string) error {
 	for _, use := range plan.Models {
 		if how := map[bool]string{true: "reused the stored", false: "trained and stored a"}[use.Reused]; !use.TrainedUntil.IsZero() {
 			a.console.Say("%s: %s %s model, of the data up to %s", use.Input, how, use.Model, tasks.Clock(use.TrainedUntil))
@@ -75,10 +84,10 @@ func (a *app) printPlan(plan lab.Plan, format string) error {
 	case a.json:
 		return cmp.Or(a.printJSON(struct {
 			Status string `json:"status"`
-			lab.Plan
+			dayahead.Plan
 		}{status, plan}), unfit)
 	case format == "csv":
-		return cmp.Or(csv.NewWriter(a.Stdout).WriteAll(planRecords(plan.Advice)), unfit)
+		return cmp.Or(csv.NewWriter(a.Stdout).WriteAll(planRecords(plan)), unfit)
 	}
-	return cmp.Or(a.printPlanTables(plan.Advice), unfit)
+	return cmp.Or(a.printPlanTables(plan), unfit)
 }

@@ -7,13 +7,13 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/internal/cli/console"
+	"github.com/wattflow/wattflow/internal/energy/site/dayahead"
 	"github.com/wattflow/wattflow/internal/energy/tasks"
 	"github.com/wattflow/wattflow/internal/results"
-	"github.com/wattflow/wattflow/internal/study"
 )
 
 // planRecords lists the actions by time, and then the rest of the plan.
-func planRecords(plan study.Advice) [][]string {
+func planRecords(plan dayahead.Plan) [][]string {
 	stamp := func(t time.Time) string { return t.Format(time.RFC3339Nano) }
 	number := func(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
 	records := [][]string{{"action", "start", "end", "task_id", "nodes", "battery_kw", "battery_kwh", "cost", "emissions_kg", "reason"}}
@@ -24,7 +24,7 @@ func planRecords(plan study.Advice) [][]string {
 			records = append(records, []string{"battery", stamp(p.Start), stamp(p.End), "", "", number(p.KW), number(p.Stored), "", "", ""})
 		}
 	}
-	addRun := func(action string, r study.AdvisedRun) {
+	addRun := func(action string, r dayahead.Run) {
 		records = append(records, []string{action, stamp(r.Start), stamp(r.End), results.SafeText(r.Task), strconv.Itoa(r.Nodes), "", "", "", "", ""})
 	}
 	for _, r := range plan.Runs {
@@ -38,18 +38,18 @@ func planRecords(plan study.Advice) [][]string {
 	for _, u := range plan.Unfit {
 		records = append(records, []string{"cannot_fit", "", "", results.SafeText(u.Task), "", "", "", "", "", results.SafeText(u.Reason)})
 	}
-	outturn := func(name string, o study.Outturn) []string {
+	outturn := func(name string, o dayahead.Outturn) []string {
 		return []string{name, stamp(plan.Start), stamp(plan.End), "", "", "", "", number(o.Cost), number(o.Emissions), ""}
 	}
 	return append(records, outturn("expected", plan.Expected), outturn("bad_day", plan.BadDay))
 }
 
-func (a *app) printPlanTables(plan study.Advice) error {
+func (a *app) printPlanTables(plan dayahead.Plan) error {
 	layout := "Mon 02 15:04"
 	if plan.Start.Format("Z07:00") != plan.End.Format("Z07:00") {
 		layout += " MST" // the clocks change
 	}
-	runs := func(title string, list []study.AdvisedRun) [][]string {
+	runs := func(title string, list []dayahead.Run) [][]string {
 		rows := [][]string{{title, "action", "from", "until", "nodes"}}
 		for _, r := range list {
 			rows = append(rows, []string{r.Task, r.Action, r.Start.Format(layout), r.End.Format(layout), strconv.Itoa(r.Nodes)})
@@ -68,7 +68,7 @@ func (a *app) printPlanTables(plan study.Advice) error {
 	for _, u := range plan.Unfit {
 		unfit = append(unfit, []string{u.Task, u.Reason})
 	}
-	outturn := func(name string, o study.Outturn) []string {
+	outturn := func(name string, o dayahead.Outturn) []string {
 		return []string{name, fmt.Sprintf("%.2f", o.Cost), fmt.Sprintf("%.1f", o.Emissions), fmt.Sprintf("%.1f", o.Import), fmt.Sprintf("%.1f", o.Peak)}
 	}
 	costs := [][]string{{"these 24 hours", "cost", "CO2 (kg)", "import (kWh)", "peak (kW)"}, outturn("expected", plan.Expected), outturn("bad day", plan.BadDay)}

@@ -5,51 +5,42 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/wattflow/wattflow/config"
 	"github.com/wattflow/wattflow/internal/base/param"
+	"github.com/wattflow/wattflow/internal/energy/site/dayahead"
 	"github.com/wattflow/wattflow/internal/study"
 )
 
-// Plan is the next day's advice, and what was assumed for it.
-type Plan struct {
-	study.Advice
-	Notes []string `json:"notes"`
-}
+// PlanMaker makes the day-ahead plan for a trial of some study.
+type PlanMaker func(context.Context, *study.Session, study.Request) (dayahead.Plan, error)
 
-// Plan asks a spec's study what to do next, in this process. It takes the parameters of a
+// Plan makes the day-ahead plan of a spec, in this process. It takes the parameters of a
 // policy, or else of the first, at the spec's first point and seed. Models come from the
 // store, and go there.
-func (l *Lab) Plan(ctx context.Context, spec *config.Spec, policy string, now func(*time.Location) (time.Time, error)) (Plan, error) {
-	if !spec.Study.Advises() {
-		able := slices.DeleteFunc(slices.Clone(l.Studies), func(s *study.Study) bool { return !s.Advises() })
-		return Plan{}, Wrong(fmt.Errorf("the %s study makes no plans; use a spec of %s", spec.Study.Name, strings.Join(able.Names(), " or ")))
-	}
+func (l *Lab) Plan(ctx context.Context, spec *config.Spec, policy string, makePlan PlanMaker) (dayahead.Plan, error) {
 	number, err := policyNumber(spec, policy)
 	if err != nil {
-		return Plan{}, err
+		return dayahead.Plan{}, err
 	}
-	planned := spec.Cursor(study.FindTools()).At(number)
-	if planned.Err != nil {
-		return Plan{}, Wrong(planned.Err)
+	request, err := spec.FirstRequest(number)
+	if err != nil {
+		return dayahead.Plan{}, Wrong(err)
 	}
 	view, err := l.ownView(ctx)
 	if err != nil {
-		return Plan{}, err
+		return dayahead.Plan{}, err
 	}
-	plan := Plan{Notes: []string{}}
 	ctx, stop := l.supervise(ctx)
 	defer stop()
-	session := l.session()
-	session.Store, session.Revisions = view, view
-	session.Note = func(note string) { plan.Notes = append(plan.Notes, note) }
-	plan.Advice, err = planned.Last.Advise(&study.Desk{Context: ctx, Session: session, Now: now})
-	if _, refused := errors.AsType[study.Refusal](err); refused {
+	session, notes := l.session(), []string{}
+	session.Store, session.Note = view, func(note string) { notes = append(notes, note) }
+	plan, err := makePlan(ctx, session, request)
+	if _, refused := errors.AsType[dayahead.Refusal](err); refused {
 		err = Wrong(err)
 	}
-	l.SayNotes(plan.Notes)
+	plan.Notes = notes
+	l.SayNotes(notes)
 	return plan, errors.Join(err, view.Flush())
 }
 

@@ -99,8 +99,6 @@ type Node struct {
 	Needs []*Node
 	// Live is set in the only node of a trial that acts on a real cloud.
 	Live *Live
-	// Advise is set in the last node of a trial whose study has Definition.Advise.
-	Advise func(*Desk) (Advice, error)
 
 	call     interface{ run(*Env) (any, error) }
 	detail   bool

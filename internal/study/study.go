@@ -26,8 +26,6 @@ type Definition[I, P, M any] struct {
 	// Graph builds a trial's graph. It runs several times for every trial, so it
 	// must be quick and read no input. Its error is a mistake in the spec.
 	Graph func(Trial[I, P]) (Ref[Verdict], error)
-	// Advise, which is optional, says what to do in the next day, for `starter plan`.
-	Advise func(Trial[I, P], *Desk) (Advice, error)
 }
 
 // Trial is one policy with one seed at one point of the sweep.
@@ -52,7 +50,6 @@ type Study struct {
 	Pictures               []Picture
 
 	graph   func(Request) (Ref[Verdict], error)
-	advise  func(Request, *Desk) (Advice, error)
 	columns []byte
 }
 
@@ -75,7 +72,6 @@ func Define[I, P, M any](d Definition[I, P, M]) *Study {
 			return d.Graph(Trial[I, P]{r.Inputs.(*I), r.Params.(*P), r.Policy, r.Seed, r.Tools})
 		},
 	}
-	s.advise = adviserOf(d.Advise)
 	named := slices.Clone(d.Headline)
 	for _, metric := range s.Metrics {
 		if metric.Bound != "" {
@@ -126,7 +122,7 @@ func (s *Study) Graph(r Request) (_ *Node, err error) {
 	}
 	last := *ref.node
 	last.Key = hash(codec.Append(slices.Concat(last.Key[:], s.columns), &r.Detail, nil))
-	last.detail, last.Advise = r.Detail, s.adviserFor(r)
+	last.detail = r.Detail
 	return &last, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wattflow/wattflow/internal/energy/site"
 	"github.com/wattflow/wattflow/internal/study"
 	"github.com/wattflow/wattflow/internal/study/studytest"
 )
@@ -94,7 +95,7 @@ params: {start: 2025-06-02, site: {max_w: 1000}, forecast: {model: oracle}}
 func TestALogsJobsRunUnbrokenAndItsWaitsAreACaveat(t *testing.T) {
 	needSolver(t)
 	for wait, caveat := range map[int]bool{-1: false, 0: false, 28800: true} {
-		log := fmt.Sprintf("; UnixStartTime: %d\n", june.Add(-day).Unix())
+		log := fmt.Sprintf("; UnixStartTime: %d\n", june.Add(-site.Day).Unix())
 		for i := range 2 {
 			log += fmt.Sprintf("%d %d %d 7200 1 -1 -1 1 -1 -1 1 1 1 -1 1 -1 -1 -1\n", i+1, i*86400, wait)
 		}

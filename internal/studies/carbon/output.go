@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/wattflow/wattflow/internal/energy/site"
 	"github.com/wattflow/wattflow/internal/study"
 )
 
@@ -30,80 +31,73 @@ type metrics struct {
 // comparison holds a schedule's account beside those that explain its saving. Each
 // differs from the one before in one thing.
 type comparison struct {
-	bare      *account // tasks on arrival, and no battery
-	immediate *account // and a battery that stores surplus
-	shifted   *account // and the policy's times for the tasks
-	actual    *account // and the policy's control of the battery
+	bare      *site.Account // tasks on arrival, and no battery
+	immediate *site.Account // and a battery that stores surplus
+	shifted   *site.Account // and the policy's times for the tasks
+	actual    *site.Account // and the policy's control of the battery
 }
 
-func compare(in *instance, f *findings) comparison {
-	var slots []run
-	for i, t := range in.tasks {
-		for _, s := range t.slot {
-			slots = append(slots, run{int32(i), s.Start, s.End})
+func compare(in *site.Instance, outcome *site.Outcome) comparison {
+	var baseline []site.Run
+	for i, t := range in.Tasks {
+		for _, s := range t.Baseline {
+			baseline = append(baseline, site.Run{Task: int32(i), Start: s.Start, End: s.End})
 		}
 	}
-	onArrival := busyNodes(in, slots)
+	onArrival := in.BusyNodes(baseline)
 	return comparison{
-		in.settleAll(in.truth, onArrival, make([]float64, len(in.truth))), selfConsuming(in, onArrival), selfConsuming(in, f.busy), f.account,
+		bare:      in.Meter(in.Truth, onArrival, make([]site.KW, len(in.Truth))),
+		immediate: in.Meter(in.Truth, onArrival, in.SelfConsumingPowers(onArrival)),
+		shifted:   in.Meter(in.Truth, outcome.BusyNodes, in.SelfConsumingPowers(outcome.BusyNodes)),
+		actual:    outcome.Account,
 	}
 }
 
-// selfConsuming settles some busy nodes with the battery of immediate.
-func selfConsuming(in *instance, busy []float64) *account {
-	rule, powers := selfConsumer{site: &in.site}, make([]float64, len(busy))
-	m := &moment{stored: in.battery.initial}
-	for k, c := range in.truth {
-		load := in.load(c, busy[k])
-		m.present = c
-		kw, _ := rule.charge(m, load)
-		powers[k] = in.battery.limit(kw, m.stored, load, in.hours())
-		m.stored = in.battery.after(m.stored, powers[k], in.hours())
-	}
-	return in.settleAll(in.truth, busy, powers)
-}
+// These are shares of a bill. A saving below billRounding is the noise of its sums, and a possible
+// saving below boundRounding that of the solver.
+const billRounding, boundRounding = 1e-11, 1e-6
 
-// less returns what one account saves against another over some steps, without the noise of rounding.
-func (a *account) less(other *account, from, to int) bill {
-	mine, theirs := a.bill(from, to), other.bill(from, to)
-	saved := theirs.minus(mine)
-	if math.Abs(saved.kg) < 1e-11*math.Abs(mine.kg) {
-		saved.kg = 0
+// saving returns what one account saves against another over some steps.
+func saving(own, other *site.Account, from, to int) site.Bill {
+	bill := own.Bill(from, to)
+	saved := other.Bill(from, to).Minus(bill)
+	if math.Abs(saved.Kg) < billRounding*math.Abs(bill.Kg) {
+		saved.Kg = 0
 	}
-	if math.Abs(saved.money) < 1e-11*math.Abs(mine.money) {
-		saved.money = 0
+	if math.Abs(saved.Money) < billRounding*math.Abs(bill.Money) {
+		saved.Money = 0
 	}
 	return saved
 }
 
-func measure(in *instance, f *findings, c comparison, bound float64) metrics {
-	whole, w, steps := f.whole(), in.weights, len(in.truth)
+func measure(in *site.Instance, outcome *site.Outcome, c comparison, bound float64) metrics {
+	whole, w, steps := outcome.Total(), in.Weights, len(in.Truth)
 	m := metrics{
-		Emissions: whole.kg, Cost: whole.money, Objective: w.of(whole), Bound: bound, Peak: f.peak, Tasks: len(in.tasks),
-		Saving: w.of(c.actual.less(c.immediate, 0, steps)), ShareOfBound: math.NaN(),
-		ShiftingSaving: w.of(c.shifted.less(c.immediate, 0, steps)), BatterySaving: w.of(c.actual.less(c.shifted, 0, steps)),
+		Emissions: whole.Kg, Cost: whole.Money, Objective: w.Of(whole), Bound: bound, Peak: float64(outcome.Peak), Tasks: len(in.Tasks),
+		Saving: w.Of(saving(c.actual, c.immediate, 0, steps)), ShareOfBound: math.NaN(),
+		ShiftingSaving: w.Of(saving(c.shifted, c.immediate, 0, steps)), BatterySaving: w.Of(saving(c.actual, c.shifted, 0, steps)),
 	}
-	if allowed := w.of(c.immediate.whole()) - bound; allowed > 1e-6*(math.Abs(bound)+1) {
+	if allowed := w.Of(c.immediate.Total()) - bound; allowed > boundRounding*(math.Abs(bound)+1) {
 		m.ShareOfBound = m.Saving / allowed
 	}
 	sun := 0.0
-	for k, step := range f.flows {
-		sun += in.truth[k][solar] * in.hours()
-		m.Import += step.imported * in.hours()
-		m.Export += step.exported * in.hours()
-		m.Curtailed += step.curtailed * in.hours()
-		if step.battery < 0 {
-			m.Cycles -= step.battery * in.hours() / in.battery.oneWay / in.battery.kwh
+	for k, step := range outcome.Flows {
+		sun += in.Truth[k][site.Solar] * in.StepHours()
+		m.Import += float64(step.Imported.Over(in.StepHours()))
+		m.Export += float64(step.Exported.Over(in.StepHours()))
+		m.Curtailed += float64(step.Curtailed.Over(in.StepHours()))
+		if step.Battery < 0 {
+			m.Cycles -= float64(step.Battery.Over(in.StepHours())) / in.Battery.OneWay / float64(in.Battery.Capacity)
 		}
 	}
 	m.SelfConsumption = max(0, sun-m.Export-m.Curtailed) / sun
-	for i, t := range in.tasks {
-		m.MeanDelay += max(0, f.ends[i]-t.arrival-t.work).Seconds()
-		if f.ends[i] > t.deadline {
+	for i, t := range in.Tasks {
+		m.MeanDelay += max(0, outcome.Ends[i]-t.Arrival-t.Work).Seconds()
+		if outcome.Ends[i] > t.Deadline {
 			m.LateTasks++
 		}
 	}
-	m.MeanDelay /= float64(len(in.tasks))
+	m.MeanDelay /= float64(len(in.Tasks))
 	return m
 }
 
@@ -151,43 +145,43 @@ var (
 	monthlyTable  = study.NewTable[monthRow]("monthly", "Each month's bill, and where its saving comes from.")
 )
 
-func scheduleRows(in *instance, f *findings) []scheduleRow {
-	rows := make([]scheduleRow, 0, len(f.runs))
-	for _, r := range f.runs {
-		rows = append(rows, scheduleRow{in.ids[r.Task], in.time(r.Start), in.time(r.End), in.tasks[r.Task].nodes})
+func scheduleRows(in *site.Instance, outcome *site.Outcome) []scheduleRow {
+	rows := make([]scheduleRow, 0, len(outcome.Runs))
+	for _, r := range outcome.Runs {
+		rows = append(rows, scheduleRow{in.IDs[r.Task], in.Time(r.Start), in.Time(r.End), in.Tasks[r.Task].Nodes})
 	}
-	for i, t := range in.tasks {
-		if t.work == 0 {
-			rows = append(rows, scheduleRow{in.ids[i], in.time(t.arrival), in.time(t.arrival), t.nodes})
+	for i, t := range in.Tasks {
+		if t.Work == 0 {
+			rows = append(rows, scheduleRow{in.IDs[i], in.Time(t.Arrival), in.Time(t.Arrival), t.Nodes})
 		}
 	}
 	return rows
 }
 
-func powerRows(in *instance, f *findings) []powerRow {
-	rows := make([]powerRow, len(f.flows))
-	for k, step := range f.flows {
-		c := in.truth[k]
+func powerRows(in *site.Instance, outcome *site.Outcome) []powerRow {
+	rows := make([]powerRow, len(outcome.Flows))
+	for k, step := range outcome.Flows {
+		c := in.Truth[k]
 		rows[k] = powerRow{
-			in.time(in.edge(k)), 1000 * step.load, 1000 * c[solar], 1000 * step.curtailed, 1000 * step.imported, 1000 * step.exported,
-			1000 * max(0, step.battery), 1000 * max(0, -step.battery), f.stored[k], c[intensity], c[importPrice], c[exportPrice], f.busy[k],
+			in.StepTime(k), step.Load.Watts(), site.KW(c[site.Solar]).Watts(), step.Curtailed.Watts(), step.Imported.Watts(), step.Exported.Watts(),
+			max(0, step.Battery).Watts(), max(0, -step.Battery).Watts(), float64(outcome.Stored[k]), c[site.Intensity], c[site.ImportPrice], c[site.ExportPrice], outcome.BusyNodes[k],
 		}
 	}
 	return rows
 }
 
-func monthRows(in *instance, c comparison) (rows []monthRow) {
-	monthOf := func(k int) time.Time { return in.time(min(in.edge(k), in.periodEnd-1)) }
-	for from, to := 0, 0; from < len(in.truth); from = to {
-		for to < len(in.truth) && monthOf(to).Month() == monthOf(from).Month() {
+func monthRows(in *site.Instance, c comparison) (rows []monthRow) {
+	monthOf := func(k int) time.Time { return in.Time(min(in.StepStart(k), in.PeriodEnd-1)) }
+	for from, to := 0, 0; from < len(in.Truth); from = to {
+		for to < len(in.Truth) && monthOf(to).Month() == monthOf(from).Month() {
 			to++
 		}
-		own, plain := c.actual.bill(from, to), c.immediate.less(c.bare, from, to)
-		shifting, control := c.shifted.less(c.immediate, from, to), c.actual.less(c.shifted, from, to)
-		saved := shifting.plus(control)
+		own, plain := c.actual.Bill(from, to), saving(c.immediate, c.bare, from, to)
+		shifting, control := saving(c.shifted, c.immediate, from, to), saving(c.actual, c.shifted, from, to)
+		saved := shifting.Plus(control)
 		rows = append(rows, monthRow{
-			monthOf(from).Format("2006-01"), own.kg, own.money, in.weights.of(saved),
-			saved.kg, shifting.kg, control.kg, plain.kg, saved.money, shifting.money, control.money, plain.money,
+			monthOf(from).Format("2006-01"), own.Kg, own.Money, in.Weights.Of(saved),
+			saved.Kg, shifting.Kg, control.Kg, plain.Kg, saved.Money, shifting.Money, control.Money, plain.Money,
 		})
 	}
 	return rows

@@ -1,11 +1,13 @@
 package carbon
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
 	"time"
 
+	"github.com/wattflow/wattflow/internal/energy/site"
 	"github.com/wattflow/wattflow/internal/study"
 )
 
@@ -93,91 +95,94 @@ type outside struct {
 }
 
 // startOutside tells a program of its setting.
-func startOutside(env *study.Env, program *study.Program, in *instance) (policy, error) {
-	b := in.battery
+func startOutside(env *study.Env, program *study.Program, in *site.Instance) (site.Policy, error) {
+	b := in.Battery
 	question := startQuestion{
-		in.period.Start.Format(time.RFC3339), in.periodEnd.Seconds(), in.step.Seconds(), in.nodes, 1000 * in.idleKW, 1000 * in.nodeKW,
-		batteryMessage{b.kwh, 1000 * b.kw, b.oneWay, b.initial}, in.demandCharge, in.weights.kg, in.weights.money, []taskMessage{}, describePast(in),
+		in.Period.Start.Format(time.RFC3339), in.PeriodEnd.Seconds(), in.Step.Seconds(), in.Nodes, in.IdlePower.Watts(), in.NodePower.Watts(),
+		batteryMessage{float64(b.Capacity), b.MaxPower.Watts(), b.OneWay, float64(b.Initial)}, in.DemandCharge, in.Weights.Kg, in.Weights.Money, []taskMessage{}, describePast(in),
 	}
-	for _, t := range in.earlier {
+	for _, t := range in.Earlier {
 		question.Earlier = append(question.Earlier, describeTask("", t))
 	}
 	var answer startAnswer
 	if err := env.Ask(program, "start", question, &answer); err != nil {
 		return nil, err
 	}
-	if most := in.stepsTo(week); answer.Outlook < 0 || answer.Outlook > most {
+	if most := in.StepsTo(site.Week); answer.Outlook < 0 || answer.Outlook > most {
 		return nil, fmt.Errorf("outlook_steps is %d, and must be from 0 to a week, which is %d", answer.Outlook, most)
 	}
-	return &outside{env, program, in.ids, map[string]int32{}, answer.Outlook}, nil
+	return &outside{env, program, in.IDs, map[string]int32{}, answer.Outlook}, nil
 }
 
-func describeTask(id string, t task) taskMessage {
+func describeTask(id string, t site.Task) taskMessage {
 	message := taskMessage{
-		id, t.arrival.Seconds(), t.release.Seconds(), t.deadline.Seconds(), t.due.Seconds(), t.work.Seconds(), t.nodes, t.scheduled, t.interruptible, nil,
+		id, t.Arrival.Seconds(), t.Release.Seconds(), t.Deadline.Seconds(), t.Due.Seconds(), t.Work.Seconds(), t.Nodes, t.Scheduled, t.Interruptible, nil,
 	}
-	if len(t.slot) > 0 {
-		message.Slot = new(t.slot[0].Start.Seconds())
+	if len(t.Baseline) > 0 {
+		message.Slot = new(t.Baseline[0].Start.Seconds())
 	}
 	return message
 }
 
-func describeStep(c conditions) stepMessage {
-	return stepMessage{1000 * c[solar], 1000 * c[baseLoad], c[intensity], c[importPrice], c[exportPrice]}
+func describeStep(c site.Conditions) stepMessage {
+	return stepMessage{site.KW(c[site.Solar]).Watts(), site.KW(c[site.BaseLoad]).Watts(), c[site.Intensity], c[site.ImportPrice], c[site.ExportPrice]}
 }
 
 // describePast lists each series up to the period's start, with null for what is unknown.
-func describePast(in *instance) map[string][]*float64 {
+func describePast(in *site.Instance) map[string][]*float64 {
 	past := map[string][]*float64{}
-	for q, name := range [quantities]string{"solar_w", "base_load_w", "carbon_g_per_kwh", "price", "export_price"} {
-		past[name] = make([]*float64, in.record.origin)
-		for k, c := range in.record.past() {
+	for q, name := range [site.Quantities]string{"solar_w", "base_load_w", "carbon_g_per_kwh", "price", "export_price"} {
+		past[name] = make([]*float64, in.Record.Origin)
+		for k, c := range in.Record.Past() {
 			if !math.IsNaN(c[q]) {
-				past[name][k] = new(c[q] * perUnit[q])
+				past[name][k] = new(c[q] * site.Quantity(q).InputUnits())
 			}
 		}
 	}
 	return past
 }
 
-func describeState(m *moment) stateMessage {
-	return stateMessage{m.now.Seconds(), m.step, m.end.Seconds(), describeStep(m.present), m.stored, 1000 * m.peak}
+func describeState(o site.Observation) stateMessage {
+	return stateMessage{o.Now.Seconds(), o.Step, o.BillEnd.Seconds(), describeStep(o.Present), float64(o.Stored), o.Peak.Watts()}
 }
 
-func (p *outside) decide(m *moment) (orders, error) {
-	question := tasksQuestion{stateMessage: describeState(m), Tasks: []taskMessage{}}
-	for _, n := range m.news {
-		p.told[p.ids[n.index]], question.Tasks = n.index, append(question.Tasks, describeTask(p.ids[n.index], n.task))
+// Decide implements site.Policy.
+func (p *outside) Decide(_ context.Context, o site.Observation) (site.Orders, error) {
+	question := tasksQuestion{stateMessage: describeState(o), Tasks: []taskMessage{}}
+	for _, n := range o.News {
+		p.told[p.ids[n.Index]] = n.Index
+		question.Tasks = append(question.Tasks, describeTask(p.ids[n.Index], n.Task))
 	}
-	for _, c := range m.expect(p.outlook) {
+	for _, c := range o.Outlook.Expect(p.outlook) {
 		question.Outlook = append(question.Outlook, describeStep(c))
 	}
 	var answer tasksAnswer
 	if err := p.env.Ask(p.program, "tasks", question, &answer); err != nil {
-		return orders{}, err
+		return site.Orders{}, err
 	}
-	o := orders{cancel: answer.Cancel}
+	orders := site.Orders{Cancel: answer.Cancel}
 	for _, r := range answer.Runs {
 		index, known := p.told[r.ID]
 		switch {
 		case !known:
-			return o, study.Infeasible("the program books task %q at %g s, and has been told of no such task", r.ID, question.Now)
-		case r.Start < 0 || r.End < r.Start || r.End > 2*maxBill.Seconds() || fromSeconds(r.Start) < m.now:
-			return o, study.Infeasible("at %g s the program books task %q from %g s to %g s, which is not a stretch of the future", question.Now, r.ID, r.Start, r.End)
-		case fromSeconds(r.End) > fromSeconds(r.Start):
-			o.runs = append(o.runs, run{index, fromSeconds(r.Start), fromSeconds(r.End)})
+			return orders, study.Infeasible("the program books task %q at %g s, and has been told of no such task", r.ID, question.Now)
+		case r.Start < 0 || r.End < r.Start || r.End > 2*site.MaxBill.Seconds() || site.FromSeconds(r.Start) < o.Now:
+			return orders, study.Infeasible("at %g s the program books task %q from %g s to %g s, which is not a stretch of the future", question.Now, r.ID, r.Start, r.End)
+		case site.FromSeconds(r.End) > site.FromSeconds(r.Start):
+			orders.Runs = append(orders.Runs, site.Run{Task: index, Start: site.FromSeconds(r.Start), End: site.FromSeconds(r.End)})
 		}
 	}
-	return o, nil
+	return orders, nil
 }
 
-func (p *outside) charge(m *moment, load float64) (float64, error) {
+// Charge implements site.Policy.
+func (p *outside) Charge(o site.Observation, load site.KW) (site.KW, error) {
 	var answer batteryAnswer
-	if err := p.env.Ask(p.program, "battery", batteryQuestion{describeState(m), 1000 * load}, &answer); err != nil {
+	if err := p.env.Ask(p.program, "battery", batteryQuestion{describeState(o), load.Watts()}, &answer); err != nil {
 		return 0, err
 	}
 	if answer.ChargeW == nil {
 		return 0, errors.New(`the answer to "battery" must be such as {"charge_w": 0}`)
 	}
-	return *answer.ChargeW / 1000, nil
+	return site.FromWatts(*answer.ChargeW), nil
 }

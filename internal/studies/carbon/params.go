@@ -1,7 +1,9 @@
 package carbon
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -9,6 +11,8 @@ import (
 	"github.com/wattflow/wattflow/datasets"
 	"github.com/wattflow/wattflow/internal/base/param"
 	"github.com/wattflow/wattflow/internal/energy/forecast"
+	"github.com/wattflow/wattflow/internal/energy/site"
+	"github.com/wattflow/wattflow/internal/energy/site/policy"
 	"github.com/wattflow/wattflow/internal/energy/tasks"
 )
 
@@ -22,6 +26,25 @@ type inputs struct {
 	Weather     *forecast.WeatherSource  `param:"weather" unset:"none" doc:"weather forecasts, each with its time of issue; the series may be solar and carbon"`
 }
 
+// priceInput is a price series, a constant, or a time-of-use table.
+type priceInput struct {
+	datasets.PriceSource `param:",inline"`
+	Tariff               site.Tariff `param:"tariff,short" unset:"none" doc:"time-of-use table in params.timezone; the first row that holds gives the price"`
+}
+
+// Validate implements param.Validator.
+func (p priceInput) Validate() error {
+	switch {
+	case len(p.Tariff) == 0:
+		return p.PriceSource.Validate()
+	case p.Given():
+		return errors.New("give only one of path, generate, a constant and a tariff")
+	case p.Timezone != "" || p.Scale != nil || p.Unit != "":
+		return param.Errorf("tariff", "a tariff is per kWh and in params.timezone, so it takes no unit, scale or timezone")
+	}
+	return p.Tariff.CheckCover()
+}
+
 type params struct {
 	Dates        tasks.Dates   `param:",inline"`
 	Timezone     string        `param:"timezone" unset:"the first that an input names, or UTC" doc:"the site's zone, for days, months, tariffs and plans"`
@@ -33,7 +56,7 @@ type params struct {
 	tasks.Leeway `param:",inline"`
 	Refresh      time.Duration  `param:"refresh" default:"24h" min:"1m" doc:"time between forecasts"`
 	Forecast     forecastParams `param:"forecast" default:"{horizon: 48h}" doc:"the forecasts of solar power and carbon intensity"`
-	Knobs        knobs          `param:",inline"`
+	Options      policy.Options `param:",inline"`
 	PeakKW       float64        `param:"peak_so_far_kw" default:"0" min:"0" max:"1e12" unit:"kW" doc:"for starter plan: the highest import of the billing period so far, which costs nothing more"`
 	MaxAge       time.Duration  `param:"max_age" default:"36h" above:"0s" max:"8760h" doc:"oldest that a series' last value may be for starter plan"`
 }
@@ -47,14 +70,6 @@ func (p params) Validate() error {
 		return param.Errorf("step", "must be a whole number of seconds")
 	}
 	return nil
-}
-
-// knobs are the parameters that only the policies that shift tasks read.
-type knobs struct {
-	Quantile  float64       `param:"quantile" default:"0.5" min:"0" max:"1" doc:"level of the solar forecast to plan on; carbon takes 1 less this, so lower is more cautious"`
-	PriceLead time.Duration `param:"price_lead" default:"24h" min:"0s" max:"8760h" doc:"how far ahead prices from a series are known"`
-	Headroom  float64       `param:"headroom" default:"0.5" min:"0" max:"100" doc:"how much worse than the worst so far a burst of arrivals is expected to be, as a share"`
-	Margin    time.Duration `param:"margin" default:"0s" min:"0s" max:"8760h" doc:"least time before its deadline by which a shifted task is planned to end"`
 }
 
 type siteParams struct {
@@ -79,11 +94,16 @@ type batteryParams struct {
 	Initial    float64  `param:"initial" default:"0" min:"0" max:"1" doc:"share of the capacity that is charged at the start, and at least at the end"`
 }
 
+func (b batteryParams) battery() site.Battery {
+	kw := b.KWh / 2
+	if b.KW != nil && b.KWh > 0 {
+		kw = *b.KW
+	}
+	return site.Battery{Capacity: site.KWh(b.KWh), MaxPower: site.KW(kw), Initial: site.KWh(b.Initial * b.KWh), OneWay: math.Sqrt(b.Efficiency)}
+}
+
 // objective is "carbon", "cost" or a carbon price, as the user wrote it.
 type objective string
-
-// weights say what a kg of CO2 and a unit of money add to the objective.
-type weights struct{ kg, money float64 }
 
 // UnmarshalText accepts carbon, cost, or a price per kg or per tonne.
 func (o *objective) UnmarshalText(text []byte) error {
@@ -97,15 +117,15 @@ func (o *objective) UnmarshalText(text []byte) error {
 // MarshalText returns the text that was given.
 func (o objective) MarshalText() ([]byte, error) { return []byte(o), nil }
 
-func (o objective) weights() (weights, bool) {
+func (o objective) weights() (site.Weights, bool) {
 	switch o {
 	case "carbon":
-		return weights{kg: 1}, true
+		return site.Weights{Kg: 1}, true
 	case "cost":
-		return weights{money: 1}, true
+		return site.Weights{Money: 1}, true
 	}
 	number, unit, _ := strings.Cut(string(o), "/")
 	kg := map[string]float64{"": 1, "kg": 1, "t": 1000}[strings.TrimSpace(unit)]
 	price, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	return weights{price / kg, 1}, err == nil && kg > 0 && price >= 0 && price <= 1e9
+	return site.Weights{Kg: price / kg, Money: 1}, err == nil && kg > 0 && price >= 0 && price <= 1e9
 }

@@ -1,6 +1,9 @@
 package carbon
 
-import "github.com/wattflow/wattflow/internal/study"
+import (
+	"github.com/wattflow/wattflow/internal/energy/site"
+	"github.com/wattflow/wattflow/internal/study"
+)
 
 var pictures = []study.Picture{
 	savingsByMonth("CO2 saved, by month", "CO2 saved (kg)", "kg"),
@@ -12,7 +15,7 @@ var pictures = []study.Picture{
 		Layers: []study.Layer{{Label: "saving", Column: "saving"}},
 	},
 	{
-		Kind: study.Lines, Title: "Load, sun and imports", Table: "power", X: "timestamp", YLabel: "power (W)", Span: week,
+		Kind: study.Lines, Title: "Load, sun and imports", Table: "power", X: "timestamp", YLabel: "power (W)", Span: site.Week,
 		Caption: "Imports above the load charge the battery. Load that neither the sun nor imports cover comes from it.",
 		Layers: []study.Layer{
 			{Label: "sun", Column: "solar_w", Mark: study.Backdrop, Tone: study.Sun},
@@ -21,7 +24,7 @@ var pictures = []study.Picture{
 		},
 	},
 	{
-		Kind: study.Lines, Title: "The battery", Table: "power", X: "timestamp", YLabel: "stored (kWh)", Span: week, Together: true,
+		Kind: study.Lines, Title: "The battery", Table: "power", X: "timestamp", YLabel: "stored (kWh)", Span: site.Week, Together: true,
 		Caption: "What is stored at the end of each step.",
 		Layers:  []study.Layer{{Label: "stored", Column: "battery_kwh"}},
 	},

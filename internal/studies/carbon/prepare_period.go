@@ -9,6 +9,7 @@ import (
 
 	"github.com/wattflow/wattflow/datasets"
 	"github.com/wattflow/wattflow/internal/energy/forecasting"
+	"github.com/wattflow/wattflow/internal/energy/site"
 	"github.com/wattflow/wattflow/internal/energy/tasks"
 	"github.com/wattflow/wattflow/internal/study"
 )
@@ -22,8 +23,8 @@ type periodArgs struct {
 }
 
 var periodStage = study.NewStage(study.Prepare, "carbon.period", 1, func(env *study.Env, a periodArgs) (tasks.Period, error) {
-	feeds := a.Sources.load(env)
-	zone, err := siteZone(a.Zone, feeds)
+	series := a.Sources.load(env)
+	zone, err := series.Zone(a.Zone)
 	if err != nil {
 		return tasks.Period{}, err
 	}
@@ -37,10 +38,10 @@ var periodStage = study.NewStage(study.Prepare, "carbon.period", 1, func(env *st
 		return tasks.Dates{Start: &start, Days: a.Dates.Days}.Period(zone, first, last)
 	}
 	var spans []string
-	for q, f := range feeds {
-		if !f.fixed() {
+	for q, f := range series {
+		if !f.Fixed() {
 			first, last = slices.MaxFunc([]time.Time{first, f.Start}, time.Time.Compare), slices.MinFunc([]time.Time{last, f.End()}, time.Time.Compare)
-			spans = append(spans, fmt.Sprintf("inputs.%s runs from %v", inputNames[q], tasks.Period{Start: f.Start.In(zone), End: f.End().In(zone)}))
+			spans = append(spans, fmt.Sprintf("inputs.%s runs from %v", site.Quantity(q), tasks.Period{Start: f.Start.In(zone), End: f.End().In(zone)}))
 		}
 	}
 	switch {

@@ -1,8 +1,8 @@
 // Package carbon is the study of what shifting batch tasks saves a site that has
 // panels, a battery and a tariff, in money and CO2.
 //
-// Policies decide on forecasts and are billed on what happened. Tasks run in
-// continuous time, and energy is settled by step.
+// Policies decide on forecasts and are billed on what happened. The model and the policies are
+// those of package site; here are the parameters, the stages and the tables.
 package carbon
 
 import (
@@ -13,6 +13,9 @@ import (
 
 	"github.com/wattflow/wattflow/datasets"
 	"github.com/wattflow/wattflow/internal/energy/forecast"
+	"github.com/wattflow/wattflow/internal/energy/site"
+	"github.com/wattflow/wattflow/internal/energy/site/optimize"
+	"github.com/wattflow/wattflow/internal/energy/site/policy"
 	"github.com/wattflow/wattflow/internal/energy/tasks"
 	"github.com/wattflow/wattflow/internal/numeric/milp"
 	"github.com/wattflow/wattflow/internal/study"
@@ -32,7 +35,6 @@ var Study = study.Define(study.Definition[inputs, params, metrics]{
 	Tables:   []study.Schema{scheduleTable.Schema, powerTable.Schema, monthlyTable.Schema},
 	Pictures: pictures,
 	Graph:    trialGraph,
-	Advise:   advise,
 })
 
 type trial = study.Trial[inputs, params]
@@ -41,24 +43,24 @@ type trial = study.Trial[inputs, params]
 type given struct {
 	sources
 	tasks          study.Ref[datasets.Tasks]
-	dated, builtin [quantities]bool
+	dated, builtin [site.Quantities]bool
 	zone           string
 }
 
 func givenIn(t trial) given {
 	in := t.Inputs
 	g := given{tasks: study.Input(in.Tasks, t.Seed), zone: t.Params.Timezone}
-	add := func(q quantity, isGiven bool, file datasets.SeriesFile, constant *float64, ref study.Ref[datasets.Series]) {
+	add := func(q site.Quantity, isGiven bool, file datasets.SeriesFile, constant *float64, ref study.Ref[datasets.Series]) {
 		if isGiven {
 			g.Series[q], g.dated[q], g.builtin[q], g.zone = ref, constant == nil, file.Path.Builtin != "", cmp.Or(g.zone, file.Timezone)
 		}
 	}
-	add(solar, in.Solar.Given(), in.Solar.SeriesFile, in.Solar.Constant, study.Input(in.Solar, t.Seed))
-	add(baseLoad, in.BaseLoad.Given(), in.BaseLoad.SeriesFile, in.BaseLoad.Constant, study.Input(in.BaseLoad, t.Seed))
-	add(intensity, in.Carbon.Given(), in.Carbon.SeriesFile, in.Carbon.Constant, study.Input(in.Carbon, t.Seed))
+	add(site.Solar, in.Solar.Given(), in.Solar.SeriesFile, in.Solar.Constant, study.Input(in.Solar, t.Seed))
+	add(site.BaseLoad, in.BaseLoad.Given(), in.BaseLoad.SeriesFile, in.BaseLoad.Constant, study.Input(in.BaseLoad, t.Seed))
+	add(site.Intensity, in.Carbon.Given(), in.Carbon.SeriesFile, in.Carbon.Constant, study.Input(in.Carbon, t.Seed))
 	for i, price := range []priceInput{in.Price, in.ExportPrice} {
-		add(importPrice+quantity(i), price.Given(), price.SeriesFile, price.Constant, study.Input(price.PriceSource, t.Seed))
-		g.Tariffs[importPrice+quantity(i)] = price.Tariff
+		add(site.ImportPrice+site.Quantity(i), price.Given(), price.SeriesFile, price.Constant, study.Input(price.PriceSource, t.Seed))
+		g.Tariffs[site.ImportPrice+site.Quantity(i)] = price.Tariff
 	}
 	g.zone = cmp.Or(g.zone, in.Tasks.Timezone)
 	return g
@@ -67,12 +69,12 @@ func givenIn(t trial) given {
 // period depends on as few inputs as it can, so that a sweep over one keeps the others' models.
 func (g given) period(dates tasks.Dates) study.Ref[tasks.Period] {
 	args := periodArgs{Dates: dates, Zone: g.zone}
-	for q := range quantities {
+	for q := range site.Quantities {
 		if g.dated[q] && dates.Start == nil || g.builtin[q] && g.zone == "" {
 			args.Sources.Series[q] = g.Series[q]
 		}
 	}
-	if dates.Start == nil && g.dated == [quantities]bool{} {
+	if dates.Start == nil && g.dated == [site.Quantities]bool{} {
 		args.Tasks = g.tasks
 	}
 	return periodStage.Of(args)
@@ -84,20 +86,20 @@ func trialGraph(t trial) (study.Ref[study.Verdict], error) {
 		return study.Ref[study.Verdict]{}, err
 	}
 	p, g := t.Params, givenIn(t)
-	if err := t.Inputs.Tasks.Fits(p.Dates.Days + int(lookBack/day)); err != nil {
-		return study.Ref[study.Verdict]{}, fmt.Errorf("inputs.tasks, with the %d days before the period that policies learn from: %w", lookBack/day, err)
+	if err := t.Inputs.Tasks.Fits(p.Dates.Days + int(site.LookBack/site.Day)); err != nil {
+		return study.Ref[study.Verdict]{}, fmt.Errorf("inputs.tasks, with the %d days before the period that policies learn from: %w", site.LookBack/site.Day, err)
 	}
 	in := instanceStage.Of(instanceArgs{g.period(p.Dates), g.sources, g.tasks, p.setup()})
 	args, needs := scheduleArgs{Instance: in, Policy: t.Policy}, policies.Chosen(t.Policy, outsider)
 	if needs.solves {
 		args.Solver, args.Refresh = solver, p.Refresh
 	}
-	var wanted [quantities]bool
+	var wanted [site.Quantities]bool
 	if needs.shifts {
-		args.Knobs, wanted = p.Knobs, g.dated
+		args.Options, wanted = p.Options, g.dated
 	}
-	if w, _ := p.Objective.weights(); w.kg == 0 && t.Policy.Program == nil {
-		wanted[intensity] = false // where only money counts, no built-in policy reads it
+	if w, _ := p.Objective.weights(); w.Kg == 0 && t.Policy.Program == nil {
+		wanted[site.Intensity] = false // where only money counts, no built-in policy reads it
 	}
 	for _, q := range forecastOf {
 		args.Oracle[q] = wanted[q] && p.Forecast.of(q).IsOracle()
@@ -111,7 +113,7 @@ func trialGraph(t trial) (study.Ref[study.Verdict], error) {
 		args.Forecasts[q] = refs.Forecasts
 	}
 	scheduled := scheduleStage.Of(args)
-	if args.Oracle != [quantities]bool{} {
+	if args.Oracle != [site.Quantities]bool{} {
 		scheduled = scheduled.Foreseen()
 	}
 	verdict := evaluateStage.Of(evaluateArgs{in, scheduled, boundStage.Of(boundArgs{in, solver})})
@@ -119,46 +121,50 @@ func trialGraph(t trial) (study.Ref[study.Verdict], error) {
 }
 
 type scheduleArgs struct {
-	Instance  study.Ref[*instance]
+	Instance  study.Ref[*site.Instance]
 	Policy    study.Choice
-	Knobs     knobs
-	Forecasts [quantities]study.Ref[[]forecast.Rolling]
-	Oracle    [quantities]bool // in place of a forecast
+	Options   policy.Options
+	Forecasts [site.Quantities]study.Ref[[]forecast.Rolling]
+	Oracle    [site.Quantities]bool // in place of a forecast
 	Refresh   time.Duration
 	Solver    string
 }
 
-var scheduleStage = study.NewStage(study.Schedule, "carbon.schedule", 3, func(env *study.Env, a scheduleArgs) (schedule, error) {
+var scheduleStage = study.NewStage(study.Schedule, "carbon.schedule", 3, func(env *study.Env, a scheduleArgs) (site.Schedule, error) {
 	in := a.Instance.Get(env)
-	var forecasts [quantities]forecast.Rolling
-	for q, ref := range a.Forecasts {
+	var forecasts site.Forecasts
+	for q := range site.Quantities {
 		switch {
 		case a.Oracle[q]:
-			forecasts[q] = in.oracle(quantity(q))
-		case ref.Given():
-			forecasts[q] = ref.Get(env)[0]
+			forecasts[q] = in.Oracle(q)
+		case a.Forecasts[q].Given():
+			forecasts[q] = a.Forecasts[q].Get(env)[0]
 		}
 	}
 	p, err := a.start(env, in)
 	if err != nil {
-		return schedule{}, err
+		return site.Schedule{}, err
 	}
-	return simulate(env.Context(), in, newLookout(in, forecasts, a.Knobs), p, env.Progress)
+	simulation := site.NewSimulation(in, site.NewOutlook(in, forecasts, a.Options.Quantile, a.Options.PriceLead), p)
+	return simulation.Run(env.Context(), func(done, total int) error {
+		env.Progress(done, total)
+		return nil
+	})
 })
 
-func (a scheduleArgs) start(env *study.Env, in *instance) (_ policy, err error) {
+func (a scheduleArgs) start(env *study.Env, in *site.Instance) (_ site.Policy, err error) {
 	if a.Policy.Program != nil {
 		return startOutside(env, a.Policy.Program, in)
 	}
-	s := in.setting(env.Context(), a.Knobs, a.Refresh)
+	var solver *milp.Solver
 	if a.Solver != "" {
-		s.solver, err = milp.Open(a.Solver)
+		solver, err = milp.Open(a.Solver)
 	}
-	return policies.Named(a.Policy.Builtin).start(s), err
+	return policies.Named(a.Policy.Builtin).start(policy.NewSettings(in, a.Options, a.Refresh, solver)), err
 }
 
 type boundArgs struct {
-	Instance study.Ref[*instance]
+	Instance study.Ref[*site.Instance]
 	Solver   string
 }
 
@@ -167,27 +173,27 @@ var boundStage = study.NewStage(study.Derive, "carbon.bound", 2, func(env *study
 	if err != nil {
 		return 0, err
 	}
-	return lowerBound(env.Context(), solver, a.Instance.Get(env), boundBudget)
+	return optimize.LowerBound(env.Context(), solver, a.Instance.Get(env))
 })
 
 type evaluateArgs struct {
-	Instance study.Ref[*instance]
-	Schedule study.Ref[schedule]
+	Instance study.Ref[*site.Instance]
+	Schedule study.Ref[site.Schedule]
 	Bound    study.Ref[float64]
 }
 
 var evaluateStage = study.NewStage(study.Evaluate, "carbon.evaluate", 1, func(env *study.Env, a evaluateArgs) (study.Verdict, error) {
 	in := a.Instance.Get(env)
-	found, err := judge(in, new(a.Schedule.Get(env)))
+	outcome, err := in.Audit(a.Schedule.Get(env))
 	if err != nil {
-		return study.Verdict{}, err
+		return study.Verdict{}, study.Infeasible("%v", err)
 	}
-	others := compare(in, found)
-	m := measure(in, found, others, a.Bound.Get(env))
+	others := compare(in, outcome)
+	m := measure(in, outcome, others, a.Bound.Get(env))
 	if !env.Detail() {
 		return study.Score(m), nil
 	}
 	return study.Score(m,
-		scheduleTable.Rows(scheduleRows(in, found)), powerTable.Rows(powerRows(in, found)), monthlyTable.Rows(monthRows(in, others)),
+		scheduleTable.Rows(scheduleRows(in, outcome)), powerTable.Rows(powerRows(in, outcome)), monthlyTable.Rows(monthRows(in, others)),
 	), nil
 })

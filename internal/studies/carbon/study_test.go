@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/wattflow/wattflow/datasets"
-	"github.com/wattflow/wattflow/internal/energy/tasks"
+	"github.com/wattflow/wattflow/internal/energy/site"
+	"github.com/wattflow/wattflow/internal/energy/site/sitetest"
 	"github.com/wattflow/wattflow/internal/numeric/rng"
 	"github.com/wattflow/wattflow/internal/study/studytest"
 	"github.com/wattflow/wattflow/internal/testenv"
@@ -174,9 +174,9 @@ func TestAStepThatPassesThePeriodsEndIsNoted(t *testing.T) {
 
 func TestAFineStepIsNotedUnlessItWasChosen(t *testing.T) {
 	for step, want := range map[time.Duration]bool{0: true, time.Minute: false} {
-		w, notes := randomWorld(rng.New(1, t.Name())), ""
-		w.Step, w.feeds[solar].Step = step, time.Minute
-		w.begin(tasks.Period{Start: june, End: june.Add(day)}, w.feeds, datasets.Tasks{}, func(format string, _ ...any) { notes += format })
+		series, notes := sitetest.RandomWorld(rng.New(1, t.Name())).Inputs, ""
+		series[site.Solar].Step = time.Minute
+		setup{Step: step}.site(&series, func(format string, _ ...any) { notes += format })
 		if strings.Contains(notes, "makes planner slow") != want {
 			t.Errorf("with a params.step of %v, the notes are %q", step, notes)
 		}

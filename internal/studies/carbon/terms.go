@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/datasets"
+	"github.com/wattflow/wattflow/internal/energy/site"
+	"github.com/wattflow/wattflow/internal/energy/tasks"
 	"github.com/wattflow/wattflow/internal/study"
 )
 
@@ -13,10 +15,10 @@ func terms(t trial) study.Terms {
 	p := t.Params
 	unit, plain, meaning := study.Currency, "cost", "the site's whole bill"
 	switch w, _ := p.Objective.weights(); {
-	case w.money == 0:
+	case w.Money == 0:
 		unit, plain, meaning = "kg", "emissions_kg", "the CO2 of all the site's imports"
-	case w.kg > 0:
-		meaning += fmt.Sprintf(", plus its CO2 at %.6g per tonne", 1000*w.kg)
+	case w.Kg > 0:
+		meaning += fmt.Sprintf(", plus its CO2 at %.6g per tonne", 1000*w.Kg)
 	}
 	defaults := []study.Default{
 		{Key: "params.site.nodes", Value: fmt.Sprint(p.Site.Nodes)},
@@ -27,9 +29,9 @@ func terms(t trial) study.Terms {
 	if !t.Inputs.BaseLoad.Given() {
 		defaults = append(defaults, study.Default{Key: "inputs.base_load", Value: "0 W"})
 	}
-	if b := newSite(p.Site, p.Battery, 0, p.Objective).battery; b.kwh > 0 {
+	if b := p.Battery.battery(); b.Capacity > 0 {
 		defaults = append(defaults,
-			study.Default{Key: "params.battery.kw", Value: fmt.Sprintf("%g kW", b.kw)},
+			study.Default{Key: "params.battery.kw", Value: fmt.Sprintf("%g kW", b.MaxPower)},
 			study.Default{Key: "params.battery.efficiency", Value: fmt.Sprint(p.Battery.Efficiency)})
 	}
 	return study.Terms{
@@ -43,7 +45,7 @@ func terms(t trial) study.Terms {
 }
 
 // warnOfWaits says that the baseline starts on arrival the tasks that really had to wait.
-func warnOfWaits(listed []datasets.Task, caveat noter) {
+func warnOfWaits(listed []datasets.Task, caveat site.Noter) {
 	waited, seconds := 0, 0.0
 	for _, t := range listed {
 		if t.Start.After(t.Arrival) {
@@ -53,6 +55,6 @@ func warnOfWaits(listed []datasets.Task, caveat noter) {
 	}
 	if waited > 0 {
 		caveat("the logged waits are ignored (%d of %d tasks waited, for %s on average), so the baseline is not what the cluster did",
-			waited, len(listed), inWords(time.Duration(seconds/float64(waited)*float64(time.Second))))
+			waited, len(listed), tasks.InWords(time.Duration(seconds/float64(waited)*float64(time.Second))))
 	}
 }

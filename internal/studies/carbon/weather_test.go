@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wattflow/wattflow/internal/energy/site/dayahead"
 	"github.com/wattflow/wattflow/internal/study"
 	"github.com/wattflow/wattflow/internal/study/studytest"
 )
@@ -48,21 +49,21 @@ func TestWeatherPays(t *testing.T) {
 }
 
 func TestAPlanReadsTheRunsPublishedByThen(t *testing.T) {
-	plan := func(lastIssued int) (study.Advice, string) {
+	planWith := func(lastIssued int) (dayahead.Plan, string) {
 		var notes strings.Builder
 		session := &study.Session{Memo: new(study.Memo), Store: runsModels{}, Threads: func() int { return 1 }, Note: func(note string) { notes.WriteString(note) }}
 		tasks := write(t, taskHeader+"job,2025-06-02 14:00,2025-06-03 14:00,3600,tolerant,1,false\n")
-		return adviceIn(t, session, firstTrial(t, gustySpec(t, lastIssued), "policies=planner", "inputs.tasks="+tasks), june.Add(14*time.Hour)), notes.String()
+		return planIn(t, session, parse(t, gustySpec(t, lastIssued), "policies=planner", "inputs.tasks="+tasks), june.Add(14*time.Hour)), notes.String()
 	}
-	advice, _ := plan(6 * 24)
-	if start := advice.Runs[0].Start; advice.Models[0].Model != "ensemble" || gustyCarbon(int(start.Sub(june).Hours())) != 100 {
-		t.Errorf("%+v starts the job at %s", advice.Models, start)
+	plan, _ := planWith(6 * 24)
+	if start := plan.Runs[0].Start; plan.Models[0].Model != "ensemble" || gustyCarbon(int(start.Sub(june).Hours())) != 100 {
+		t.Errorf("%+v starts the job at %s", plan.Models, start)
 	}
 	// The run of 12:00 is published at 17:00.
-	if same, _ := plan(0); same.Expected != advice.Expected {
-		t.Errorf("later runs change the plan from %+v to %+v", same.Expected, advice.Expected)
+	if same, _ := planWith(0); same.Expected != plan.Expected {
+		t.Errorf("later runs change the plan from %+v to %+v", same.Expected, plan.Expected)
 	}
-	if _, notes := plan(-72); !strings.Contains(notes, "forecast without weather") {
+	if _, notes := planWith(-72); !strings.Contains(notes, "forecast without weather") {
 		t.Errorf("with old runs, the notes are %q", notes)
 	}
 }

@@ -3,11 +3,14 @@ package carbon
 import (
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/wattflow/wattflow/internal/energy/site/dayahead"
+	"github.com/wattflow/wattflow/internal/energy/site/sitetest"
 	"github.com/wattflow/wattflow/internal/study"
 )
 
@@ -55,12 +58,12 @@ func TestAQueueIsPlannedAsItStands(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var notes string
 			session := &study.Session{Memo: new(study.Memo), Note: func(note string) { notes += note }}
-			advice := adviceIn(t, session, firstTrial(t, queueSpec(t, c.table)), june)
+			plan := planIn(t, session, parse(t, queueSpec(t, c.table)), june)
 			var runs, late []string
-			for _, r := range append(advice.Runs, advice.Later...) {
+			for _, r := range append(plan.Runs, plan.Later...) {
 				runs = append(runs, fmt.Sprintf("%s %s %s-%s", r.Action, r.Task, r.Start.Format("15:04"), r.End.Format("15:04")))
 			}
-			for _, u := range advice.Unfit {
+			for _, u := range plan.Unfit {
 				late = append(late, u.Task+": "+u.Reason)
 			}
 			if got := strings.Join(runs, ", "); got != c.runs {
@@ -82,17 +85,15 @@ func TestAQueueThatCannotBeIsRefused(t *testing.T) {
 		"a" + row + "asleep\n":                 `task "a" has the unknown state "asleep"`,
 		"a" + row + "R\nb" + row + "running\n": "running tasks hold 4 nodes, and params.site.nodes is 2",
 	} {
-		_, err := firstTrial(t, queueSpec(t, "id,arrival,deadline,work_s,nodes,state\n"+rows)).Last.Advise(&study.Desk{
-			Context: t.Context(), Session: &study.Session{Memo: new(study.Memo)}, Now: func(*time.Location) (time.Time, error) { return june, nil },
-		})
-		if _, refused := errors.AsType[study.Refusal](err); !refused || !strings.Contains(err.Error(), want) {
+		_, err := tryPlan(t, &study.Session{Memo: new(study.Memo)}, parse(t, queueSpec(t, "id,arrival,deadline,work_s,nodes,state\n"+rows)), june)
+		if _, refused := errors.AsType[dayahead.Refusal](err); !refused || !strings.Contains(err.Error(), want) {
 			t.Errorf("the error is %v, want %q", err, want)
 		}
 	}
 }
 
 func TestEveryTaskOfARandomQueueGetsItsWork(t *testing.T) {
-	eachWorld(t, 2**worlds, func(t *testing.T, _ world, random *rand.Rand) {
+	sitetest.EachWorld(t, func(t *testing.T, _ sitetest.World, random *rand.Rand) {
 		minutes := func(most int) time.Duration { return time.Duration(1+random.IntN(most)) * time.Minute }
 		now, free := june.Add(minutes(240)), 6
 		table, left, running, deadlines := "id,arrival,deadline,work_s,nodes,interruptible,state,start\n", map[string]time.Duration{}, map[string]bool{}, map[string]time.Time{}
@@ -109,11 +110,11 @@ func TestEveryTaskOfARandomQueueGetsItsWork(t *testing.T) {
 			}
 			table += fmt.Sprintf("%s,2025-06-01T12:00:00Z,%s,%g,%d,%t,%s,%s\n", id, deadlines[id].Format(time.RFC3339), work.Seconds(), nodes, random.IntN(2) == 0, state, start)
 		}
-		advice, named := adviceAt(t, queueSpec(t, table), now, "params.site.nodes=6"), map[string]bool{}
-		for _, u := range advice.Unfit {
+		plan, named := planAt(t, queueSpec(t, table), now, "params.site.nodes=6"), map[string]bool{}
+		for _, u := range plan.Unfit {
 			named[u.Task] = true
 		}
-		for _, r := range append(advice.Runs, advice.Later...) {
+		for _, r := range append(plan.Runs, plan.Later...) {
 			left[r.Task] -= r.End.Sub(r.Start)
 			if running[r.Task] != (r.Action == "continue") || running[r.Task] && !r.Start.Equal(now) || r.End.After(deadlines[r.Task]) && !named[r.Task] {
 				t.Errorf("%+v, at %v, of\n%s", r, now, table)
@@ -148,8 +149,8 @@ func TestABadDayIsWorseUnderAForecastWithNoSpread(t *testing.T) {
 		"inputs.base_load=" + alternating("load_w", 100): {24 * 0.35, 24 * (0.35 + z*0.1)},
 		"inputs.solar=0": {24, 24},
 	} {
-		advice := adviceAt(t, handSpec(t, onRecord), june, "params.forecast.model=seasonal-naive", "inputs.base_load=1000", "inputs.carbon=1000", set)
-		near(t, "the expected CO2 with "+set, advice.Expected.Emissions, rounded(want[0]))
-		near(t, "a bad day's CO2 with "+set, advice.BadDay.Emissions, rounded(want[1]))
+		plan := planAt(t, handSpec(t, onRecord), june, "params.forecast.model=seasonal-naive", "inputs.base_load=1000", "inputs.carbon=1000", set)
+		near(t, "the expected CO2 with "+set, plan.Expected.Emissions, math.Round(1000*want[0])/1000)
+		near(t, "a bad day's CO2 with "+set, plan.BadDay.Emissions, math.Round(1000*want[1])/1000)
 	}
 }
