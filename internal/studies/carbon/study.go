@@ -146,11 +146,28 @@ var scheduleStage = study.NewStage(study.Schedule, "carbon.schedule", 3, func(en
 		return site.Schedule{}, err
 	}
 	simulation := site.NewSimulation(in, site.NewOutlook(in, forecasts, a.Options.Quantile, a.Options.PriceLead), p)
+	if _, storable := p.(site.StorablePolicy); !storable { // a program keeps a state of its own
+		return simulation.Run(env.Context(), func(done, total int) error {
+			env.Progress(done, total)
+			return nil
+		})
+	}
+	return runWithCheckpoints(env, simulation)
+})
+
+func runWithCheckpoints(env *study.Env, simulation *site.Simulation) (site.Schedule, error) {
+	saved, err := env.Resume()
+	if err != nil {
+		return site.Schedule{}, err
+	}
+	if saved != nil {
+		_ = simulation.Resume(saved) // after one that another version wrote, it starts again
+	}
 	return simulation.Run(env.Context(), func(done, total int) error {
 		env.Progress(done, total)
-		return nil
+		return env.Checkpoint(simulation.Checkpoint)
 	})
-})
+}
 
 func (a scheduleArgs) start(env *study.Env, in *site.Instance) (_ site.Policy, err error) {
 	if a.Policy.Program != nil {
