@@ -23,7 +23,7 @@ func (l *Lab) Results(ctx context.Context, experiment *runner.Experiment, out, f
 	if experiment.Out, err = filepath.Abs(cmp.Or(out, experiment.Out)); err != nil {
 		return statusOf(experiment), Wrong(err)
 	}
-	release, err := claimFolder(ctx, experiment, false)
+	release, err := l.claimFolder(ctx, experiment, false)
 	if err != nil {
 		return statusOf(experiment), err
 	}
@@ -100,24 +100,21 @@ func (l *Lab) markClosed(ctx context.Context, id string, closed func(*runner.Rec
 
 // claimFolder keeps other experiments out of an experiment's results folder. A detached run
 // does not stay to write it, and only checks it.
-func claimFolder(ctx context.Context, experiment *runner.Experiment, detached bool) (release func(), err error) {
+func (l *Lab) claimFolder(ctx context.Context, experiment *runner.Experiment, detached bool) (release func(), err error) {
 	id := experiment.ID
 	if detached {
 		id = ""
 	}
-	release, err = results.Claim(ctx, experiment.Out, id)
+	release, err = results.Claim(ctx, experiment.Out, id, l.Say)
 	return release, Wrong(err)
 }
 
 func (l *Lab) install(ctx context.Context, status Status, format string, fill func(folder string) error) error {
-	kept, err := results.Install(ctx, status.Out, status.ID, format, fill)
+	err := results.Install(ctx, status.Out, status.ID, format, l.Say, fill)
 	if _, refused := errors.AsType[results.Refusal](err); refused {
 		return Wrong(err)
 	} else if err != nil {
 		return fmt.Errorf("writing the results to %s: %w", status.Out, err)
-	}
-	if kept != "" {
-		l.Say("the results that were in the folder are kept in %s", kept)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -30,15 +31,19 @@ func (r Refusal) Unwrap() error { return r.error }
 
 func refuse(format string, args ...any) error { return Refusal{fmt.Errorf(format, args...)} }
 
+// Say tells the user something, in one sentence.
+type Say func(format string, args ...any)
+
 // destination is a folder that results go to.
 type destination struct {
 	path    string
+	say     Say
 	created []string // the folders that had to be made for it, the innermost first
 }
 
-func newDestination(out string) (*destination, error) {
+func newDestination(out string, say Say) (*destination, error) {
 	path, err := filepath.Abs(out)
-	d := &destination{path: path}
+	d := &destination{path: path, say: say}
 	for ; err == nil && path != filepath.Dir(path); path = filepath.Dir(path) {
 		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) {
 			break
@@ -53,11 +58,15 @@ func (d *destination) work(name string) string { return filepath.Join(d.path, wo
 // Claim reserves a folder for an experiment's results, until release is called or
 // the process ends. The folder must be new, empty or a results folder, and not be
 // reserved for another experiment. With no ID, Claim only checks the former.
-func Claim(ctx context.Context, out, id string) (release func(), err error) {
-	d, err := newDestination(out)
+func Claim(ctx context.Context, out, id string, say Say) (release func(), err error) {
+	d, err := newDestination(out, say)
 	if err != nil {
 		return nil, err
 	}
+	return d.claim(ctx, id)
+}
+
+func (d *destination) claim(ctx context.Context, id string) (release func(), err error) {
 	claim := newLock(d.work(claimPrefix + id))
 	release = func() {
 		_ = claim.Close() // exiting frees it too
@@ -75,8 +84,10 @@ func Claim(ctx context.Context, out, id string) (release func(), err error) {
 				return refuse("a run of %s is about to write its results to %s; choose another folder with --out", other, d.path)
 			}
 		}
-		_, err := claim.TryRLock()
-		return ignoreUnsupported(err)
+		if _, err := claim.TryRLock(); !lacksLocks(err) {
+			return err
+		}
+		return nil
 	})
 	if err != nil {
 		release()
@@ -85,14 +96,14 @@ func Claim(ctx context.Context, out, id string) (release func(), err error) {
 	return release, nil
 }
 
-func newLock(path string) *flock.Flock { return flock.New(path, flock.SetPermissions(0o666)) }
+// newLock opens its file for writing, without which NFS refuses an exclusive lock.
+func newLock(path string) *flock.Flock {
+	return flock.New(path, flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))
+}
 
-// ignoreUnsupported lets results go to a file system without locks, as some clusters have.
-func ignoreUnsupported(err error) error {
-	if errors.Is(err, errors.ErrUnsupported) {
-		return nil
-	}
-	return err
+// lacksLocks reports a file system without locks, as some clusters have. Results may still go there.
+func lacksLocks(err error) bool {
+	return errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.ENOLCK)
 }
 
 // claimants returns the experiments for which a living process has reserved the folder.
@@ -112,15 +123,19 @@ func (d *destination) claimants() (ids []string) {
 
 // guarded runs an action while no other process acts on the folder.
 func (d *destination) guarded(ctx context.Context, action func() error) error {
-	const retryEvery = 20 * time.Millisecond
+	const retryEvery, longWait = 20 * time.Millisecond, 5 * time.Second
 	for ctx.Err() == nil {
 		// The first try may fail because another process is tidying up.
 		if err := os.MkdirAll(d.work(""), 0o777); err != nil && os.MkdirAll(d.work(""), 0o777) != nil {
 			return refuse("cannot write results to %s: %w", d.path, errors.Unwrap(err))
 		}
 		guard := newLock(d.work(guardFile))
+		notice := time.AfterFunc(longWait, func() {
+			d.say("waiting for another process that is writing to %s; if that is suspended, continue it or end it", d.path)
+		})
 		_, err := guard.TryLockContext(ctx, retryEvery)
-		if errors.Is(err, errors.ErrUnsupported) || err == nil && stillNamed(guard) {
+		notice.Stop()
+		if lacksLocks(err) || err == nil && stillNamed(guard) {
 			return errors.Join(action(), guard.Close())
 		}
 		// The process before this one may have tidied the lock away.

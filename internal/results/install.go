@@ -17,11 +17,13 @@ import (
 
 // An install fills fillingFolder, writes movesFile, and renames the former to
 // incomingFolder. A kill before that rename has changed nothing, and the next
-// claim finishes what a kill after it left undone.
+// claim finishes what a kill after it left undone. Once the earlier results are
+// out, movesFile becomes movedFile.
 const (
 	fillingFolder  = "filling"
 	incomingFolder = "incoming"
 	movesFile      = "moves.json"
+	movedFile      = "moved.json"
 )
 
 // moves says what becomes of the earlier results.
@@ -33,64 +35,60 @@ type moves struct {
 
 // Install has fill write an experiment's results to the side, as Parquet, and moves them
 // into out with their tables in a format. The folder itself stays, with the user's other
-// files. If earlier results there would lose anything, they move to the folder kept.
-func Install(ctx context.Context, out, id, format string, fill func(folder string) error) (kept string, err error) {
-	release, err := Claim(ctx, out, id)
+// files. If earlier results there would lose anything, they are kept, and it says where.
+func Install(ctx context.Context, out, id, format string, say Say, fill func(folder string) error) error {
+	d, err := newDestination(out, say)
 	if err != nil {
-		return "", err
+		return err
+	}
+	release, err := d.claim(ctx, id)
+	if err != nil {
+		return err
 	}
 	defer release()
-	d, err := newDestination(out)
-	if err != nil {
-		return "", err
-	}
-	err = d.guarded(ctx, func() (err error) {
+	return d.guarded(ctx, func() error {
 		if err := d.finishMoving(); err != nil {
 			return err
 		}
-		if kept, err = d.prepare(format, fill); err != nil {
+		if err := d.prepare(format, fill); err != nil {
 			return errors.Join(err, os.RemoveAll(d.work(fillingFolder)))
 		}
 		return d.finishMoving()
 	})
-	return kept, err
 }
 
 // prepare does all that comes before the first change to the earlier results.
-func (d *destination) prepare(format string, fill func(folder string) error) (kept string, err error) {
+func (d *destination) prepare(format string, fill func(folder string) error) error {
 	side := d.work(fillingFolder)
 	if err := errors.Join(os.RemoveAll(side), os.Mkdir(side, 0o777)); err != nil {
-		return "", err
+		return err
 	}
 	if err := fill(side); err != nil {
-		return "", err
+		return err
 	}
 	manifest, err := ReadManifest(side)
 	if err != nil {
-		return "", err
+		return err
 	}
 	earlier, err := d.inspect()
 	if err != nil {
-		return "", err
+		return err
 	}
 	if err := earlier.checkReplacement(manifest); err != nil {
-		return "", err
+		return err
 	}
 	if err := Convert(side, append(earlier.formatsOf(manifest.ID), format)...); err != nil {
-		return "", err
+		return err
 	}
 	planned, err := earlier.listMoves(side, manifest)
 	if err != nil {
-		return "", err
+		return err
 	}
 	encoded, _ := json.Marshal(planned)
 	if err := errors.Join(dateManifest(side), disk.Replace(d.work(movesFile), d.work(""), bytes.NewReader(encoded))); err != nil {
-		return "", err
+		return err
 	}
-	if planned.KeepIn != "" {
-		kept = filepath.Join(d.path, ReplacedFolder, planned.KeepIn)
-	}
-	return kept, disk.Rename(side, d.work(incomingFolder))
+	return disk.Rename(side, d.work(incomingFolder))
 }
 
 // dateManifest gives the manifest the time of the newest file, so that any newer one was edited.
@@ -116,8 +114,13 @@ func (d *destination) finishMoving() error {
 	} else if err != nil {
 		return err
 	}
-	if err := d.moveOut(); err != nil {
-		return err
+	if exists(d.work(movesFile)) {
+		if err := d.moveOut(); err != nil {
+			return err
+		}
+	}
+	if done, err := d.readMoves(movedFile); err == nil && done.KeepIn != "" {
+		d.say("the results that were in the folder are kept in %s", d.keptFolder(done))
 	}
 	for _, name := range slices.Backward(manifestFirst(names)) {
 		if err := disk.Rename(filepath.Join(incoming, name), filepath.Join(d.path, name)); err != nil {
@@ -128,16 +131,24 @@ func (d *destination) finishMoving() error {
 	return os.Remove(incoming)
 }
 
-func (d *destination) moveOut() error {
-	encoded, err := os.ReadFile(d.work(movesFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	var planned moves
+func (d *destination) readMoves(name string) (planned moves, err error) {
+	encoded, err := os.ReadFile(d.work(name))
 	if err := errors.Join(err, json.Unmarshal(encoded, &planned)); err != nil {
-		return fmt.Errorf("reading %s: %w", d.work(movesFile), err)
+		return planned, fmt.Errorf("reading %s: %w", d.work(name), err)
 	}
-	kept := filepath.Join(d.path, ReplacedFolder, filepath.Base(planned.KeepIn))
+	return planned, nil
+}
+
+func (d *destination) keptFolder(planned moves) string {
+	return filepath.Join(d.path, ReplacedFolder, filepath.Base(planned.KeepIn))
+}
+
+func (d *destination) moveOut() error {
+	planned, err := d.readMoves(movesFile)
+	if err != nil {
+		return err
+	}
+	kept := d.keptFolder(planned)
 	if planned.KeepIn != "" {
 		if err := os.MkdirAll(kept, 0o777); err != nil {
 			return err
@@ -159,7 +170,7 @@ func (d *destination) moveOut() error {
 	}
 	disk.SyncFolder(kept)
 	defer disk.SyncFolder(d.work(""))
-	return os.Remove(d.work(movesFile))
+	return disk.Rename(d.work(movesFile), d.work(movedFile))
 }
 
 func namesIn(folder string) (names []string, err error) {

@@ -2,6 +2,7 @@ package results
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -33,14 +35,15 @@ func (o outcome) fill(folder string) error {
 
 func (o outcome) install(t *testing.T, out, format string) (kept string) {
 	t.Helper()
-	kept, err := Install(t.Context(), out, o.id, format, o.fill)
-	check(t, err)
+	check(t, Install(t.Context(), out, o.id, format, func(format string, args ...any) {
+		kept = strings.TrimPrefix(fmt.Sprintf(format, args...), "the results that were in the folder are kept in ")
+	}, o.fill))
 	return kept
 }
 
 func (o outcome) wantRefusal(t *testing.T, out, format, want string) {
 	t.Helper()
-	_, err := Install(t.Context(), out, o.id, format, o.fill)
+	err := Install(t.Context(), out, o.id, format, t.Logf, o.fill)
 	if _, refused := errors.AsType[Refusal](err); !refused || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want a refusal with %q", err, want)
 	}
@@ -69,7 +72,7 @@ func TestAFailedInstallChangesNothing(t *testing.T) {
 		t.Helper()
 		cause := errors.New("cut short")
 		broken := func(folder string) error { return errors.Join(outcome{"b", 2, 1}.fill(folder), cause) }
-		if _, err := Install(t.Context(), out, "b", "csv", broken); !errors.Is(err, cause) {
+		if err := Install(t.Context(), out, "b", "csv", t.Logf, broken); !errors.Is(err, cause) {
 			t.Errorf("got %v", err)
 		}
 	}
@@ -159,20 +162,24 @@ func TestAKillBetweenAnyTwoMovesIsMadeGood(t *testing.T) {
 		before, err := digest(out)
 		d := &destination{path: out}
 		check(t, err, os.Mkdir(d.work(""), 0o700))
-		kept, err := d.prepare("parquet", b.fill)
+		check(t, d.prepare("parquet", b.fill))
+		planned, err := d.readMoves(movesFile)
+		kept := d.keptFolder(planned)
 		check(t, err, os.MkdirAll(kept, 0o700))
 		var steps [][2]string
 		for _, name := range []string{ManifestFile, "power.csv", SpecFile} {
 			steps = append(steps, [2]string{filepath.Join(out, name), filepath.Join(kept, name)})
 		}
-		steps = append(steps, [2]string{d.work(movesFile), filepath.Join(t.TempDir(), "removed")})
+		steps = append(steps, [2]string{d.work(movesFile), d.work(movedFile)})
 		for _, name := range []string{SpecFile, "power.parquet", ManifestFile} {
 			steps = append(steps, [2]string{filepath.Join(d.work(incomingFolder), name), filepath.Join(out, name)})
 		}
 		for _, step := range steps[:done] {
 			check(t, os.Rename(step[0], step[1]))
 		}
-		b.install(t, out, "parquet")
+		if said := b.install(t, out, "parquet"); said != kept {
+			t.Errorf("after %d moves it named %q, want %s", done, said, kept)
+		}
 		wantFiles(t, out, ".replaced "+plainFolder)
 		wantFiles(t, filepath.Dir(kept), filepath.Base(kept))
 		wantText(t, filepath.Join(out, SpecFile), "name: b")
@@ -182,13 +189,13 @@ func TestAKillBetweenAnyTwoMovesIsMadeGood(t *testing.T) {
 
 func TestAFolderIsClaimedForOneExperimentAtATime(t *testing.T) {
 	out := filepath.Join(t.TempDir(), "out")
-	release, err := Claim(t.Context(), out, "a")
+	release, err := Claim(t.Context(), out, "a", t.Logf)
 	check(t, err)
 	outcome{"b", 2, 1}.wantRefusal(t, out, "parquet", "a run of a is about to write")
 	var joined sync.WaitGroup
 	for range 8 {
 		joined.Go(func() {
-			if _, err := Install(t.Context(), out, "a", "parquet", outcome{"a", 2, 1}.fill); err != nil {
+			if err := Install(t.Context(), out, "a", "parquet", t.Logf, outcome{"a", 2, 1}.fill); err != nil {
 				t.Error(err)
 			}
 		})
@@ -198,4 +205,42 @@ func TestAFolderIsClaimedForOneExperimentAtATime(t *testing.T) {
 	release()
 	wantFiles(t, out, plainFolder)
 	outcome{"b", 2, 1}.install(t, out, "parquet")
+}
+
+func TestALongWaitForAnotherWriterIsNamed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d := &destination{path: t.TempDir()}
+		other := newLock(d.work(guardFile))
+		check(t, os.Mkdir(d.work(""), 0o700), other.Lock())
+		said := make(chan string, 1)
+		release, err := Claim(t.Context(), d.path, "a", func(format string, _ ...any) {
+			said <- format
+			_ = other.Close() // otherwise the test hangs
+		})
+		check(t, err)
+		release()
+		if message := <-said; !strings.Contains(message, "suspended") {
+			t.Errorf("it said %q", message)
+		}
+	})
+}
+
+// NFS takes an exclusive lock only on such a file: see flock(2).
+func TestALocksFileIsOpenForWriting(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("it needs /proc")
+	}
+	lock := newLock(filepath.Join(t.TempDir(), guardFile))
+	check(t, lock.Lock())
+	defer lock.Close()
+	held, err := lock.Stat()
+	check(t, err)
+	descriptors, _ := filepath.Glob("/proc/self/fd/*")
+	if !slices.ContainsFunc(descriptors, func(path string) bool {
+		file, fileErr := os.Stat(path)
+		link, linkErr := os.Lstat(path)
+		return fileErr == nil && linkErr == nil && os.SameFile(file, held) && link.Mode()&0o200 != 0
+	}) {
+		t.Error("it is open only for reading")
+	}
 }
