@@ -74,7 +74,11 @@ func (p *pruning) pass(ctx context.Context, emptyInterrupted bool) error {
 	now := time.Now()
 	keep := store.Keep{
 		Experiments: map[string]bool{}, Writers: map[string]bool{}, Runs: map[string]bool{}, Blobs: map[string]bool{}, Packs: map[string]bool{},
-		Since: now, BlobsSince: now, ScratchSince: now, CheckpointsSince: now.Add(-p.Age),
+		BlobsSince: now, ScratchSince: now, CheckpointsSince: now.Add(-p.Age),
+	}
+	inventory, err := p.store.Inventory(ctx)
+	if err != nil {
+		return err
 	}
 	uses, guessed, err := p.findUses(ctx)
 	if err != nil {
@@ -96,20 +100,26 @@ func (p *pruning) pass(ctx context.Context, emptyInterrupted bool) error {
 		}
 		u.markFiles(&keep)
 		open := u.here || u.elsewhere
-		live := open && p.runner.MayActLive(ctx, u.experiment.ID)
+		live := open && p.mayActLive(ctx, u.experiment.ID)
 		if emptyInterrupted && u.record == nil && u.here && !live && p.interruptedHere(u.experiment) {
 			p.pruned.Emptied = append(p.pruned.Emptied, u.experiment.ID)
 			continue
 		}
 		keep.Writers[u.experiment.ID] = true
 		if open {
-			p.markOpen(u, live, &keep)
+			p.markOpen(u, live, now, &keep)
 		}
 	}
-	freed, err := p.store.Sweep(ctx, keep, p.DryRun)
+	freed, err := p.store.Sweep(ctx, inventory, keep, p.DryRun)
 	p.pruned.Experiments, p.pruned.Kept = append(p.pruned.Experiments, removed...), len(keep.Experiments)
 	p.pruned.Files, p.pruned.Bytes = p.pruned.Files+freed.Files, p.pruned.Bytes+freed.Bytes
 	return err
+}
+
+// mayActLive is false only if an experiment is sure to have no trial on a real cloud.
+func (l *Lab) mayActLive(ctx context.Context, id string) bool {
+	needs, err := l.runner.NeedsCloud(ctx, id)
+	return needs || err != nil
 }
 
 // interruptedHere reports whether this state folder has carried an experiment, and does so no more.
@@ -141,7 +151,7 @@ func (u use) markFiles(keep *store.Keep) {
 }
 
 // markOpen keeps what a run that has not ended may need.
-func (l *Lab) markOpen(u use, live bool, keep *store.Keep) {
+func (l *Lab) markOpen(u use, live bool, now time.Time, keep *store.Keep) {
 	keep.CheckpointsSince = time.Time{}
 	for _, run := range u.runs {
 		for _, pack := range run.Packs {
@@ -149,7 +159,7 @@ func (l *Lab) markOpen(u use, live bool, keep *store.Keep) {
 		}
 	}
 	if u.elsewhere || !l.interruptedHere(u.experiment) {
-		keep.ScratchSince = keep.Since.Add(-uploadTime)
+		keep.ScratchSince = now.Add(-uploadTime)
 	}
 	if live {
 		// Only its workflow knows the blobs of a live trial's state and context, and they may be of any age.

@@ -30,7 +30,7 @@ func TestBucketsOfEveryKindWork(t *testing.T) {
 				t.Errorf("got %q", outputs)
 			}
 			later := time.Now().Add(time.Hour)
-			if freed := must(s.Sweep(t.Context(), Keep{Since: later, BlobsSince: later}, false)); freed.Files != 2 {
+			if freed := must(s.Sweep(t.Context(), must(s.Inventory(t.Context())), Keep{BlobsSince: later}, false)); freed.Files != 2 {
 				t.Errorf("it freed %+v", freed)
 			}
 		})

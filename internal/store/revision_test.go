@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
 )
 
 func TestWhatAFreshRunChangesStands(t *testing.T) {
@@ -47,8 +46,8 @@ func TestNeitherASweepNorDamageBringsAnOldOutputBack(t *testing.T) {
 	fresh := view(t, folder, "two", true)
 	put(t, fresh, true, "a2")
 	put(t, fresh, true, "b2")
-	keep := Keep{Packs: map[string]bool{old.Pack: true}, Since: time.Now().Add(time.Hour)}
-	must(first.store.Sweep(t.Context(), keep, false))
+	keep := Keep{Packs: map[string]bool{old.Pack: true}}
+	must(first.store.Sweep(t.Context(), must(first.store.Inventory(t.Context())), keep, false))
 	if outputs := got(view(t, folder, "three", false), "ab"); outputs != "a2," {
 		t.Errorf("after the sweep, got %q", outputs)
 	}

@@ -172,13 +172,31 @@ func TestSweepTakesOnlyWhatIsOursAndUnused(t *testing.T) {
 	if err := os.WriteFile(foreign, nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	keep := Keep{Packs: map[string]bool{used.Pack: true}, Since: time.Now().Add(time.Hour), ScratchSince: time.Now().Add(time.Hour)}
-	if freed := must(v.store.Sweep(t.Context(), keep, false)); freed.Files != 1 {
+	keep := Keep{Packs: map[string]bool{used.Pack: true}, ScratchSince: time.Now().Add(time.Hour)}
+	if freed := must(v.store.Sweep(t.Context(), must(v.store.Inventory(t.Context())), keep, false)); freed.Files != 1 {
 		t.Errorf("it freed %+v", freed)
 	}
 	// The same process looks again, with the removed pack still in its index.
 	again := must(v.store.View(t.Context(), Origin{Run: "two"}, false))
 	if _, err := os.Stat(foreign); err != nil || again.Has(Key{'b'}) || got(again, "a") != "a1" {
 		t.Errorf("after the sweep: %v, and the outputs %q", err, got(again, "ab"))
+	}
+}
+
+func TestSweepKeepsWhatWasWrittenMeanwhileWhateverTheClock(t *testing.T) {
+	folder := t.TempDir()
+	s := must(Open(t.Context(), folder))
+	submit := func(id string, lag time.Duration) {
+		must(0, s.PutRecord(t.Context(), Experiments, id, id))
+		must(0, os.Chtimes(filepath.Join(folder, string(Experiments), id), time.Time{}, time.Now().Add(-lag)))
+	}
+	submit("again-0123456789ab", 2*time.Hour)
+	submit("unused-0123456789ab", 2*time.Hour)
+	before := must(s.Inventory(t.Context()))
+	submit("again-0123456789ab", time.Hour)
+	submit("new-0123456789ab", time.Hour)
+	must(s.Sweep(t.Context(), before, Keep{}, false))
+	if left := strings.Join(must(s.Records(t.Context(), Experiments)), " "); left != "again-0123456789ab new-0123456789ab" {
+		t.Errorf("it left %q", left)
 	}
 }

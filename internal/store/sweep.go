@@ -18,8 +18,6 @@ type Keep struct {
 	Runs        map[string]bool // records on that shelf
 	Blobs       map[string]bool
 	Packs       map[string]bool
-	// Since protects all that is written once the sweep has begun.
-	Since time.Time
 	// Blobs, scratch files and checkpoints that are newer than these stay, named or not.
 	BlobsSince, ScratchSince, CheckpointsSince time.Time
 }
@@ -47,8 +45,27 @@ var sweepOrder = []struct {
 	{scratch, regexp.MustCompile(`^` + disk.TemporaryPrefix)},
 }
 
-// Sweep removes all that keep does not name; in a dry run it only counts it.
-func (s *Store) Sweep(ctx context.Context, keep Keep, dryRun bool) (freed Freed, err error) {
+// Inventory has the time of each object that a sweep could remove, by the store's own clock.
+type Inventory map[string]time.Time
+
+// Inventory lists the store. Call it before deciding what to keep.
+func (s *Store) Inventory(ctx context.Context) (Inventory, error) {
+	inventory := Inventory{}
+	for _, place := range sweepOrder {
+		objects, err := s.backend.list(ctx, place.folder)
+		if err != nil {
+			return nil, s.wrap("list", err)
+		}
+		for _, o := range objects {
+			inventory[o.name] = o.modified
+		}
+	}
+	return inventory, nil
+}
+
+// Sweep removes all that keep does not name and that is still as in the inventory; in a dry
+// run it only counts it. So what was written meanwhile stays, even if the store's clock is behind.
+func (s *Store) Sweep(ctx context.Context, before Inventory, keep Keep, dryRun bool) (freed Freed, err error) {
 	if keep.Packs, err = s.packsToKeep(ctx, keep); err != nil {
 		return freed, err
 	}
@@ -57,12 +74,10 @@ func (s *Store) Sweep(ctx context.Context, keep Keep, dryRun bool) (freed Freed,
 		if err != nil {
 			return freed, s.wrap("list", err)
 		}
-		indexed, _ := s.index.snapshot()
 		var unused []string
 		for _, o := range objects {
-			// A pack that the index lacks is new, whatever the store's clock says.
-			isNew := !o.modified.Before(keep.Since) || place.folder == "packs" && indexed[o.name] == nil
-			if place.ours.MatchString(path.Base(o.name)) && !isNew && !keep.has(o) {
+			modified, listed := before[o.name]
+			if listed && modified.Equal(o.modified) && place.ours.MatchString(path.Base(o.name)) && !keep.has(o) {
 				unused = append(unused, o.name)
 				freed.Files, freed.Bytes = freed.Files+1, freed.Bytes+o.size
 			}
