@@ -27,7 +27,7 @@ func (l *Lab) Run(ctx context.Context, spec *config.Spec, options RunOptions) (S
 	if experiment.Out = options.Out; err != nil {
 		return statusOf(experiment), err
 	}
-	release, err := claimFolder(ctx, experiment, options.Detach)
+	release, err := l.claimFolder(ctx, experiment, options.Detach)
 	if err != nil {
 		return statusOf(experiment), err
 	}
@@ -51,7 +51,7 @@ func (l *Lab) Run(ctx context.Context, spec *config.Spec, options RunOptions) (S
 // Resume sees a submitted experiment through, without its spec file.
 func (l *Lab) Resume(ctx context.Context, experiment *runner.Experiment, options RunOptions) (Status, error) {
 	experiment.Out = options.Out
-	release, err := claimFolder(ctx, experiment, options.Detach)
+	release, err := l.claimFolder(ctx, experiment, options.Detach)
 	if err != nil {
 		return statusOf(experiment), err
 	}
@@ -61,6 +61,10 @@ func (l *Lab) Resume(ctx context.Context, experiment *runner.Experiment, options
 	}
 	if l.embedded() && !l.mayCarry(experiment) && !l.served(experiment) {
 		return statusOf(experiment), errNoCommands
+	}
+	if spec := l.runner.Outdated(experiment); spec != nil {
+		release() // the new ID claims the folder
+		return l.renew(ctx, experiment, spec, options)
 	}
 	return l.see(ctx, experiment, options)
 }

@@ -5,14 +5,20 @@ import (
 	"errors"
 
 	"github.com/wattflow/wattflow/config"
+	"github.com/wattflow/wattflow/internal/store"
 )
 
 // NeedsCloud reports whether the store has an experiment with a trial that acts on a real cloud.
+// Stage versions do not matter: an older release's servers must still be deleted.
 func (r *Runner) NeedsCloud(ctx context.Context, id string) (bool, error) {
-	_, spec, err := r.open(ctx, id)
-	if _, refused := errors.AsType[*Refusal](err); refused {
+	experiment := new(Experiment)
+	if err := r.Store.Record(ctx, store.Experiments, id, experiment); errors.Is(err, store.ErrAbsent) {
 		return false, nil
 	} else if err != nil {
+		return false, err
+	}
+	spec, err := r.specOf(experiment)
+	if err != nil {
 		return false, err
 	}
 	cursor := spec.Cursor(config.AnyTools)

@@ -37,6 +37,19 @@ func (r *Runner) open(ctx context.Context, id string) (*Experiment, *config.Spec
 	if spec := r.specs.get(id); spec != nil {
 		return experiment, spec, nil
 	}
+	spec, err := r.specOf(experiment)
+	if err != nil {
+		return nil, nil, err
+	}
+	if differences := versionDifferences(experiment.Versions, stageVersions(spec)); differences != "" {
+		return nil, nil, refuse("worker %s has other stage versions than the starter had: %s; run the same version of wattflow on both, and then `starter resume %s`",
+			r.Worker, differences, id)
+	}
+	r.specs.put(id, spec)
+	return experiment, spec, nil
+}
+
+func (r *Runner) specOf(experiment *Experiment) (*config.Spec, error) {
 	files := param.Bound{}
 	for pattern, listed := range experiment.Files {
 		for _, file := range listed {
@@ -45,14 +58,19 @@ func (r *Runner) open(ctx context.Context, id string) (*Experiment, *config.Spec
 	}
 	spec, err := config.Open([]byte(experiment.Spec), files, r.Studies)
 	if err != nil {
-		return nil, nil, refuse("worker %s runs another version of wattflow than the starter did, and cannot read the spec: %v", r.Worker, err)
+		return nil, refuse("worker %s runs another version of wattflow than the starter did, and cannot read the spec: %v", r.Worker, err)
 	}
-	if differences := versionDifferences(experiment.Versions, stageVersions(spec)); differences != "" {
-		return nil, nil, refuse("worker %s has other stage versions than the starter had: %s; run the same version of wattflow on both",
-			r.Worker, differences)
+	return spec, nil
+}
+
+// Outdated returns the spec of an experiment whose stages have other versions here, so
+// that it can be submitted anew. Otherwise it returns nil.
+func (r *Runner) Outdated(experiment *Experiment) *config.Spec {
+	spec, err := r.specOf(experiment)
+	if err != nil || maps.Equal(experiment.Versions, stageVersions(spec)) {
+		return nil
 	}
-	r.specs.put(id, spec)
-	return experiment, spec, nil
+	return spec
 }
 
 func (r *Runner) storedFile(file InputFile) param.File {

@@ -42,12 +42,3 @@ func RunsUnderway(ctx context.Context, s *store.Store) (map[string][]Underway, e
 	}
 	return runs, nil
 }
-
-// MayActLive is false only if an experiment is sure to have no trial on a real cloud.
-func (r *Runner) MayActLive(ctx context.Context, id string) bool {
-	if _, _, err := r.open(ctx, id); err != nil {
-		return true // another version of wattflow may be running it
-	}
-	needs, err := r.NeedsCloud(ctx, id)
-	return needs || err != nil
-}
