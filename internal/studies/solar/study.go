@@ -10,6 +10,7 @@ package solar
 import (
 	_ "embed"
 	"fmt"
+	"time"
 
 	"github.com/wattflow/wattflow/internal/energy/forecast"
 	"github.com/wattflow/wattflow/internal/energy/forecasting"
@@ -39,10 +40,18 @@ func trialGraph(t study.Trial[inputs, params]) (study.Ref[study.Verdict], error)
 	}
 	series := study.Input(t.Inputs.Solar, t.Seed)
 	sun := sunStage.Of(sunArgs{series, p.Dates})
-	forecasts, err := forecasting.Plan(forecasting.Request{
+	request := forecasting.Request{
 		Series: series, Period: originsStage.Of(sun), Refresh: p.Refresh, Params: p.Forecast, Seed: t.Seed,
 		Weather: forecasting.Weather(t.Inputs.Weather, t.Seed),
-	})
+	}
+	forecasts, err := forecasting.Plan(request)
+	told := forecasts
+	if err == nil && p.Forecast.IsOracle() {
+		// One forecast holds the whole period, or policies would plan past the horizon on a repeat of its last day.
+		whole := time.Duration(p.Dates.Days+1) * 24 * time.Hour
+		request.Refresh, request.Params.Settings.Horizon = whole, whole
+		told, err = forecasting.Plan(request)
+	}
 	if err != nil {
 		return study.Ref[study.Verdict]{}, err
 	}
@@ -51,7 +60,7 @@ func trialGraph(t study.Trial[inputs, params]) (study.Ref[study.Verdict], error)
 		sizing.Training = forecasts.Targets
 	}
 	in := instance{siteStage.Of(sizing), workloadStage.Of(workloadArgs{sun, study.Input(t.Inputs.Tasks, t.Seed), p.Slack}), p.ForwardWindow}
-	scheduled := scheduleStage.Of(scheduleArgs{in, t.Policy, knobs{p.Quantile}, forecasts.Forecasts}.trimmed())
+	scheduled := scheduleStage.Of(scheduleArgs{in, t.Policy, knobs{p.Quantile}, told.Forecasts}.trimmed())
 	return evaluateStage.Of(evaluateArgs{in, scheduled, boundStage.Of(in), forecasts, forecasts.Scores(), p.Quantile}).JudgedBy(p.terms), nil
 }
 

@@ -1,6 +1,7 @@
 package solar
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -31,6 +32,31 @@ func TestTablesAddUpToTheMetrics(t *testing.T) {
 			if want := trial.Tables["forecast"]["q50"].Floats[k/24*48+k%24]; !studytest.Near(watts, want) {
 				t.Fatalf("forecast_w is %g in step %d, and the median %g", watts, k, want)
 			}
+		}
+	}
+}
+
+// The task can run only on the second day, past the horizon. The first day is dark, and so is a repeat of it.
+func TestTheOracleSeesPastItsHorizon(t *testing.T) {
+	second := epoch.AddDate(0, 0, 4)
+	sun := sunFile(t, epoch, 5, time.Hour, func(at time.Time) float64 {
+		if at.Before(second) {
+			return 0
+		}
+		return 1000
+	})
+	task := studytest.File(t, "tasks.csv", "id,arrival,deadline,work_s\na,"+second.Add(-23*time.Hour).Format(time.RFC3339)+","+second.Add(12*time.Hour).Format(time.RFC3339)+",3600")
+	for _, trial := range try(t, "inputs={solar: "+sun+", tasks: "+task+"}", "policies=[predictive, adaptive]", "params.node.max_w=1000", "params.forecast.model=oracle").Trials {
+		studytest.WantMetrics(t, trial, map[string]float64{"green_work_s": 3600, "handovers": 0})
+	}
+}
+
+func TestLoggedWaitsAreACaveat(t *testing.T) {
+	for wait, want := range map[string]bool{"0": false, "600": true} {
+		log := studytest.File(t, "jobs.swf", fmt.Sprintf("; UnixStartTime: %d\n1 60 %s 100 1 -1 -1 1 100 -1 1 1 1 1 1 1 -1 -1\n", epoch.AddDate(0, 0, 4).Unix(), wait))
+		outcome := try(t, "inputs={solar: "+sunFile(t, epoch, 5, time.Hour, hourlySun)+", tasks: "+log+"}", "policies=[reactive]")
+		if got := slices.Contains(outcome.Notes, "caveat: the logged waits are ignored, so the baseline is not what the cluster did"); got != want {
+			t.Errorf("a wait of %s s gave the notes %q", wait, outcome.Notes)
 		}
 	}
 }

@@ -1,13 +1,9 @@
 package solar
 
-import (
-	"fmt"
-
-	"github.com/wattflow/wattflow/internal/study"
-)
+import "github.com/wattflow/wattflow/internal/study"
 
 func (p *params) terms() study.Terms {
-	defaults := []study.Default{{Key: "params.node.idle_w", Value: fmt.Sprint(p.Node.IdleW, " W")}}
+	defaults := []study.Default{{Key: "params.node.idle_w", Value: study.Sprintf("%g W", p.Node.IdleW)}}
 	if p.Node.MaxW == nil {
 		defaults = append(defaults, study.Default{Key: "params.node.max_w", Value: "the training period's peak of sun"})
 	}
