@@ -6,6 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/wattflow/wattflow/internal/runner"
+	"github.com/wattflow/wattflow/internal/store"
 )
 
 // A fixture is a zip of a state folder and a results folder. The state folder has
@@ -39,4 +42,24 @@ func TestEarlierVersionsFoldersOpen(t *testing.T) {
 			equal(t, "the killed run", s.run(0, "resume", "--out", "resumed", "--json").says("continuing").outcome().counts(), "1+0 1+0 2+0 2+0")
 		})
 	}
+}
+
+// The first release's records name no edition.
+func TestAnEarlierReleasesResultIsJudgedAgain(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.write("old.yaml", "study: rightsize\npolicies: [static, adaptive]\n")
+	id := s.run(0, "run", "old.yaml", "--json").outcome().ID
+	shelves, err := store.Open(t.Context(), filepath.Join(s.home, "store"))
+	s.must(err)
+	var record runner.Record
+	s.must(shelves.Record(t.Context(), store.Results, id, &record))
+	record.Edition = 0
+	s.must(shelves.PutRecord(t.Context(), store.Results, id, record))
+
+	again := s.run(0, "run", "old.yaml", "--json").says("writing it again from the stored stages").outcome()
+	equal(t, "the ID", again.ID, id)
+	equal(t, "the stages", again.counts(), "0+0 0+0 0+2 0+2")
+	equal(t, "served from the store at first", again.Stored, false)
+	equal(t, "served from the store afterwards", s.run(0, "run", "old.yaml", "--json").outcome().Stored, true)
 }

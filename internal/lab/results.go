@@ -14,6 +14,7 @@ import (
 
 const (
 	damagedResult    = "the stored result is damaged; writing it again from the stored stages"
+	outdatedResult   = "an earlier release judged the stored result; writing it again from the stored stages"
 	supersededResult = "a later --fresh run changed stages that the stored result came from; writing it again with those"
 )
 

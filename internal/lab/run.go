@@ -81,6 +81,10 @@ func (l *Lab) storedResult(ctx context.Context, experiment *runner.Experiment, o
 			l.sayWhyAgain(experiment)
 			return status, nil
 		}
+		if record.Outdated() {
+			l.Say(outdatedResult)
+			return status, nil
+		}
 		if experiment.Assumptions, err = l.touch(ctx, experiment, spec); err != nil {
 			return status, err
 		}

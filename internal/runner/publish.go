@@ -30,6 +30,9 @@ type Result struct {
 	Tools map[string]string `json:"tools,omitempty"`
 }
 
+// edition rises when the same stages give other statistics or another verdict than before.
+const edition = 1
+
 // Record is an experiment's entry on the store's results shelf.
 type Record struct {
 	Result
@@ -40,7 +43,12 @@ type Record struct {
 	// Closed says that a starter has seen the workflow end, so that repeating the
 	// command needs no server.
 	Closed bool `json:"closed"`
+	// Edition is that of the code that published the result.
+	Edition int `json:"edition,omitempty"`
 }
+
+// Outdated reports whether an earlier release judged the result, by other rules than today's.
+func (r *Record) Outdated() bool { return r.Edition < edition }
 
 // Publish writes the results folder of a run whose stages are computed, and puts it in the store.
 func (r *Runner) Publish(ctx context.Context, run Run, attempt Attempt) (result Result, err error) {
@@ -61,7 +69,7 @@ func (r *Runner) Publish(ctx context.Context, run Run, attempt Attempt) (result 
 	if result.Files, err = r.upload(ctx, folder); err != nil {
 		return Result{}, err
 	}
-	record := Record{Result: result, Packs: slices.Sorted(maps.Keys(e.packs)), RevisedPacks: w.view.RevisedPacks()}
+	record := Record{Result: result, Packs: slices.Sorted(maps.Keys(e.packs)), RevisedPacks: w.view.RevisedPacks(), Edition: edition}
 	if err := r.Store.PutRecord(ctx, store.Results, run.Experiment, record); err != nil {
 		return Result{}, err
 	}
