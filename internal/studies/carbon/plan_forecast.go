@@ -3,6 +3,8 @@ package carbon
 import (
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/wattflow/wattflow/datasets"
@@ -13,10 +15,15 @@ import (
 	"github.com/wattflow/wattflow/internal/study"
 )
 
-// modelDays is for how many days a stored model serves.
-const modelDays = 7
+const (
+	// modelDays is for how many days a stored model serves.
+	modelDays = 7
+	// minHindcastHistory is the least of a series that precedes an earlier forecast. With less, its
+	// error would tell of the short record, and not of the model.
+	minHindcastHistory = 3 * site.Day
+)
 
-// forecasts returns each forecast series' one forecast, from the plan's start.
+// forecasts returns each series' forecast from the plan's start, after any earlier ones that the plan needs.
 func (p *planInputs) forecasts(start time.Time) (all site.Forecasts, uses []dayahead.ModelUse, err error) {
 	uses = []dayahead.ModelUse{}
 	for _, q := range forecastOf {
@@ -54,19 +61,64 @@ func (p *planInputs) forecast(q site.Quantity, start time.Time, use *dayahead.Mo
 	if err != nil {
 		return nil, err
 	}
+	origins := p.hindcastOrigins(q, target)
 	if !refs.Model.Given() && !refs.Ensemble.Given() {
 		made, err := refs.Forecasts.Fetch(p.ctx, p.session)
 		if err != nil {
 			return nil, err
 		}
-		return made[0], nil
+		earlier, err := p.hindcastUntrained(q, request, origins)
+		return append(earlier, made[0]...), err
 	}
-	settings := request.Params.Settings
-	forecaster, err := p.forecaster(p.chooseModel(q, request, target.Weather, use), target, settings.Samples)
-	if err != nil {
-		return nil, err
+	settings, model := request.Params.Settings, p.chooseModel(q, request, target.Weather, use)
+	var rolling forecast.Rolling
+	// Each gets its own forecaster, since an ensemble would learn from days that it was trained on.
+	for _, at := range [][]time.Time{origins, {target.Split}} {
+		forecaster, err := p.forecaster(model, target, settings.Samples)
+		if err != nil {
+			return nil, err
+		}
+		made, err := forecast.Roll(p.ctx, target, forecaster, at, settings.Horizon, func() {})
+		if err != nil {
+			return nil, err
+		}
+		rolling = append(rolling, made...)
 	}
-	return forecast.Roll(p.ctx, target, forecaster, []time.Time{target.Split}, settings.Horizon, func() {})
+	return rolling, nil
+}
+
+// hindcastOrigins returns the times before the plan at which a series is forecast too, in order.
+func (p *planInputs) hindcastOrigins(q site.Quantity, target forecast.Target) (origins []time.Time) {
+	if q != site.Intensity || p.problem.Site.Weights.Kg == 0 {
+		return nil
+	}
+	first := slices.IndexFunc(target.Values, func(value float64) bool { return !math.IsNaN(value) })
+	for daysAgo := dayahead.CarbonHindcastDays; daysAgo > 0; daysAgo-- {
+		if origin := target.Split.Add(-time.Duration(daysAgo) * site.Day); origin.Sub(target.Time(first)) >= minHindcastHistory {
+			origins = append(origins, origin)
+		}
+	}
+	return origins
+}
+
+// hindcastUntrained returns the forecasts of a model that does not train at the latest origins
+// that have one: a file of forecasts may not reach back to all.
+func (p *planInputs) hindcastUntrained(q site.Quantity, r forecasting.Request, origins []time.Time) (rolling forecast.Rolling, err error) {
+	for _, origin := range slices.Backward(origins) {
+		refs, err := r.Once(targetUntil(r, p.problem.Inputs[q].Series, origin))
+		if err != nil {
+			return nil, err
+		}
+		made, err := refs.Forecasts.Fetch(p.ctx, p.session)
+		if study.AsFailure(err) != nil {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+		rolling = slices.Concat(made[0], rolling)
+	}
+	return rolling, nil
 }
 
 // target returns a series as it stands at the plan's start, with its weather.
@@ -127,9 +179,14 @@ func (p *planInputs) chooseModel(q site.Quantity, r forecasting.Request, weather
 	return modelUntil(r, series, weather, midnight(0))
 }
 
-func modelUntil(r forecasting.Request, series datasets.Series, weather *forecast.Weather, cut time.Time) forecasting.Refs {
+// targetUntil returns a series as it stood at a time.
+func targetUntil(r forecasting.Request, series datasets.Series, cut time.Time) forecast.Target {
 	series.Values = series.Values[:max(0, min(series.Len(), series.Index(cut)))]
-	target := forecasting.NewTarget(series, forecasting.Period{Start: cut.UTC(), End: cut.UTC()}, r.Params.Settings.History)
+	return forecasting.NewTarget(series, forecasting.Period{Start: cut.UTC(), End: cut.UTC()}, r.Params.Settings.History)
+}
+
+func modelUntil(r forecasting.Request, series datasets.Series, weather *forecast.Weather, cut time.Time) forecasting.Refs {
+	target := targetUntil(r, series, cut)
 	target.Weather = weather.PublishedBy(cut.Add(-1))
 	refs, _ := r.Once(target) // it has passed once
 	return refs

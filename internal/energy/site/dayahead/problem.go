@@ -104,7 +104,8 @@ func (p *Problem) firstStep() (time.Time, time.Duration) {
 	return floor(step), step
 }
 
-// Solve makes the plan. Call it once.
+// Solve makes the plan. Call it once. Each series' last forecast is that from Start. Carbon
+// intensity should also have one from each of the CarbonHindcastDays before.
 func (p *Problem) Solve(ctx context.Context, solver *milp.Solver, forecasts site.Forecasts) (Plan, error) {
 	in := p.in
 	expected := p.conditionsAt(forecasts, median)
@@ -112,7 +113,9 @@ func (p *Problem) Solve(ctx context.Context, solver *milp.Solver, forecasts site
 	if slices.Equal(bad, expected) {
 		p.Note("a bad day is the expected one, since every series is known, or has not changed from day to day")
 	}
-	p.takeAsTruth(p.conditionsAt(forecasts, p.Options.Quantile))
+	assumed := p.conditionsAt(forecasts, p.Options.Quantile)
+	p.correctCarbon(forecasts[site.Intensity], expected, bad, assumed)
+	p.takeAsTruth(assumed)
 	outlook := site.NewOutlook(in, site.Forecasts{site.Solar: forecasts[site.Solar]}, p.Options.Quantile, p.Options.PriceLead)
 	planner := policy.NewPlanner(policy.NewSettings(in, p.Options, site.Day, solver))
 	schedule, err := site.NewSimulation(in, outlook, planner).Run(ctx, nil)

@@ -61,13 +61,11 @@ func NewPlanner(s Settings) site.StorablePolicy {
 	p.dispatcher = newDispatcher(s, &p.state.Queue)
 	p.horizon = optimize.NewHorizon(s.Site, &p.state.Horizon, !s.OpenLoop)
 	p.state.Solar = nowcast.NewSolar(s.Site)
-	if s.Weights.Kg > 0 && !s.OpenLoop {
+	if s.Weights.Kg > 0 && !s.OpenLoop { // an open loop's forecast is corrected once, before it starts
 		p.state.Carbon = nowcast.NewCarbon(s.Site, s.Past, s.Weekday, s.PriceLead)
 	}
 	for i := range s.Earlier {
-		if !s.OpenLoop {
-			p.state.Arrivals.record(&s.Earlier[i])
-		}
+		p.state.Arrivals.record(&s.Earlier[i])
 	}
 	return p
 }
@@ -113,6 +111,11 @@ func (p *Planner) Decide(ctx context.Context, o site.Observation) (site.Orders, 
 
 // Charge implements site.Policy.
 func (p *Planner) Charge(o site.Observation, _ site.KW) (site.KW, error) {
+	if p.OpenLoop { // set-points cannot follow the load, so they count only on the tasks that are known
+		for _, e := range p.state.Expected {
+			p.horizon.Remove(e.Allocations, e.Nodes)
+		}
+	}
 	p.horizon.Slots[0].BusyNodes = o.BusyNodes
 	return p.scheduleBattery(o), nil
 }
@@ -178,8 +181,13 @@ func (p *Planner) restorePlacements(o site.Observation) {
 }
 
 // expectedFrom returns the earliest time at which expected arrivals are placed. In the present
-// step, the real ones take their place.
-func (p *Planner) expectedFrom() time.Duration { return p.dispatcher.StepEnd }
+// step, the real ones take their place, which an open loop never sees.
+func (p *Planner) expectedFrom() time.Duration {
+	if p.OpenLoop {
+		return p.dispatcher.Now
+	}
+	return p.dispatcher.StepEnd
+}
 
 // placementHolds takes the work done off a task's placement, and reports whether the rest still stands.
 func (p *Planner) placementHolds(t *queuedTask, o site.Observation) bool {
@@ -248,7 +256,7 @@ func (p *Planner) avoidPauses(place *placement, d optimize.Demand, running bool)
 // solve replaces all allocations by the optimum of the linear program.
 func (p *Planner) solve(ctx context.Context, o site.Observation) error {
 	h, tasks := p.horizon, p.dispatcher.Tasks
-	expected := p.state.Arrivals.expect(o.Now, site.Span{Start: p.expectedFrom(), End: min(h.End(), p.PeriodEnd)})
+	expected := p.expectArrivals(o.Now)
 	var demands []optimize.Demand
 	for _, t := range tasks {
 		demands = append(demands, p.demandOf(t, o.Now))

@@ -54,6 +54,32 @@ func (e *expectedArrival) dropBefore(step int) {
 	}
 }
 
+// expectArrivals returns the work that is expected to arrive on the horizon. In an open loop it never
+// does, so it holds its place to the end. Tasks that are listed ahead of their arrival count against it.
+func (p *Planner) expectArrivals(now time.Duration) []expectedArrival {
+	expected := p.state.Arrivals.expect(now, site.Span{Start: p.expectedFrom(), End: min(p.horizon.End(), p.PeriodEnd)})
+	if !p.OpenLoop {
+		return expected
+	}
+	var expectedWork, listedWork float64
+	for _, e := range expected {
+		expectedWork += e.Nodes * e.Work.Hours()
+	}
+	for _, t := range p.dispatcher.Tasks {
+		if !t.Scheduled && t.Arrival >= p.dispatcher.StepEnd {
+			listedWork += float64(t.Nodes) * t.Work.Hours()
+		}
+	}
+	if listedWork >= expectedWork {
+		return nil
+	}
+	for i := range expected {
+		expected[i].Nodes *= 1 - listedWork/expectedWork
+		expected[i].Expires = expected[i].Window.End
+	}
+	return expected
+}
+
 // arrivalGroup sums like tasks. The times are in seconds, and weighted by node-hours.
 type arrivalGroup struct{ nodeHours, timeOfDay, work, slack float64 }
 
