@@ -81,7 +81,8 @@ func (l *Lab) storedResult(ctx context.Context, experiment *runner.Experiment, o
 			l.sayWhyAgain(experiment)
 			return status, nil
 		}
-		if record.Outdated() {
+		// A trial on a real cloud has no stored stages to judge again, and would create servers.
+		if record.Outdated() && !l.mayActLive(ctx, experiment.ID) {
 			l.Say(outdatedResult)
 			return status, nil
 		}
