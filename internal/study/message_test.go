@@ -24,3 +24,10 @@ func TestMessagesHaveFiguresThatAPersonWouldWrite(t *testing.T) {
 		}
 	}
 }
+
+func TestNotesOfOtherMonthsAreOfOneKind(t *testing.T) {
+	winter := study.NoteKind("4 tasks wait 8h from 2020-02-01 00:00 CET")
+	if winter != study.NoteKind("17 tasks wait 1h30m from 2020-07-01 00:00 CEST") || winter == study.NoteKind("4 tasks run 8h from 2020-02-01 00:00 CET") {
+		t.Errorf("the kind %q tells the wrong notes apart", winter)
+	}
+}

@@ -110,7 +110,7 @@ func (e *Env) Caveat(format string, args ...any) {
 	e.Note("%s%s", CaveatPrefix, Sprintf(format, args...))
 }
 
-var figures = regexp.MustCompile(`\d[\d.hms]*`)
+var figures = regexp.MustCompile(`\d[\d.hms]*( [A-Z]{3,4}\b)?`)
 
-// NoteKind is the same for notes that differ only in their figures, dates and durations.
+// NoteKind is the same for notes that differ only in their figures, durations, and times with their zones.
 func NoteKind(note string) string { return figures.ReplaceAllString(note, "") }
