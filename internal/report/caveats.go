@@ -80,16 +80,20 @@ func (c *comparison) references() string {
 }
 
 func (c *comparison) latecomers() string {
-	late := c.policiesWhere(func(_ int, r record) bool { return r.late > 0 })
-	if len(late) == 0 {
-		return ""
-	}
 	when := ", since"
 	if c.survey.covered > 1 {
 		when = " at the points where"
 	}
-	return fmt.Sprintf("%s %s not ranked%s %s more work late or undone than the rest (%s).", c.names(late),
-		agreeing(late, "is", "are"), when, agreeing(late, "it leaves", "they leave"), c.Metrics[c.missed].Name)
+	var sentences []string
+	if late := c.policiesWhere(func(_ int, r record) bool { return r.late > r.incomplete }); len(late) > 0 {
+		sentences = append(sentences, fmt.Sprintf("%s %s not ranked%s %s more work late or undone than the rest (%s).", c.names(late),
+			agreeing(late, "is", "are"), when, agreeing(late, "it leaves", "they leave"), c.Metrics[c.missed].Name))
+	}
+	if some := c.policiesWhere(func(_ int, r record) bool { return r.incomplete > 0 }); len(some) > 0 {
+		sentences = append(sentences, fmt.Sprintf("%s %s not ranked%s more of %s trials were infeasible or failed than of the rest.", c.names(some),
+			agreeing(some, "is", "are"), when, agreeing(some, "its", "their")))
+	}
+	return joined(sentences...)
 }
 
 // lateLead says that even the winner leaves work late, unless its price has said so.

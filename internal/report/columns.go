@@ -29,13 +29,15 @@ func (c *comparison) outcomes(point int) []outcome {
 	d, outcomes := digitsOf(all, func(p int) float64 { return all[p].means[c.headline[0]] }), make([]outcome, len(all))
 	for p, s := range all {
 		s.best = ranks[p].best
-		outcomes[p] = outcome{s, c.evidence(point, p), d, c.unrankedWord(s.hindsight, ranks[p].late)}
+		outcomes[p] = outcome{s, c.evidence(point, p), d, c.unrankedWord(s.hindsight, ranks[p].late, ranks[p].incomplete)}
 	}
 	return outcomes
 }
 
-func (c *comparison) unrankedWord(hindsight, late bool) string {
+func (c *comparison) unrankedWord(hindsight, late, incomplete bool) string {
 	switch {
+	case incomplete:
+		return "incomplete"
 	case late:
 		return plain(strings.TrimSuffix(c.terms.Missed, unitEnding(c.terms.Missed)))
 	case hindsight:

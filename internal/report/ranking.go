@@ -32,6 +32,8 @@ type standing struct {
 	// A reference has hindsight that others lack, and a policy that is late left work
 	// late or undone where others did not. Neither is ranked.
 	reference, late bool
+	// incomplete marks a late policy whose undone work is whole trials.
+	incomplete bool
 	// level marks the policies that tie for the best score; of these, the cheapest is best.
 	level, best bool
 }
@@ -77,6 +79,7 @@ func (c *comparison) standings(point int, into []standing) []standing {
 		s.score *= direction(c.ranking())
 	}
 	c.markReferences(all)
+	c.markIncomplete(point, all)
 	c.markLate(all)
 	c.markBest(all)
 	return all
@@ -100,6 +103,24 @@ func (c *comparison) markReferences(all []standing) {
 	}
 }
 
+// markIncomplete keeps a policy that breaks the rules on some instances from beating one that never does.
+func (c *comparison) markIncomplete(point int, all []standing) {
+	if c.Infeasible == 0 || c.Finished < c.Trials {
+		return
+	}
+	n := func(policy int) float64 { return c.summary.column("n").number(c.row(point, policy, c.headline[0])) }
+	most := 0.0
+	for p, s := range all {
+		if s.ranked() {
+			most = max(most, n(p))
+		}
+	}
+	for p, s := range all {
+		all[p].incomplete = s.ranked() && n(p) < most
+		all[p].late = all[p].incomplete
+	}
+}
+
 // markLate allows no lateness if some policy has none. Where all are late, the
 // instance is at fault, and it allows as much as the baseline has.
 func (c *comparison) markLate(all []standing) {
@@ -117,7 +138,7 @@ func (c *comparison) markLate(all []standing) {
 		allowed = base
 	}
 	for p := range all {
-		all[p].late = missed.known && all[p].means[c.missed] > allowed*(1+tieTolerance)+solverNoise
+		all[p].late = all[p].incomplete || missed.known && all[p].means[c.missed] > allowed*(1+tieTolerance)+solverNoise
 	}
 }
 

@@ -191,7 +191,7 @@ func (c *comparison) overviewFields(name string) []field {
 		return []field{c.field("from bound", func(p int) string { return percent(c.gapOf(records[p].averages())) })}
 	case "remark":
 		f := c.field("remark", func(p int) string {
-			word := c.unrankedWord(c.foresight[p] == c.points, records[p].late > 0)
+			word := c.unrankedWord(c.foresight[p] == c.points, records[p].late > 0, records[p].incomplete > 0)
 			if records[p].late > 0 {
 				word += english.Sprintf(" at %d", records[p].late)
 			}

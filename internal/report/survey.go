@@ -35,7 +35,7 @@ type record struct {
 	wild           bool
 	// These count points. best includes ties, and onPrice those that its price broke;
 	// better and worse are significant differences from the baseline.
-	best, alone, onPrice, level, reference, late, tested, better, worse int
+	best, alone, onPrice, level, reference, late, incomplete, tested, better, worse int
 	// top and bottom are the points with its best and worst mean, which are scores' ends.
 	top, bottom int
 	scores      extent
@@ -153,6 +153,7 @@ func (r *record) add(c *comparison, point int, all []standing, policy, winners i
 	tally(&r.level, s.level)
 	tally(&r.reference, s.reference)
 	tally(&r.late, s.late)
+	tally(&r.incomplete, s.incomplete)
 	tally(&r.tested, !math.IsNaN(s.pHolm))
 	tally(&r.better, s.pHolm < significance && sign*s.diff > 0)
 	tally(&r.worse, s.pHolm < significance && sign*s.diff < 0)

@@ -29,6 +29,7 @@ type toyParams struct {
 	Wait    time.Duration `param:"wait" default:"0s" doc:"energy added, by the hour"`
 	Label   string        `param:"label" default:"a" doc:"names a lane"`
 	Fail    int           `param:"fail" default:"0" doc:"the seed that fails"`
+	Cheat   int           `param:"cheat" default:"0" doc:"the seed that is infeasible"`
 	Null    bool          `param:"void" default:"false" doc:"whether the energy is null"`
 	Steps   int           `param:"steps" default:"6" doc:"rows of detail"`
 	Toll    float64       `param:"toll" default:"0" doc:"delay added"`
@@ -64,6 +65,9 @@ var toyStage = study.NewStage(study.Evaluate, "toy.evaluate", 1, func(env *study
 	p := a.Params
 	if int64(p.Fail) == a.Seed {
 		return study.Verdict{}, errors.New("it broke on " + p.Label)
+	}
+	if int64(p.Cheat) == a.Seed {
+		return study.Verdict{}, study.Infeasible("it cheated")
 	}
 	m := toyMetrics{p.Scale * (100 + p.Load + p.Wait.Hours() + p.Noise*float64(a.Seed)), p.Bound, 1/p.Scale + p.Toll, p.Late}
 	if p.Null {

@@ -43,6 +43,10 @@ func TestWinners(t *testing.T) {
 		{"the late are not ranked", against(half, variant("tardy", "scale: 0.1, late: 3")), "half", []string{"tardy is not ranked, since it leaves more work late"}},
 		{"a late baseline", "seeds: 3\npolicies: [" + variant("tardy", "scale: 0.5, late: 3") + ", plain]", "plain", []string{"100.0% above tardy's 60 J (worse on 3 of 3 seeds"}},
 		{"all are late", against(half, variant("tardy", "scale: 0.1, late: 4")) + "params: {late: 3}", "half", []string{"tardy is not ranked", "half leaves work late or undone: its late_tasks is 3, against 3 for plain."}},
+		{
+			"infeasible on some seeds", "seeds: 3\n" + against(half, variant("cheat", "scale: 0.1, cheat: 2")), "half",
+			[]string{"incomplete", "cheat is not ranked, since more of its trials were infeasible"},
+		},
 		{"nothing to compete with", against(seer), "plain", []string{"plain is the only policy that is ranked, and reaches energy_j 110 J"}},
 		{"a failed baseline", against(variant("other", "fail: 0")) + "params: {fail: 1}", "other", []string{"1 of 2 trials failed or were infeasible."}},
 		{
