@@ -1,5 +1,5 @@
 // Package milp solves linear and mixed-integer linear programs with the highs
-// or the cbc program, through files.
+// or the cbc program, through files. [Model.Optimum] solves a linear one without either.
 //
 // A solver runs on one thread and stops on a count of nodes, never on the
 // clock, so one model gives one answer for a solver and version. A study puts
