@@ -24,6 +24,19 @@ type Outcome struct {
 	Ends      []time.Duration // by task
 	BusyNodes []float64       // the mean, by step
 	Stored    []KWh           // at each step's end
+	Late      Lateness
+}
+
+// Pauses counts the times that a task stops with work left.
+func (o *Outcome) Pauses() (pauses int) {
+	stopped := make([]time.Duration, len(o.Ends))
+	for _, r := range o.Runs {
+		if stopped[r.Task] > 0 && r.Start > stopped[r.Task] {
+			pauses++
+		}
+		stopped[r.Task] = r.End
+	}
+	return pauses
 }
 
 // Audit checks a schedule against every rule, and settles its bill. An error names a broken rule.
@@ -31,6 +44,10 @@ func (in *Instance) Audit(s Schedule) (*Outcome, error) {
 	runs := slices.Clone(s.Runs)
 	slices.SortStableFunc(runs, func(a, b Run) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.Task, b.Task)) })
 	ends, err := in.checkTasks(runs)
+	if err != nil {
+		return nil, err
+	}
+	late, lateRuns, err := in.checkLateness(runs, ends)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +59,9 @@ func (in *Instance) Audit(s Schedule) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Outcome{in.Meter(in.Truth, busy, s.Battery), runs, ends, busy, stored}, nil
+	outcome := &Outcome{in.Meter(in.Truth, busy, s.Battery), runs, ends, busy, stored, late}
+	outcome.Late.Charge = in.lateCharge(lateRuns, outcome, s.Battery)
+	return outcome, nil
 }
 
 func (in *Instance) clock(t time.Duration) string {
@@ -62,9 +81,8 @@ func (in *Instance) checkTasks(runs []Run) ([]time.Duration, error) {
 			return nil, fmt.Errorf("a run of task %q does not end after its start, %s", id, in.clock(r.Start))
 		case r.Start < t.Release:
 			return nil, fmt.Errorf("task %q starts at %s, before its earliest start, %s", id, in.clock(r.Start), in.clock(t.Release))
-		case r.End > t.Due:
-			return nil, fmt.Errorf("task %q runs until %s, and is due at %s; params.margin and params.headroom keep more room for arrivals",
-				id, in.clock(r.End), in.clock(t.Due))
+		case r.End > in.StepStart(len(in.Truth)):
+			return nil, fmt.Errorf("task %q runs until %s, after the bill's end, and is due at %s", id, in.clock(r.End), in.clock(t.Due))
 		case begun && r.Start < ends[r.Task]:
 			return nil, fmt.Errorf("task %q runs twice at %s", id, in.clock(r.Start))
 		case begun && r.Start > ends[r.Task] && !t.Interruptible:

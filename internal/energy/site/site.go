@@ -24,6 +24,7 @@ type Site struct {
 	Weights      Weights
 	Step         time.Duration
 	PeriodEnd    time.Duration
+	MaxLate      float64 // the share of the tasks, and of the work, that may be past due
 }
 
 // Weights say what a kg of CO2 and a unit of money add to the objective.

@@ -11,11 +11,11 @@ import (
 type metrics struct {
 	Emissions       float64 `col:"emissions_kg" doc:"CO2 of the imports" better:"lower"`
 	Cost            float64 `col:"cost" doc:"imports, less exports, plus the demand charge" better:"lower"`
-	Objective       float64 `col:"objective" doc:"what params.objective names: kg, or money" better:"lower" bound:"objective_bound"`
+	Objective       float64 `col:"objective" doc:"what params.objective names, in kg or money, plus late_charge" better:"lower" bound:"objective_bound"`
 	Bound           float64 `col:"objective_bound" doc:"objective that no policy can pass: the linear program with the true future"`
 	Saving          float64 `col:"saving" doc:"immediate's objective less this one" better:"higher"`
 	ShiftingSaving  float64 `col:"shifting_saving" doc:"part of the saving that the tasks' times give, with immediate's battery rule"`
-	BatterySaving   float64 `col:"battery_saving" doc:"rest of the saving, which the control of the battery gives"`
+	BatterySaving   float64 `col:"battery_saving" doc:"part of the saving that the control of the battery gives"`
 	ShareOfBound    float64 `col:"share_of_bound" doc:"saving as a share of what the bound allows; null if that is nothing" better:"higher"`
 	Import          float64 `col:"import_kwh" doc:"energy from the grid"`
 	Export          float64 `col:"export_kwh" doc:"energy to the grid"`
@@ -26,6 +26,13 @@ type metrics struct {
 	MeanDelay       float64 `col:"mean_delay_s" doc:"mean time by which a task ends after its arrival plus its work; an early one counts as 0" better:"lower"`
 	Tasks           int     `col:"tasks" doc:"tasks that arrive in the period"`
 	LateTasks       int     `col:"late_tasks" doc:"tasks that end after their own deadlines" better:"lower"`
+	PastDue         int     `col:"past_due_tasks" doc:"those of them that also end later than under immediate, which params.max_late limits" better:"lower"`
+	MeanLateness    float64 `col:"mean_lateness_s" doc:"mean time by which those end past due; 0 with none" better:"lower"`
+	MaxLateness     float64 `col:"max_lateness_s" doc:"longest time by which a task ends past due" better:"lower"`
+	LateCharge      float64 `col:"late_charge" doc:"what brings the work done past due up to the bill's highest price; it is in objective and saving" better:"lower"`
+	P95Delay        float64 `col:"p95_delay_s" doc:"delay that 95% of the tasks do not pass" better:"lower"`
+	MaxDelay        float64 `col:"max_delay_s" doc:"longest delay of a task" better:"lower"`
+	Pauses          int     `col:"pauses" doc:"times that a task stops with work left" better:"lower"`
 }
 
 // comparison holds a schedule's account beside those that explain its saving. Each
@@ -73,8 +80,8 @@ func saving(own, other *site.Account, from, to int) site.Bill {
 func measure(in *site.Instance, outcome *site.Outcome, c comparison, bound float64) metrics {
 	whole, w, steps := outcome.Total(), in.Weights, len(in.Truth)
 	m := metrics{
-		Emissions: whole.Kg, Cost: whole.Money, Objective: w.Of(whole), Bound: bound, Peak: float64(outcome.Peak), Tasks: len(in.Tasks),
-		Saving: w.Of(saving(c.actual, c.immediate, 0, steps)), ShareOfBound: math.NaN(),
+		Emissions: whole.Kg, Cost: whole.Money, Objective: w.Of(whole) + outcome.Late.Charge, Bound: bound, Peak: float64(outcome.Peak), Tasks: len(in.Tasks),
+		Saving: w.Of(saving(c.actual, c.immediate, 0, steps)) - outcome.Late.Charge, LateCharge: outcome.Late.Charge, ShareOfBound: math.NaN(),
 		ShiftingSaving: w.Of(saving(c.shifted, c.immediate, 0, steps)), BatterySaving: w.Of(saving(c.actual, c.shifted, 0, steps)),
 	}
 	if allowed := w.Of(c.immediate.Total()) - bound; allowed > boundRounding*(math.Abs(bound)+1) {
@@ -91,13 +98,7 @@ func measure(in *site.Instance, outcome *site.Outcome, c comparison, bound float
 		}
 	}
 	m.SelfConsumption = max(0, sun-m.Export-m.Curtailed) / sun
-	for i, t := range in.Tasks {
-		m.MeanDelay += max(0, outcome.Ends[i]-t.Arrival-t.Work).Seconds()
-		if outcome.Ends[i] > t.Deadline {
-			m.LateTasks++
-		}
-	}
-	m.MeanDelay /= float64(len(in.Tasks))
+	m.measureWaiting(in, outcome)
 	return m
 }
 

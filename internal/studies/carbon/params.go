@@ -54,6 +54,7 @@ type params struct {
 	DemandCharge float64       `param:"demand_charge" default:"0" min:"0" max:"1e9" unit:"money per kW" doc:"charge on the bill's highest import"`
 	Objective    objective     `param:"objective" default:"carbon" doc:"carbon, cost, or a carbon price that joins them: 0.08 per kg, or 80/t"`
 	tasks.Leeway `param:",inline"`
+	MaxLate      float64        `param:"max_late" default:"0.01" min:"0" max:"1" doc:"share of the tasks, and of the work, that may be past due; with more, a trial is infeasible"`
 	Refresh      time.Duration  `param:"refresh" default:"24h" min:"1m" doc:"time between forecasts"`
 	Forecast     forecastParams `param:"forecast" default:"{horizon: 48h}" doc:"the forecasts of solar power and carbon intensity"`
 	Options      policy.Options `param:",inline"`

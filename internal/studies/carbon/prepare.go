@@ -17,13 +17,13 @@ import (
 type setup struct {
 	Site                       siteParams
 	Battery                    batteryParams
-	DemandCharge               float64
+	DemandCharge, MaxLate      float64
 	Objective                  objective
 	Step, ForwardWindow, Slack time.Duration
 }
 
 func (p *params) setup() setup {
-	return setup{p.Site, p.Battery, p.DemandCharge, p.Objective, p.Step, p.ForwardWindow, p.Slack}
+	return setup{p.Site, p.Battery, p.DemandCharge, p.MaxLate, p.Objective, p.Step, p.ForwardWindow, p.Slack}
 }
 
 type instanceArgs struct {
@@ -36,6 +36,7 @@ type instanceArgs struct {
 var instanceStage = study.NewStage(study.Prepare, "carbon.instance", 1, func(env *study.Env, a instanceArgs) (*site.Instance, error) {
 	series, source := a.Sources.load(env), a.Tasks.Get(env)
 	in := site.NewInstance(a.Setup.site(series, env.Note), a.Period.Get(env), source, a.Setup.Slack)
+	in.MaxLate = a.Setup.MaxLate
 	list := in.Period.Arriving(source, a.Setup.Slack, env.Caveat)
 	if source.Generator == nil {
 		warnOfWaits(source.Between(in.Period.Start, in.Period.End, nil), env.Caveat)
