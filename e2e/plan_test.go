@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/internal/energy/site/dayahead"
-	"github.com/wattflow/wattflow/internal/testenv"
 )
 
 const planSpec = `study: carbon
@@ -35,7 +34,6 @@ done,2025-03-20 18:00,2025-03-20 22:00,3600,1,false
 `
 
 func newPlanSite(t *testing.T, solarUntil time.Time) *site {
-	testenv.Program(t, "highs", "cbc")
 	s := newSite(t)
 	s.write("site.yaml", planSpec)
 	s.write("tasks.csv", planTasks)

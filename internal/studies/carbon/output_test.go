@@ -19,7 +19,7 @@ func TestAccountsAreHonest(t *testing.T) {
 		bound, err := optimize.LowerBound(t.Context(), solver, in)
 		must(t, err)
 		for _, p := range policies {
-			settings := policy.NewSettings(in, param.Defaults[policy.Options](), site.Day, solver)
+			settings := policy.NewSettings(in, param.Defaults[policy.Options](), site.Day)
 			schedule, err := site.NewSimulation(in, w.Outlook(t, in), p.Use.start(settings)).Run(t.Context(), nil)
 			must(t, err)
 			outcome, err := in.Audit(schedule)

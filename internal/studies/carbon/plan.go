@@ -7,7 +7,6 @@ import (
 	"github.com/wattflow/wattflow/datasets"
 	"github.com/wattflow/wattflow/internal/energy/site"
 	"github.com/wattflow/wattflow/internal/energy/site/dayahead"
-	"github.com/wattflow/wattflow/internal/numeric/milp"
 	"github.com/wattflow/wattflow/internal/study"
 )
 
@@ -34,15 +33,11 @@ func Plan(ctx context.Context, session *study.Session, r study.Request, now func
 	if err != nil {
 		return dayahead.Plan{}, err
 	}
-	solver, err := milp.Open("")
-	if err != nil {
-		return dayahead.Plan{}, dayahead.Refusal{Cause: err}
-	}
 	forecasts, models, err := p.forecasts(p.problem.Start())
 	if err != nil {
 		return dayahead.Plan{}, err
 	}
-	plan, err := p.problem.Solve(ctx, solver, forecasts)
+	plan, err := p.problem.Solve(ctx, forecasts)
 	plan.Models = models
 	return plan, err
 }

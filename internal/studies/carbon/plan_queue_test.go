@@ -16,7 +16,6 @@ import (
 
 // queueSpec is handSpec with a table of other columns.
 func queueSpec(t *testing.T, table string) string {
-	needSolver(t)
 	return fmt.Sprintf(`
 study: carbon
 inputs: {tasks: %s, price: [{from: "02:00", to: "06:00", price: 0.1}, {price: 0.3}]}

@@ -79,7 +79,6 @@ func (runsModels) SaveCheckpoint(study.Key, []byte) error     { return nil }
 func (s runsModels) Has(key study.Key) bool                   { return s.keys[key] }
 
 func TestARunsModelServesForAWeek(t *testing.T) {
-	needSolver(t)
 	spec := parse(t, fmt.Sprintf(`
 study: carbon
 inputs: {tasks: %s, solar: {generate: {start: 2025-05-20, days: 30, step: 1h}}, price: 0.2}
@@ -156,7 +155,6 @@ easy,2025-06-02 00:00,2025-06-02 23:00,14400,tolerant,2,false
 }
 
 func TestThePlanReadsNoPriceBeyondTheLead(t *testing.T) {
-	needSolver(t)
 	prices := "timestamp,price\n"
 	for hour := -48; hour < 48; hour++ {
 		price := 0.3

@@ -9,8 +9,8 @@ import (
 
 // builtin is a policy, and what it needs.
 type builtin struct {
-	shifts, solves bool
-	start          func(policy.Settings) site.StorablePolicy
+	shifts, replans bool
+	start           func(policy.Settings) site.StorablePolicy
 }
 
 var policies = study.Policies[builtin]{
@@ -19,7 +19,7 @@ var policies = study.Policies[builtin]{
 	{Name: "best-window", Summary: "gives each task, on arrival, its best forecast window that has room",
 		Use: builtin{start: policy.NewBestWindow, shifts: true}},
 	{Name: "planner", Summary: "plans tasks and battery together as a linear program, and corrects between plans",
-		Use: builtin{start: policy.NewPlanner, shifts: true, solves: true}},
+		Use: builtin{start: policy.NewPlanner, shifts: true, replans: true}},
 }
 
 // outsider is what a program is given.

@@ -91,8 +91,8 @@ func trialGraph(t trial) (study.Ref[study.Verdict], error) {
 	}
 	in := instanceStage.Of(instanceArgs{g.period(p.Dates), g.sources, g.tasks, p.setup()})
 	args, needs := scheduleArgs{Instance: in, Policy: t.Policy}, policies.Chosen(t.Policy, outsider)
-	if needs.solves {
-		args.Solver, args.Refresh = solver, p.Refresh
+	if needs.replans {
+		args.Refresh = p.Refresh
 	}
 	var wanted [site.Quantities]bool
 	if needs.shifts {
@@ -127,10 +127,9 @@ type scheduleArgs struct {
 	Forecasts [site.Quantities]study.Ref[[]forecast.Rolling]
 	Oracle    [site.Quantities]bool // in place of a forecast
 	Refresh   time.Duration
-	Solver    string
 }
 
-var scheduleStage = study.NewStage(study.Schedule, "carbon.schedule", 3, func(env *study.Env, a scheduleArgs) (site.Schedule, error) {
+var scheduleStage = study.NewStage(study.Schedule, "carbon.schedule", 4, func(env *study.Env, a scheduleArgs) (site.Schedule, error) {
 	in := a.Instance.Get(env)
 	var forecasts site.Forecasts
 	for q := range site.Quantities {
@@ -169,15 +168,11 @@ func runWithCheckpoints(env *study.Env, simulation *site.Simulation) (site.Sched
 	})
 }
 
-func (a scheduleArgs) start(env *study.Env, in *site.Instance) (_ site.Policy, err error) {
+func (a scheduleArgs) start(env *study.Env, in *site.Instance) (site.Policy, error) {
 	if a.Policy.Program != nil {
 		return startOutside(env, a.Policy.Program, in)
 	}
-	var solver *milp.Solver
-	if a.Solver != "" {
-		solver, err = milp.Open(a.Solver)
-	}
-	return policies.Named(a.Policy.Builtin).start(policy.NewSettings(in, a.Options, a.Refresh, solver)), err
+	return policies.Named(a.Policy.Builtin).start(policy.NewSettings(in, a.Options, a.Refresh)), nil
 }
 
 type boundArgs struct {

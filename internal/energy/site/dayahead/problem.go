@@ -13,7 +13,6 @@ import (
 	"github.com/wattflow/wattflow/internal/energy/site"
 	"github.com/wattflow/wattflow/internal/energy/site/policy"
 	"github.com/wattflow/wattflow/internal/energy/tasks"
-	"github.com/wattflow/wattflow/internal/numeric/milp"
 )
 
 // Request is a site as it stands.
@@ -106,7 +105,7 @@ func (p *Problem) firstStep() (time.Time, time.Duration) {
 
 // Solve makes the plan. Call it once. Each series' last forecast is that from Start. Carbon
 // intensity should also have one from each of the CarbonHindcastDays before.
-func (p *Problem) Solve(ctx context.Context, solver *milp.Solver, forecasts site.Forecasts) (Plan, error) {
+func (p *Problem) Solve(ctx context.Context, forecasts site.Forecasts) (Plan, error) {
 	in := p.in
 	expected := p.conditionsAt(forecasts, median)
 	bad := p.badDay(forecasts, expected)
@@ -117,7 +116,7 @@ func (p *Problem) Solve(ctx context.Context, solver *milp.Solver, forecasts site
 	p.correctCarbon(forecasts[site.Intensity], expected, bad, assumed)
 	p.takeAsTruth(assumed)
 	outlook := site.NewOutlook(in, site.Forecasts{site.Solar: forecasts[site.Solar]}, p.Options.Quantile, p.Options.PriceLead)
-	planner := policy.NewPlanner(policy.NewSettings(in, p.Options, site.Day, solver))
+	planner := policy.NewPlanner(policy.NewSettings(in, p.Options, site.Day))
 	schedule, err := site.NewSimulation(in, outlook, planner).Run(ctx, nil)
 	if err != nil {
 		return Plan{}, err

@@ -2,6 +2,7 @@ package optimize
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 	"time"
@@ -11,7 +12,7 @@ import (
 )
 
 const (
-	// horizonVariables keeps a horizon's program within about a tenth of a second.
+	// horizonVariables keeps a horizon's program within some hundredths of a second.
 	// With fewer, more demands are pooled, and the optimum is coarser.
 	horizonVariables = 2500
 	// overbookingPrice, a multiple of the typical price, is paid for work that does not fit. It keeps
@@ -29,21 +30,16 @@ const (
 
 // Solve places some demands on the horizon, in place of all the work that was there, together
 // with the battery. It returns each demand's allocations, and sets the peak to that of the optimum.
-func (h *Horizon) Solve(ctx context.Context, solver *milp.Solver, demands []Demand, o site.Observation) ([][]Allocation, error) {
+// Should rounding keep the optimum from being found, only the rigid demands are placed.
+func (h *Horizon) Solve(ctx context.Context, demands []Demand, o site.Observation) ([][]Allocation, error) {
 	h.ClearWork(0)
-	peakShare := min(1, peakShareFactor*float64(h.End()-o.Now)/float64(max(h.Step, o.BillEnd-o.Now)))
-	p := program{
-		Site: h.Site, first: h.First, slots: slices.Clone(h.Slots), demands: demands, maxVariables: horizonVariables,
-		stored: float64(o.Stored), batterySteps: h.BilledSteps(o.BillEnd), terminalValue: h.terminalValue(h.BilledSteps(o.BillEnd)),
-		paidPeak: float64(o.Peak), peakCost: h.PeakCost() * peakShare,
-		overbookingCost: overbookingPrice * h.TypicalPrice * max(float64(h.NodePower), minNodeKW), scale: h.TypicalPrice,
-	}
-	best, err := p.solve(ctx, solver)
-	if err != nil {
+	p, allocations := h.program(demands, o), make([][]Allocation, len(demands))
+	switch best, err := p.solve(ctx, nil); {
+	case err == nil:
+		h.Peak, allocations = site.KW(best.peak), p.allocations(best)
+	case !errors.Is(err, milp.ErrNoOptimum):
 		return nil, err
 	}
-	h.Peak = site.KW(best.peak)
-	allocations := p.allocations(best)
 	for i, d := range demands {
 		if d.rigid() {
 			allocations[i] = h.AppendSpan(nil, d.Window)
@@ -51,6 +47,16 @@ func (h *Horizon) Solve(ctx context.Context, solver *milp.Solver, demands []Dema
 		h.Add(allocations[i], d.Nodes)
 	}
 	return allocations, nil
+}
+
+func (h *Horizon) program(demands []Demand, o site.Observation) *program {
+	peakShare := min(1, peakShareFactor*float64(h.End()-o.Now)/float64(max(h.Step, o.BillEnd-o.Now)))
+	return &program{
+		Site: h.Site, first: h.First, slots: slices.Clone(h.Slots), demands: demands, maxVariables: horizonVariables,
+		stored: float64(o.Stored), batterySteps: h.BilledSteps(o.BillEnd), terminalValue: h.terminalValue(h.BilledSteps(o.BillEnd)),
+		paidPeak: float64(o.Peak), peakCost: h.PeakCost() * peakShare,
+		overbookingCost: overbookingPrice * h.TypicalPrice * max(float64(h.NodePower), minNodeKW), scale: h.TypicalPrice,
+	}
 }
 
 // BilledSteps returns how many of the horizon's steps lie before the bill's end.
@@ -95,6 +101,7 @@ type optimum struct {
 	values          []float64
 }
 
+// solve finds the optimum with an outside solver or, if that is nil, in process.
 func (p *program) solve(ctx context.Context, solver *milp.Solver) (optimum, error) {
 	hours := p.StepHours()
 	p.poolDemands()
@@ -109,7 +116,13 @@ func (p *program) solve(ctx context.Context, solver *milp.Solver) (optimum, erro
 		}
 		constant += p.addMeter(&p.slots[i], peak, balance)
 	}
-	solution, err := solver.Solve(ctx, &p.model, milp.Options{})
+	var solution milp.Solution
+	var err error
+	if solver == nil {
+		solution.Values, solution.Objective, err = p.model.Optimum(ctx)
+	} else {
+		solution, err = solver.Solve(ctx, &p.model, milp.Options{})
+	}
 	if err != nil {
 		return optimum{}, err
 	}

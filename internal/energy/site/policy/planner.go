@@ -265,7 +265,7 @@ func (p *Planner) solve(ctx context.Context, o site.Observation) error {
 		expected[i].Demand = h.Clip(expected[i].Demand, p.expectedFrom())
 		demands = append(demands, expected[i].Demand)
 	}
-	allocations, err := h.Solve(ctx, p.Solver, demands, o)
+	allocations, err := h.Solve(ctx, demands, o)
 	if err != nil {
 		return err
 	}

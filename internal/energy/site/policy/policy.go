@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/internal/energy/site"
-	"github.com/wattflow/wattflow/internal/numeric/milp"
 )
 
 // Options are the parameters that only the policies that shift tasks read.
@@ -31,16 +30,14 @@ type Settings struct {
 	Weekday  time.Weekday      // of the period's start
 	OpenLoop bool              // see site.Instance
 
-	// Only the planner reads these.
-	Refresh time.Duration // the time between forecasts
-	Solver  *milp.Solver
+	Refresh time.Duration // the time between forecasts, which only the planner reads
 }
 
 // NewSettings returns the settings of an instance.
-func NewSettings(in *site.Instance, options Options, refresh time.Duration, solver *milp.Solver) Settings {
+func NewSettings(in *site.Instance, options Options, refresh time.Duration) Settings {
 	return Settings{
 		Site: new(in.Site), Options: options, Earlier: in.Earlier, Past: in.Record.Past(),
-		Weekday: in.Period.Start.Weekday(), OpenLoop: in.OpenLoop, Refresh: refresh, Solver: solver,
+		Weekday: in.Period.Start.Weekday(), OpenLoop: in.OpenLoop, Refresh: refresh,
 	}
 }
 

@@ -17,14 +17,14 @@ type constructor = func(Settings) site.StorablePolicy
 
 var builtins = map[string]constructor{"immediate": NewImmediate, "best-window": NewBestWindow, "planner": NewPlanner}
 
-func settingsOf(t *testing.T, in *site.Instance) Settings {
-	return NewSettings(in, param.Defaults[Options](), site.Day, sitetest.Solver(t))
+func settingsOf(in *site.Instance) Settings {
+	return NewSettings(in, param.Defaults[Options](), site.Day)
 }
 
 func simulate(t *testing.T, w sitetest.World, start constructor) (*site.Instance, site.Schedule) {
 	t.Helper()
 	in := w.Instance(t)
-	schedule, err := site.NewSimulation(in, w.Outlook(t, in), start(settingsOf(t, in))).Run(t.Context(), nil)
+	schedule, err := site.NewSimulation(in, w.Outlook(t, in), start(settingsOf(in))).Run(t.Context(), nil)
 	sitetest.Must(t, err)
 	return in, schedule
 }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/internal/base/codec"
-	"github.com/wattflow/wattflow/internal/base/param"
 	"github.com/wattflow/wattflow/internal/energy/site"
 	"github.com/wattflow/wattflow/internal/energy/site/sitetest"
 	"github.com/wattflow/wattflow/internal/numeric/rng"
@@ -54,7 +53,7 @@ func TestAStoredAndRestoredTrialGivesTheSameBytes(t *testing.T) {
 		w.Site.Step = []time.Duration{time.Hour, 30 * time.Minute}[random.IntN(2)]
 		for name, start := range builtins {
 			in, want := simulate(t, w, start)
-			settings := settingsOf(t, in)
+			settings := settingsOf(in)
 
 			var checkpoint []byte
 			got, err := site.Schedule{}, errKilled
@@ -75,7 +74,7 @@ func TestAStoredAndRestoredTrialGivesTheSameBytes(t *testing.T) {
 			wantSameBytes(t, name+", killed at random steps,", got, want)
 
 			settings.Past, settings.Earlier = nil, nil // only the state may carry what they taught
-			policy := &restarted{t, func() site.StorablePolicy { return start(settings) }, site.StorePolicy(start(settingsOf(t, in)))}
+			policy := &restarted{t, func() site.StorablePolicy { return start(settings) }, site.StorePolicy(start(settingsOf(in)))}
 			got, err = site.NewSimulation(in, w.Outlook(t, in), policy).Run(t.Context(), nil)
 			sitetest.Must(t, err)
 			wantSameBytes(t, name+", killed after every call,", got, want)
@@ -85,7 +84,7 @@ func TestAStoredAndRestoredTrialGivesTheSameBytes(t *testing.T) {
 
 func TestAStateOfAnotherLayoutIsRefused(t *testing.T) {
 	in := sitetest.RandomWorld(rng.New(1, t.Name())).Instance(t)
-	settings := NewSettings(in, param.Defaults[Options](), site.Day, nil)
+	settings := settingsOf(in)
 	planner := NewPlanner(settings)
 	before := site.StorePolicy(planner)
 	if err := site.RestorePolicy(planner, site.StorePolicy(NewBestWindow(settings))); !errors.Is(err, site.ErrOtherLayout) {
