@@ -82,3 +82,15 @@ func TestSetPointsServeOnlyTheListedTasks(t *testing.T) {
 	plan := planAt(t, queueSpec(t, table), june, "params.battery.kwh=10")
 	near(t, "the import with no task listed", plan.Expected.Import, 0)
 }
+
+func TestATrainedModelIsCorrectedEvenFromOldData(t *testing.T) {
+	spec := parse(t, handSpec(t, onRecord), "params.objective=carbon", "inputs.base_load=1000",
+		"inputs.carbon="+hourly(t, "g/kWh", 20, 0, carbonAt), "params.forecast={hidden: 4, batch_size: 4, batches: 2, samples: 5}")
+	var notes string
+	session := &study.Session{Memo: new(study.Memo), Store: runsModels{}, Threads: func() int { return 1 }, Note: func(note string) { notes += note }}
+	plan := planIn(t, session, spec, june.Add(7*time.Hour+20*time.Minute))
+	// Every day is the same, with a mean of 300 g/kWh.
+	if kg := plan.Expected.Emissions; strings.Contains(notes, "not corrected") || !(math.Abs(kg-24*0.3) < 0.3) {
+		t.Errorf("it expects %v kg, with the notes %q", kg, notes)
+	}
+}
