@@ -91,7 +91,7 @@ linters:
             - github.com/wattflow/wattflow/internal/cloud$
             - github.com/wattflow/wattflow/internal/numeric/
         energy:
-          files: ["${base-path}/internal/energy/**", "!${base-path}/internal/energy/forecasting/**", "!$test"]
+          files: ["${base-path}/internal/energy/**", "!${base-path}/internal/energy/forecasting/**", "!**/sitetest/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: github.com/wattflow/wattflow, desc: the energy engines know no study}
@@ -100,6 +100,10 @@ linters:
             - github.com/wattflow/wattflow/internal/base/
             - github.com/wattflow/wattflow/internal/energy/
             - github.com/wattflow/wattflow/internal/numeric/
+        site:
+          files: ["${base-path}/internal/energy/site/**", "!$test"]
+          deny:
+            - {pkg: github.com/wattflow/wattflow/internal/energy/forecasting, desc: the site engine is given its forecasts and knows no stage}
         datasets:
           files: ["${base-path}/datasets/**", "!$test"]
           list-mode: lax
