@@ -1,5 +1,5 @@
-// Command accuracy backtests the default deepar on metered plants, beside the empirical
-// forecast, its own profile without the network and, on three of them, GluonTS. From the
+// Command accuracy backtests the default deepar on metered plants, beside the ensemble, the
+// empirical forecast, its own profile without the network and, on three of them, GluonTS. From the
 // repository's root:
 //
 //	go run ./bench/accuracy -data DIR -python peer-env/bin/python
@@ -58,16 +58,16 @@ func run(ctx context.Context, o options) (err error) {
 		}
 		defer func() { err = errors.Join(err, os.RemoveAll(o.keep)) }()
 	}
-	fmt.Println("| Backtest | `empirical` | `deepar` | Ratio | Coverage | Profile alone | Next 3 h | Next 3 h, profile alone |")
-	fmt.Println("|---|---|---|---|---|---|---|---|")
+	fmt.Println("| Backtest | `empirical` | `deepar` | Ratio | Coverage | Profile alone | Next 3 h | Next 3 h, profile alone | `ensemble` | Its coverage |")
+	fmt.Println("|---|---|---|---|---|---|---|---|---|---|")
 	var peers string
-	var mean [5]float64
+	var mean [7]float64
 	for _, b := range backtests {
 		r, err := measure(ctx, o, b)
 		if err != nil {
 			return fmt.Errorf("%s: %w", b.name, err)
 		}
-		row := [...]float64{r.ours.WQL / r.empirical, r.ours.Coverage80Daylight, r.profile / r.empirical, r.soon, r.profileSoon}
+		row := [...]float64{r.ours.WQL / r.empirical, r.ours.Coverage80Daylight, r.profile / r.empirical, r.soon, r.profileSoon, r.ensemble.WQL / r.empirical, r.ensemble.Coverage80Daylight}
 		printRow(fmt.Sprintf("%s | %.4f | %.4f", b.name, r.empirical, r.ours.WQL), row)
 		for i := range mean {
 			mean[i] += row[i] / float64(len(backtests))
@@ -81,13 +81,13 @@ func run(ctx context.Context, o options) (err error) {
 	return nil
 }
 
-func printRow(start string, row [5]float64) {
-	fmt.Printf("| %s | %.3f | %.2f | %.3f | %.3f | %.3f |\n", start, row[0], row[1], row[2], row[3], row[4])
+func printRow(start string, row [7]float64) {
+	fmt.Printf("| %s | %.3f | %.2f | %.3f | %.3f | %.3f | %.3f | %.2f |\n", start, row[0], row[1], row[2], row[3], row[4], row[5], row[6])
 }
 
 // result holds one backtest's figures. The plain numbers are weighted quantile losses.
 type result struct {
-	ours               forecast.Scores
+	ours, ensemble     forecast.Scores
 	empirical, profile float64
 	// soon and profileSoon are of the next three hours, every three hours, over the empirical forecast's.
 	soon, profileSoon float64
@@ -108,6 +108,7 @@ func measure(ctx context.Context, o options, b backtest) (r result, err error) {
 	r.ours, r.empirical, r.profile = s.model(model, day), s.score(forecast.Empirical(t), day).WQL, s.model(profile, day).WQL
 	empiricalSoon := s.score(forecast.Empirical(t), soon).WQL
 	r.soon, r.profileSoon = s.model(model, soon).WQL/empiricalSoon, s.model(profile, soon).WQL/empiricalSoon
+	r.ensemble = s.ensemble()
 	compare := func(name string, wql, coverage float64) {
 		r.peers += fmt.Sprintf("| %s | %s | %.4f | %.2f | %.3f |\n", b.name, name, wql, coverage, r.ours.WQL/wql)
 	}
@@ -139,6 +140,15 @@ func (s *scorer) train(paper bool) (m forecast.Model) {
 		m, s.err = forecast.Train(s, recipe, []forecast.Target{s.target})
 	}
 	return m
+}
+
+func (s *scorer) ensemble() forecast.Scores {
+	var fits forecast.Fits[forecast.Ensemble]
+	if s.err == nil {
+		member := forecast.Recipe{Network: defaults.Network, Horizon: day, Seed: s.options.seed}
+		fits, s.err = forecast.Refit(s, forecast.TrainEnsemble, forecast.EnsembleRecipe{DeepAR: member, Stride: day, Horizon: day}, []forecast.Target{s.target}, 0)
+	}
+	return s.score(forecast.EnsembleForecaster(fits, 0, s.target, defaults.Samples, s.Threads), day)
 }
 
 func (s *scorer) model(m forecast.Model, horizon time.Duration) forecast.Scores {
