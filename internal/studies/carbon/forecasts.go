@@ -12,6 +12,7 @@ var forecastOf = [...]site.Quantity{site.Solar, site.Intensity}
 // forecastParams are shared by both series, but for what a series overrides.
 type forecastParams struct {
 	Shared forecasting.Params    `param:",inline"`
+	Noise  float64               `param:"noise" default:"0" min:"0" max:"10" doc:"for the oracle: standard deviation of a seeded normal error in each step, as a share of the series' mean"`
 	Solar  *forecasting.Override `param:"solar" unset:"none" doc:"what differs for the forecast of solar power"`
 	Carbon *forecasting.Override `param:"carbon" unset:"none" doc:"what differs for the forecast of carbon intensity"`
 }

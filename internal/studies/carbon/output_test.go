@@ -16,6 +16,7 @@ func TestAccountsAreHonest(t *testing.T) {
 	solver := needSolver(t)
 	sitetest.EachWorld(t, func(t *testing.T, w sitetest.World, _ *rand.Rand) {
 		in := w.Instance(t)
+		in.MaxLate = 1 // the published rules keep no room for arrivals
 		bound, err := optimize.LowerBound(t.Context(), solver, in)
 		must(t, err)
 		for _, p := range policies {

@@ -30,6 +30,7 @@ type inputs struct {
 type priceInput struct {
 	datasets.PriceSource `param:",inline"`
 	Tariff               site.Tariff `param:"tariff,short" unset:"none" doc:"time-of-use table in params.timezone; the first row that holds gives the price"`
+	Add                  float64     `param:"add" default:"0" min:"-1e9" max:"1e9" unit:"money per kWh" doc:"fee on top of each price, after unit and scale, as from a wholesale price to a retail one"`
 }
 
 // Validate implements param.Validator.
@@ -39,6 +40,8 @@ func (p priceInput) Validate() error {
 		return p.PriceSource.Validate()
 	case p.Given():
 		return errors.New("give only one of path, generate, a constant and a tariff")
+	case p.Add != 0:
+		return param.Errorf("add", "a tariff takes no add; put the fee in its prices")
 	case p.Timezone != "" || p.Scale != nil || p.Unit != "":
 		return param.Errorf("tariff", "a tariff is per kWh and in params.timezone, so it takes no unit, scale or timezone")
 	}

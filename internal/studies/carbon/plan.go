@@ -52,6 +52,7 @@ func (p *planInputs) read(now func(*time.Location) (time.Time, error)) (r dayahe
 	if err != nil {
 		return r, err
 	}
+	p.given.fees.addTo(series)
 	zone, err := series.Zone(p.given.zone)
 	if err != nil {
 		return r, err

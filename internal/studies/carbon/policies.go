@@ -20,6 +20,16 @@ var policies = study.Policies[builtin]{
 		Use: builtin{start: policy.NewBestWindow, shifts: true}},
 	{Name: "planner", Summary: "plans tasks and battery together as a linear program, and corrects between plans",
 		Use: builtin{start: policy.NewPlanner, shifts: true, replans: true}},
+	{Name: "lowest-slot", Summary: "starts a task at the cleanest instant of its wait (GAIA)",
+		Use: builtin{start: policy.NewLowestSlot, shifts: true}},
+	{Name: "lowest-window", Summary: "starts it in the cleanest window of its queue's mean length (GAIA)",
+		Use: builtin{start: policy.NewLowestWindow, shifts: true}},
+	{Name: "carbon-time", Summary: "starts it where it saves most per hour until its end (GAIA)",
+		Use: builtin{start: policy.NewCarbonTime, shifts: true}},
+	{Name: "threshold", Summary: "runs it while carbon is below the 30th percentile of the day ahead (Ecovisor)",
+		Use: builtin{start: policy.NewThreshold, shifts: true}},
+	{Name: "best-slots", Summary: "runs it in the cleanest steps before it is due (Let's Wait Awhile)",
+		Use: builtin{start: policy.NewBestSlots, shifts: true}},
 }
 
 // outsider is what a program is given.

@@ -29,12 +29,14 @@ func (p *params) setup() setup {
 type instanceArgs struct {
 	Period  study.Ref[tasks.Period]
 	Sources sources
+	Fees    fees
 	Tasks   study.Ref[datasets.Tasks]
 	Setup   setup
 }
 
 var instanceStage = study.NewStage(study.Prepare, "carbon.instance", 1, func(env *study.Env, a instanceArgs) (*site.Instance, error) {
 	series, source := a.Sources.load(env), a.Tasks.Get(env)
+	a.Fees.addTo(series)
 	in := site.NewInstance(a.Setup.site(series, env.Note), a.Period.Get(env), source, a.Setup.Slack)
 	in.MaxLate = a.Setup.MaxLate
 	list := in.Period.Arriving(source, a.Setup.Slack, env.Caveat)

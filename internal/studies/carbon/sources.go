@@ -1,6 +1,10 @@
 package carbon
 
 import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/wattflow/wattflow/datasets"
 	"github.com/wattflow/wattflow/internal/energy/site"
 	"github.com/wattflow/wattflow/internal/study"
@@ -25,4 +29,16 @@ func (s sources) inputs(get func(study.Ref[datasets.Series]) datasets.Series) *s
 
 func (s sources) load(env *study.Env) *site.Inputs {
 	return s.inputs(func(ref study.Ref[datasets.Series]) datasets.Series { return ref.Get(env) })
+}
+
+// fees are what is added to each price, per kWh.
+type fees [site.Quantities]float64
+
+func (f fees) addTo(inputs *site.Inputs) {
+	for q, fee := range f {
+		if fee != 0 {
+			inputs[q].Values = slices.Clone(inputs[q].Values) // other trials share them
+			floats.AddConst(fee, inputs[q].Values)
+		}
+	}
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/wattflow/wattflow/internal/energy/site/policy"
 	"github.com/wattflow/wattflow/internal/energy/tasks"
 	"github.com/wattflow/wattflow/internal/numeric/milp"
+	"github.com/wattflow/wattflow/internal/numeric/rng"
 	"github.com/wattflow/wattflow/internal/study"
 )
 
@@ -42,6 +43,7 @@ type trial = study.Trial[inputs, params]
 // given is what a trial's inputs say before any is read.
 type given struct {
 	sources
+	fees           fees
 	tasks          study.Ref[datasets.Tasks]
 	dated, builtin [site.Quantities]bool
 	zone           string
@@ -61,6 +63,7 @@ func givenIn(t trial) given {
 	for i, price := range []priceInput{in.Price, in.ExportPrice} {
 		add(site.ImportPrice+site.Quantity(i), price.Given(), price.SeriesFile, price.Constant, study.Input(price.PriceSource, t.Seed))
 		g.Tariffs[site.ImportPrice+site.Quantity(i)] = price.Tariff
+		g.fees[site.ImportPrice+site.Quantity(i)] = price.Add
 	}
 	g.zone = cmp.Or(g.zone, in.Tasks.Timezone)
 	return g
@@ -89,7 +92,7 @@ func trialGraph(t trial) (study.Ref[study.Verdict], error) {
 	if err := t.Inputs.Tasks.Fits(p.Dates.Days + int(site.LookBack/site.Day)); err != nil {
 		return study.Ref[study.Verdict]{}, fmt.Errorf("inputs.tasks, with the %d days before the period that policies learn from: %w", site.LookBack/site.Day, err)
 	}
-	in := instanceStage.Of(instanceArgs{g.period(p.Dates), g.sources, g.tasks, p.setup()})
+	in := instanceStage.Of(instanceArgs{g.period(p.Dates), g.sources, g.fees, g.tasks, p.setup()})
 	args, needs := scheduleArgs{Instance: in, Policy: t.Policy}, policies.Chosen(t.Policy, outsider)
 	if needs.replans {
 		args.Refresh = p.Refresh
@@ -112,6 +115,9 @@ func trialGraph(t trial) (study.Ref[study.Verdict], error) {
 		}
 		args.Forecasts[q] = refs.Forecasts
 	}
+	if p.Forecast.Noise > 0 && args.Oracle != [site.Quantities]bool{} {
+		args.Noise, args.NoiseSeed = p.Forecast.Noise, t.Seed
+	}
 	scheduled := scheduleStage.Of(args)
 	if args.Oracle != [site.Quantities]bool{} {
 		scheduled = scheduled.Foreseen()
@@ -126,6 +132,8 @@ type scheduleArgs struct {
 	Options   policy.Options
 	Forecasts [site.Quantities]study.Ref[[]forecast.Rolling]
 	Oracle    [site.Quantities]bool // in place of a forecast
+	Noise     float64
+	NoiseSeed int64
 	Refresh   time.Duration
 }
 
@@ -134,6 +142,8 @@ var scheduleStage = study.NewStage(study.Schedule, "carbon.schedule", 4, func(en
 	var forecasts site.Forecasts
 	for q := range site.Quantities {
 		switch {
+		case a.Oracle[q] && a.Noise > 0:
+			forecasts[q] = in.NoisyOracle(q, a.Noise, rng.New(a.NoiseSeed, "noise of "+q.String()))
 		case a.Oracle[q]:
 			forecasts[q] = in.Oracle(q)
 		case a.Forecasts[q].Given():

@@ -34,13 +34,17 @@ func terms(t trial) study.Terms {
 			study.Default{Key: "params.battery.kw", Value: fmt.Sprintf("%g kW", b.MaxPower)},
 			study.Default{Key: "params.battery.efficiency", Value: fmt.Sprint(p.Battery.Efficiency)})
 	}
+	chance := "the forecaster's training"
+	if p.Forecast.Noise > 0 {
+		chance = "the forecast's noise"
+	}
 	return study.Terms{
 		Objective: []string{"objective", plain}, Meaning: meaning, Price: []string{"mean_delay_s", "late_tasks", "max_lateness_s"},
 		Units: map[string]string{
 			"objective": unit, "objective_bound": unit, "saving": unit, "shifting_saving": unit, "battery_saving": unit, "late_charge": unit,
 			"cost": study.Currency, "share_of_bound": study.Share, "self_consumption": study.Share,
 		},
-		Chance: "the forecaster's training", Defaults: defaults,
+		Chance: chance, Defaults: defaults,
 	}
 }
 

@@ -1,7 +1,7 @@
-// Package policy holds the built-in policies of a site: [Immediate], [BestWindow] and [Planner].
-// Each is a [site.StorablePolicy].
+// Package policy holds the built-in policies of a site: [Immediate], [BestWindow], [Planner], and the
+// published rules of [Baseline]. Each is a [site.StorablePolicy].
 //
-// The two that shift tasks work in two layers. The policy asks for work in the present step, by
+// BestWindow and Planner work in two layers. The policy asks for work in the present step, by
 // its prices. The dispatcher turns those requests into runs on whole nodes, as far as the rest of
 // the work still fits beside a capacity reserve for tasks that are yet to arrive.
 package policy
@@ -21,7 +21,7 @@ type Options struct {
 	Margin    time.Duration `param:"margin" default:"0s" min:"0s" max:"8760h" doc:"least time before its deadline by which a shifted task is planned to end"`
 }
 
-// Settings are what a policy knows from the start. They hold nothing of the period's future.
+// Settings are what a policy knows from the start. But for QueueMeans, they hold nothing of the period's future.
 type Settings struct {
 	*site.Site
 	Options
@@ -30,6 +30,9 @@ type Settings struct {
 	Weekday  time.Weekday      // of the period's start
 	OpenLoop bool              // see site.Instance
 
+	// QueueMeans are the mean work of the period's short and long tasks, which GAIA's rules take as known.
+	QueueMeans [2]time.Duration
+
 	Refresh time.Duration // the time between forecasts, which only the planner reads
 }
 
@@ -37,7 +40,7 @@ type Settings struct {
 func NewSettings(in *site.Instance, options Options, refresh time.Duration) Settings {
 	return Settings{
 		Site: new(in.Site), Options: options, Earlier: in.Earlier, Past: in.Record.Past(),
-		Weekday: in.Period.Start.Weekday(), OpenLoop: in.OpenLoop, Refresh: refresh,
+		Weekday: in.Period.Start.Weekday(), OpenLoop: in.OpenLoop, QueueMeans: queueMeans(in.Tasks), Refresh: refresh,
 	}
 }
 

@@ -15,10 +15,15 @@ import (
 
 type constructor = func(Settings) site.StorablePolicy
 
-var builtins = map[string]constructor{"immediate": NewImmediate, "best-window": NewBestWindow, "planner": NewPlanner}
+var builtins = map[string]constructor{
+	"immediate": NewImmediate, "best-window": NewBestWindow, "planner": NewPlanner,
+	"lowest-slot": NewLowestSlot, "lowest-window": NewLowestWindow, "carbon-time": NewCarbonTime, "threshold": NewThreshold, "best-slots": NewBestSlots,
+}
 
 func settingsOf(in *site.Instance) Settings {
-	return NewSettings(in, param.Defaults[Options](), site.Day)
+	s := NewSettings(in, param.Defaults[Options](), site.Day)
+	s.QueueMeans = [2]time.Duration{time.Hour, 3 * time.Hour} // all that they tell of the future
+	return s
 }
 
 func simulate(t *testing.T, w sitetest.World, start constructor) (*site.Instance, site.Schedule) {
