@@ -3,7 +3,7 @@
 //
 // A study that plans on a forecast has [Params] as its parameter "forecast", and in its plan:
 //
-//	refs, err := forecasting.Plan(forecasting.Request{
+//	refs, err := forecasting.Stages(forecasting.Request{
 //		Series: solar, Period: period, Refresh: p.Refresh, Params: p.Forecast, Seed: t.Seed,
 //	})
 //
@@ -62,14 +62,14 @@ type Refs struct {
 // Rolling returns the forecasts that a Request asked for.
 func (r Refs) Rolling(env *study.Env) forecast.Rolling { return r.Forecasts.Get(env)[0] }
 
-// Plan builds the stages of a Request. Its error is a mistake in the spec.
-func Plan(r Request) (Refs, error) {
+// Stages builds the stages of a Request. Its error is a mistake in the spec.
+func Stages(r Request) (Refs, error) {
 	args := targetArgs{r.Series, r.Period, r.Params.Settings.History}
-	return Job{targetStage.Of(args), r.Refresh, r.Params, r.Seed, r.Role, r.Weather}.Plan()
+	return Pipeline{targetStage.Of(args), r.Refresh, r.Params, r.Seed, r.Role, r.Weather}.Stages()
 }
 
-// Job is a Request for any number of targets.
-type Job struct {
+// Pipeline is a Request for any number of targets.
+type Pipeline struct {
 	Targets study.Ref[[]forecast.Target]
 	Refresh time.Duration
 	Params  Params
@@ -78,15 +78,15 @@ type Job struct {
 	Weather study.Ref[*forecast.WeatherTable]
 }
 
-// Plan builds the stages of a Job. Its error is a mistake in the spec.
-func (j Job) Plan() (Refs, error) {
-	if j.Refresh <= 0 {
-		return Refs{}, fmt.Errorf("forecasts cannot be refreshed every %s", j.Refresh)
+// Stages builds the stages of a Pipeline. Its error is a mistake in the spec.
+func (pipe Pipeline) Stages() (Refs, error) {
+	if pipe.Refresh <= 0 {
+		return Refs{}, fmt.Errorf("forecasts cannot be refreshed every %s", pipe.Refresh)
 	}
-	if j.Params.IsOracle() {
-		return oracle(j)
+	if pipe.Params.IsOracle() {
+		return oracle(pipe)
 	}
-	return Models.Named(j.Params.OrDefault(j.Weather.Given()).Model)(j)
+	return Models.Named(pipe.Params.OrDefault(pipe.Weather.Given()).Model)(pipe)
 }
 
 type targetArgs struct {

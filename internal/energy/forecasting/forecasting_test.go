@@ -29,7 +29,7 @@ func request(model string) Request {
 
 // run returns a request's forecasts and the keys of its stored stages.
 func run(t *testing.T, r Request) (rolling forecast.Rolling, keys map[study.Kind]study.Key) {
-	refs, err := Plan(r)
+	refs, err := Stages(r)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -18,7 +18,7 @@ const (
 )
 
 // Models are the models that a user can choose among, but for the oracle.
-var Models = study.Policies[func(Job) (Refs, error)]{
+var Models = study.Policies[func(Pipeline) (Refs, error)]{
 	{Name: "deepar", Summary: "DeepAR on the departure from each time of day's recent distribution", Use: network(false)},
 	{Name: "deepar-paper", Summary: "DeepAR on the series itself, as in the paper", Use: network(true)},
 	{Name: ensembleModel, Summary: "DeepAR, ridge regressions and quantile networks, weighted by their record; the one for weather", Use: ensemble},
@@ -29,8 +29,8 @@ var Models = study.Policies[func(Job) (Refs, error)]{
 
 var truth = baseline(oracleModel, forecast.Oracle, false)
 
-func oracle(j Job) (Refs, error) {
-	refs, err := truth(j)
+func oracle(pipe Pipeline) (Refs, error) {
+	refs, err := truth(pipe)
 	refs.Forecasts = refs.Forecasts.Foreseen()
 	return refs, err
 }
@@ -41,8 +41,8 @@ type rollArgs struct {
 	Refresh, Horizon time.Duration
 }
 
-func (j Job) rollArgs(needsPast bool) rollArgs {
-	args := rollArgs{j.Targets, j.Refresh, j.Params.Settings.Horizon}
+func (pipe Pipeline) rollArgs(needsPast bool) rollArgs {
+	args := rollArgs{pipe.Targets, pipe.Refresh, pipe.Params.Settings.Horizon}
 	args.Targets = checkStage.Of(checkArgs{args, needsPast})
 	return args
 }
@@ -94,12 +94,12 @@ func (a rollArgs) roll(env *study.Env, forecaster func(place int, t forecast.Tar
 	return all, nil
 }
 
-func baseline(name string, forecaster func(forecast.Target) forecast.Forecaster, needsPast bool) func(Job) (Refs, error) {
+func baseline(name string, forecaster func(forecast.Target) forecast.Forecaster, needsPast bool) func(Pipeline) (Refs, error) {
 	stage := study.NewStage(study.Forecast, "forecast."+name, 1, func(env *study.Env, a rollArgs) ([]forecast.Rolling, error) {
 		return a.roll(env, func(_ int, t forecast.Target) (forecast.Forecaster, error) { return forecaster(t), nil })
 	})
-	return func(j Job) (Refs, error) {
-		return Refs{Targets: j.Targets, Forecasts: stage.Of(j.rollArgs(needsPast))}, nil
+	return func(pipe Pipeline) (Refs, error) {
+		return Refs{Targets: pipe.Targets, Forecasts: stage.Of(pipe.rollArgs(needsPast))}, nil
 	}
 }
 
@@ -135,10 +135,10 @@ var undatedStage = study.NewStage(study.Prepare, "forecast.undated", datasets.Re
 	return err == nil && file.LacksOrigins(), err
 })
 
-func fromFile(j Job) (Refs, error) {
-	if !j.Params.Settings.File.Given() {
+func fromFile(pipe Pipeline) (Refs, error) {
+	if !pipe.Params.Settings.File.Given() {
 		return Refs{}, errors.New("the file policy needs params.file, the path of a forecast made elsewhere")
 	}
-	args := fileArgs{j.rollArgs(false), j.Params.Settings.File, j.Role}
-	return Refs{Targets: j.Targets, Forecasts: fileStage.Of(args).ForeseenIf(undatedStage.Of(args))}, nil
+	args := fileArgs{pipe.rollArgs(false), pipe.Params.Settings.File, pipe.Role}
+	return Refs{Targets: pipe.Targets, Forecasts: fileStage.Of(args).ForeseenIf(undatedStage.Of(args))}, nil
 }

@@ -17,7 +17,7 @@ func (r Request) Once(t forecast.Target) (Refs, error) {
 		targets = givenWeatherStage.Of(givenWeather{targets, t.Weather})
 	}
 	r.Params.Settings.Refit = 0
-	return Job{Targets: targets, Refresh: time.Hour, Params: r.Params, Seed: r.Seed, Role: r.Role}.Plan()
+	return Pipeline{Targets: targets, Refresh: time.Hour, Params: r.Params, Seed: r.Seed, Role: r.Role}.Stages()
 }
 
 // givenTarget is a target without its weather. Its fields and its stage's name are in the keys of stored models.

@@ -27,11 +27,11 @@ var weatherStage = study.NewStage(study.Prepare, "forecast.weather", 1, func(env
 })
 
 // withWeather gives the targets their weather. Only the models that read it call this, so the others' keys ignore it.
-func (j Job) withWeather() Job {
-	if j.Weather.Given() {
-		j.Targets = weatherStage.Of(weatherArgs{j.Targets, j.Weather, j.Role.Name})
+func (pipe Pipeline) withWeather() Pipeline {
+	if pipe.Weather.Given() {
+		pipe.Targets = weatherStage.Of(weatherArgs{pipe.Targets, pipe.Weather, pipe.Role.Name})
 	}
-	return j
+	return pipe
 }
 
 type trainArgs struct {
@@ -46,14 +46,14 @@ var trainableStage = study.NewStage(study.Prepare, "forecast.trainable", 1, func
 })
 
 // training returns what DeepAR trains on, and how.
-func (j Job) training(paper bool) trainArgs {
-	recipe := forecast.Recipe{Network: j.Params.Settings.Network, Paper: paper, Horizon: j.Params.Settings.Horizon}
+func (pipe Pipeline) training(paper bool) trainArgs {
+	recipe := forecast.Recipe{Network: pipe.Params.Settings.Network, Paper: paper, Horizon: pipe.Params.Settings.Horizon}
 	if !paper {
 		// A score forgets itself within a day, so one model serves every horizon.
 		recipe.Horizon = 24 * time.Hour
 	}
-	targets := trainableStage.Of(trainArgs{j.Targets, recipe})
-	recipe.Seed = j.Seed
+	targets := trainableStage.Of(trainArgs{pipe.Targets, recipe})
+	recipe.Seed = pipe.Seed
 	return trainArgs{targets, recipe}
 }
 
@@ -74,16 +74,16 @@ var sampleStage = study.NewStage(study.Forecast, "forecast.sample", 1, func(env 
 	})
 })
 
-func network(paper bool) func(Job) (Refs, error) {
-	return func(j Job) (Refs, error) {
-		refs, settings := Refs{Targets: j.Targets}, j.Params.Settings
-		j = j.withWeather()
-		if args := j.training(paper); settings.Refit > 0 {
+func network(paper bool) func(Pipeline) (Refs, error) {
+	return func(pipe Pipeline) (Refs, error) {
+		refs, settings := Refs{Targets: pipe.Targets}, pipe.Params.Settings
+		pipe = pipe.withWeather()
+		if args := pipe.training(paper); settings.Refit > 0 {
 			refs.Refits = refitStage.Of(refitArgs[forecast.Recipe]{refittableStage.Of(refittableArgs{args.Targets, settings.Refit}), args.Recipe, settings.Refit})
-			refs.Forecasts = sampleRefitsStage.Of(sampleArgs[forecast.Fits[forecast.Model]]{j.rollArgs(false), refs.Refits, settings.Samples})
+			refs.Forecasts = sampleRefitsStage.Of(sampleArgs[forecast.Fits[forecast.Model]]{pipe.rollArgs(false), refs.Refits, settings.Samples})
 		} else {
 			refs.Model = trainStage.Of(args)
-			refs.Forecasts = sampleStage.Of(sampleArgs[forecast.Model]{j.rollArgs(false), refs.Model, settings.Samples})
+			refs.Forecasts = sampleStage.Of(sampleArgs[forecast.Model]{pipe.rollArgs(false), refs.Model, settings.Samples})
 		}
 		return refs, nil
 	}
@@ -135,13 +135,13 @@ var blendStage = study.NewStage(study.Forecast, "forecast.blend", 1, func(env *s
 	})
 })
 
-func ensemble(j Job) (Refs, error) {
-	refs, settings := Refs{Targets: j.Targets}, j.Params.Settings
-	j = j.withWeather()
-	member := j.training(false)
-	recipe := forecast.EnsembleRecipe{DeepAR: member.Recipe, Stride: j.Refresh, Horizon: settings.Horizon}
+func ensemble(pipe Pipeline) (Refs, error) {
+	refs, settings := Refs{Targets: pipe.Targets}, pipe.Params.Settings
+	pipe = pipe.withWeather()
+	member := pipe.training(false)
+	recipe := forecast.EnsembleRecipe{DeepAR: member.Recipe, Stride: pipe.Refresh, Horizon: settings.Horizon}
 	refs.Ensemble = ensembleStage.Of(refitArgs[forecast.EnsembleRecipe]{refittableStage.Of(refittableArgs{member.Targets, settings.Refit}), recipe, settings.Refit})
-	refs.Forecasts = blendStage.Of(sampleArgs[forecast.Fits[forecast.Ensemble]]{j.rollArgs(false), refs.Ensemble, settings.Samples})
+	refs.Forecasts = blendStage.Of(sampleArgs[forecast.Fits[forecast.Ensemble]]{pipe.rollArgs(false), refs.Ensemble, settings.Samples})
 	return refs, nil
 }
 

@@ -50,5 +50,5 @@ func (g given) rollingForecast(t trial, q site.Quantity, wanted [site.Quantities
 		return forecasting.Refs{}, err
 	}
 	r.Period = originsStage.Of(g.period(t.Params.Dates))
-	return forecasting.Plan(r)
+	return forecasting.Stages(r)
 }

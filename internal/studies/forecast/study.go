@@ -40,10 +40,10 @@ func trialGraph(t study.Trial[inputs, params]) (study.Ref[study.Verdict], error)
 	if stride != settings.Horizon {
 		targets = stridedStage.Of(strided{b, stride})
 	}
-	refs, err := forecasting.Job{
+	refs, err := forecasting.Pipeline{
 		Targets: targets, Refresh: stride, Seed: t.Seed, Weather: forecasting.Weather(t.Inputs.Weather, t.Seed),
 		Params: forecasting.Params{Model: t.Policy.Builtin, Settings: settings},
-	}.Plan()
+	}.Stages()
 	if err != nil {
 		return study.Ref[study.Verdict]{}, err
 	}

@@ -44,13 +44,13 @@ func trialGraph(t study.Trial[inputs, params]) (study.Ref[study.Verdict], error)
 		Series: series, Period: originsStage.Of(sun), Refresh: p.Refresh, Params: p.Forecast, Seed: t.Seed,
 		Weather: forecasting.Weather(t.Inputs.Weather, t.Seed),
 	}
-	forecasts, err := forecasting.Plan(request)
+	forecasts, err := forecasting.Stages(request)
 	told := forecasts
 	if err == nil && p.Forecast.IsOracle() {
 		// One forecast holds the whole period, or policies would plan past the horizon on a repeat of its last day.
 		whole := time.Duration(p.Dates.Days+1) * 24 * time.Hour
 		request.Refresh, request.Params.Settings.Horizon = whole, whole
-		told, err = forecasting.Plan(request)
+		told, err = forecasting.Stages(request)
 	}
 	if err != nil {
 		return study.Ref[study.Verdict]{}, err
