@@ -10,11 +10,12 @@ import (
 	"github.com/wattflow/wattflow/internal/testenv"
 )
 
+// solvedSpec has a demand charge, for which the bound needs a solver.
 const solvedSpec = `name: solved
 study: carbon
 inputs: {carbon: builtin:synthetic-carbon, tasks: {generate: {per_day: 10, work_s: 3600, slack: 12h}}}
 policies: [immediate, planner]
-params: {start: 2025-02-22, days: 2, forecast: {model: seasonal-naive}}
+params: {start: 2025-02-22, days: 2, objective: 100/t, demand_charge: 1, forecast: {model: seasonal-naive}}
 `
 
 // wrapHighs puts a script before HiGHS on the site's PATH. It claims a version, and

@@ -42,14 +42,12 @@ func smallerExamples() map[string][]string {
 var preparations = map[string]func(*Reader){
 	"docs/durability.md": func(r *Reader) { r.Added["run solar.yaml"] = sets("params.forecast.batches=20") },
 	"docs/inputs.md": func(r *Reader) {
-		needSolver(r)
 		r.study = "carbon"
 		r.writeHours("plant.csv", "timestamp,power_w", "2025-01-01", 80, sun)
 		r.writeHours("meter.csv", "Zeit,Verbrauch [W]", "2025-01-01", 80, wave)
 		r.writeHours("DE_2022_hourly.csv", "Datetime (UTC),Carbon Intensity gCO2eq/kWh (LCA)", "2022-01-01", 80, wave)
 	},
 	"docs/operators.md": func(r *Reader) {
-		needSolver(r)
 		r.writeHours("solar.csv", "timestamp,power_w", "2025-05-10", 120, sun)
 		r.writeHours("carbon.csv", "timestamp,g/kWh", "2025-05-10", 120, wave)
 		r.write("charge", "0.5\n")
@@ -61,7 +59,7 @@ var preparations = map[string]func(*Reader){
 	},
 	"docs/papers.md":         func(r *Reader) { r.writeHours("plant.csv", "timestamp,power_w", "2025-05-01", 20, sun) },
 	"docs/own-policies.md":   func(r *Reader) { testenv.Python(r) },
-	"docs/studies/carbon.md": func(r *Reader) { needSolver(r); r.under = "inputs." },
+	"docs/studies/carbon.md": func(r *Reader) { r.under = "inputs." },
 	"docs/studies/dag.md": func(r *Reader) {
 		for _, b := range blocksOf(r.text) {
 			if b.language == "json" {
@@ -74,8 +72,6 @@ var preparations = map[string]func(*Reader){
 		r.write("specpower.csv", "server,watts_at_0,watts_at_50,watts_at_100\nML110 G4,80,100,120\n")
 	},
 }
-
-func needSolver(tb testing.TB) { testenv.Program(tb, "highs", "cbc") }
 
 func sun(at time.Time) float64 {
 	return max(0, -math.Cos(float64(at.Hour())*math.Pi/12)) * float64(4000+at.Day()%5*3000)
@@ -143,9 +139,6 @@ func TestManual(t *testing.T) {
 	for _, study := range studies.All.Names() {
 		t.Run("init "+study, func(t *testing.T) {
 			r := open(t, "README.md")
-			if study == "carbon" {
-				needSolver(t)
-			}
 			r.write("spec.yaml", r.starter("init", study))
 			r.starter("run", "spec.yaml", "--out", "out") // a trial that is not ok makes it fail
 			if report, err := os.ReadFile(r.Path("out/report.html")); !strings.Contains(string(report), "<svg") {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/internal/study/studytest"
-	"github.com/wattflow/wattflow/internal/testenv"
 )
 
 // gappyFile writes ten days of hourly readings, with gaps of up to six hours. One of them
@@ -54,9 +53,6 @@ inputs: {solar: {path: %[2]s, max_gap: 6h}, carbon: {path: %[3]s, max_gap: 6h}, 
 params: {step: 30m, battery: {kwh: 5}, ` + period + `}`, []string{"solar_w", "carbon_g_per_kwh", "load_w", "battery_kwh"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if name == "carbon" {
-				testenv.Program(t, "highs")
-			}
 			for i, model := range []string{"seasonal-naive", "empirical", "deepar"} {
 				seed, cut := uint64(2*i), periodStart+24+10+2*i
 				var runs [2]studytest.Trials

@@ -38,6 +38,9 @@ func TestBaselinesGiveGAIAsSavings(t *testing.T) {
 		m := studytest.Run(t, Study, gaiaSpec(t, c.pauses)+"policies: "+c.policy)[0].Metrics
 		got := 100 * m["saving"] / (m["saving"] + m["objective"])
 		t.Logf("%s saves %.3f%%, and waits %.2f h; the bound is %.3f kg", c.policy, got, m["mean_delay_s"]/3600, m["objective_bound"])
+		if optimum := map[bool]float64{false: 344.028, true: 307.056}[c.pauses]; math.Abs(m["objective_bound"]-optimum) > 0.001 {
+			t.Errorf("the bound is %v kg, want %v", m["objective_bound"], optimum)
+		}
 		if math.Abs(got-c.percent) > 0.1 {
 			t.Errorf("%s saves %.2f%%, want %.2f%%", c.policy, got, c.percent)
 		}

@@ -33,7 +33,6 @@ detail: none
 
 // BenchmarkYear reports each policy's share of the saving that the bound allows.
 func BenchmarkYear(b *testing.B) {
-	needSolver(b)
 	data := func(name string) string { return testenv.Data(b, "carbon/"+name+".csv") }
 	spec := fmt.Sprintf(yearSpec, testenv.Data(b, "solar/plain/aargau_a_2019.csv"), data("intensity/ger_ci"), data("providers/entsoe_day_ahead_DE-LU_2020"))
 	// No constant of the planner was chosen on these.

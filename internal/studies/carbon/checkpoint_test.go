@@ -43,7 +43,6 @@ func scheduleNode(t *testing.T, spec string) (schedule *study.Node) {
 }
 
 func TestAStoppedTrialGoesOnFromItsCheckpoint(t *testing.T) {
-	needSolver(t)
 	const stopEvery = 17
 	for _, p := range policies {
 		t.Run(p.Name, func(t *testing.T) {

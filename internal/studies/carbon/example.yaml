@@ -1,6 +1,5 @@
 # A site has panels, a battery and a tariff. What does moving its batch tasks save,
 # in money and CO2? Policies decide on forecasts, and are billed on what happened.
-# This study needs the highs or the cbc program.
 name: carbon
 study: carbon
 

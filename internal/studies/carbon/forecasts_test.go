@@ -17,7 +17,6 @@ func carbonAt(hour int) any { return math.Round(300 + 100*math.Cos(float64(hour-
 
 // repeatingSpec has the same sun and carbon every day, so that an honest forecast is as good as the oracle.
 func repeatingSpec(t *testing.T) string {
-	needSolver(t)
 	return fmt.Sprintf(`
 study: carbon
 inputs: {solar: %s, carbon: %s, tasks: {generate: {per_day: 20, work_s: 3600, slack: 16h}}}
@@ -74,7 +73,6 @@ func TestOneFileIsNeverReadAsBoth(t *testing.T) {
 }
 
 func TestTheOracleSeesTheWholeBill(t *testing.T) {
-	needSolver(t)
 	carbon := hourly(t, "g/kWh", 2, 6, func(hour int) any {
 		if hour >= 100 && hour < 110 {
 			return 100
@@ -93,7 +91,6 @@ params: {start: 2025-06-02, site: {max_w: 1000}, forecast: {model: oracle}}
 }
 
 func TestALogsJobsRunUnbrokenAndItsWaitsAreACaveat(t *testing.T) {
-	needSolver(t)
 	for wait, caveat := range map[int]bool{-1: false, 0: false, 28800: true} {
 		log := fmt.Sprintf("; UnixStartTime: %d\n", june.Add(-site.Day).Unix())
 		for i := range 2 {
@@ -118,7 +115,6 @@ params: {start: 2025-06-02, objective: cost, site: {max_w: 1000}}
 }
 
 func TestTermsFollowTheObjective(t *testing.T) {
-	needSolver(t)
 	meanings := map[string]bool{}
 	for objective, unit := range map[string]string{"carbon": "kg", "cost": study.Currency, "100/t": study.Currency, "0.2": study.Currency} {
 		got := firstTrial(t, smallSpec+"policies: immediate", "params.objective="+objective).Last.Terms()

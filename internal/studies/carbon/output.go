@@ -12,7 +12,7 @@ type metrics struct {
 	Emissions       float64 `col:"emissions_kg" doc:"CO2 of the imports" better:"lower"`
 	Cost            float64 `col:"cost" doc:"imports, less exports, plus the demand charge" better:"lower"`
 	Objective       float64 `col:"objective" doc:"what params.objective names, in kg or money, plus late_charge" better:"lower" bound:"objective_bound"`
-	Bound           float64 `col:"objective_bound" doc:"objective that no policy can pass: the linear program with the true future"`
+	Bound           float64 `col:"objective_bound" doc:"objective that no schedule within the due times can pass, even with the true future"`
 	Saving          float64 `col:"saving" doc:"immediate's objective less this one" better:"higher"`
 	ShiftingSaving  float64 `col:"shifting_saving" doc:"part of the saving that the tasks' times give, with immediate's battery rule"`
 	BatterySaving   float64 `col:"battery_saving" doc:"part of the saving that the control of the battery gives"`

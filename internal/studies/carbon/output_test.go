@@ -10,13 +10,17 @@ import (
 	"github.com/wattflow/wattflow/internal/energy/site/optimize"
 	"github.com/wattflow/wattflow/internal/energy/site/policy"
 	"github.com/wattflow/wattflow/internal/energy/site/sitetest"
+	"github.com/wattflow/wattflow/internal/numeric/milp"
 )
 
 func TestAccountsAreHonest(t *testing.T) {
-	solver := needSolver(t)
 	sitetest.EachWorld(t, func(t *testing.T, w sitetest.World, _ *rand.Rand) {
 		in := w.Instance(t)
 		in.MaxLate = 1 // the published rules keep no room for arrivals
+		var solver *milp.Solver
+		if in.PeakCost() > 0 {
+			solver = needSolver(t)
+		}
 		bound, err := optimize.LowerBound(t.Context(), solver, in)
 		must(t, err)
 		for _, p := range policies {

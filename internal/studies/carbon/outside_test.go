@@ -7,7 +7,6 @@ import (
 )
 
 func TestThePythonCopyGivesTheSameNumbers(t *testing.T) {
-	needSolver(t)
 	trials := studytest.Run(t, Study, smallSpec+"policies: [immediate, "+studytest.ExampleProgram(t, Study)+"]")
 	studytest.WantMetrics(t, trials[1], trials[0].Metrics)
 }

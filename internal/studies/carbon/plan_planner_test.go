@@ -13,7 +13,6 @@ import (
 )
 
 func TestThePlanCorrectsItsCarbonForecast(t *testing.T) {
-	needSolver(t)
 	// The grid is cleanest at 20:00 on working days, and at noon on weekends.
 	carbon := hourly(t, "g/kWh", 35, 7, func(hour int) any {
 		at := june.Add(time.Duration(hour) * time.Hour)

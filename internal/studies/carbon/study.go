@@ -84,11 +84,11 @@ func (g given) period(dates tasks.Dates) study.Ref[tasks.Period] {
 }
 
 func trialGraph(t trial) (study.Ref[study.Verdict], error) {
-	solver, err := t.Need(solverTool)
+	p, g := t.Params, givenIn(t)
+	solver, err := solverFor(t)
 	if err != nil {
 		return study.Ref[study.Verdict]{}, err
 	}
-	p, g := t.Params, givenIn(t)
 	if err := t.Inputs.Tasks.Fits(p.Dates.Days + int(site.LookBack/site.Day)); err != nil {
 		return study.Ref[study.Verdict]{}, fmt.Errorf("inputs.tasks, with the %d days before the period that policies learn from: %w", site.LookBack/site.Day, err)
 	}
@@ -190,10 +190,21 @@ type boundArgs struct {
 	Solver   string
 }
 
-var boundStage = study.NewStage(study.Derive, "carbon.bound", 2, func(env *study.Env, a boundArgs) (float64, error) {
-	solver, err := milp.Open(a.Solver)
-	if err != nil {
-		return 0, err
+// solverFor returns the solver of a trial's bound, which needs none but for a demand charge.
+func solverFor(t trial) (string, error) {
+	if w, _ := t.Params.Objective.weights(); w.Money*t.Params.DemandCharge == 0 {
+		return "", nil
+	}
+	return t.Need(solverTool)
+}
+
+// boundStage counts as a forecast, since those are stored, and made once before the trials that share them.
+var boundStage = study.NewStage(study.Forecast, "carbon.bound", 3, func(env *study.Env, a boundArgs) (_ float64, err error) {
+	var solver *milp.Solver
+	if a.Solver != "" {
+		if solver, err = milp.Open(a.Solver); err != nil {
+			return 0, err
+		}
 	}
 	return optimize.LowerBound(env.Context(), solver, a.Instance.Get(env))
 })

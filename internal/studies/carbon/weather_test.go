@@ -23,7 +23,6 @@ func gustyCarbon(hour int) any {
 
 // gustySpec has two runs a day, up to some hour from the period's start.
 func gustySpec(t *testing.T, lastIssued int) string {
-	needSolver(t)
 	var runs, series strings.Builder
 	at := func(hour int) string { return june.Add(time.Duration(hour) * time.Hour).Format(time.RFC3339) }
 	for hour := -40 * 24; hour < 6*24; hour++ {

@@ -13,40 +13,93 @@ const (
 	// boundVariables keeps a year of 10,000 tasks within about a minute of the solver.
 	// With fewer, more tasks are pooled, and the bound is looser.
 	boundVariables = 150_000
-	// boundTolerance is the relative rounding of the solver's sums, which must not lift the
+	// boundTolerance is the relative rounding of the sums, which must not lift the
 	// bound over a schedule that meets it.
 	boundTolerance = 1e-10
+
+	// The search for prices ends within closeGap of the best bound, as a share of the possible
+	// saving. While it has visited under freeVisits steps, it goes on to exactGap.
+	closeGap, exactGap, freeVisits = 3e-3, 1e-8, 2e6
+	// It also ends after maxRounds or, once it has had minRounds, after maxVisits.
+	minRounds, maxRounds, maxVisits = 60, 3000, 1e9
+	// roundsPerBound spaces the bounds, each of which costs about a round.
+	roundsPerBound = 5
 )
 
-// LowerBound returns an objective that no schedule can pass: the optimum of the linear
-// relaxation over the whole bill, with the true series and every task known.
-func LowerBound(ctx context.Context, solver *milp.Solver, in *site.Instance) (float64, error) {
-	return lowerBound(ctx, solver, in, boundVariables)
+// LowerBound returns an objective that no schedule can pass while it keeps the due times, even with
+// the true series and every task known. Only a demand charge needs the solver, and it then gives the
+// optimum of the linear program, which may pause any task.
+func LowerBound(ctx context.Context, solver *milp.Solver, in *site.Instance) (bound float64, err error) {
+	if in.PeakCost() > 0 {
+		bound, err = programBound(ctx, solver, in, boundVariables)
+	} else {
+		bound, err = dualBound(ctx, in)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("finding the bound: %w", err)
+	}
+	gross := 0.0 // the size of the terms that were summed
+	for _, c := range in.Truth {
+		gross += (math.Abs(in.ImportCost(c))*float64(in.Load(c, float64(in.Nodes))) + in.ExportValue(c)*c[site.Solar]) * in.StepHours()
+	}
+	if math.Abs(bound) <= boundTolerance*gross {
+		return 0, nil // as a share of anything just below it, an objective of zero would be far off
+	}
+	return bound - boundTolerance*(gross+math.Abs(bound)), nil
 }
 
-func lowerBound(ctx context.Context, solver *milp.Solver, in *site.Instance, maxVariables int) (float64, error) {
-	p := program{Site: &in.Site, maxVariables: maxVariables, stored: float64(in.Battery.Initial), batterySteps: len(in.Truth), peakCost: in.PeakCost()}
-	gross := 0.0 // the size of the terms that the solver sums
+// dualBound returns the highest bound that the search for prices meets.
+func dualBound(ctx context.Context, in *site.Instance) (float64, error) {
+	s := newPriceSearch(newRelaxation(in))
+	lowest := make([]float64, len(s.meters)) // these prices are the best where the sun can serve all
+	for k, m := range s.meters {
+		lowest[k] = min(m.slopes[0], in.ExportValue(in.Truth[k]))
+	}
+	unshifted, best := s.estimate(), max(s.bound(lowest, s.rents), s.bound(s.prices, s.rents))
+	if !(s.penalty > 0 && s.penalty < math.Inf(1)) { // nothing has a price, or nothing can move
+		return best, nil
+	}
+	for rounds := 0; rounds < maxRounds; rounds += roundsPerBound {
+		visits, gap := float64(rounds)*float64(s.size), closeGap
+		if visits < freeVisits {
+			gap = exactGap
+		}
+		if s.estimate()-best <= gap*(unshifted-best)+boundTolerance*math.Abs(best) || rounds >= minRounds && visits > maxVisits {
+			break
+		}
+		for range roundsPerBound {
+			if err := ctx.Err(); err != nil {
+				return 0, err
+			}
+			s.round()
+		}
+		best = max(best, s.bound(s.prices, s.rents))
+	}
+	return best, nil
+}
+
+func programBound(ctx context.Context, solver *milp.Solver, in *site.Instance, maxVariables int) (float64, error) {
+	p := wholeBill(in)
+	p.maxVariables = maxVariables
+	for _, t := range in.Tasks {
+		if t.Work > 0 {
+			p.demands = append(p.demands, Demand{Window: site.Span{Start: t.Release, End: t.Due}, Work: t.Work, Nodes: float64(t.Nodes)})
+		}
+	}
+	best, err := p.solve(ctx, solver)
+	return best.objective, err
+}
+
+// wholeBill returns the program of an instance's true series, with no demands yet.
+func wholeBill(in *site.Instance) *program {
+	p := &program{Site: &in.Site, stored: float64(in.Battery.Initial), batterySteps: len(in.Truth), peakCost: in.PeakCost()}
 	for _, c := range in.Truth {
 		slot := newSlot(&in.Site, c)
 		p.slots = append(p.slots, slot)
 		p.scale += (math.Abs(slot.Buy) + slot.Sell) / float64(len(in.Truth))
-		gross += (math.Abs(slot.Buy)*float64(in.Load(c, float64(in.Nodes))) + slot.Sell*slot.Solar) * in.StepHours()
 	}
 	if p.scale == 0 {
 		p.scale = 1
 	}
-	for _, t := range in.Tasks {
-		if t.Work > 0 {
-			p.demands = append(p.demands, Demand{site.Span{Start: t.Release, End: t.Due}, t.Work, float64(t.Nodes)})
-		}
-	}
-	best, err := p.solve(ctx, solver)
-	if err != nil {
-		return 0, fmt.Errorf("finding the bound: %w", err)
-	}
-	if math.Abs(best.objective) <= boundTolerance*gross {
-		return 0, nil // as a share of anything just below it, an objective of zero would be far off
-	}
-	return best.objective - boundTolerance*(gross+math.Abs(best.objective)), nil
+	return p
 }

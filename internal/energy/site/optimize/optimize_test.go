@@ -58,9 +58,8 @@ func TestAtAFlatPriceATaskWaitsForTheSun(t *testing.T) {
 	}
 }
 
-// With no task to place, the battery's dynamic program and the linear program solve one problem.
-func TestTheBatteryScheduleMeetsTheLinearProgram(t *testing.T) {
-	solver := sitetest.Solver(t)
+// With no task to place, the battery's dynamic program and the bound solve one problem.
+func TestTheBatteryScheduleMeetsTheBound(t *testing.T) {
 	sitetest.EachWorld(t, func(t *testing.T, w sitetest.World, _ *rand.Rand) {
 		w.Tasks, w.Site.DemandCharge, w.Site.Weights = nil, 0, site.Weights{Kg: 1}
 		w.Site.Battery.Capacity += 2
@@ -76,7 +75,7 @@ func TestTheBatteryScheduleMeetsTheLinearProgram(t *testing.T) {
 		}
 		outcome, err := in.Audit(schedule)
 		sitetest.Must(t, err)
-		bound, err := LowerBound(t.Context(), solver, in)
+		bound, err := LowerBound(t.Context(), nil, in)
 		sitetest.Must(t, err)
 		sitetest.Near(t, "emissions", outcome.Total().Kg, bound)
 	})
@@ -85,9 +84,9 @@ func TestTheBatteryScheduleMeetsTheLinearProgram(t *testing.T) {
 func TestPoolingNeverLiftsTheBound(t *testing.T) {
 	solver := sitetest.Solver(t)
 	sitetest.EachWorld(t, func(t *testing.T, w sitetest.World, _ *rand.Rand) {
-		bound, err := LowerBound(t.Context(), solver, w.Instance(t))
+		bound, err := programBound(t.Context(), solver, w.Instance(t), boundVariables)
 		sitetest.Must(t, err)
-		pooled, err := lowerBound(t.Context(), solver, w.Instance(t), 60)
+		pooled, err := programBound(t.Context(), solver, w.Instance(t), 60)
 		sitetest.Must(t, err)
 		if pooled > bound+1e-7 {
 			t.Errorf("pooling lifts the bound from %v to %v", bound, pooled)
@@ -96,11 +95,10 @@ func TestPoolingNeverLiftsTheBound(t *testing.T) {
 }
 
 func TestASiteThatImportsNothingHasABoundOfZero(t *testing.T) {
-	solver := sitetest.Solver(t)
 	sitetest.EachWorld(t, func(t *testing.T, w sitetest.World, _ *rand.Rand) {
 		w.Site.DemandCharge, w.Site.Weights = 0, site.Weights{Kg: 1}
 		w.Inputs[site.Solar].Values = slices.Repeat([]float64{50_000}, w.Inputs[site.Solar].Len())
-		bound, err := LowerBound(t.Context(), solver, w.Instance(t))
+		bound, err := LowerBound(t.Context(), nil, w.Instance(t))
 		sitetest.Must(t, err)
 		if bound != 0 {
 			t.Errorf("the bound is %v", bound)

@@ -43,13 +43,12 @@ func objectiveOf(t *testing.T, w sitetest.World, start constructor) float64 {
 }
 
 func TestFlatConditionsSaveNothing(t *testing.T) {
-	solver := sitetest.Solver(t)
 	sitetest.EachWorld(t, func(t *testing.T, w sitetest.World, _ *rand.Rand) {
 		w.Site.DemandCharge = 0
 		for q, level := range (site.Conditions{0, 500, 300, 0.2, 0.1}) {
 			w.Inputs[q].Values = slices.Repeat([]float64{level}, w.Inputs[q].Len())
 		}
-		bound, err := optimize.LowerBound(t.Context(), solver, w.Instance(t))
+		bound, err := optimize.LowerBound(t.Context(), nil, w.Instance(t))
 		sitetest.Must(t, err)
 		for name, start := range builtins {
 			sitetest.Near(t, name+"'s objective", objectiveOf(t, w, start), bound)
