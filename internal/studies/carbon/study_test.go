@@ -12,7 +12,6 @@ import (
 	"github.com/wattflow/wattflow/internal/energy/site/sitetest"
 	"github.com/wattflow/wattflow/internal/numeric/rng"
 	"github.com/wattflow/wattflow/internal/study/studytest"
-	"github.com/wattflow/wattflow/internal/testenv"
 )
 
 const smallSpec = `
@@ -33,16 +32,10 @@ params:
 `
 
 func TestConform(t *testing.T) {
-	// The keys hold the solver and its version, which differ between machines.
-	find := solverTool.Find
-	defer func() { solverTool.Find = find }()
-	solverTool.Find = func() (string, error) { return "cbc", nil }
-	testenv.Program(t, "cbc")
 	studytest.Conform(t, Study, smallSpec+"policies: [immediate, best-window, planner]")
 }
 
 func TestPoliciesRankAndMonthsAddUp(t *testing.T) {
-	needSolver(t)
 	trials := studytest.Run(t, Study, smallSpec+"policies: [immediate, best-window, planner]")
 	for i, trial := range trials {
 		m, months := trial.Metrics, trial.Tables["monthly"]
@@ -72,7 +65,6 @@ const onRecord = "old,2025-06-01 00:00,2025-06-01 00:00,0,tolerant,1,true\n"
 
 // handSpec is a site of nodes of 1 kW, whose power costs 0.1 from 02:00 to 06:00, and else 0.3.
 func handSpec(t *testing.T, tasks string) string {
-	needSolver(t)
 	return fmt.Sprintf(`
 study: carbon
 inputs:
@@ -113,6 +105,7 @@ func TestBillsWorkedByHand(t *testing.T) {
 }
 
 func TestThePlannerSpreadsLoadUnderADemandCharge(t *testing.T) {
+	needSolver(t)
 	spec := handSpec(t, onRecord+"a,2025-06-02 00:00,2025-06-03 00:00,21600,scheduled,2,true\n")
 	trials := studytest.Run(t, Study, spec, "params.demand_charge=10")
 	near(t, "immediate's cost", trials[0].Metrics["cost"], 4*0.3+8*0.1+2*10)
@@ -200,7 +193,6 @@ func TestClockChanges(t *testing.T) {
 }
 
 func TestStepsDoNotChangeEnergy(t *testing.T) {
-	needSolver(t)
 	trials := studytest.Run(t, Study, smallSpec+"policies: immediate\nsweep: {params.step: [10m, 30m, 1h]}", "params.battery.kwh=0", "inputs.base_load=0",
 		"inputs.tasks.generate.slack=0s", "params.objective=carbon")
 	net := func(i int) float64 {
@@ -218,7 +210,6 @@ func TestStepsDoNotChangeEnergy(t *testing.T) {
 }
 
 func TestMistakesAreNamed(t *testing.T) {
-	needSolver(t)
 	for set, want := range map[string]string{
 		"params.site.nodes=2":     "needs 3 nodes, and params.site.nodes is 2",
 		"params.start=2025-06-03": "when the last task is due; choose a period that ends sooner, such as params.start: 2025-06-02",
