@@ -18,7 +18,7 @@ inputs:
   carbon: %q
   tasks: {generate: {per_day: 30, work_s: 7200, work_spread: 0.6, max_nodes: 8, slack: 24h, scheduled: 0.3, sensitive: 0.1}}
 policies: planner
-params: {start: 2021-07-01, days: 91, site: {nodes: 40, idle_w: 100, max_w: 600, pue: 1.2}}
+params: {start: 2021-07-01, days: 91, max_late: 0, site: {nodes: 40, idle_w: 100, max_w: 600, pue: 1.2}}
 detail: none
 `
 

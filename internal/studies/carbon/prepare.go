@@ -46,6 +46,7 @@ var instanceStage = study.NewStage(study.Prepare, "carbon.instance", 1, func(env
 	if err := in.Admit(list, a.Setup.ForwardWindow, env.Note); err != nil {
 		return nil, err
 	}
+	explainLittleShifting(in, env.Caveat)
 	if err := in.Join(series); err != nil {
 		return nil, err
 	}

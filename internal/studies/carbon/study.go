@@ -137,7 +137,7 @@ type scheduleArgs struct {
 	Refresh   time.Duration
 }
 
-var scheduleStage = study.NewStage(study.Schedule, "carbon.schedule", 4, func(env *study.Env, a scheduleArgs) (site.Schedule, error) {
+var scheduleStage = study.NewStage(study.Schedule, "carbon.schedule", 5, func(env *study.Env, a scheduleArgs) (site.Schedule, error) {
 	in := a.Instance.Get(env)
 	var forecasts site.Forecasts
 	for q := range site.Quantities {

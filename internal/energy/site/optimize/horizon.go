@@ -123,6 +123,19 @@ func (h *Horizon) SetConditions(ahead []site.Conditions, scenarios []Scenarios) 
 	}
 }
 
+// Separable reports whether each of some demands costs the same wherever the others are: there is
+// one price in each step, and there are nodes for all at once. They then need no joint optimum.
+func (h *Horizon) Separable(demands []Demand) bool {
+	if h.Battery.Capacity > 0 || h.MaxSolar > 0 || h.PeakCost() > 0 {
+		return false
+	}
+	nodes := 0.0
+	for _, d := range demands {
+		nodes += d.Nodes
+	}
+	return nodes <= float64(h.Nodes)
+}
+
 // tier is a part of a supply curve: the price of each kWh, up to some total power.
 type tier struct{ UpTo, Price float64 }
 

@@ -165,10 +165,15 @@ func (h *Horizon) CheapestSteps(buffer []Allocation, d Demand) (_ []Allocation, 
 
 // CheapestStart returns the start at which a demand costs least if it is not paused, among
 // those that allowed accepts; a nil one accepts all. Failing any, it is the window's start.
+func (h *Horizon) CheapestStart(d Demand, allowed func(start time.Duration) bool) time.Duration {
+	return h.BestStart(d, Delay{}, allowed)
+}
+
+// BestStart is CheapestStart with a price on delay.
 //
 // The cost is a difference of prefix sums of the steps' prices. It is linear between the starts
-// that put either end of the run on the edge of a step, so only those are tried.
-func (h *Horizon) CheapestStart(d Demand, allowed func(start time.Duration) bool) time.Duration {
+// that put either end of the run on the edge of a step, or where delay begins, so only those are tried.
+func (h *Horizon) BestStart(d Demand, delay Delay, allowed func(start time.Duration) bool) time.Duration {
 	first, latest := h.StepAt(d.Window.Start), d.Window.End-d.Work
 	if latest <= d.Window.Start {
 		return d.Window.Start
@@ -187,14 +192,20 @@ func (h *Horizon) CheapestStart(d Demand, allowed func(start time.Duration) bool
 		return sums[i] + (sums[i+1]-sums[i])*h.InSteps(t-h.StepStart(first+i))
 	}
 	best, least := d.Window.Start, math.Inf(1)
-	for k := first; h.StepStart(k) < d.Window.End+h.Step; k++ {
-		for _, start := range [...]time.Duration{h.StepStart(k) - d.Work, h.StepStart(k)} {
-			start = max(d.Window.Start, min(start, latest))
-			cost := costTo(start+d.Work) - costTo(start)
-			if cost < least-tieTolerance*h.TypicalPrice && (allowed == nil || allowed(start)) {
-				best, least = start, cost
-			}
+	try := func(start time.Duration) {
+		start = max(d.Window.Start, min(start, latest))
+		cost := costTo(start+d.Work) - costTo(start)
+		if delay.PerHour > 0 {
+			cost += h.delayCost(d, delay, start+d.Work) / h.StepHours()
+		}
+		if cost < least-tieTolerance*h.TypicalPrice && (allowed == nil || allowed(start)) {
+			best, least = start, cost
 		}
 	}
+	for k := first; h.StepStart(k) < d.Window.End+h.Step; k++ {
+		try(h.StepStart(k) - d.Work)
+		try(h.StepStart(k))
+	}
+	try(delay.After - d.Work)
 	return best
 }

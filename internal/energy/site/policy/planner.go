@@ -16,9 +16,6 @@ const (
 	// A day holds a whole cycle of sun and prices; past six, the program grows for little gain.
 	minLookahead = site.Day
 	MaxLookahead = 6 * site.Day
-	// lookaheadGrowth is the factor by which a new task's window must pass the lookahead to
-	// force an early solve. Nearer 1, long tasks are placed better, for more solves.
-	lookaheadGrowth = 1.5
 	// improveEvery is how often every task is placed anew between solves. It is most of the CPU time.
 	improveEvery = time.Hour
 	// pausePenalty, a share of the typical price, is what an open-loop schedule gives up per hour of a
@@ -51,7 +48,6 @@ type plannerState struct {
 	Arrivals arrivalHistory
 	Expected []expectedArrival
 
-	Lookahead                  time.Duration
 	NextSolve, NextImprovement time.Duration
 }
 
@@ -100,6 +96,9 @@ func (p *Planner) Decide(ctx context.Context, o site.Observation) (site.Orders, 
 	}
 	for _, t := range p.dispatcher.Tasks {
 		t.Request = request{From: t.Placement.Start}
+		if !t.Interruptible && p.outgrowsHorizon(t) {
+			continue // a start cannot be taken back, so it waits for the next step's solve
+		}
 		for _, a := range t.Placement.Allocations {
 			if a.Step == o.Step {
 				t.Request.Work += a.Work
@@ -128,22 +127,29 @@ func (p *Planner) scheduleBattery(o site.Observation) site.KW {
 func (p *Planner) recedeHorizon(o site.Observation) (solveDue bool) {
 	state, h := &p.state, p.horizon
 	h.Peak = max(h.Peak, o.Peak)
-	lookahead := minLookahead
+	lookahead, outgrown := minLookahead, false
 	for _, t := range p.dispatcher.Tasks {
 		lookahead = max(lookahead, min(MaxLookahead, t.Window.End-max(o.Now, t.Window.Start)))
+		outgrown = outgrown || p.outgrowsHorizon(t)
 	}
-	if o.Now < state.NextSolve && float64(lookahead) <= lookaheadGrowth*float64(state.Lookahead) {
+	if o.Now < state.NextSolve && !outgrown {
 		h.Advance(o.Step)
 		return false
 	}
 	every := min(p.Refresh, site.Day)
-	state.Lookahead, state.NextSolve = lookahead, o.Now.Truncate(every)+every
+	state.NextSolve = o.Now.Truncate(every) + every
 	h.Reset(o.Step, p.StepsTo(state.NextSolve+lookahead)-o.Step)
 	state.Expected = nil
 	for _, t := range p.dispatcher.Tasks {
 		t.Placement = placement{}
 	}
 	return true
+}
+
+// outgrowsHorizon reports whether a task that may start has a window that a solve would see more of.
+func (p *Planner) outgrowsHorizon(t *queuedTask) bool {
+	now := p.dispatcher.Now
+	return t.Window.Start <= now && min(t.Window.End, now+MaxLookahead) > p.horizon.End()
 }
 
 // demandOf returns what is left of a task, as far as it lies on the horizon.
@@ -219,8 +225,9 @@ func (p *Planner) place(t *queuedTask, now time.Duration) {
 	h, place, demand := p.horizon, &t.Placement, p.demandOf(t, now)
 	h.Remove(place.Allocations, demand.Nodes)
 	place.Work = t.Left
+	delay := optimize.Delay{After: t.Arrival + t.Work, PerHour: p.WaitingPrice}
 	if t.Interruptible {
-		place.Start = 0
+		place.Start, demand.Window.End = 0, h.BestEnd(demand, delay)
 		place.Allocations, place.MarginalPrice = h.CheapestSteps(place.Allocations, demand)
 		if p.OpenLoop {
 			running := t.Booked.Within(now-1, now) > 0
@@ -228,7 +235,7 @@ func (p *Planner) place(t *queuedTask, now time.Duration) {
 		}
 	} else {
 		demand.Work = t.Left
-		place.Start = h.CheapestStart(demand, nil)
+		place.Start = h.BestStart(demand, delay, nil)
 		place.Allocations = h.AppendSpan(place.Allocations[:0], site.SpanFrom(place.Start, t.Left))
 		place.MarginalPrice = h.Cost(place.Allocations, demand.Nodes) / t.Left.Hours()
 	}
@@ -253,7 +260,7 @@ func (p *Planner) avoidPauses(place *placement, d optimize.Demand, running bool)
 	}
 }
 
-// solve replaces all allocations by the optimum of the linear program.
+// solve replaces all allocations by the optimum of the linear program, where the tasks bear on each other.
 func (p *Planner) solve(ctx context.Context, o site.Observation) error {
 	h, tasks := p.horizon, p.dispatcher.Tasks
 	expected := p.expectArrivals(o.Now)
@@ -264,6 +271,9 @@ func (p *Planner) solve(ctx context.Context, o site.Observation) error {
 	for i := range expected {
 		expected[i].Demand = h.Clip(expected[i].Demand, p.expectedFrom())
 		demands = append(demands, expected[i].Demand)
+	}
+	if h.Separable(demands) {
+		return nil
 	}
 	allocations, err := h.Solve(ctx, demands, o)
 	if err != nil {

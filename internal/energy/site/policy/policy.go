@@ -19,6 +19,8 @@ type Options struct {
 	PriceLead time.Duration `param:"price_lead" default:"24h" min:"0s" max:"8760h" doc:"how far ahead prices from a series are known"`
 	Headroom  float64       `param:"headroom" default:"0.5" min:"0" max:"100" doc:"how much worse than the worst so far a burst of arrivals is expected to be, as a share"`
 	Margin    time.Duration `param:"margin" default:"0s" min:"0s" max:"8760h" doc:"least time before its deadline by which a shifted task is planned to end"`
+
+	WaitingPrice float64 `param:"waiting_price" default:"0" min:"0" max:"1e12" doc:"what planner counts for each hour of a task's delay, in the objective's unit; it is not billed"`
 }
 
 // Settings are what a policy knows from the start. But for QueueMeans, they hold nothing of the period's future.

@@ -15,6 +15,8 @@ type queue struct {
 	Tasks        []*queuedTask  // by due time
 	Announced    map[int32]bool // the scheduled tasks that have not arrived, even if they are done
 	Reserve      reserve
+	Lateness     latenessBudget
+	QueuedNodes  int  // of all the tasks, at the last news
 	StaleWindows bool // the reserve has changed since they were set
 }
 
@@ -55,6 +57,7 @@ func (t *queuedTask) onTrack(now time.Duration) bool { return t.Baseline.After(n
 func (d *dispatcher) observe(o site.Observation) {
 	for _, t := range d.Tasks {
 		t.Left -= t.Booked.Within(d.Now, o.Now)
+		d.Lateness.charge(t, d.Now, o.Now)
 	}
 	d.Tasks = slices.DeleteFunc(d.Tasks, func(t *queuedTask) bool { return t.Left == 0 })
 	d.Now, d.StepEnd = o.Now, d.StepStart(o.Step+1)
@@ -74,14 +77,42 @@ func (d *dispatcher) observe(o site.Observation) {
 }
 
 func (d *dispatcher) updateReserve(news []site.Notice) {
+	d.QueuedNodes = 0
+	for _, t := range d.Tasks {
+		d.QueuedNodes += t.Nodes
+	}
 	for i := range news {
+		d.QueuedNodes += news[i].Nodes
 		if news[i].Arrived && !d.OpenLoop { // a list of tasks is no sample of arrivals
 			d.Reserve.record(&news[i].Task)
+			d.Lateness.arrive(&news[i].Task)
 		}
 	}
 	before := d.Reserve.NodeHours
 	d.Reserve.update(d.Now, d.Headroom)
-	d.StaleWindows = d.StaleWindows || d.Reserve.NodeHours != before
+	if d.takesRisks() {
+		d.Reserve.allowForUnseen(d.Now, d.Nodes)
+	}
+	d.StaleWindows = d.StaleWindows || d.takesRisks() || d.Reserve.NodeHours != before
+}
+
+// takesRisks reports whether some tasks may end past due.
+func (d *dispatcher) takesRisks() bool { return d.MaxLate > 0 && !d.OpenLoop }
+
+// marginShare returns how much of its blocking time a task keeps as a margin. It rises from 0, where
+// all the queue and the worst burst could run at once on roomyShare of the nodes, to 1 where they
+// need all. With a full record, a task that may be paused keeps less while lateness is unused. One
+// that needs a whole gap does not: it would wait for it until its deadline, whatever the price is then.
+func (d *dispatcher) marginShare(t *queuedTask) float64 {
+	if !d.takesRisks() {
+		return 1
+	}
+	fullness := (float64(d.QueuedNodes) + d.Reserve.peakNodes(t.Work, d.Headroom)) / float64(d.Nodes)
+	share := max(0, min(1, (fullness-roomyShare)/(1-roomyShare)))
+	if t.Interruptible && d.Reserve.HasFullRecord {
+		share *= d.Lateness.marginShare(d.MaxLate)
+	}
+	return share
 }
 
 // enqueue adds a task, or updates one that was announced.
@@ -112,9 +143,13 @@ func (d *dispatcher) setWindow(t *queuedTask) {
 	if len(t.Baseline) > 0 {
 		unshifted = site.Span{Start: t.Baseline[0].Start, End: t.Baseline.End()}
 	}
-	margin := max(d.Margin, d.Reserve.blockingTime(&t.Task, d.Nodes, d.Headroom))
+	margin := d.Margin
+	if share := d.marginShare(t); share > 0 {
+		blocked := d.Reserve.blockingTime(&t.Task, d.Nodes, d.Headroom)
+		margin = max(margin, time.Duration(share*float64(blocked)).Truncate(time.Minute))
+	}
 	t.Window = site.Span{Start: t.Release, End: max(unshifted.End, t.Due-margin)}
-	if !d.OpenLoop && d.Reserve.tooShort(t.Arrival) {
+	if !d.OpenLoop && !d.takesRisks() && d.Reserve.tooShort(t.Arrival) {
 		t.Window.End = unshifted.End
 	}
 	if !t.Interruptible && !d.leavesReserve(t, 0) {
@@ -125,5 +160,10 @@ func (d *dispatcher) setWindow(t *queuedTask) {
 // leavesReserve reports whether a task that cannot be paused, beside some nodes that others
 // like it hold, leaves the nodes that arrivals may need while it runs.
 func (d *dispatcher) leavesReserve(t *queuedTask, held int) bool {
-	return float64(held+t.Nodes)+d.Reserve.peakNodes(t.Work, d.Headroom) <= float64(d.Nodes)
+	return float64(held+t.Nodes)+d.reservedBeside(t) <= float64(d.Nodes)
+}
+
+// reservedBeside returns the nodes that arrivals may need while a task runs.
+func (d *dispatcher) reservedBeside(t *queuedTask) float64 {
+	return max(d.Reserve.Unseen, d.Reserve.peakNodes(t.Work, d.Headroom))
 }

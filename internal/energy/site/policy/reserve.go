@@ -15,9 +15,13 @@ const (
 	// startSpacing is the least time between the starts of the intervals that are measured.
 	// Closer ones would find slightly worse bursts, at more work for each arrival.
 	startSpacing = 30 * time.Minute
-	// minRecord is the record of arrivals without which no task is put off: it must have seen every
-	// time of day. A record shorter than fullRecord, which has every weekday, gets a larger reserve.
+	// minRecord is the record of arrivals that has seen every time of day. Where no task may be late,
+	// none is put off without it. A record shorter than fullRecord, which has every weekday, gets a larger reserve.
 	minRecord, fullRecord = site.Day, site.Week
+	// unseenShare of the nodes is reserved when nothing is on record, and less as minRecord fills.
+	unseenShare = 0.5
+	// roomyShare leaves a site room for twice its queue and its worst burst, so that no task needs a margin.
+	roomyShare = 0.5
 
 	// The iteration of blockingTime ends at a change of under 4 seconds, or after some rounds.
 	blockingTolerance, blockingRounds = 1e-3, 30
@@ -34,6 +38,7 @@ const (
 //	reserve(L) = dbf(L) + headroom × (dbf(L) − the mean of such work)
 type reserve struct {
 	NodeHours byInterval // the reserve itself
+	Unseen    float64    // the nodes that are reserved for want of a record
 
 	Open       []interval // those that arrivals can still add to
 	Worst      byInterval // dbf
@@ -106,6 +111,15 @@ func (r *reserve) update(now time.Duration, headroom float64) {
 		if !r.HasFullRecord {
 			r.NodeHours[i] = max(r.NodeHours[i], r.LargestNodes*min(length, r.LargestHours))
 		}
+	}
+}
+
+// allowForUnseen raises the reserve in proportion to what the record lacks of minRecord.
+func (r *reserve) allowForUnseen(now time.Duration, siteNodes int) {
+	recorded := max(0, now-r.RecordStart)
+	r.Unseen = unseenShare * float64(siteNodes) * max(0, 1-recorded.Hours()/minRecord.Hours())
+	for i, length := range intervalHours {
+		r.NodeHours[i] = max(r.NodeHours[i], r.Unseen*length)
 	}
 }
 
