@@ -33,6 +33,10 @@ func TestRecordFixtures(t *testing.T) {
 	s.write("training.yaml", trainingSpec)
 	s.run(0, "run", "quick.yaml", "--out", "results")
 	s.killInTraining("training.yaml")
+	// The server's key, and the killed run's claim on its folder, are of this machine.
+	for _, name := range []string{"state/temporal/owner.pem", "state/temporal/client.toml", "results/training"} {
+		s.must(os.RemoveAll(s.path(name)))
+	}
 	s.must(os.MkdirAll("testdata", 0o755))
 	s.must(zipFolders(filepath.Join("testdata", *record+".zip"), s.dir, "results", "state/store", "state/temporal"))
 

@@ -37,7 +37,8 @@ func showAnswer(ctx workflow.Context, result activities.Published) {
 	}
 	text.WriteString("\n| Stage | Computed | Cached |\n|---|---|---|\n")
 	for i, count := range result.Stages {
-		fmt.Fprintf(&text, "| %s | %d | %d |\n", study.StoredKinds[i], count.Computed, count.Cached)
+		row := fmt.Sprintf("| %s | %d | %d |\n", study.StoredKinds[i], count.Computed, count.Cached)
+		text.WriteString(row)
 	}
 	workflow.SetCurrentDetails(ctx, text.String())
 }

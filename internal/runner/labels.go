@@ -149,7 +149,9 @@ func (l Labels) policiesOf(trials Spans) string {
 	return fmt.Sprintf("%d policies", len(names))
 }
 
+// jsonSize is safe in a workflow: the library's caches do not change how a string is encoded.
 func jsonSize(text string) int {
+	//workflowcheck:ignore
 	data, _ := json.Marshal(text) // a string always can be
 	return len(data)
 }
