@@ -21,7 +21,7 @@ func TestAccountsAreHonest(t *testing.T) {
 		if in.PeakCost() > 0 {
 			solver = needSolver(t)
 		}
-		bound, err := optimize.LowerBound(t.Context(), solver, in)
+		bound, err := optimize.LowerBound(t.Context(), solver, in, nil)
 		must(t, err)
 		for _, p := range policies {
 			settings := policy.NewSettings(in, param.Defaults[policy.Options](), site.Day)

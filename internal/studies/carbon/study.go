@@ -206,7 +206,7 @@ var boundStage = study.NewStage(study.Forecast, "carbon.bound", 3, func(env *stu
 			return 0, err
 		}
 	}
-	return optimize.LowerBound(env.Context(), solver, a.Instance.Get(env))
+	return optimize.LowerBound(env.Context(), solver, a.Instance.Get(env), env)
 })
 
 type evaluateArgs struct {

@@ -28,12 +28,12 @@ const (
 
 // LowerBound returns an objective that no schedule can pass while it keeps the due times, even with
 // the true series and every task known. Only a demand charge needs the solver, and it then gives the
-// optimum of the linear program, which may pause any task.
-func LowerBound(ctx context.Context, solver *milp.Solver, in *site.Instance) (bound float64, err error) {
+// optimum of the linear program, which may pause any task. The checkpoints may be nil.
+func LowerBound(ctx context.Context, solver *milp.Solver, in *site.Instance, checkpoints Checkpoints) (bound float64, err error) {
 	if in.PeakCost() > 0 {
 		bound, err = programBound(ctx, solver, in, boundVariables)
 	} else {
-		bound, err = dualBound(ctx, in)
+		bound, err = dualBound(ctx, in, checkpoints)
 	}
 	if err != nil {
 		return 0, fmt.Errorf("finding the bound: %w", err)
@@ -49,33 +49,49 @@ func LowerBound(ctx context.Context, solver *milp.Solver, in *site.Instance) (bo
 }
 
 // dualBound returns the highest bound that the search for prices meets.
-func dualBound(ctx context.Context, in *site.Instance) (float64, error) {
+func dualBound(ctx context.Context, in *site.Instance, checkpoints Checkpoints) (float64, error) {
 	s := newPriceSearch(newRelaxation(in))
 	lowest := make([]float64, len(s.meters)) // these prices are the best where the sun can serve all
 	for k, m := range s.meters {
 		lowest[k] = min(m.slopes[0], in.ExportValue(in.Truth[k]))
 	}
-	unshifted, best := s.estimate(), max(s.bound(lowest, s.rents), s.bound(s.prices, s.rents))
+	unshifted, at := s.estimate(), progress{Best: max(s.bound(lowest, s.rents), s.bound(s.prices, s.rents))}
 	if !(s.penalty > 0 && s.penalty < math.Inf(1)) { // nothing has a price, or nothing can move
-		return best, nil
+		return at.Best, nil
 	}
-	for rounds := 0; rounds < maxRounds; rounds += roundsPerBound {
-		visits, gap := float64(rounds)*float64(s.size), closeGap
-		if visits < freeVisits {
-			gap = exactGap
+	if checkpoints != nil {
+		saved, err := checkpoints.Resume()
+		if err != nil {
+			return 0, err
 		}
-		if s.estimate()-best <= gap*(unshifted-best)+boundTolerance*math.Abs(best) || rounds >= minRounds && visits > maxVisits {
-			break
+		s.restore(saved, &at)
+	}
+	for at.Rounds%roundsPerBound != 0 || !s.finished(at, unshifted) {
+		s.round()
+		at.Rounds++
+		if at.Rounds%roundsPerBound == 0 {
+			at.Best = max(at.Best, s.bound(s.prices, s.rents))
 		}
-		for range roundsPerBound {
-			if err := ctx.Err(); err != nil {
+		if checkpoints != nil {
+			if err := checkpoints.Checkpoint(func() ([]byte, error) { return s.save(at), nil }); err != nil {
 				return 0, err
 			}
-			s.round()
 		}
-		best = max(best, s.bound(s.prices, s.rents))
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
 	}
-	return best, nil
+	return at.Best, nil
+}
+
+// finished reports whether the best bound is close enough, or the search has reached its limits.
+func (s *priceSearch) finished(at progress, unshifted float64) bool {
+	visits, gap := float64(at.Rounds)*float64(s.size), closeGap
+	if visits < freeVisits {
+		gap = exactGap
+	}
+	return at.Rounds >= maxRounds || at.Rounds >= minRounds && visits > maxVisits ||
+		s.estimate()-at.Best <= gap*(unshifted-at.Best)+boundTolerance*math.Abs(at.Best)
 }
 
 func programBound(ctx context.Context, solver *milp.Solver, in *site.Instance, maxVariables int) (float64, error) {

@@ -19,22 +19,22 @@ type mixture struct {
 }
 
 type stepPower struct {
-	step int
-	kw   float64
+	Step int
+	KW   float64
 }
 
 type startShare struct {
-	start time.Duration
-	share float64
+	Start time.Duration
+	Share float64
 }
 
 // shiftStarts moves as much of each dearer start to the cheapest as pays: pairwise Frank-Wolfe
 // steps (Lacoste-Julien and Jaggi, 2015).
 func (s *priceSearch) shiftStarts(m *mixture) {
 	cheapest := s.cheapestStart(m.Task, s.workPrices)
-	to := slices.IndexFunc(m.starts, func(a startShare) bool { return a.start == cheapest })
+	to := slices.IndexFunc(m.starts, func(a startShare) bool { return a.Start == cheapest })
 	if to < 0 {
-		to, m.starts = len(m.starts), append(m.starts, startShare{start: cheapest})
+		to, m.starts = len(m.starts), append(m.starts, startShare{Start: cheapest})
 	}
 	for i := range m.starts {
 		if i == to {
@@ -42,24 +42,24 @@ func (s *priceSearch) shiftStarts(m *mixture) {
 		}
 		from := &m.starts[i]
 		s.addSpan(s.move, site.SpanFrom(cheapest, m.Work), s.power(m.Task))
-		s.addSpan(s.move, site.SpanFrom(from.start, m.Work), -s.power(m.Task))
-		first, end := s.StepAt(min(cheapest, from.start)), s.StepsTo(max(cheapest, from.start)+m.Work)
+		s.addSpan(s.move, site.SpanFrom(from.Start, m.Work), -s.power(m.Task))
+		first, end := s.StepAt(min(cheapest, from.Start)), s.StepsTo(max(cheapest, from.Start)+m.Work)
 		gain, size := 0.0, 0.0
 		for k := first; k < end; k++ {
 			gain -= s.move[k] * s.workPrices[k]
 			size += s.move[k] * s.move[k]
 		}
 		if gain > 0 {
-			share := min(from.share, gain/(workCurvature*s.penalty*size))
-			from.share -= share
-			m.starts[to].share += share
+			share := min(from.Share, gain/(workCurvature*s.penalty*size))
+			from.Share -= share
+			m.starts[to].Share += share
 			for k := first; k < end; k++ {
 				s.addWork(k, share*s.move[k])
 			}
 		}
 		clear(s.move[first:end])
 	}
-	m.starts = slices.DeleteFunc(m.starts, func(a startShare) bool { return a.share == 0 })
+	m.starts = slices.DeleteFunc(m.starts, func(a startShare) bool { return a.Share == 0 })
 }
 
 // fillSteps gives a task that can be paused its best powers, with each step's price rising by the
@@ -74,9 +74,9 @@ func (s *priceSearch) fillSteps(m *mixture) {
 	limits[0], limits[end-first-1] = power*s.InSteps(s.Overlap(window, first)), power*s.InSteps(s.Overlap(window, end-1))
 	level := math.Inf(-1)
 	for _, p := range m.powers {
-		level = max(level, floors[p.step-first])
-		floors[p.step-first] -= p.kw
-		s.move[p.step] = p.kw
+		level = max(level, floors[p.Step-first])
+		floors[p.Step-first] -= p.KW
+		s.move[p.Step] = p.KW
 	}
 	level = waterLevel(floors, limits, power*s.InSteps(m.Work), level)
 	m.powers = m.powers[:0]

@@ -79,7 +79,7 @@ func TestTheDualBoundMeetsAnOutsideSolver(t *testing.T) {
 			full.Tasks[i].WorkS *= 3
 		}
 		for name, in := range map[string]*site.Instance{"roomy": w.Instance(t), "full": full.Instance(t)} {
-			got, err := LowerBound(t.Context(), nil, in)
+			got, err := LowerBound(t.Context(), nil, in, nil)
 			sitetest.Must(t, err)
 			want := startTimeOptimum(t, solver, in)
 			rounding, saving := 1e-6*(1+math.Abs(want)), unshiftedObjective(in)-want

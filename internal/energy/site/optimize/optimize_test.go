@@ -75,7 +75,7 @@ func TestTheBatteryScheduleMeetsTheBound(t *testing.T) {
 		}
 		outcome, err := in.Audit(schedule)
 		sitetest.Must(t, err)
-		bound, err := LowerBound(t.Context(), nil, in)
+		bound, err := LowerBound(t.Context(), nil, in, nil)
 		sitetest.Must(t, err)
 		sitetest.Near(t, "emissions", outcome.Total().Kg, bound)
 	})
@@ -98,7 +98,7 @@ func TestASiteThatImportsNothingHasABoundOfZero(t *testing.T) {
 	sitetest.EachWorld(t, func(t *testing.T, w sitetest.World, _ *rand.Rand) {
 		w.Site.DemandCharge, w.Site.Weights = 0, site.Weights{Kg: 1}
 		w.Inputs[site.Solar].Values = slices.Repeat([]float64{50_000}, w.Inputs[site.Solar].Len())
-		bound, err := LowerBound(t.Context(), nil, w.Instance(t))
+		bound, err := LowerBound(t.Context(), nil, w.Instance(t), nil)
 		sitetest.Must(t, err)
 		if bound != 0 {
 			t.Errorf("the bound is %v", bound)

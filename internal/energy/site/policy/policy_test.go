@@ -48,7 +48,7 @@ func TestFlatConditionsSaveNothing(t *testing.T) {
 		for q, level := range (site.Conditions{0, 500, 300, 0.2, 0.1}) {
 			w.Inputs[q].Values = slices.Repeat([]float64{level}, w.Inputs[q].Len())
 		}
-		bound, err := optimize.LowerBound(t.Context(), nil, w.Instance(t))
+		bound, err := optimize.LowerBound(t.Context(), nil, w.Instance(t), nil)
 		sitetest.Must(t, err)
 		for name, start := range builtins {
 			sitetest.Near(t, name+"'s objective", objectiveOf(t, w, start), bound)
