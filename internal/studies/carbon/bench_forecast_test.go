@@ -18,14 +18,13 @@ inputs:
   carbon: %q
   tasks: {generate: {per_day: 30, work_s: 7200, work_spread: 0.6, max_nodes: 8, slack: 24h, scheduled: 0.3, sensitive: 0.1}}
 policies: planner
-params: {start: 2021-07-01, days: 91, max_late: 0, site: {nodes: 40, idle_w: 100, max_w: 600, pue: 1.2}}
+params: {start: 2021-07-01, days: 91, site: {nodes: 40, idle_w: 100, max_w: 600, pue: 1.2}}
 detail: none
 `
 
 // BenchmarkForecastWorth reports the share of the possible saving that each forecast wins on
 // three of CarbonCast's grids. Only the ensemble is given the weather, five hours after each run's nominal time.
 func BenchmarkForecastWorth(b *testing.B) {
-	needSolver(b)
 	for _, grid := range []string{"DE", "CISO", "ERCO"} {
 		data := func(name string) string { return testenv.Data(b, "benchmarks/carboncast/"+grid+name) }
 		b.Run(grid, func(b *testing.B) {
@@ -55,7 +54,6 @@ detail: none
 // BenchmarkAYearOfGAIAWeeks moves GAIA's week of jobs to every other week of 2022, from
 // February on, and reports the share of South Australia's carbon that each forecast saves. There is no weather.
 func BenchmarkAYearOfGAIAWeeks(b *testing.B) {
-	needSolver(b)
 	jobs, err := os.ReadFile(testenv.Data(b, "benchmarks/gaia/jobs.csv"))
 	if err != nil {
 		b.Fatal(err)

@@ -25,7 +25,6 @@ params:
   timezone: Europe/Zurich
   start: 2020-01-22
   days: 342
-  max_late: 0
   site: {nodes: 40, idle_w: 100, max_w: 600, pue: 1.2}
   battery: {kwh: 40, kw: 20}
   forecast: {samples: 20, history: 504h}
