@@ -29,6 +29,7 @@ archives:
     files:
       - LICENSE
       - README*
+      - CHANGELOG.md
       - docs/*.md
       - docs/studies/*.md
       - docs/*.svg

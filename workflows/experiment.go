@@ -39,11 +39,11 @@ func Experiment(ctx workflow.Context, request Request) (activities.Published, er
 	s := request.Carried
 	if s == nil {
 		run := runner.Run{Experiment: request.Experiment, ID: workflow.GetInfo(ctx).FirstRunID, Fresh: request.Fresh}
-		var planned activities.LookedUp
-		if err := execute(ctx, calls.Plan, "look up every stage in the store", run).Get(ctx, &planned); err != nil {
+		var found activities.LookedUp
+		if err := execute(ctx, calls.Plan, "look up every stage in the store", run).Get(ctx, &found); err != nil {
 			return activities.Published{}, err
 		}
-		s = newState(run, planned)
+		s = newState(run, found)
 	}
 	if err := s.dispatch(ctx); err != nil {
 		return activities.Published{}, err

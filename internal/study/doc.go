@@ -2,7 +2,7 @@
 //
 // A study turns a trial into a small graph of stages, without running any:
 //
-//	func plan(t study.Trial[Inputs, Params]) (study.Ref[study.Verdict], error) {
+//	func trialGraph(t study.Trial[Inputs, Params]) (study.Ref[study.Verdict], error) {
 //		jobs := study.Input(t.Inputs.Jobs, t.Seed)
 //		schedule := scheduleStage.Of(scheduleArgs{jobs, t.Policy})
 //		return evaluateStage.Of(evaluateArgs{jobs, schedule}), nil

@@ -91,7 +91,8 @@ func (b *blender) complete(o *opinion, s *scene, inputs []float32, chosen []int,
 	}
 	for i := range knots {
 		for _, m := range [...]int{ridgeMember, networksMember} {
-			if q[m][i] = s.decode(k, target.Mean+target.Spread*min(max(q[m][i], -2*maxCovariate), 2*maxCovariate)); s.scaling.Log {
+			q[m][i] = s.decode(k, target.Mean+target.Spread*min(max(q[m][i], -2*maxCovariate), 2*maxCovariate))
+			if s.scaling.Log {
 				q[m][i] = max(0, q[m][i])
 			}
 		}

@@ -157,7 +157,8 @@ func within(values [knots]float64, lowest, highest float64) Distribution {
 	d := Distribution{Knots: values[:]}
 	for i, y := range d.Knots {
 		lowest = max(lowest, min(y, highest))
-		if d.Knots[i] = lowest; i > 0 {
+		d.Knots[i] = lowest
+		if i > 0 {
 			d.Mean += (d.Knots[i-1] + d.Knots[i]) / (2 * (knots - 1))
 		}
 	}

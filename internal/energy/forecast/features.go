@@ -253,7 +253,8 @@ func (s *scene) describeLevel(values []float64) variableDescriber {
 		values[j] = s.transform(y)
 	}
 	weekMean, monthMean := meanOf(values, now-7*season, now), meanOf(values, 0, now)
-	if s.level = firstKnown(meanOf(values, now-season, now), weekMean, monthMean); math.IsNaN(s.level) {
+	s.level = firstKnown(meanOf(values, now-season, now), weekMean, monthMean)
+	if math.IsNaN(s.level) {
 		return nil
 	}
 	week, _ := byTimeOfDay(values, now, season, 7)
@@ -288,7 +289,8 @@ func (s *scene) describeLevel(values []float64) variableDescriber {
 		both := make([]float64, season, season+len(ahead))
 		var squares ratio
 		for k := range both {
-			if both[k] = at(history, s.origin-season+k); !math.IsNaN(both[k]) {
+			both[k] = at(history, s.origin-season+k)
+			if !math.IsNaN(both[k]) {
 				squares.add(both[k]*both[k], 1)
 			}
 		}
@@ -317,7 +319,8 @@ func clearSky(values []float64, origin, season int) (sky []float64, peak float64
 // describeSun describes solar power, and radiation, as shares of their recent clear sky.
 func (s *scene) describeSun(values []float64) variableDescriber {
 	season, hour, now := s.season(), s.Steps(time.Hour), len(values)
-	if s.sky, s.peak = clearSky(values, now, season); s.peak == 0 {
+	s.sky, s.peak = clearSky(values, now, season)
+	if s.peak == 0 {
 		return nil
 	}
 	week, weekHigh := byTimeOfDay(values, now, season, 7)
@@ -325,7 +328,8 @@ func (s *scene) describeSun(values []float64) variableDescriber {
 	// shares are those of the last day's bright steps.
 	shares := make([]float64, season)
 	for k, sky := range s.sky {
-		if shares[k] = min(values[now-season+k]/sky, maxClearness); !(sky > (skyFloor+brightShare)*s.peak) {
+		shares[k] = min(values[now-season+k]/sky, maxClearness)
+		if !(sky > (skyFloor+brightShare)*s.peak) {
 			shares[k] = math.NaN()
 		}
 		if !(sky > skyFloor*s.peak) {

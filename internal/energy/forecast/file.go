@@ -90,7 +90,8 @@ func ReadFile(ctx context.Context, file param.File, zone string, note func(strin
 		if origins != nil {
 			r.origin = origins[row]
 		}
-		if r.Distribution = readDistribution(table, row); r.Knots == nil {
+		r.Distribution = readDistribution(table, row)
+		if r.Knots == nil {
 			return nil, table.Errorf(row, "there is neither a mean nor any of q10 to q90")
 		}
 		if !slices.IsSorted(r.Knots) {
@@ -140,7 +141,8 @@ func readDistribution(table *datasets.Table, row int) Distribution {
 		}
 		d.Knots[i] = table.Numbers(decileName(i - 1))[row]
 		for j := last + 1; j < i; j++ {
-			if d.Knots[j] = d.Knots[i]; last >= 0 {
+			d.Knots[j] = d.Knots[i]
+			if last >= 0 {
 				d.Knots[j] = d.Knots[last] + (d.Knots[i]-d.Knots[last])*float64(j-last)/float64(i-last)
 			}
 		}

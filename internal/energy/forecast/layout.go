@@ -183,7 +183,8 @@ func newDesign(ctx context.Context, l *Layout, describers []*describer, stride t
 				if math.IsNaN(y) || s.dark(k) {
 					continue
 				}
-				if features, l.Plain = s.features(features, k); l.Columns == nil {
+				features, l.Plain = s.features(features, k)
+				if l.Columns == nil {
 					l.Columns = make([]Standard, len(features))
 					d.Width = l.width()
 					d.Inputs = make([]float32, 0, d.Width*d.origins*(l.Reach/every+1))
@@ -226,7 +227,8 @@ func standards(rows []float32, width int) []Standard {
 	for j, s := range sums {
 		const noise = 1e-5 // features are of about unit size
 		mean := s.sum / s.count
-		if all[j] = (Standard{mean, math.Sqrt(s.squares/s.count - mean*mean)}); all[j].Spread < noise {
+		all[j] = (Standard{mean, math.Sqrt(s.squares/s.count - mean*mean)})
+		if all[j].Spread < noise {
 			all[j].Spread = math.NaN()
 		}
 	}

@@ -56,7 +56,8 @@ func newShape(past []float64, season int, solar bool) shape {
 	usual := make([]float64, season)
 	for slot := range usual {
 		d := sameTime(past, slot, season, envelopeDays)
-		if usual[slot] = d.Mean; solar {
+		usual[slot] = d.Mean
+		if solar {
 			usual[slot] = d.Quantile(envelopeLevel)
 		}
 	}

@@ -91,7 +91,8 @@ func trainBy(host Host, recipe Recipe, rule stopping, targets []Target) (Model, 
 func learnable(targets []Target) []Target {
 	var kept []Target
 	for _, t := range targets {
-		if t = t.learnt(); len(t.Values) >= t.season() {
+		t = t.learnt()
+		if len(t.Values) >= t.season() {
 			kept = append(kept, t)
 		}
 	}

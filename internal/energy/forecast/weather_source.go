@@ -70,7 +70,8 @@ func (s WeatherSource) Load(ctx context.Context, seed int64, note func(string)) 
 	if err != nil {
 		return nil, err
 	}
-	if w.variables = table.Rest(); len(w.variables) == 0 || len(w.variables) > maxVariables {
+	w.variables = table.Rest()
+	if len(w.variables) == 0 || len(w.variables) > maxVariables {
 		return nil, fmt.Errorf("%s has %d columns of numbers besides issued and timestamp, and needs from 1 to %d", s.Path.Name, len(w.variables), maxVariables)
 	}
 	if s.Delay == 0 {

@@ -91,7 +91,8 @@ func (m *neon) loadTableAddress(dst register) { m.printf("MOVD $table<>(SB), R%d
 func (m *neon) loadAddress(dst register, a address) {
 	if a.index != 0 {
 		m.printf("ADD R%d<<%d, R%d, R%d", a.index, bits.TrailingZeros(uint(a.scale)), a.base, dst)
-		if a.base = dst; a.offset == 0 {
+		a.base = dst
+		if a.offset == 0 {
 			return
 		}
 	}
