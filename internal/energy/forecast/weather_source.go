@@ -149,8 +149,11 @@ func (s WeatherSource) run(issued time.Time, times []int64, values []float64) Ru
 	return r
 }
 
-// regionalMeans averages the runs that have the same time of issue and the same rows.
+// regionalMeans averages the runs that have the same time of issue and the same rows. What only
+// one series has is its own mean, so that no series loses its weather with another's. A table in which
+// no runs coincide has no region.
 func (w *WeatherTable) regionalMeans() (region []Run) {
+	shared := false
 	together := map[time.Time][]Run{}
 	for _, name := range slices.Sorted(maps.Keys(w.series)) {
 		for _, r := range w.series[name] {
@@ -161,19 +164,35 @@ func (w *WeatherTable) regionalMeans() (region []Run) {
 	}
 	for _, at := range slices.SortedFunc(maps.Keys(together), time.Time.Compare) {
 		runs := together[at]
-		if len(runs) < 2 {
-			continue
-		}
+		shared = shared || len(runs) > 1
 		mean := runs[0]
 		mean.Values = make([]float64, len(mean.Values))
-		for _, r := range runs {
-			for i, x := range r.Values {
-				mean.Values[i] += x / float64(len(runs))
-			}
+		for i := range mean.Values {
+			mean.Values[i] = meanOfRuns(runs, i)
 		}
 		region = append(region, mean)
 	}
+	if !shared {
+		return nil
+	}
 	return region
+}
+
+// meanOfRuns is the mean of a value over the runs that have it, or NaN.
+func meanOfRuns(runs []Run, i int) (mean float64) {
+	known := 0.0
+	for _, r := range runs {
+		known += indicator(!math.IsNaN(r.Values[i]))
+	}
+	if known == 0 {
+		return math.NaN()
+	}
+	for _, r := range runs {
+		if !math.IsNaN(r.Values[i]) {
+			mean += r.Values[i] / known
+		}
+	}
+	return mean
 }
 
 // Attach returns the targets with their weather. Each takes the runs that bear its role, if

@@ -80,6 +80,20 @@ func TestAnOriginReadsTheNewestPublishedValue(t *testing.T) {
 	}
 }
 
+func TestASeriesKeepsItsRegionWhenAnotherLacksWeather(t *testing.T) {
+	run := func(day int64, value float64) Run {
+		return Run{Published: time.Unix(day*86400, 0), Starts: []int64{day * 86400}, Values: []float64{value}}
+	}
+	table := WeatherTable{series: map[string][]Run{"roof": {run(0, 1), run(1, 5), run(2, 7)}, "shed": {run(0, 3), run(1, math.NaN())}}}
+	var means []float64
+	for _, r := range table.regionalMeans() {
+		means = append(means, r.Values...)
+	}
+	if got := fmt.Sprint(means); got != "[2 5 7]" {
+		t.Errorf("the regional means are %s, want [2 5 7]", got)
+	}
+}
+
 func TestWeatherTablesAreChecked(t *testing.T) {
 	const row = "2025-03-01T00:00:00Z,2025-03-01T00:00:00Z"
 	plant := lastOf(sunny(3, time.Hour), time.Hour, 1)
