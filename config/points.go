@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -53,16 +54,18 @@ func (s *Spec) coordinates(point int) []int {
 }
 
 // at returns the document at one point. Short keys go first, so that sweeping
-// params.node does not wipe out a swept params.node.max_w.
+// params.node does not wipe out a swept params.node.max_w; and the policies' keys go last.
 func (s *Spec) at(point int) *param.Value {
 	root, coordinates := s.root, s.coordinates(point)
-	for length, left := 2, len(s.Axes); left > 0; length++ {
-		for a, axis := range s.Axes {
-			if len(axis.path) == length {
-				root = root.With(axis.path, axis.value(coordinates[a]))
-				left--
-			}
-		}
+	order := make([]int, len(s.Axes))
+	for a := range order {
+		order[a] = a
+	}
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Or(cmp.Compare(s.Axes[a].Policy, s.Axes[b].Policy), cmp.Compare(len(s.Axes[a].path), len(s.Axes[b].path)))
+	})
+	for _, a := range order {
+		root = withValue(root, s.Axes[a].path, s.Axes[a].value(coordinates[a]))
 	}
 	return root
 }
@@ -139,7 +142,7 @@ func (s *Spec) checkPoints(d *param.Decoder) {
 		}
 		for i, policy := range s.Policies {
 			_, err := s.Study.Graph(study.Request{
-				Inputs: settings.inputs, Params: settings.params[i], Policy: policy.choice, Seed: s.Seeds[0], Tools: AnyTools,
+				Inputs: settings.inputs, Params: settings.params[i], Policy: settings.choices[i], Seed: s.Seeds[0], Tools: AnyTools,
 			})
 			if err != nil {
 				d.Problems.Add(policy.pos, "policy "+policy.Name, "%v", err)
@@ -148,10 +151,11 @@ func (s *Spec) checkPoints(d *param.Decoder) {
 	}
 }
 
-// pointSettings are the decoded inputs, and each policy's parameters, at one point.
+// pointSettings are the decoded inputs, and each policy's parameters and options, at one point.
 type pointSettings struct {
-	inputs any
-	params []any
+	inputs  any
+	params  []any
+	choices []study.Choice
 }
 
 func (s *Spec) settingsAt(d *param.Decoder, point int) pointSettings {
@@ -159,11 +163,18 @@ func (s *Spec) settingsAt(d *param.Decoder, point int) pointSettings {
 	settings := pointSettings{inputs: s.decode(d, "inputs", root.Get("inputs"))}
 	shared := s.decode(d, "params", root.Get("params"))
 	for _, policy := range s.Policies {
-		params := shared
-		if own := policy.entry.Params; own != nil && own.Kind != param.Null {
+		entry, params, choice := root.Get(policiesPart).Items[policy.item], shared, policy.choice
+		if own := entry.Get(paramsPart); own != nil && own.Kind != param.Null {
 			params = s.decode(d, "params", root.Get("params").Overlay(own))
 		}
-		settings.params = append(settings.params, params)
+		if options := entry.Get(optionsPart); choice.Program != nil && options != s.root.Get(policiesPart).Items[policy.item].Get(optionsPart) {
+			program := *choice.Program
+			var err error
+			program.Options, err = optionsJSON(options)
+			d.Blame("policy "+policy.Name, options, err)
+			choice.Program = &program
+		}
+		settings.params, settings.choices = append(settings.params, params), append(settings.choices, choice)
 	}
 	return settings
 }

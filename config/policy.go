@@ -18,6 +18,7 @@ type Policy struct {
 
 	entry  policyEntry
 	choice study.Choice
+	item   int // its position in the document's list
 	pos    param.Pos
 }
 
@@ -52,11 +53,8 @@ func (s *Spec) readPolicies(d *param.Decoder, doc document) {
 		if entry.Name == "" {
 			continue
 		}
-		at := listed
-		if listed.Kind == param.List {
-			at = listed.Items[i]
-		}
-		policy := Policy{Name: entry.Name, entry: entry, pos: at.Pos}
+		at := listed.Items[i]
+		policy := Policy{Name: entry.Name, entry: entry, item: i, pos: at.Pos}
 		if slices.Contains(names, entry.Name) {
 			d.Blame("policies", at, fmt.Errorf("%q is listed twice; give a variant a name of its own", entry.Name))
 		}

@@ -36,12 +36,12 @@ var scriptSuffixes = []string{".py", ".sh", ".js", ".mjs", ".rb", ".jl", ".R", "
 // program gathers the files that a command names, and points the command at
 // their copies.
 func (s *Spec) program(entry policyEntry) (*study.Program, error) {
-	options, err := json.Marshal(cmp.Or(entry.Options, &param.Value{Kind: param.Map}))
+	options, err := optionsJSON(entry.Options)
 	if err != nil {
 		return nil, err
 	}
 	program := &study.Program{
-		Study: s.Study.Name, Command: slices.Clone(entry.Command), Options: string(options),
+		Study: s.Study.Name, Command: slices.Clone(entry.Command), Options: options,
 		Timeout: cmp.Or(entry.Timeout, defaultProgramTimeout),
 	}
 	if first := entry.Command[0]; filepath.IsAbs(first) && s.binder.IsFile(first) {
@@ -75,6 +75,11 @@ func (s *Spec) program(entry policyEntry) (*study.Program, error) {
 		program.Files.Items = append(program.Files.Items, file)
 	}
 	return program, nil
+}
+
+func optionsJSON(options *param.Value) (string, error) {
+	text, err := json.Marshal(cmp.Or(options, &param.Value{Kind: param.Map}))
+	return string(text), err
 }
 
 // placeOf returns where a file goes inside a program's folder: at its own

@@ -45,8 +45,8 @@ func axesSchema(s *study.Study) param.Schema {
 	}
 	return param.Schema{
 		"type": []string{"object", "null"}, "properties": keys, "additionalProperties": false,
-		// A key may pick an item of a list by its number.
-		"patternProperties": param.Schema{`^(inputs|params)\..*\.[0-9]+(\.|$)`: param.Schema{}},
+		// A key may pick an item of a list by its number, or a policy by its name.
+		"patternProperties": param.Schema{`^(inputs|params)\..*\.[0-9]+(\.|$)|^policies\..+\.(options|params)\.`: param.Schema{}},
 		"allOf":             []param.Schema{{"additionalProperties": values}},
 	}
 }

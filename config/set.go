@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/wattflow/wattflow/internal/base/param"
@@ -28,10 +29,34 @@ func applySet(d *param.Decoder, root *param.Value, set string) *param.Value {
 			return setAxis(root, section, path[1:], value)
 		}
 	}
-	for _, section := range []string{sweepSection, repeatSection} {
-		root = pin(d, root, section, strings.Join(path, "."), value)
+	key = strings.Join(path, ".")
+	if path[0] == policiesPart && len(path) > 1 {
+		root = listPolicies(root)
+		if key, path, err = policySetting(root, path); err != nil {
+			d.Problems.Add(value.Pos, "", "%v", err)
+			return root
+		}
 	}
-	return root.With(path, value)
+	for _, section := range []string{sweepSection, repeatSection} {
+		root = pin(d, root, section, key, value)
+	}
+	return withValue(root, path, value)
+}
+
+// policySetting takes a flag's key, which picks a policy by its position or its name. It
+// returns the key as a sweep writes it, and the path.
+func policySetting(root *param.Value, parts []string) (key string, path []string, err error) {
+	names := policyNames(root)
+	key, path = strings.Join(parts, "."), parts
+	if i, notNumber := strconv.Atoi(parts[1]); notNumber == nil && i >= 0 && i < len(names) {
+		key = strings.Join(append([]string{policiesPart, names[i]}, parts[2:]...), ".")
+	} else if path, err = policyPath(names, key); err != nil {
+		return "", nil, err
+	}
+	if len(path) > ownDepth && path[2] == optionsPart {
+		err = checkOwnKey(root, path)
+	}
+	return key, path, err
 }
 
 // setAxis gives a key its values, or changes the from, to or step of the range that it has.

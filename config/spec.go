@@ -128,7 +128,7 @@ func parse(source string, data []byte, sets []string, binder param.Binder, studi
 	}
 	var doc document
 	d.Decode("", root, root.Pos, &doc)
-	spec := &Spec{Study: studies.Find(doc.Study), detail: doc.Detail, root: root, binder: binder}
+	spec := &Spec{Study: studies.Find(doc.Study), detail: doc.Detail, root: listPolicies(root), binder: binder}
 	spec.readName(d, source, doc.Name)
 	if spec.Study == nil {
 		if doc.Study != "" {

@@ -13,7 +13,11 @@ import (
 func (s *Spec) States(key string) bool {
 	path := strings.Split(key, ".")
 	for _, axis := range s.Axes {
-		if shared := min(len(path), len(axis.path)); slices.Equal(path[:shared], axis.path[:shared]) {
+		swept := axis.path
+		if axis.Policy == s.Policies[s.Baseline].Name {
+			swept = swept[2:]
+		}
+		if shared := min(len(path), len(swept)); slices.Equal(path[:shared], swept[:shared]) {
 			return true
 		}
 	}

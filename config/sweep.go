@@ -25,6 +25,8 @@ type Axis struct {
 	Column study.Column
 	// Repeated says that the values are replicates, which the summary pools.
 	Repeated bool
+	// Policy names the one policy that the key belongs to. It is empty for a key of them all.
+	Policy string
 
 	path    []string
 	shape   param.Shape
@@ -77,23 +79,53 @@ func (s *Spec) readAxes(d *param.Decoder, section string, written *param.Value) 
 		d.Blame(section, written, errors.New("expected a map, such as params.quantile: [0.1, 0.5]"))
 	}
 	for _, field := range written.Fields {
-		axis := Axis{Key: field.Key, Repeated: section == repeatSection, path: strings.Split(field.Key, "."), written: field.Value}
-		root := s.typeOf(axis.path[0])
-		if root == nil || len(axis.path) < 2 || slices.Contains(axis.path, "") {
-			d.Problems.Add(field.Pos, section, "%q cannot be %s: a key is dotted and begins with params. or inputs.; %s",
-				field.Key, axis.participle(), param.Suggest(field.Key, s.sweepableKeys()))
+		axis, err := s.newAxis(field.Key, section == repeatSection, field.Value)
+		if err != nil {
+			d.Problems.Add(field.Pos, section, "%q cannot be %s: %v", field.Key, axis.participle(), err)
 			continue
 		}
 		if slices.ContainsFunc(s.Swept(), func(swept Axis) bool { return swept.Key == axis.Key }) {
 			d.Problems.Add(field.Pos, section, "%s is also swept; sweep it to compare its values, or repeat it to pool them", field.Key)
 			continue
 		}
-		axis.shape = param.ShapeAt(root, axis.path[1:])
-		axis.Column = s.columnFor(axis)
 		if axis.readValues(d) {
 			s.Axes = append(s.Axes, axis)
 		}
 	}
+}
+
+// newAxis finds what a dotted key names, and its type and column. It does not read the values.
+func (s *Spec) newAxis(key string, repeated bool, written *param.Value) (Axis, error) {
+	axis := Axis{Key: key, Repeated: repeated, path: strings.Split(key, "."), written: written}
+	root := s.typeOf(axis.path[0])
+	switch {
+	case len(axis.path) < 2 || slices.Contains(axis.path, "") || root == nil && axis.path[0] != policiesPart:
+		return axis, fmt.Errorf("a key is dotted and begins with params., inputs. or policies.NAME.; %s", param.Suggest(key, s.sweepableKeys()))
+	case root != nil:
+		axis.shape = param.ShapeAt(root, axis.path[1:])
+	case repeated:
+		return axis, errors.New("a policy's settings are not replicates of each other; sweep it to compare them")
+	default:
+		if err := s.aimAtPolicy(&axis); err != nil {
+			return axis, err
+		}
+	}
+	axis.Column = s.columnFor(axis)
+	return axis, nil
+}
+
+func (s *Spec) aimAtPolicy(axis *Axis) (err error) {
+	if axis.path, err = policyPath(policyNames(s.root), axis.Key); err != nil {
+		return err
+	}
+	if err := checkOwnKey(s.root, axis.path); err != nil {
+		return err
+	}
+	axis.Policy, axis.shape = valueAt(s.root, axis.path[:2]).Short("name"), optionShape(axis.written)
+	if axis.path[2] == paramsPart {
+		axis.shape = param.ShapeAt(s.Study.Params, axis.path[ownDepth:])
+	}
+	return nil
 }
 
 func (s *Spec) sweepableKeys() []string {
@@ -108,9 +140,12 @@ func (s *Spec) sweepableKeys() []string {
 	return keys
 }
 
-// columnFor drops the key's first part, unless another column has that name.
+// columnFor drops the key's first part, unless another column has that name. A policy's key gives NAME_KEY.
 func (s *Spec) columnFor(axis Axis) study.Column {
 	column := study.Column{Name: strings.Join(axis.path[1:], "_"), Type: study.TypeText, Doc: "the " + axis.participle() + " " + axis.Key}
+	if axis.Policy != "" {
+		column.Name = axis.Policy + "_" + strings.Join(axis.path[ownDepth:], "_")
+	}
 	switch axis.shape {
 	case param.ShapeBool:
 		column.Type = study.TypeBool
@@ -121,7 +156,7 @@ func (s *Spec) columnFor(axis Axis) study.Column {
 	case param.ShapeDuration:
 		column.Type, column.Name, column.Doc = study.TypeFloat, column.Name+"_s", column.Doc+", in seconds"
 	}
-	for slices.Contains(reservedColumns, column.Name) || s.Study.Metric(column.Name) >= 0 ||
+	for slices.Contains(reservedColumns, column.Name) || s.Study.Metric(column.Name) >= 0 || strings.HasPrefix(column.Name, "own_") ||
 		slices.ContainsFunc(s.Axes, func(other Axis) bool { return other.Column.Name == column.Name }) {
 		column.Name = axis.path[0] + "_" + column.Name
 	}

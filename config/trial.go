@@ -70,7 +70,7 @@ func (c *Cursor) At(number int) Trial {
 		return trial
 	}
 	c.asked = false
-	choice := s.Policies[trial.Policy].choice
+	choice := c.settings.choices[trial.Policy]
 	if choice.Program != nil {
 		program := *choice.Program
 		program.Seed, choice.Program = trial.Seed, &program

@@ -63,6 +63,18 @@ func (v *Value) Get(key string) *Value {
 	return nil
 }
 
+// Short returns the text under a key that a short form fills, as `forward` stands for
+// {name: forward}. It is empty if there is none.
+func (v *Value) Short(key string) string {
+	switch {
+	case v.Get(key) != nil:
+		return v.Get(key).Text
+	case v.short != nil:
+		return v.short.Text
+	}
+	return v.Text
+}
+
 func (v *Value) index(key string) int {
 	if v == nil {
 		return -1
