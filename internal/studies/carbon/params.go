@@ -1,68 +1,37 @@
 package carbon
 
 import (
-	"errors"
-	"fmt"
 	"math"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/wattflow/wattflow/datasets"
 	"github.com/wattflow/wattflow/internal/base/param"
-	"github.com/wattflow/wattflow/internal/energy/forecast"
 	"github.com/wattflow/wattflow/internal/energy/site"
 	"github.com/wattflow/wattflow/internal/energy/site/policy"
+	"github.com/wattflow/wattflow/internal/energy/sitespec"
 	"github.com/wattflow/wattflow/internal/energy/tasks"
 )
 
 type inputs struct {
-	Tasks       datasets.TaskSource      `param:"tasks,required" doc:"tasks; those that arrive in the period are taken"`
-	Solar       datasets.SiteSolarSource `param:"solar" doc:"power of the site's panels; 0 if not given"`
-	BaseLoad    datasets.LoadSource      `param:"base_load" doc:"what the site draws besides its nodes; 0 if not given"`
-	Carbon      datasets.CarbonSource    `param:"carbon" doc:"carbon intensity of the grid; 0 if not given"`
-	Price       priceInput               `param:"price" doc:"price of imports, per kWh; 0 if not given"`
-	ExportPrice priceInput               `param:"export_price" doc:"price paid for exports, per kWh; 0 if not given"`
-	Weather     *forecast.WeatherSource  `param:"weather" unset:"none" doc:"weather forecasts, each with its time of issue; the series may be solar and carbon"`
-}
-
-// priceInput is a price series, a constant, or a time-of-use table.
-type priceInput struct {
-	datasets.PriceSource `param:",inline"`
-	Tariff               site.Tariff `param:"tariff,short" unset:"none" doc:"time-of-use table in params.timezone; the first row that holds gives the price"`
-	Add                  float64     `param:"add" default:"0" min:"-1e9" max:"1e9" unit:"money per kWh" doc:"fee on top of each price, after unit and scale, as from a wholesale price to a retail one"`
-}
-
-// Validate implements param.Validator.
-func (p priceInput) Validate() error {
-	switch {
-	case len(p.Tariff) == 0:
-		return p.PriceSource.Validate()
-	case p.Given():
-		return errors.New("give only one of path, generate, a constant and a tariff")
-	case p.Add != 0:
-		return param.Errorf("add", "a tariff takes no add; put the fee in its prices")
-	case p.Timezone != "" || p.Scale != nil || p.Unit != "":
-		return param.Errorf("tariff", "a tariff is per kWh and in params.timezone, so it takes no unit, scale or timezone")
-	}
-	return p.Tariff.CheckCover()
+	Tasks           datasets.TaskSource `param:"tasks,required" doc:"tasks; those that arrive in the period are taken"`
+	sitespec.Inputs `param:",inline"`
 }
 
 type params struct {
-	Dates        tasks.Dates   `param:",inline"`
-	Timezone     string        `param:"timezone" unset:"the first that an input names, or UTC" doc:"the site's zone, for days, months, tariffs and plans"`
-	Step         time.Duration `param:"step" min:"1m" max:"24h" unset:"the finest of the series" doc:"step on which the series are joined and billed"`
-	Site         siteParams    `param:"site" doc:"the nodes"`
-	Battery      batteryParams `param:"battery" doc:"the battery"`
-	DemandCharge float64       `param:"demand_charge" default:"0" min:"0" max:"1e9" unit:"money per kW" doc:"charge on the bill's highest import"`
-	Objective    objective     `param:"objective" default:"carbon" doc:"carbon, cost, or a carbon price that joins them: 0.08 per kg, or 80/t"`
+	Dates        tasks.Dates        `param:",inline"`
+	Timezone     string             `param:"timezone" unset:"the first that an input names, or UTC" doc:"the site's zone, for days, months, tariffs and plans"`
+	Step         time.Duration      `param:"step" min:"1m" max:"24h" unset:"the finest of the series" doc:"step on which the series are joined and billed"`
+	Site         siteParams         `param:"site" doc:"the nodes"`
+	Battery      batteryParams      `param:"battery" doc:"the battery"`
+	DemandCharge float64            `param:"demand_charge" default:"0" min:"0" max:"1e9" unit:"money per kW" doc:"charge on the bill's highest import"`
+	Objective    sitespec.Objective `param:"objective" default:"carbon" doc:"carbon, cost, or a carbon price that joins them: 0.08 per kg, or 80/t"`
 	tasks.Leeway `param:",inline"`
-	MaxLate      float64        `param:"max_late" default:"0.01" min:"0" max:"1" doc:"share of the tasks, and of the work, that may be past due; with more, a trial is infeasible"`
-	Refresh      time.Duration  `param:"refresh" default:"24h" min:"1m" doc:"time between forecasts"`
-	Forecast     forecastParams `param:"forecast" default:"{horizon: 48h}" doc:"the forecasts of solar power and carbon intensity"`
-	Options      policy.Options `param:",inline"`
-	PeakKW       float64        `param:"peak_so_far_kw" default:"0" min:"0" max:"1e12" unit:"kW" doc:"for starter plan: the highest import of the billing period so far, which costs nothing more"`
-	MaxAge       time.Duration  `param:"max_age" default:"36h" above:"0s" max:"8760h" doc:"oldest that a series' last value may be for starter plan"`
+	MaxLate      float64                 `param:"max_late" default:"0.01" min:"0" max:"1" doc:"share of the tasks, and of the work, that may be past due; with more, a trial is infeasible"`
+	Refresh      time.Duration           `param:"refresh" default:"24h" min:"1m" doc:"time between forecasts"`
+	Forecast     sitespec.ForecastParams `param:"forecast" default:"{horizon: 48h}" doc:"the forecasts of solar power and carbon intensity"`
+	Options      policy.Options          `param:",inline"`
+	PeakKW       float64                 `param:"peak_so_far_kw" default:"0" min:"0" max:"1e12" unit:"kW" doc:"for starter plan: the highest import of the billing period so far, which costs nothing more"`
+	MaxAge       time.Duration           `param:"max_age" default:"36h" above:"0s" max:"8760h" doc:"oldest that a series' last value may be for starter plan"`
 }
 
 // Validate implements param.Validator.
@@ -104,32 +73,4 @@ func (b batteryParams) battery() site.Battery {
 		kw = *b.KW
 	}
 	return site.Battery{Capacity: site.KWh(b.KWh), MaxPower: site.KW(kw), Initial: site.KWh(b.Initial * b.KWh), OneWay: math.Sqrt(b.Efficiency)}
-}
-
-// objective is "carbon", "cost" or a carbon price, as the user wrote it.
-type objective string
-
-// UnmarshalText accepts carbon, cost, or a price per kg or per tonne.
-func (o *objective) UnmarshalText(text []byte) error {
-	*o = objective(text)
-	if _, ok := o.weights(); !ok {
-		return fmt.Errorf("expected carbon, cost, or a carbon price such as 0.08 (per kg) or 80/t, found %q", text)
-	}
-	return nil
-}
-
-// MarshalText returns the text that was given.
-func (o objective) MarshalText() ([]byte, error) { return []byte(o), nil }
-
-func (o objective) weights() (site.Weights, bool) {
-	switch o {
-	case "carbon":
-		return site.Weights{Kg: 1}, true
-	case "cost":
-		return site.Weights{Money: 1}, true
-	}
-	number, unit, _ := strings.Cut(string(o), "/")
-	kg := map[string]float64{"": 1, "kg": 1, "t": 1000}[strings.TrimSpace(unit)]
-	price, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	return site.Weights{Kg: price / kg, Money: 1}, err == nil && kg > 0 && price >= 0 && price <= 1e9
 }

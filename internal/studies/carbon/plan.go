@@ -43,7 +43,7 @@ func Plan(ctx context.Context, session *study.Session, r study.Request, now func
 }
 
 func (p *planInputs) read(now func(*time.Location) (time.Time, error)) (r dayahead.Request, err error) {
-	series := p.given.inputs(func(ref study.Ref[datasets.Series]) (s datasets.Series) {
+	series := p.given.Inputs(func(ref study.Ref[datasets.Series]) (s datasets.Series) {
 		if err == nil {
 			s, err = ref.Fetch(p.ctx, p.session)
 		}
@@ -52,8 +52,8 @@ func (p *planInputs) read(now func(*time.Location) (time.Time, error)) (r dayahe
 	if err != nil {
 		return r, err
 	}
-	p.given.fees.addTo(series)
-	zone, err := series.Zone(p.given.zone)
+	p.given.Fees.AddTo(series)
+	zone, err := series.Zone(p.given.Zone)
 	if err != nil {
 		return r, err
 	}

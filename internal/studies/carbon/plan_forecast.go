@@ -12,6 +12,7 @@ import (
 	"github.com/wattflow/wattflow/internal/energy/forecasting"
 	"github.com/wattflow/wattflow/internal/energy/site"
 	"github.com/wattflow/wattflow/internal/energy/site/dayahead"
+	"github.com/wattflow/wattflow/internal/energy/sitespec"
 	"github.com/wattflow/wattflow/internal/study"
 )
 
@@ -26,7 +27,7 @@ const (
 // forecasts returns each series' forecast from the plan's start, after any earlier ones that the plan needs.
 func (p *planInputs) forecasts(start time.Time) (all site.Forecasts, uses []dayahead.ModelUse, err error) {
 	uses = []dayahead.ModelUse{}
-	for _, q := range forecastOf {
+	for _, q := range sitespec.ForecastOf {
 		if p.problem.Inputs[q].Fixed() {
 			continue
 		}
@@ -45,7 +46,7 @@ func (p *planInputs) forecasts(start time.Time) (all site.Forecasts, uses []daya
 }
 
 func (p *planInputs) forecast(q site.Quantity, start time.Time, use *dayahead.ModelUse) (forecast.Rolling, error) {
-	request, err := p.given.forecastRequest(p.trial, q, p.given.dated)
+	request, err := p.given.forecaster(p.trial.Params, p.given.Dated).Request(q)
 	if err != nil {
 		return nil, dayahead.Refusal{Cause: err}
 	}
@@ -168,8 +169,9 @@ func (p *planInputs) chooseModel(q site.Quantity, r forecasting.Request, weather
 			return refs
 		}
 	}
-	if refs, err := p.given.rollingForecast(p.trial, q, p.given.dated); err == nil && refs.Model.Stored(p.session) {
-		if period, err := p.given.period(p.trial.Params.Dates).Fetch(p.ctx, p.session); err == nil &&
+	ofRun := p.given.period(p.trial.Params.Dates)
+	if refs, err := p.given.forecaster(p.trial.Params, p.given.Dated).Rolling(q, ofRun); err == nil && refs.Model.Stored(p.session) {
+		if period, err := ofRun.Fetch(p.ctx, p.session); err == nil &&
 			!period.Start.After(p.problem.Now) && !period.Start.Before(midnight(modelDays-1)) {
 			use.TrainedUntil = period.Start
 			return refs

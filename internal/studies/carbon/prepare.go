@@ -3,12 +3,12 @@ package carbon
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/wattflow/wattflow/datasets"
 	"github.com/wattflow/wattflow/internal/base/param"
 	"github.com/wattflow/wattflow/internal/energy/site"
+	"github.com/wattflow/wattflow/internal/energy/sitespec"
 	"github.com/wattflow/wattflow/internal/energy/tasks"
 	"github.com/wattflow/wattflow/internal/study"
 )
@@ -18,7 +18,7 @@ type setup struct {
 	Site                       siteParams
 	Battery                    batteryParams
 	DemandCharge, MaxLate      float64
-	Objective                  objective
+	Objective                  sitespec.Objective
 	Step, ForwardWindow, Slack time.Duration
 }
 
@@ -28,15 +28,15 @@ func (p *params) setup() setup {
 
 type instanceArgs struct {
 	Period  study.Ref[tasks.Period]
-	Sources sources
-	Fees    fees
+	Sources sitespec.Sources
+	Fees    sitespec.Fees
 	Tasks   study.Ref[datasets.Tasks]
 	Setup   setup
 }
 
 var instanceStage = study.NewStage(study.Prepare, "carbon.instance", 1, func(env *study.Env, a instanceArgs) (*site.Instance, error) {
-	series, source := a.Sources.load(env), a.Tasks.Get(env)
-	a.Fees.addTo(series)
+	series, source := a.Sources.Load(env), a.Tasks.Get(env)
+	a.Fees.AddTo(series)
 	in := site.NewInstance(a.Setup.site(series, env.Note), a.Period.Get(env), source, a.Setup.Slack)
 	in.MaxLate = a.Setup.MaxLate
 	list := in.Period.Arriving(source, a.Setup.Slack, env.Caveat)
@@ -62,12 +62,8 @@ var instanceStage = study.NewStage(study.Prepare, "carbon.instance", 1, func(env
 	return in, err
 })
 
-const (
-	// slowStep is the step below which the planner is slow enough to warn of.
-	slowStep = 5 * time.Minute
-	// suspectPerKg is a carbon price so high that it was probably meant per tonne.
-	suspectPerKg = 5
-)
+// slowStep is the step below which the planner is slow enough to warn of.
+const slowStep = 5 * time.Minute
 
 // site returns the site that the parameters describe, and notes those that look like mistakes.
 func (s setup) site(series *site.Inputs, note site.Noter) site.Site {
@@ -75,17 +71,9 @@ func (s setup) site(series *site.Inputs, note site.Noter) site.Site {
 	if s.Step == 0 && step < slowStep {
 		note("the series are joined on steps of %s, which makes planner slow; params.step: 15m is far quicker", param.FormatDuration(step))
 	}
-	w, _ := s.Objective.weights()
-	switch {
-	case w.Money == 0 && !series[site.Intensity].Given:
-		note("params.objective is carbon and there is no inputs.carbon, so there is nothing to save; give it, or set the objective to cost")
-	case w.Kg == 0 && s.DemandCharge == 0 && !series[site.ImportPrice].Given && !series[site.ExportPrice].Given:
-		note("params.objective is cost and there is no inputs.price, so there is nothing to save")
-	case w.Money > 0 && w.Kg >= suspectPerKg && !strings.Contains(string(s.Objective), "/"):
-		note("params.objective is a price of %s per kg of CO2; for a price per tonne, write %[1]s/t", s.Objective)
-	}
+	s.Objective.NoteMistakes(series, s.DemandCharge, note)
 	return site.Site{
 		Nodes: nodes.Nodes, IdlePower: site.FromWatts(nodes.PUE * nodes.IdleW * float64(nodes.Nodes)), NodePower: site.FromWatts(nodes.PUE * (nodes.MaxW - nodes.IdleW)),
-		Battery: s.Battery.battery(), DemandCharge: s.DemandCharge, Weights: w, Step: step,
+		Battery: s.Battery.battery(), DemandCharge: s.DemandCharge, Weights: s.Objective.Weights(), Step: step,
 	}
 }

@@ -16,9 +16,9 @@ import (
 	"github.com/wattflow/wattflow/internal/energy/site"
 	"github.com/wattflow/wattflow/internal/energy/site/optimize"
 	"github.com/wattflow/wattflow/internal/energy/site/policy"
+	"github.com/wattflow/wattflow/internal/energy/sitespec"
 	"github.com/wattflow/wattflow/internal/energy/tasks"
 	"github.com/wattflow/wattflow/internal/numeric/milp"
-	"github.com/wattflow/wattflow/internal/numeric/rng"
 	"github.com/wattflow/wattflow/internal/study"
 )
 
@@ -42,45 +42,20 @@ type trial = study.Trial[inputs, params]
 
 // given is what a trial's inputs say before any is read.
 type given struct {
-	sources
-	fees           fees
-	tasks          study.Ref[datasets.Tasks]
-	dated, builtin [site.Quantities]bool
-	zone           string
+	sitespec.Given
+	tasks study.Ref[datasets.Tasks]
 }
 
 func givenIn(t trial) given {
-	in := t.Inputs
-	g := given{tasks: study.Input(in.Tasks, t.Seed), zone: t.Params.Timezone}
-	add := func(q site.Quantity, isGiven bool, file datasets.SeriesFile, constant *float64, ref study.Ref[datasets.Series]) {
-		if isGiven {
-			g.Series[q], g.dated[q], g.builtin[q], g.zone = ref, constant == nil, file.Path.Builtin != "", cmp.Or(g.zone, file.Timezone)
-		}
-	}
-	add(site.Solar, in.Solar.Given(), in.Solar.SeriesFile, in.Solar.Constant, study.Input(in.Solar, t.Seed))
-	add(site.BaseLoad, in.BaseLoad.Given(), in.BaseLoad.SeriesFile, in.BaseLoad.Constant, study.Input(in.BaseLoad, t.Seed))
-	add(site.Intensity, in.Carbon.Given(), in.Carbon.SeriesFile, in.Carbon.Constant, study.Input(in.Carbon, t.Seed))
-	for i, price := range []priceInput{in.Price, in.ExportPrice} {
-		add(site.ImportPrice+site.Quantity(i), price.Given(), price.SeriesFile, price.Constant, study.Input(price.PriceSource, t.Seed))
-		g.Tariffs[site.ImportPrice+site.Quantity(i)] = price.Tariff
-		g.fees[site.ImportPrice+site.Quantity(i)] = price.Add
-	}
-	g.zone = cmp.Or(g.zone, in.Tasks.Timezone)
+	g := given{t.Inputs.Given(t.Params.Timezone, t.Seed), study.Input(t.Inputs.Tasks, t.Seed)}
+	g.Zone = cmp.Or(g.Zone, t.Inputs.Tasks.Timezone)
 	return g
 }
 
-// period depends on as few inputs as it can, so that a sweep over one keeps the others' models.
-func (g given) period(dates tasks.Dates) study.Ref[tasks.Period] {
-	args := periodArgs{Dates: dates, Zone: g.zone}
-	for q := range site.Quantities {
-		if g.dated[q] && dates.Start == nil || g.builtin[q] && g.zone == "" {
-			args.Sources.Series[q] = g.Series[q]
-		}
-	}
-	if dates.Start == nil && g.dated == [site.Quantities]bool{} {
-		args.Tasks = g.tasks
-	}
-	return periodStage.Of(args)
+func (g given) period(dates tasks.Dates) study.Ref[tasks.Period] { return g.Period(dates, g.tasks) }
+
+func (g given) forecaster(p *params, wanted [site.Quantities]bool) sitespec.Forecaster {
+	return sitespec.Forecaster{Given: g.Given, Params: p.Forecast, Refresh: p.Refresh, Wanted: wanted}
 }
 
 func trialGraph(t trial) (study.Ref[study.Verdict], error) {
@@ -92,34 +67,25 @@ func trialGraph(t trial) (study.Ref[study.Verdict], error) {
 	if err := t.Inputs.Tasks.Fits(p.Dates.Days + int(site.LookBack/site.Day)); err != nil {
 		return study.Ref[study.Verdict]{}, fmt.Errorf("inputs.tasks, with the %d days before the period that policies learn from: %w", site.LookBack/site.Day, err)
 	}
-	in := instanceStage.Of(instanceArgs{g.period(p.Dates), g.sources, g.fees, g.tasks, p.setup()})
+	in := instanceStage.Of(instanceArgs{g.period(p.Dates), g.Sources, g.Fees, g.tasks, p.setup()})
 	args, needs := scheduleArgs{Instance: in, Policy: t.Policy}, policies.Chosen(t.Policy, outsider)
 	if needs.replans {
 		args.Refresh = p.Refresh
 	}
 	var wanted [site.Quantities]bool
 	if needs.shifts {
-		args.Options, wanted = p.Options, g.dated
+		args.Options, wanted = p.Options, g.Dated
 	}
-	if w, _ := p.Objective.weights(); w.Kg == 0 && t.Policy.Program == nil {
+	if p.Objective.Weights().Kg == 0 && t.Policy.Program == nil {
 		wanted[site.Intensity] = false // where only money counts, no built-in policy reads it
 	}
-	for _, q := range forecastOf {
-		args.Oracle[q] = wanted[q] && p.Forecast.of(q).IsOracle()
-		if !wanted[q] || args.Oracle[q] {
-			continue
-		}
-		refs, err := g.rollingForecast(t, q, wanted)
-		if err != nil {
-			return study.Ref[study.Verdict]{}, err
-		}
-		args.Forecasts[q] = refs.Forecasts
+	forecasts, err := g.forecaster(p, wanted).Through(g.period(p.Dates))
+	if err != nil {
+		return study.Ref[study.Verdict]{}, err
 	}
-	if p.Forecast.Noise > 0 && args.Oracle != [site.Quantities]bool{} {
-		args.Noise, args.NoiseSeed = p.Forecast.Noise, t.Seed
-	}
+	args.Forecasts, args.Oracle, args.Noise, args.NoiseSeed = forecasts.Rolling, forecasts.Oracle, forecasts.Noise, forecasts.NoiseSeed
 	scheduled := scheduleStage.Of(args)
-	if args.Oracle != [site.Quantities]bool{} {
+	if forecasts.Foreseen() {
 		scheduled = scheduled.Foreseen()
 	}
 	verdict := evaluateStage.Of(evaluateArgs{in, scheduled, boundStage.Of(boundArgs{in, solver})})
@@ -139,17 +105,7 @@ type scheduleArgs struct {
 
 var scheduleStage = study.NewStage(study.Schedule, "carbon.schedule", 5, func(env *study.Env, a scheduleArgs) (site.Schedule, error) {
 	in := a.Instance.Get(env)
-	var forecasts site.Forecasts
-	for q := range site.Quantities {
-		switch {
-		case a.Oracle[q] && a.Noise > 0:
-			forecasts[q] = in.NoisyOracle(q, a.Noise, rng.New(a.NoiseSeed, "noise of "+q.String()))
-		case a.Oracle[q]:
-			forecasts[q] = in.Oracle(q)
-		case a.Forecasts[q].Given():
-			forecasts[q] = a.Forecasts[q].Get(env)[0]
-		}
-	}
+	forecasts := sitespec.Forecasts{Rolling: a.Forecasts, Oracle: a.Oracle, Noise: a.Noise, NoiseSeed: a.NoiseSeed}.Get(env, in)
 	p, err := a.start(env, in)
 	if err != nil {
 		return site.Schedule{}, err
@@ -192,7 +148,7 @@ type boundArgs struct {
 
 // solverFor returns the solver of a trial's bound, which needs none but for a demand charge.
 func solverFor(t trial) (string, error) {
-	if w, _ := t.Params.Objective.weights(); w.Money*t.Params.DemandCharge == 0 {
+	if t.Params.Objective.Weights().Money*t.Params.DemandCharge == 0 {
 		return "", nil
 	}
 	return t.Need(solverTool)

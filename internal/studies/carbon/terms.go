@@ -13,13 +13,7 @@ import (
 // terms say how the policies of an instance are compared.
 func terms(t trial) study.Terms {
 	p := t.Params
-	unit, plain, meaning := study.Currency, "cost", "the site's whole bill"
-	switch w, _ := p.Objective.weights(); {
-	case w.Money == 0:
-		unit, plain, meaning = "kg", "emissions_kg", "the CO2 of all the site's imports"
-	case w.Kg > 0:
-		meaning += fmt.Sprintf(", plus its CO2 at %.6g per tonne", 1000*w.Kg)
-	}
+	unit, plain, meaning := p.Objective.Terms()
 	defaults := []study.Default{
 		{Key: "params.site.nodes", Value: fmt.Sprint(p.Site.Nodes)},
 		{Key: "params.site.idle_w", Value: fmt.Sprintf("%g W", p.Site.IdleW)},
