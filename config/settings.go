@@ -64,7 +64,7 @@ func allFlags() *pflag.FlagSet {
 	flags.String("tls-key", "", "a PEM `file` with that certificate's key")
 	flags.String("tls-server-name", "", "the `name` in the server's certificate, if it is not the address's")
 	flags.String("api-key", "", "an API `key`; WATTFLOW_API_KEY keeps it out of process listings")
-	flags.String("listen", "", "the `host:port` of a worker's /healthz and /metrics (default: none)")
+	flags.String("listen", "", "the `host:port` of /healthz and /metrics (default: none)")
 	flags.String("log-level", "info", "debug, info, warn or error")
 	return flags
 }
@@ -77,6 +77,9 @@ func AddFlags(flags *pflag.FlagSet, except ...string) {
 		}
 	})
 }
+
+// AddFlag adds the flag of one setting to a command's.
+func AddFlag(flags *pflag.FlagSet, name string) { flags.AddFlag(allFlags().Lookup(name)) }
 
 // LoadSettings takes each setting from its flag, else from its WATTFLOW_ variable,
 // else from config.yaml in the state folder. It creates that folder if need be.

@@ -52,18 +52,18 @@ func main() {
 }
 
 func work(ctx context.Context, settings config.Settings) error {
-	monitor, err := startMonitor(ctx, settings.Listen)
+	monitor, err := lab.StartMonitor(ctx, settings.Listen)
 	if err != nil {
 		return err
 	}
-	defer monitor.close()
-	l, err := lab.Open(ctx, lab.Options{Settings: settings, Studies: studies.All, Log: os.Stderr, Metrics: monitor.metrics})
+	defer monitor.Close()
+	l, err := lab.Open(ctx, lab.Options{Settings: settings, Studies: studies.All, Log: os.Stderr, Metrics: monitor.Metrics})
 	if err != nil {
 		return err
 	}
 	return l.Work(ctx, func(link *lab.Link) {
-		monitor.link.Store(link)
+		monitor.Ready(link)
 		l.Logger.Info("polling", "address", settings.Address, "namespace", settings.Namespace, "task_queue", settings.TaskQueue,
-			"store", settings.Store, "threads", settings.Threads, "listen", monitor.address, "version", version.Current().Version)
+			"store", settings.Store, "threads", settings.Threads, "listen", monitor.Address, "version", version.Current().Version)
 	})
 }

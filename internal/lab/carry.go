@@ -62,21 +62,30 @@ func (l *Lab) queue(id string) string {
 }
 
 // carrier runs the activities of one workflow on the embedded server. With
-// --address it does nothing.
+// --address it does nothing, but for a controller.
 type carrier struct {
-	lab    *Lab
-	link   *Link
-	id     string
+	lab  *Lab
+	link *Link
+	id   string
+	// queue is the workflow's own task queue, which start polls. It is empty if the workflow has none.
+	queue  string
+	start  func() (worker.Worker, error)
 	lock   *flock.Flock
 	worker worker.Worker
 }
 
 // newCarrier returns a carrier that has not begun. The ID must be fit for a file name.
-func (l *Lab) newCarrier(link *Link, id string) *carrier { return &carrier{lab: l, link: link, id: id} }
+func (l *Lab) newCarrier(link *Link, id string) *carrier {
+	c := &carrier{lab: l, link: link, id: id}
+	if l.embedded() {
+		c.queue, c.start = l.queue(id), func() (worker.Worker, error) { return l.startWorker(link, l.queue(id), nil) }
+	}
+	return c
+}
 
 // claim takes the workflow's lock, unless another process has it.
 func (c *carrier) claim() (bool, error) {
-	if !c.lab.embedded() {
+	if c.queue == "" {
 		return false, nil
 	}
 	if c.lock == nil {
@@ -98,7 +107,7 @@ func (c *carrier) carry(ctx context.Context) error {
 	if err := c.reclaim(ctx, c.id); err != nil {
 		return err
 	}
-	started, err := c.lab.startWorker(c.link, c.lab.queue(c.id), nil)
+	started, err := c.start()
 	if err == nil {
 		c.worker = started
 	}
@@ -113,7 +122,7 @@ func (c *carrier) reclaim(ctx context.Context, id string) error {
 		return ignoreNotFound(err)
 	}
 	for _, pending := range described.GetPendingActivities() {
-		if pending.GetState() != enums.PENDING_ACTIVITY_STATE_STARTED || pending.GetActivityOptions().GetTaskQueue().GetName() != c.lab.queue(c.id) {
+		if pending.GetState() != enums.PENDING_ACTIVITY_STATE_STARTED || pending.GetActivityOptions().GetTaskQueue().GetName() != c.queue {
 			continue
 		}
 		err := c.link.Client.CompleteActivityByID(ctx, c.link.Namespace, id, "", pending.GetActivityId(), nil,
@@ -134,6 +143,7 @@ func (c *carrier) reclaim(ctx context.Context, id string) error {
 func (c *carrier) stop() {
 	if c.worker != nil {
 		c.worker.Stop()
+		c.worker = nil
 	}
 	if c.lock != nil {
 		_ = c.lock.Close() // exiting frees it too

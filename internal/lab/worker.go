@@ -38,12 +38,27 @@ type workerSet struct {
 	client client.Client
 }
 
+// setChecksum keeps the SDK from hashing the whole program, which takes half a second.
+var setChecksum = sync.OnceFunc(func() { worker.SetBinaryChecksum(version.Current().String()) })
+
+// workerOptions are those of every worker.
+func workerOptions() worker.Options {
+	setChecksum()
+	return worker.Options{
+		// By default heartbeats are held back for most of their timeout.
+		MaxHeartbeatThrottleInterval: time.Second,
+		// A workflow task that waits for a dead worker's cache goes to another this soon.
+		StickyScheduleToStartTimeout: time.Second,
+		// A busy machine is no deadlock.
+		DeadlockDetectionTimeout: 20 * time.Second,
+		DisableEagerActivities:   true,
+	}
+}
+
 // startWorker polls a task queue until the worker is stopped.
 func (l *Lab) startWorker(link *Link, queue string, onFatal func(error)) (worker.Worker, error) {
 	set := &l.workers
 	set.once.Do(func() {
-		// Otherwise the SDK hashes the whole program, which takes half a second.
-		worker.SetBinaryChecksum(version.Current().String())
 		if !l.embedded() {
 			set.drain = clusterDrain
 		}
@@ -52,20 +67,12 @@ func (l *Lab) startWorker(link *Link, queue string, onFatal func(error)) (worker
 	set.mu.Lock()
 	set.client = link.Client
 	set.mu.Unlock()
-	w := worker.New(link.Client, queue, worker.Options{
-		MaxConcurrentActivityExecutionSize: l.Settings.Threads,
-		// By default heartbeats are held back for most of their timeout.
-		MaxHeartbeatThrottleInterval: time.Second,
-		// A workflow task that waits for a dead worker's cache goes to another this soon.
-		StickyScheduleToStartTimeout: time.Second,
-		// A busy machine is no deadlock.
-		DeadlockDetectionTimeout:  20 * time.Second,
-		DisableEagerActivities:    true,
-		WorkerStopTimeout:         set.drain + lastReport,
-		BackgroundActivityContext: milp.WithTimeLimit(context.Background(), l.Settings.SolverTimeout),
-		OnFatalError:              onFatal,
-		Interceptors:              []interceptor.WorkerInterceptor{&cloudGate{lab: l, client: link.Client}},
-	})
+	options := workerOptions()
+	options.MaxConcurrentActivityExecutionSize, options.WorkerStopTimeout = l.Settings.Threads, set.drain+lastReport
+	options.BackgroundActivityContext = milp.WithTimeLimit(context.Background(), l.Settings.SolverTimeout)
+	options.OnFatalError = onFatal
+	options.Interceptors = []interceptor.WorkerInterceptor{&cloudGate{lab: l, client: link.Client}}
+	w := worker.New(link.Client, queue, options)
 	workflows.Register(w)
 	w.RegisterActivity(set.activities)
 	w.RegisterActivity(&activities.Cloud{Open: set.clouds.Open, Quiet: cloudQuiet})

@@ -1,4 +1,4 @@
-package main
+package lab
 
 import (
 	"context"
@@ -16,25 +16,24 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	sdktally "go.temporal.io/sdk/contrib/tally"
-
-	"github.com/wattflow/wattflow/internal/lab"
 )
 
-// monitor serves /healthz and /metrics. Without an address it does nothing.
-type monitor struct {
-	address string
-	metrics client.MetricsHandler
-	link    atomic.Pointer[lab.Link]
+// Monitor serves /healthz and /metrics. Without an address it does nothing.
+type Monitor struct {
+	Address string
+	Metrics client.MetricsHandler
+	link    atomic.Pointer[Link]
 	closers []io.Closer
 }
 
-func startMonitor(working context.Context, address string) (*monitor, error) {
+// StartMonitor listens at an address. The process counts as draining once working ends.
+func StartMonitor(working context.Context, address string) (*Monitor, error) {
 	if address == "" {
-		return &monitor{}, nil
+		return &Monitor{}, nil
 	}
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
-		return nil, lab.Wrong(fmt.Errorf("listen takes host:port, such as 127.0.0.1:9090: %w", err))
+		return nil, Wrong(fmt.Errorf("listen takes host:port, such as 127.0.0.1:9090: %w", err))
 	}
 	if host == "" {
 		host = "127.0.0.1" // other machines get in only when an address says so
@@ -53,7 +52,7 @@ func startMonitor(working context.Context, address string) (*monitor, error) {
 	scope, reportLoop := tally.NewRootScope(tally.ScopeOptions{
 		CachedReporter: reporter, Separator: reporting.DefaultSeparator, SanitizeOptions: &sdktally.PrometheusSanitizeOptions,
 	}, time.Second)
-	m := &monitor{address: listener.Addr().String(), metrics: sdktally.NewMetricsHandler(sdktally.NewPrometheusNamingScope(scope))}
+	m := &Monitor{Address: listener.Addr().String(), Metrics: sdktally.NewMetricsHandler(sdktally.NewPrometheusNamingScope(scope))}
 	routes := http.NewServeMux()
 	routes.Handle("GET /metrics", reporter.HTTPHandler())
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, r *http.Request) {
@@ -65,11 +64,11 @@ func startMonitor(working context.Context, address string) (*monitor, error) {
 	})
 	server := &http.Server{Handler: routes, ReadHeaderTimeout: time.Minute}
 	m.closers = []io.Closer{server, reportLoop}
-	go func() { _ = server.Serve(listener) }() // it ends when close closes it
+	go func() { _ = server.Serve(listener) }() // it ends when Close closes it
 	return m, nil
 }
 
-func (m *monitor) trouble(working, request context.Context) string {
+func (m *Monitor) trouble(working, request context.Context) string {
 	link := m.link.Load()
 	switch {
 	case working.Err() != nil:
@@ -86,7 +85,11 @@ func (m *monitor) trouble(working, request context.Context) string {
 	return ""
 }
 
-func (m *monitor) close() {
+// Ready says that the process is at work over a link.
+func (m *Monitor) Ready(link *Link) { m.link.Store(link) }
+
+// Close stops listening.
+func (m *Monitor) Close() {
 	for _, closer := range m.closers {
 		_ = closer.Close() // the process is ending
 	}
