@@ -63,14 +63,19 @@ func Load(path string, sets []string, studies study.Registry) (*Spec, error) {
 	if err != nil {
 		return nil, err
 	}
-	disk := &param.Disk{Folders: []string{filepath.Dir(path)}, Typed: map[string]bool{}}
+	return Parse(path, data, sets, &param.Disk{Folders: []string{filepath.Dir(path)}, Typed: TypedWords(sets)}, studies)
+}
+
+// TypedWords returns the scalars of key=value overrides, any of which may be a path.
+func TypedWords(sets []string) map[string]bool {
+	typed := map[string]bool{}
 	for _, set := range sets {
 		_, text, _ := strings.Cut(set, "=")
 		if value, err := param.ParseFlag("", text); err == nil {
-			collectScalars(value, disk.Typed)
+			collectScalars(value, typed)
 		}
 	}
-	return Parse(path, data, sets, disk, studies)
+	return typed
 }
 
 func readSpec(path string) ([]byte, error) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/wattflow/wattflow/config"
 	"github.com/wattflow/wattflow/internal/base/param"
+	"github.com/wattflow/wattflow/internal/bundle"
 	"github.com/wattflow/wattflow/internal/cli/console"
 	"github.com/wattflow/wattflow/internal/lab"
 	"github.com/wattflow/wattflow/internal/runner"
@@ -24,6 +25,7 @@ type app struct {
 	console *console.Console
 	json    bool
 	sets    []string
+	bundle  *bundle.Bundle // if the spec came from one
 
 	parsed  bool // the command line was understood
 	printed bool // standard output has its JSON object
@@ -37,7 +39,7 @@ func (a *app) addJSONFlag(command *cobra.Command) *cobra.Command {
 // takeSpec makes a command take one spec file, and --set.
 func (a *app) takeSpec(command *cobra.Command) *cobra.Command {
 	command.Args = oneArgument("a spec file")
-	command.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt)
+	command.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml", "json", "zip"}, cobra.ShellCompDirectiveFilterFileExt)
 	command.Flags().StringArrayVar(&a.sets, "set", nil, "override a dotted `key=value` of the spec; may be repeated")
 	return command
 }
@@ -60,12 +62,22 @@ func (a *app) openLab(command *cobra.Command) (*lab.Lab, error) {
 }
 
 func (a *app) openSpec(command *cobra.Command, path string) (*lab.Lab, *config.Spec, error) {
-	spec, err := config.Load(path, a.sets, studies.All)
+	spec, err := a.loadSpec(path)
 	if err != nil {
 		return nil, nil, lab.Wrong(err)
 	}
 	l, err := a.openLab(command)
 	return l, spec, err
+}
+
+func (a *app) loadSpec(path string) (spec *config.Spec, err error) {
+	if !bundle.Named(path) {
+		return config.Load(path, a.sets, studies.All)
+	}
+	if a.bundle, err = bundle.Open(path); err != nil {
+		return nil, err
+	}
+	return a.bundle.Spec(a.sets, studies.All)
 }
 
 // onExperiment makes a command take one experiment's ID.

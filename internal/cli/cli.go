@@ -35,6 +35,8 @@ var commands = []func(*app) *cobra.Command{
 	resumeCommand,
 	resultsCommand,
 	reportCommand,
+	compareCommand,
+	bundleCommand,
 	resizeCommand,
 	cleanupCommand,
 	pruneCommand,
@@ -57,6 +59,9 @@ func (p Program) Run(ctx context.Context, args []string) int {
 	root.SetOut(p.Stdout)
 	root.SetErr(p.Stderr)
 	command, err := root.ExecuteContextC(ctx)
+	if a.bundle != nil {
+		defer a.bundle.Close()
+	}
 	return a.exitCode(ctx, command, err)
 }
 

@@ -23,6 +23,7 @@ func (a *app) conclude(ctx context.Context, l *lab.Lab, status lab.Status, err e
 		a.console.Finish(status)
 	}
 	var conclusion report.Conclusion
+	var checked *reproduction
 	switch {
 	case err != nil && ctx.Err() != nil:
 		status.State = lab.Interrupted
@@ -30,7 +31,9 @@ func (a *app) conclude(ctx context.Context, l *lab.Lab, status lab.Status, err e
 	case err != nil:
 		status.State, status.Error = lab.Failed, err.Error()
 	case status.State == lab.Completed:
-		conclusion, err = a.showResults(l, status)
+		if conclusion, err = a.showResults(l, status); err == nil {
+			checked, err = a.checkBundle(status)
+		}
 		err = errors.Join(err, endingError(status))
 	case status.State.Open() && !a.json:
 		fmt.Fprintln(a.Stdout, status.ID)
@@ -41,7 +44,8 @@ func (a *app) conclude(ctx context.Context, l *lab.Lab, status lab.Status, err e
 		return cmp.Or(a.printJSON(struct {
 			lab.Status
 			report.Conclusion
-		}{status, conclusion}), err)
+			*reproduction
+		}{status, conclusion, checked}), err)
 	}
 	return err
 }

@@ -17,7 +17,7 @@ func runCommand(a *app) *cobra.Command {
 		Long: `Run an experiment to the end, and write its results folder.
 
 After a crash, the same command continues the same experiment. After success, it returns
-the stored result at once.`,
+the stored result at once. SPEC may be a bundle, whose tables are then checked.`,
 		RunE: func(command *cobra.Command, args []string) error {
 			l, spec, err := a.openSpec(command, args[0])
 			if err != nil {

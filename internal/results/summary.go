@@ -9,9 +9,6 @@ import (
 	"github.com/wattflow/wattflow/internal/study"
 )
 
-// tieTolerance is the relative difference that rounding alone can cause.
-const tieTolerance = 1e-12
-
 // NoteOneInstance is the summary's note where the runs differed only in how a model was trained
 // or a search went. Such runs cannot show that a policy would be better on any other instance.
 const NoteOneInstance = "the instance never varied"
@@ -107,7 +104,7 @@ func (t *tally) pair(value, base float64) {
 	diff := value - base
 	switch {
 	case math.IsNaN(diff):
-	case math.Abs(diff) <= tieTolerance*max(math.Abs(value), math.Abs(base)):
+	case stats.Tied(value, base):
 		t.equal++
 	case diff > 0:
 		t.above++
@@ -188,7 +185,7 @@ func (s *Summarizer) caveat(p, m int) string {
 		return replicate + "s have no effect"
 	case s.instances == 1:
 		return NoteOneInstance
-	case p != s.baseline && (t.equal == t.diffs.N || t.diffs.SD() <= tieTolerance*math.Abs(t.diffs.Mean())):
+	case p != s.baseline && (t.equal == t.diffs.N || t.diffs.SD() <= stats.TieTolerance*math.Abs(t.diffs.Mean())):
 		return "the difference is the same on every " + replicate
 	}
 	return ""

@@ -17,7 +17,7 @@ func (r *Runner) NeedsCloud(ctx context.Context, id string) (bool, error) {
 	} else if err != nil {
 		return false, err
 	}
-	spec, err := r.specOf(experiment)
+	spec, err := r.SpecOf(experiment)
 	if err != nil {
 		return false, err
 	}

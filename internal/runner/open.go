@@ -37,7 +37,7 @@ func (r *Runner) open(ctx context.Context, id string) (*Experiment, *config.Spec
 	if spec := r.specs.get(id); spec != nil {
 		return experiment, spec, nil
 	}
-	spec, err := r.specOf(experiment)
+	spec, err := r.SpecOf(experiment)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -49,7 +49,8 @@ func (r *Runner) open(ctx context.Context, id string) (*Experiment, *config.Spec
 	return experiment, spec, nil
 }
 
-func (r *Runner) specOf(experiment *Experiment) (*config.Spec, error) {
+// SpecOf returns an experiment's spec, over the files in the store.
+func (r *Runner) SpecOf(experiment *Experiment) (*config.Spec, error) {
 	files := param.Bound{}
 	for pattern, listed := range experiment.Files {
 		for _, file := range listed {
@@ -66,7 +67,7 @@ func (r *Runner) specOf(experiment *Experiment) (*config.Spec, error) {
 // Outdated returns the spec of an experiment whose stages have other versions here, so
 // that it can be submitted anew. Otherwise it returns nil.
 func (r *Runner) Outdated(experiment *Experiment) *config.Spec {
-	spec, err := r.specOf(experiment)
+	spec, err := r.SpecOf(experiment)
 	if err != nil || maps.Equal(experiment.Versions, stageVersions(spec)) {
 		return nil
 	}

@@ -20,6 +20,9 @@ type Disk struct {
 	// Typed patterns come from the command line, where a shell completes a path from
 	// the working folder; so that is tried last.
 	Typed map[string]bool
+	// Packed, unless nil, holds the files that came with the spec. It stands in for the
+	// folders, so that no pattern but a typed one reaches this machine's files.
+	Packed Bound
 	// Bound holds every pattern that was found, with its files.
 	Bound Bound
 }
@@ -30,25 +33,35 @@ func (d *Disk) Bind(pattern string) ([]File, error) {
 	if files, ok := d.Bound[pattern]; ok {
 		return files, nil
 	}
+	files, err := d.find(pattern)
+	if err != nil {
+		return nil, err
+	}
+	if d.Bound == nil {
+		d.Bound = Bound{}
+	}
+	d.Bound[pattern] = files
+	return files, nil
+}
+
+func (d *Disk) find(pattern string) ([]File, error) {
+	if files := d.Packed[pattern]; len(files) > 0 {
+		return files, nil
+	}
 	folders := d.foldersFor(pattern)
+	if len(folders) == 0 {
+		return nil, fmt.Errorf("%q is not among the files that came with the spec", pattern)
+	}
 	for _, folder := range folders {
-		files, err := findFiles(folder, pattern)
-		if err != nil {
-			return nil, err
-		}
-		if len(files) > 0 {
-			if d.Bound == nil {
-				d.Bound = Bound{}
-			}
-			d.Bound[pattern] = files
-			return files, nil
+		if files, err := findFiles(folder, pattern); err != nil || len(files) > 0 {
+			return files, err
 		}
 	}
 	return nil, fmt.Errorf("found no file at %q%s", pattern, nearbyName(filepath.Join(folders[0], pattern)))
 }
 
 // IsFile reports whether a path names one regular file.
-func (d *Disk) IsFile(path string) bool { return d.Locate(path) != "" }
+func (d *Disk) IsFile(path string) bool { return d.Packed.IsFile(path) || d.Locate(path) != "" }
 
 // Locate returns the absolute path of a regular file, or nothing.
 func (d *Disk) Locate(path string) string {
@@ -62,6 +75,9 @@ func (d *Disk) Locate(path string) string {
 }
 
 func (d *Disk) foldersFor(pattern string) []string {
+	if d.Packed != nil && !d.Typed[pattern] {
+		return nil
+	}
 	if filepath.IsAbs(pattern) || len(d.Folders) == 0 {
 		return []string{""}
 	}

@@ -96,3 +96,9 @@ func Holm(p []float64) []float64 {
 	}
 	return adjusted
 }
+
+// TieTolerance is the relative difference that rounding alone can cause.
+const TieTolerance = 1e-12
+
+// Tied reports whether two values are equal, to within rounding.
+func Tied(a, b float64) bool { return math.Abs(a-b) <= TieTolerance*max(math.Abs(a), math.Abs(b)) }
