@@ -172,7 +172,7 @@ func (in *Inspection) log(ctx context.Context, file param.File, options *param.V
 	if err := decodeOptions(options, &struct{}{}); err != nil {
 		return err
 	}
-	log, err := readSWF(ctx, file, in.Note)
+	log, err := readSWF(ctx, file, swfReader{}, in.Note)
 	if err != nil {
 		return err
 	}

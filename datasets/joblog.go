@@ -13,7 +13,12 @@ import (
 const (
 	SWF   = "Standard Workload Format" // of the Parallel Workloads Archive (Chapin and others, 1999)
 	Sacct = "Slurm accounting"
+	// JobTable is a plain table, which only a JobSource reads as a log.
+	JobTable = "table of jobs"
 )
+
+// SacctCommand exports a log with all that is read.
+const SacctCommand = sacct.Command
 
 // JobLog is a batch system's record of the jobs that ran.
 type JobLog struct {
@@ -22,6 +27,8 @@ type JobLog struct {
 	Zone    string      // SWF's TimeZoneString, or ""
 	Jobs    []LoggedJob // at least one, in the file's order; IDs are distinct
 	Skipped int         // jobs that never ran, and parts of others
+	// The machine's size, if SWF's MaxNodes and MaxProcs state it.
+	Nodes, Cores int
 }
 
 // LoggedJob is one run of a job. What the log does not say is zero.
@@ -57,5 +64,11 @@ func ReadJobLog(ctx context.Context, file param.File, format string, options Tab
 	if format == Sacct {
 		return readSacct(ctx, file, options, note)
 	}
-	return readSWF(ctx, file, note)
+	return readSWF(ctx, file, swfReader{}, note)
+}
+
+func noteUndated(log JobLog, say func(string, ...any)) {
+	if log.Origin.Unix() == 0 {
+		say("the log has no UnixStartTime, so its times count from 1970-01-01 UTC; the year option moves them")
+	}
 }

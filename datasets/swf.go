@@ -18,12 +18,12 @@ const swfFields = 18
 // swfStart is comments, and then a job: five numbers and at least 13 more fields.
 var swfStart = regexp.MustCompile(`^(?:\s|;.*\n)*(?:[-+]?[\d.]+(?:[eE][-+]?\d+)?[ \t]+){5}(?:\S+[ \t]+){12}\S`)
 
-func readSWF(ctx context.Context, file param.File, note func(string)) (JobLog, error) {
+func readSWF(ctx context.Context, file param.File, r swfReader, note func(string)) (JobLog, error) {
 	text, err := ReadText(file)
 	if err != nil {
 		return JobLog{}, err
 	}
-	r := swfReader{JobLog: JobLog{Format: SWF, Origin: time.Unix(0, 0).UTC()}, lines: map[string]int{}}
+	r.JobLog, r.lines = JobLog{Format: SWF, Origin: time.Unix(0, 0).UTC()}, map[string]int{}
 	for line := range strings.Lines(string(text)) {
 		if r.line++; r.line%65536 == 0 && ctx.Err() != nil {
 			return JobLog{}, ctx.Err()
@@ -50,6 +50,7 @@ type swfReader struct {
 	JobLog
 	lines                           map[string]int // of each job
 	line, cancelled, parts, unsized int
+	keepCancelled                   bool // those that ran first, and so held their processors
 }
 
 func (r *swfReader) take(line string) error {
@@ -73,7 +74,7 @@ func (r *swfReader) take(line string) error {
 	processors := cmp.Or(max(numbers[4], 0), max(numbers[7], 0)) // allocated, or else requested
 	name := func(field int) string { return strings.TrimPrefix(fields[field], "-1") }
 	switch {
-	case status == 5:
+	case status == 5 && (!r.keepCancelled || run <= 0):
 		r.cancelled++
 	case status >= 2 && status <= 4:
 		r.parts++
@@ -109,5 +110,19 @@ func (r *swfReader) header(comment string) {
 		}
 	case "timezonestring":
 		r.Zone = value
+	case "maxnodes":
+		r.Nodes = headerCount(value)
+	case "maxprocs":
+		r.Cores = headerCount(value)
 	}
+}
+
+// headerCount reads the first word of a value such as "128 (32 of them for I/O)". It is 0 if that is no count.
+func headerCount(value string) int {
+	word, _, _ := strings.Cut(value, " ")
+	count, err := strconv.ParseUint(word, 10, 31)
+	if err != nil {
+		return 0
+	}
+	return int(count)
 }

@@ -68,9 +68,7 @@ func (s TaskSource) readLog(ctx context.Context, format string, note func(string
 	if err != nil {
 		return nil, false, err
 	}
-	if log.Origin.Unix() == 0 {
-		Noter(s.Path, note)("the log has no UnixStartTime, so its times count from 1970-01-01 UTC; the year option moves them")
-	}
+	noteUndated(log, Noter(s.Path, note))
 	noteSharedNodes(log.Jobs, Noter(s.Path, note))
 	undated := !slices.ContainsFunc(log.Jobs, func(job LoggedJob) bool { return !job.Deadline.IsZero() })
 	tasks := make([]Task, len(log.Jobs))
@@ -151,13 +149,7 @@ func (t *Task) complete(kind string, nodes float64) error {
 // moveTasks moves each arrival to the same local date and time of another
 // year, and keeps the length of each window and wait.
 func moveTasks(tasks []Task, year int, zone *time.Location, say func(string, ...any)) {
-	counts, main := map[int]int{}, 0
-	for _, task := range tasks {
-		y := task.Arrival.In(zone).Year()
-		if counts[y]++; counts[y] > counts[main] {
-			main = y
-		}
-	}
+	main := mainYear(tasks, func(task Task) int { return task.Arrival.In(zone).Year() })
 	for i, task := range tasks {
 		tasks[i].Arrival = task.Arrival.In(zone).AddDate(year-main, 0, 0).UTC()
 		tasks[i].Deadline = tasks[i].Arrival.Add(task.Deadline.Sub(task.Arrival))
@@ -168,4 +160,16 @@ func moveTasks(tasks []Task, year int, zone *time.Location, say func(string, ...
 	if year != main {
 		say("moved the tasks from %d to %d, keeping dates and times of day but not days of the week", main, year)
 	}
+}
+
+// mainYear returns the year that most items have.
+func mainYear[T any](items []T, yearOf func(T) int) (main int) {
+	counts := map[int]int{}
+	for _, item := range items {
+		y := yearOf(item)
+		if counts[y]++; counts[y] > counts[main] {
+			main = y
+		}
+	}
+	return main
 }

@@ -28,7 +28,9 @@ var (
 	usualFields = cell.Set("jobname elapsed elapsedraw timelimit timelimitraw partition nnodes ncpus alloccpus allocnodes alloctres exitcode end")
 	// A table with one of these is a list of tasks, whatever else it borrows from sacct.
 	taskWords = cell.Set("arrival work duration runtime run length kind type class due finish latest interruptible preemptible pausable")
-	jsonMarks = regexp.MustCompile(`"allocation_nodes"|"openapi\\?/(?:dbv|slurmdbd)`)
+	// No field of sacct has one of these.
+	jobTableWords = cell.Set("s walltime cores processors gpus j wh kwh wait queue")
+	jsonMarks     = regexp.MustCompile(`"allocation_nodes"|"openapi\\?/(?:dbv|slurmdbd)`)
 )
 
 // isHeader takes sacct's own spelling for proof. In another, as in job_id, the table must have a submit and no deadline.
@@ -62,18 +64,28 @@ func headerOf(text []byte) (header string, number int) {
 
 // Is reports whether a file, whose text begins with head, is sacct's output, perhaps saved again by another program.
 func Is(ctx context.Context, file param.File, head []byte) bool {
-	if _, line := headerOf(head); len(head) > 0 {
-		return isJSON(head) || line > 0
+	return isJSON(head) || findHeader(ctx, file, head) != ""
+}
+
+// IsJobTable reports whether a file that Is sacct's output also has columns that only a plain table of jobs has.
+func IsJobTable(ctx context.Context, file param.File, head []byte) bool {
+	header := findHeader(ctx, file, head)
+	return !isJSON(head) && !strings.Contains(header, "JobID") && cell.HasAny(fieldsOf(strings.ToLower(header)), jobTableWords)
+}
+
+func findHeader(ctx context.Context, file param.File, head []byte) string {
+	if header, _ := headerOf(head); len(head) > 0 {
+		return header
 	}
 	sheets, _ := sheet.Open(ctx, file) // reading it as a table names the fault
-	return slices.ContainsFunc(sheets, func(s *sheet.Sheet) bool {
+	for _, s := range sheets {
 		for row := range min(s.Rows(), searchRows) {
-			if isHeader(strings.Join(s.Row(row), "|")) {
-				return true
+			if line := strings.Join(s.Row(row), "|"); isHeader(line) {
+				return line
 			}
 		}
-		return false
-	})
+	}
+	return ""
 }
 
 // Open returns the rows of a file that Is sacct's output.

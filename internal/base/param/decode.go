@@ -211,7 +211,7 @@ func (l *layout) longForm(v *Value) (*Value, bool) {
 	}
 	var chosen *field
 	for _, f := range l.fields {
-		if f.short && (chosen == nil || !chosen.takes(short.Kind) && f.takes(short.Kind)) {
+		if f.short && (chosen == nil || slices.Contains(f.choices, short.Text) || !chosen.takes(short.Kind) && f.takes(short.Kind)) {
 			chosen = f
 		}
 	}

@@ -12,7 +12,8 @@
 //	param    the key, then any of these options:
 //	           required  the key must be given
 //	           short     a value that is not a map, given for the whole struct, goes to
-//	                     this field (to the first that takes its kind, if there are several)
+//	                     this field (of several, to one whose oneof has it, or else to the
+//	                     first that takes its kind)
 //	           single    a list that may be given as its one item
 //	           inline    the fields of this struct stand among its parent's
 //	default  a value in YAML; for a struct, a map that lies under the user's

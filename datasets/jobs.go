@@ -1,0 +1,96 @@
+package datasets
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/wattflow/wattflow/datasets/internal/sacct"
+	"github.com/wattflow/wattflow/datasets/internal/sheet"
+	"github.com/wattflow/wattflow/internal/base/param"
+)
+
+// JobSource is the jobs of a batch queue: a log, a table, a generator, or a live cluster.
+type JobSource struct {
+	Path         param.File `param:"path,short" doc:"the output of sacct, an SWF log, or a table of jobs"`
+	Year         int        `param:"year" min:"1900" max:"2150" unset:"as in the file" doc:"moves the jobs by whole years, so that their main year becomes this one"`
+	TableOptions `param:",inline"`
+	Generate     *JobGenerator `param:"generate" unset:"none" doc:"a synthetic log, in place of a file"`
+	Live         string        `param:"live,short" oneof:"slurm" unset:"none" doc:"the queue of a real cluster, for starter steer"`
+}
+
+// Seeded is false: a generator needs a period and a machine, so the study calls it.
+func (JobSource) Seeded() bool { return false }
+
+// Version changes when the same input would give other jobs.
+func (s JobSource) Version() int { return VersionOf(s.Path) }
+
+// Validate checks what can be checked without reading.
+func (s JobSource) Validate() error {
+	if s.Path.Given() && (s.Generate != nil || s.Live != "") || s.Generate != nil && s.Live != "" {
+		return errors.New("give only one of path, generate and live")
+	}
+	if s.Year != 0 && !s.Path.Given() {
+		return param.Errorf("year", "applies to a file")
+	}
+	return s.TableOptions.Validate()
+}
+
+// Load reads the file. Its jobs are in the order of submission, with ties in the file's order.
+func (s JobSource) Load(ctx context.Context, _ int64, note func(string)) (JobLog, error) {
+	switch {
+	case s.Live != "":
+		return JobLog{}, fmt.Errorf("%s is a live queue, which `starter steer run` takes; to study its past, name a file that this writes: %s", s.Live, SacctCommand)
+	case !s.Path.Given():
+		return JobLog{}, errNoSource
+	case s.Path.Bytes != nil:
+		s.Path.Bytes = sync.OnceValues(s.Path.Bytes)
+	}
+	log, err := s.read(ctx, note)
+	if err != nil {
+		return JobLog{}, err
+	}
+	say := Noter(s.Path, note)
+	noteUndated(log, say)
+	if s.Year != 0 {
+		moveJobs(log.Jobs, s.Year, Series{Zone: s.Timezone}.Location(), say)
+	}
+	bySubmission := func(a, b LoggedJob) int { return a.Submit.Compare(b.Submit) }
+	if !slices.IsSortedFunc(log.Jobs, bySubmission) {
+		slices.SortStableFunc(log.Jobs, bySubmission)
+	}
+	return log, nil
+}
+
+func (s JobSource) read(ctx context.Context, note func(string)) (JobLog, error) {
+	switch head, err := sheet.Head(s.Path); {
+	case err != nil:
+		return JobLog{}, err
+	case swfStart.Match(head):
+		return readSWF(ctx, s.Path, swfReader{keepCancelled: true}, note)
+	case sacct.Is(ctx, s.Path, head) && !sacct.IsJobTable(ctx, s.Path, head):
+		return readSacct(ctx, s.Path, s.TableOptions, note)
+	}
+	return readJobTable(ctx, s.Path, s.TableOptions, note)
+}
+
+// moveJobs moves each submission to the same local date and time of another year, and keeps each wait.
+func moveJobs(jobs []LoggedJob, year int, zone *time.Location, say func(string, ...any)) {
+	main := mainYear(jobs, func(job LoggedJob) int { return job.Submit.In(zone).Year() })
+	if main == year {
+		return
+	}
+	for i := range jobs {
+		job := &jobs[i]
+		shift := job.Submit.In(zone).AddDate(year-main, 0, 0).Sub(job.Submit)
+		for _, t := range []*time.Time{&job.Submit, &job.Eligible, &job.Start, &job.Deadline} {
+			if !t.IsZero() {
+				*t = t.Add(shift)
+			}
+		}
+	}
+	say("moved the jobs from %d to %d, keeping dates and times of day but not days of the week", main, year)
+}
