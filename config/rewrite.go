@@ -27,3 +27,22 @@ func (s *Spec) rewrite(d *param.Decoder, rewrites []Rewrite) bool {
 	}
 	return true
 }
+
+// InputForms returns the JSON Schemas of what a Rewrite takes in place of an input, given the input's own.
+type InputForms func(s *study.Study, input string, own param.Schema) []param.Schema
+
+func inputsSchema(s *study.Study, others []InputForms) param.Schema {
+	schema := param.SchemaOf(s.Inputs)
+	inputs, _ := schema["properties"].(param.Schema)
+	for input, entry := range inputs {
+		own := entry.(param.Schema)
+		forms := []param.Schema{own}
+		for _, other := range others {
+			forms = append(forms, other(s, input, own)...)
+		}
+		if len(forms) > 1 {
+			inputs[input] = param.Schema{"anyOf": forms, "description": own["description"]}
+		}
+	}
+	return schema
+}

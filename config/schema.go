@@ -9,7 +9,7 @@ import (
 )
 
 // Schema returns the JSON Schema of a spec, from the definitions that validate it.
-func Schema(studies study.Registry) ([]byte, error) {
+func Schema(studies study.Registry, others ...InputForms) ([]byte, error) {
 	schema := param.SchemaOf(reflect.TypeFor[document]())
 	schema["$schema"], schema["title"] = "http://json-schema.org/draft-07/schema#", "wattflow experiment"
 	schema["type"], schema["required"] = "object", []string{"study", "policies"}
@@ -23,7 +23,7 @@ func Schema(studies study.Registry) ([]byte, error) {
 		cases = append(cases, param.Schema{
 			"if": param.Schema{"properties": param.Schema{"study": param.Schema{"const": s.Name}}, "required": []string{"study"}},
 			"then": param.Schema{"properties": param.Schema{
-				"inputs": param.SchemaOf(s.Inputs), "params": params, "policies": policiesSchema(s, params), sweepSection: axes, repeatSection: axes,
+				"inputs": inputsSchema(s, others), "params": params, "policies": policiesSchema(s, params), sweepSection: axes, repeatSection: axes,
 			}},
 		})
 	}

@@ -58,12 +58,12 @@ type document struct {
 
 // Load reads a spec file, applies key=value overrides, and finds the files that
 // it names. It reports every mistake at once, each with its line.
-func Load(path string, sets []string, studies study.Registry) (*Spec, error) {
+func Load(path string, sets []string, studies study.Registry, rewrites ...Rewrite) (*Spec, error) {
 	data, err := readSpec(path)
 	if err != nil {
 		return nil, err
 	}
-	return Parse(path, data, sets, &param.Disk{Folders: []string{filepath.Dir(path)}, Typed: TypedWords(sets)}, studies)
+	return Parse(path, data, sets, &param.Disk{Folders: []string{filepath.Dir(path)}, Typed: TypedWords(sets)}, studies, rewrites...)
 }
 
 // TypedWords returns the scalars of key=value overrides, any of which may be a path.
@@ -94,8 +94,8 @@ func readSpec(path string) ([]byte, error) {
 }
 
 // Parse is Load for a spec that is already in memory.
-func Parse(source string, data []byte, sets []string, disk *param.Disk, studies study.Registry) (*Spec, error) {
-	written, err := parse(source, data, sets, disk, studies)
+func Parse(source string, data []byte, sets []string, disk *param.Disk, studies study.Registry, rewrites ...Rewrite) (*Spec, error) {
+	written, err := parse(source, data, sets, disk, studies, rewrites...)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +117,7 @@ func Open(resolved []byte, files param.Bound, studies study.Registry) (*Spec, er
 	return spec, nil
 }
 
-func parse(source string, data []byte, sets []string, binder param.Binder, studies study.Registry) (*Spec, error) {
+func parse(source string, data []byte, sets []string, binder param.Binder, studies study.Registry, rewrites ...Rewrite) (*Spec, error) {
 	root, err := param.Parse(source, data)
 	if root == nil {
 		return nil, err
@@ -139,6 +139,9 @@ func parse(source string, data []byte, sets []string, binder param.Binder, studi
 		if doc.Study != "" {
 			d.Blame("", root, param.Errorf("study", "unknown study %q; %s", doc.Study, param.Suggest(doc.Study, studies.Names())))
 		}
+		return nil, d.Problems
+	}
+	if !spec.rewrite(d, rewrites) {
 		return nil, d.Problems
 	}
 	spec.readPolicies(d, doc)

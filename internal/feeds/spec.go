@@ -41,7 +41,9 @@ func (p *provider) readingKeys(s *study.Study, input string) ([]string, bool) {
 
 // defaults are the options with which the intake reads a provider's table.
 func (p *provider) defaults(written *param.Value) (options *param.Value) {
-	set := func(key, text string) { options = options.With([]string{key}, &param.Value{Kind: param.String, Text: text, Pos: written.Pos}) }
+	set := func(key, text string) {
+		options = options.With([]string{key}, &param.Value{Kind: param.String, Text: text, Pos: written.Pos})
+	}
 	switch readings := written.Get("readings"); {
 	case p == &openMeteoRuns:
 		set("stamp", "end")

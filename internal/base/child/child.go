@@ -16,10 +16,10 @@ import (
 // pipeGrace is how long a program's leftover children may hold its output open.
 const pipeGrace = 500 * time.Millisecond
 
-var secretPrefixes = []string{"WATTFLOW_API_KEY=", "AWS_", "MINIO_", "OS_"}
+var secretPrefixes = []string{"WATTFLOW_API_KEY=", "WATTFLOW_FEED_", "AWS_", "MINIO_", "OS_"}
 
 // Environment returns this process's environment without the credentials of
-// Temporal, the store and OpenStack.
+// Temporal, the feeds, the store and OpenStack.
 func Environment() []string {
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return slices.ContainsFunc(secretPrefixes, func(prefix string) bool { return strings.HasPrefix(entry, prefix) })
