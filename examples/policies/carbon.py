@@ -3,54 +3,36 @@
 policies: [immediate, {name: mine, command: [python3, policies/carbon.py]}]
 
 The messages are described in docs/own-policies.md. Times are seconds from the
-period's start. Standard output carries the answers, so print to standard error.
+period's start.
 """
 
-import fileinput
-import json
-from typing import Any
-
-Message = dict[str, Any]
+from wattflow import Message, Policy
 
 
-class Immediate:
+class Immediate(Policy):
     """Runs tasks on arrival. The battery stores surplus and covers load."""
 
-    def __init__(self, site: Message) -> None:
+    def on_start(self, site: Message) -> Message:
         self.site = site
+        return {"outlook_steps": 0}  # more brings forecasts and prices
 
-    def book(self, news: Message) -> list[Message]:
+    def on_tasks(self, news: Message) -> Message:
         runs = []
         for task in news["tasks"]:
             start = task.get("immediate_start_s")  # absent until the task arrives
             if start is not None:
                 end = start + task["work_s"]
                 runs.append({"id": task["id"], "start_s": start, "end_s": end})
-        return runs
+        return {"runs": runs}
 
-    def charge_w(self, step: Message) -> float:
+    def on_battery(self, step: Message) -> Message:
         battery, hours = self.site["battery"], self.site["step_s"] / 3600
         one_way, floor = battery["one_way_efficiency"], battery["initial_kwh"]
         surplus = step["present"]["solar_w"] - step["load_w"]
         lack_w = 1000 * (floor - step["battery_kwh"]) / hours
-        return float(max(surplus, lack_w / one_way if lack_w > 0 else lack_w * one_way))
-
-
-def main() -> None:
-    for line in fileinput.input():
-        message = json.loads(line)
-        answer: Message
-        if message["type"] == "hello":
-            answer = {"protocol": 1}
-        elif message["type"] == "start":
-            policy = Immediate(message["data"])
-            answer = {"outlook_steps": 0}  # more brings forecasts and prices
-        elif message["type"] == "tasks":
-            answer = {"runs": policy.book(message["data"])}
-        else:
-            answer = {"charge_w": policy.charge_w(message["data"])}
-        print(json.dumps(answer), flush=True)
+        least_w = lack_w / one_way if lack_w > 0 else lack_w * one_way
+        return {"charge_w": max(surplus, least_w)}
 
 
 if __name__ == "__main__":
-    main()
+    Immediate().run()

@@ -3,10 +3,9 @@
 policies: [traditional, {name: mine, command: [python3, policies/dag.py]}]
 """
 
-import fileinput
-import json
 from graphlib import TopologicalSorter
-from typing import Any
+
+from wattflow import Message, Policy
 
 Links = list[dict[int, float]]  # for each task, the transfer time by neighbour
 
@@ -28,7 +27,7 @@ def longest_path(
     return path
 
 
-def schedule(question: dict[str, Any]) -> dict[str, Any]:
+def schedule(question: Message) -> Message:
     """Give each longest path a processor, and start every task as early as it can."""
     tasks = question["tasks"]
     work = [task["work_s"] for task in tasks]
@@ -66,13 +65,10 @@ def schedule(question: dict[str, Any]) -> dict[str, Any]:
     return {"runs": runs}
 
 
-def main() -> None:
-    for line in fileinput.input():
-        message = json.loads(line)
-        hello = message["type"] == "hello"
-        answer = {"protocol": 1} if hello else schedule(message["data"])
-        print(json.dumps(answer), flush=True)
+class Traditional(Policy):
+    def on_schedule(self, question: Message) -> Message:
+        return schedule(question)
 
 
 if __name__ == "__main__":
-    main()
+    Traditional().run()

@@ -1,4 +1,8 @@
-"""The grid study's `matrix` policy: in queue order, the idle resource with the best score."""
+"""The grid study's `matrix` policy: in queue order, the idle resource with the best score.
+
+Unlike the other examples, it speaks the protocol itself, as a program in another
+language would. Standard output carries the answers, so print to standard error.
+"""
 
 import fileinput
 import json

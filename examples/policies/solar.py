@@ -2,24 +2,21 @@
 
 policies: [forward, {name: mine, command: [python3, policies/solar.py]}]
 
-The messages are described in docs/studies/solar.md. Times are seconds from the
-period's start. Standard output carries the answers, so print to standard error.
+The messages are described in docs/own-policies.md. Times are seconds from the
+period's start.
 """
 
-import fileinput
-import json
-from typing import Any
+from wattflow import Message, Policy
 
-Message = dict[str, Any]
 ROUNDING_S = 1e-7
 
 
-class Forward:
+class Forward(Policy):
     """Admits a task if it and the whole queue would end in time on the forecast."""
 
-    def __init__(self, site: Message) -> None:
+    def on_start(self, site: Message) -> Message:
         self.site = site
-        self.forecast: Message = {}
+        return {"starts_early": True}
 
     def speed(self, watts: float) -> float:
         idle, full = self.site["idle_w"], self.site["max_w"]
@@ -32,8 +29,8 @@ class Forward:
             ahead = len(watts) - cycle + (ahead - len(watts)) % cycle
         return float(watts[ahead])
 
-    def admit(self, offer: Message) -> bool:
-        self.forecast = offer.get("forecast", self.forecast)
+    def on_offer(self, offer: Message) -> Message:
+        self.forecast = offer["forecast"]
         now, step, speed = offer["now_s"], offer["step"], self.speed(offer["solar_w"])
         spare = 0.0  # the work that the node can do by now, less the work that is due
         tasks = sorted([*offer["queue"], offer["task"]], key=lambda t: t["deadline_s"])
@@ -49,23 +46,9 @@ class Forward:
                     speed = self.speed(self.forecast_w(step))
             spare -= task["work_s"]
             if spare < -ROUNDING_S:
-                return False
-        return True
-
-
-def main() -> None:
-    for line in fileinput.input():
-        message = json.loads(line)
-        answer: Message
-        if message["type"] == "hello":
-            answer = {"protocol": 1}
-        elif message["type"] == "start":
-            policy = Forward(message["data"])
-            answer = {"starts_early": True}
-        else:
-            answer = {"admit": policy.admit(message["data"])}
-        print(json.dumps(answer), flush=True)
+                return {"admit": False}
+        return {"admit": True}
 
 
 if __name__ == "__main__":
-    main()
+    Forward().run()

@@ -49,6 +49,8 @@ type conversation struct {
 	questions    io.Writer
 	broken       error
 	removeFolder func()
+	wantsEdits   bool
+	own          study.Reported
 }
 
 // Start copies a program's files to a new folder, starts it there with no
@@ -67,11 +69,12 @@ func (l Launcher) Start(ctx context.Context, program *study.Program) (study.Conv
 		remove()
 		return nil, err
 	}
-	c := &conversation{process: running, ctx: ctx, timeout: program.Timeout, questions: l.Questions, removeFolder: remove}
+	c := &conversation{process: running, ctx: ctx, timeout: program.Timeout, questions: l.Questions, removeFolder: remove, own: study.Reported{}}
 	c.answers = bufio.NewScanner(running.stdout)
 	c.answers.Buffer(nil, maxAnswerBytes)
 	var greeting struct {
-		Protocol int `json:"protocol"`
+		Protocol int  `json:"protocol"`
+		Edits    bool `json:"edits"`
 	}
 	err = c.exchange("hello", hello{"hello", protocol, program.Study, program.Seed, json.RawMessage(program.Options)}, &greeting)
 	if err == nil && greeting.Protocol != protocol {
@@ -81,8 +84,11 @@ func (l Launcher) Start(ctx context.Context, program *study.Program) (study.Conv
 		_ = c.Close() // err already says what went wrong
 		return nil, err
 	}
+	c.wantsEdits = greeting.Edits
 	return c, nil
 }
+
+func (c *conversation) WantsEdits() bool { return c.wantsEdits }
 
 func unpack(program *study.Program, folder string) error {
 	for _, file := range program.Files.Items {
@@ -128,6 +134,11 @@ func (c *conversation) exchange(kind string, message, answer any) error {
 		}
 	}
 	reply, err := c.roundTrip(kind, line)
+	if err == nil {
+		if reply, err = c.takeOwn(reply); err != nil {
+			err = fmt.Errorf("in the program's answer to %q, %w", kind, err)
+		}
+	}
 	if err == nil {
 		err = decodeAnswer(kind, reply, answer)
 	}

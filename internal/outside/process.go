@@ -27,6 +27,10 @@ type process struct {
 
 func start(command []string, folder string, stderr io.Writer) (*process, error) {
 	p := &process{cmd: exec.Command(command[0], command[1:]...), stderr: child.Tail{Limit: keptLastBytes}}
+	variables, err := lendPackage(folder)
+	if err != nil {
+		return nil, err
+	}
 	stdout, childOut, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -37,8 +41,7 @@ func start(command []string, folder string, stderr io.Writer) (*process, error) 
 		p.cmd.Stderr = io.MultiWriter(&p.stderr, stderr)
 	}
 	if p.stdin, err = p.cmd.StdinPipe(); err == nil {
-		// A fixed hash seed keeps the order of Python's sets the same from run to run.
-		p.child, err = child.Start(p.cmd, "PYTHONUNBUFFERED=1", "PYTHONHASHSEED=0", "PYTHONUTF8=1")
+		p.child, err = child.Start(p.cmd, variables...)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot start the program: %s", child.WithoutFolder(err.Error(), folder)), stdout.Close())

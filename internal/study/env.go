@@ -20,6 +20,7 @@ type Env struct {
 
 	checkpointed time.Time
 	conversation Conversation
+	own          Reported
 }
 
 // Context ends when the stage should stop. A long stage checks it often.
@@ -82,17 +83,33 @@ func (e *Env) Checkpoint(state func() ([]byte, error)) error {
 // json tags, and kind names the question in the protocol. Return its error from
 // the stage. The answer is a user's: check it, or leave that to the referee.
 func (e *Env) Ask(program *Program, kind string, question, answer any) error {
-	if e.conversation == nil {
-		if e.session.Start == nil {
-			return errors.New("the policy is a program, and this worker was started without --allow-commands")
-		}
-		conversation, err := e.session.Start(e.ctx, program)
-		if err != nil {
-			return err
-		}
-		e.conversation = conversation
+	if err := e.start(program); err != nil {
+		return err
 	}
 	return e.conversation.Ask(kind, question, answer)
+}
+
+// WantsEdits reports whether a policy's program asked to be sent only what changed. Like
+// Ask, it starts the program if need be.
+func (e *Env) WantsEdits(program *Program) (bool, error) {
+	if err := e.start(program); err != nil {
+		return false, err
+	}
+	return e.conversation.WantsEdits(), nil
+}
+
+func (e *Env) start(program *Program) error {
+	if e.conversation != nil {
+		return nil
+	}
+	if e.session.Start == nil {
+		return errors.New("the policy is a program, and this worker was started without --allow-commands")
+	}
+	conversation, err := e.session.Start(e.ctx, program)
+	if err == nil {
+		e.conversation = conversation
+	}
+	return err
 }
 
 func (e *Env) need(node *Node) any {

@@ -46,6 +46,7 @@ const (
 	tagOK         = 'o'
 	tagInfeasible = 'i'
 	tagFailed     = 'f'
+	tagOwn        = 'n' // a program's own numbers, and then the output with its tag
 )
 
 func (f *Failure) encode() []byte {
@@ -60,6 +61,8 @@ func (n *Node) Decode(data []byte) (any, error) {
 	switch data[0] {
 	case tagInfeasible:
 		return nil, &Failure{StatusInfeasible, string(data[1:])}
+	case tagOwn:
+		return n.decodeWithOwn(data[1:])
 	case tagFailed:
 		return nil, &Failure{StatusFailed, string(data[1:])}
 	}

@@ -86,5 +86,9 @@ func (p Platform) AppendKey(key []byte) []byte {
 type Conversation interface {
 	// Ask sends a question of some type as JSON, and decodes the answer strictly.
 	Ask(kind string, question, answer any) error
+	// WantsEdits reports whether the program asked for Edits in place of whole lists.
+	WantsEdits() bool
+	// Own returns the last value of each number that the program has reported.
+	Own() Reported
 	Close() error
 }

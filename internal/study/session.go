@@ -53,13 +53,21 @@ func (s *Session) Ensure(ctx context.Context, node *Node) error {
 
 // Verdict returns the output of a trial's last node.
 func (s *Session) Verdict(ctx context.Context, last *Node) (Verdict, error) {
-	output, err := s.Output(ctx, last)
+	output, err := s.outputWithOwn(ctx, last)
+	output, own := splitOwn(output)
 	verdict, _ := output.(Verdict)
+	verdict.Own = own
 	return verdict, err
 }
 
 // Output returns a node's output from memory, from the store, or by computing it.
 func (s *Session) Output(ctx context.Context, node *Node) (any, error) {
+	output, err := s.outputWithOwn(ctx, node)
+	output, _ = splitOwn(output)
+	return output, err
+}
+
+func (s *Session) outputWithOwn(ctx context.Context, node *Node) (any, error) {
 	switch node.Stage.Kind {
 	case Prepare, Derive:
 		return s.Memo.get(ctx, node.valueKey(s.Revisions), func() (any, error) {
@@ -106,15 +114,16 @@ func (s *Session) produce(ctx context.Context, node *Node) (data []byte, same an
 	} else if err != nil {
 		return nil, nil, err
 	}
+	output, own := splitOwn(output)
 	if verdict, ok := output.(Verdict); ok && !node.detail {
 		output = Verdict{Metrics: verdict.Metrics}
 	}
 	scratch := pads.Get().(*pad)
 	defer pads.Put(scratch)
 	var exact bool
-	scratch.data, exact = node.Stage.encode(scratch.data[:0], output)
+	scratch.data, exact = node.Stage.encode(appendOwn(scratch.data[:0], own), output)
 	if exact {
-		same = output
+		same = joinOwn(output, own)
 	}
 	discard := s.Discard != nil && node.Stage.Kind == Schedule && seconds < quickSeconds
 	if !discard || !exact {
@@ -129,16 +138,20 @@ func (s *Session) produce(ctx context.Context, node *Node) (data []byte, same an
 func (s *Session) compute(ctx context.Context, node *Node) (output any, seconds float64, err error) {
 	env := &Env{ctx: ctx, session: s, node: node, needs: make([]any, len(node.Needs))}
 	for i, need := range node.Needs {
-		if env.needs[i], err = s.Output(ctx, need); err != nil {
+		given, err := s.outputWithOwn(ctx, need)
+		if err != nil {
 			return nil, 0, err
 		}
+		given, own := splitOwn(given)
+		env.needs[i] = given
+		env.addOwn(own)
 	}
 	started := time.Now()
 	env.checkpointed = started
 	output, err = s.runGuarded(env)
 	seconds = time.Since(started).Seconds()
 	if _, retry := errors.AsType[transient](err); err == nil || retry {
-		return output, seconds, err
+		return joinOwn(output, env.own), seconds, err
 	}
 	if ctx.Err() != nil {
 		return nil, seconds, context.Cause(ctx)
@@ -159,6 +172,7 @@ func (s *Session) runGuarded(env *Env) (output any, err error) {
 			}
 		}
 		if env.conversation != nil {
+			env.addOwn(env.conversation.Own())
 			if closeErr := env.conversation.Close(); err == nil {
 				err = closeErr
 			}

@@ -141,6 +141,8 @@ func finiteOrNull(x float64) float64 {
 type Verdict struct {
 	Metrics []float64 // in the order of Study.Metrics; NaN is null
 	Tables  []Rows
+	// Own is filled in by Session.Verdict, and stored apart, so that it changes no key.
+	Own Reported `codec:"-"`
 }
 
 // Score makes a Verdict from a struct of the study's metrics, and any detail tables.
@@ -157,7 +159,7 @@ func Score(metrics any, tables ...Rows) Verdict {
 			values[i] = float64(field.Int())
 		}
 	}
-	return Verdict{values, tables}
+	return Verdict{Metrics: values, Tables: tables}
 }
 
 // Rows returns the verdict's part of a table, which may be empty.

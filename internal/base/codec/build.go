@@ -84,6 +84,9 @@ func (b builder) structCoder(t reflect.Type) coder {
 	var shapes []string
 	var scalars []scalar
 	for field := range t.Fields() {
+		if field.Tag.Get("codec") == "-" {
+			continue
+		}
 		if !field.IsExported() && (!field.Anonymous || field.Type.Kind() != reflect.Struct) {
 			panic(fmt.Sprintf("codec: %s has the unexported field %s", t, field.Name))
 		}

@@ -67,6 +67,7 @@ type (
 		stateMessage
 		Tasks   []taskMessage `json:"tasks"`
 		Outlook []stepMessage `json:"outlook,omitempty"`
+		Edits   study.Edits   `json:"edits,omitempty"`
 	}
 	tasksAnswer struct {
 		Cancel bool `json:"cancel"`
@@ -85,6 +86,9 @@ type (
 	}
 )
 
+// longestOutlook turns a mistyped outlook_steps into an error before it exhausts the memory.
+const longestOutlook = 366 * site.Day
+
 // outside is a program as a policy.
 type outside struct {
 	env     *study.Env
@@ -92,6 +96,9 @@ type outside struct {
 	ids     []string
 	told    map[string]int32
 	outlook int
+	// kept is the outlook as the program has it, or nil if each question sends the whole.
+	kept     *study.Window[stepMessage]
+	keptStep int
 }
 
 // startOutside tells a program of its setting.
@@ -108,10 +115,15 @@ func startOutside(env *study.Env, program *study.Program, in *site.Instance) (si
 	if err := env.Ask(program, "start", question, &answer); err != nil {
 		return nil, err
 	}
-	if most := in.StepsTo(site.Week); answer.Outlook < 0 || answer.Outlook > most {
-		return nil, fmt.Errorf("outlook_steps is %d, and must be from 0 to a week, which is %d", answer.Outlook, most)
+	if most := max(in.StepsTo(longestOutlook), in.StepsTo(in.PeriodEnd)); answer.Outlook < 0 || answer.Outlook > most {
+		return nil, fmt.Errorf("outlook_steps is %d, and must be from 0 to %d, which is a year or the period if that is longer", answer.Outlook, most)
 	}
-	return &outside{env, program, in.IDs, map[string]int32{}, answer.Outlook}, nil
+	p := &outside{env: env, program: program, ids: in.IDs, told: map[string]int32{}, outlook: answer.Outlook, keptStep: -1}
+	edits, err := env.WantsEdits(program)
+	if edits {
+		p.kept = new(study.Window[stepMessage])
+	}
+	return p, err
 }
 
 func describeTask(id string, t site.Task) taskMessage {
@@ -146,6 +158,14 @@ func describeState(o site.Observation) stateMessage {
 	return stateMessage{o.Now.Seconds(), o.Step, o.BillEnd.Seconds(), describeStep(o.Present), float64(o.Stored), o.Peak.Watts()}
 }
 
+func (p *outside) describeOutlook(o site.Observation) []stepMessage {
+	steps := make([]stepMessage, 0, p.outlook)
+	for _, c := range o.Outlook.Expect(p.outlook) {
+		steps = append(steps, describeStep(c))
+	}
+	return steps
+}
+
 // Decide implements site.Policy.
 func (p *outside) Decide(_ context.Context, o site.Observation) (site.Orders, error) {
 	question := tasksQuestion{stateMessage: describeState(o), Tasks: []taskMessage{}}
@@ -153,8 +173,13 @@ func (p *outside) Decide(_ context.Context, o site.Observation) (site.Orders, er
 		p.told[p.ids[n.Index]] = n.Index
 		question.Tasks = append(question.Tasks, describeTask(p.ids[n.Index], n.Task))
 	}
-	for _, c := range o.Outlook.Expect(p.outlook) {
-		question.Outlook = append(question.Outlook, describeStep(c))
+	switch {
+	case p.kept == nil:
+		question.Outlook = p.describeOutlook(o)
+	case o.Step == p.keptStep: // the outlook changes only from one step to the next
+		question.Edits = study.Edits{"outlook": study.NoEdits}
+	default:
+		question.Edits, p.keptStep = study.Edits{"outlook": p.kept.Slide(o.Step, p.describeOutlook(o))}, o.Step
 	}
 	var answer tasksAnswer
 	if err := p.env.Ask(p.program, "tasks", question, &answer); err != nil {

@@ -13,6 +13,42 @@ type outside struct {
 	program *study.Program
 	// The names of what has been announced, for the program's own messages.
 	jobID, resourceID func(row int32) string
+	kept              *keptLists // nil unless the program asked for edits
+}
+
+// keptLists spare a program the keeping of its own queue: the waiting jobs in the order
+// that they were queued, and the idle resources by row.
+type keptLists struct {
+	waiting   study.Mirror[jobMessage]
+	idle      study.Mirror[resourceMessage]
+	resources map[int32]resourceMessage
+	turns     map[int32]int // of each waiting job
+	nextTurn  int
+}
+
+func (k *keptLists) edits(q dispatchQuestion) study.Edits {
+	for _, e := range q.Ended {
+		k.idle.Set(int(e.Resource), k.resources[e.Resource])
+	}
+	for _, row := range q.Left {
+		k.idle.Delete(int(row))
+	}
+	for _, r := range q.Joined {
+		k.resources[r.Resource] = r
+		k.idle.Set(int(r.Resource), r)
+	}
+	for _, j := range q.Queued {
+		k.nextTurn++
+		k.turns[j.Job] = k.nextTurn
+		k.waiting.Set(k.nextTurn, j)
+	}
+	return study.Edits{"waiting": k.waiting.Edits(), "idle": k.idle.Edits()}
+}
+
+func (k *keptLists) start(job, resource int32) {
+	k.waiting.Delete(k.turns[job])
+	k.idle.Delete(int(resource))
+	delete(k.turns, job)
 }
 
 type dispatchQuestion struct {
@@ -21,6 +57,7 @@ type dispatchQuestion struct {
 	Left   []int32           `json:"left"`
 	Joined []resourceMessage `json:"joined"`
 	Queued []jobMessage      `json:"queued"`
+	Edits  study.Edits       `json:"edits,omitempty"`
 }
 
 type endedMessage struct {
@@ -58,9 +95,18 @@ type dispatchAnswer struct {
 	} `json:"start"`
 }
 
-func (o outside) decide(n *news, starts []start) ([]start, error) {
+func (o *outside) decide(n *news, starts []start) ([]start, error) {
+	question := o.question(n)
+	if edits, err := o.env.WantsEdits(o.program); err != nil {
+		return nil, err
+	} else if edits {
+		if o.kept == nil {
+			o.kept = &keptLists{resources: map[int32]resourceMessage{}, turns: map[int32]int{}}
+		}
+		question.Edits = o.kept.edits(question)
+	}
 	var answer dispatchAnswer
-	if err := o.env.Ask(o.program, "dispatch", o.question(n), &answer); err != nil {
+	if err := o.env.Ask(o.program, "dispatch", question, &answer); err != nil {
 		return nil, err
 	}
 	for _, s := range answer.Start {
@@ -68,12 +114,15 @@ func (o outside) decide(n *news, starts []start) ([]start, error) {
 			return nil, errors.New(`the program's answer has an item of "start" without both "job" and "resource"`)
 		}
 		starts = append(starts, start{*s.Job, *s.Resource})
+		if o.kept != nil {
+			o.kept.start(*s.Job, *s.Resource)
+		}
 	}
 	return starts, nil
 }
 
-func (o outside) question(n *news) dispatchQuestion {
-	q := dispatchQuestion{n.nowS, []endedMessage{}, append([]int32{}, n.left...), []resourceMessage{}, []jobMessage{}}
+func (o *outside) question(n *news) dispatchQuestion {
+	q := dispatchQuestion{n.nowS, []endedMessage{}, append([]int32{}, n.left...), []resourceMessage{}, []jobMessage{}, nil}
 	for _, e := range n.ended {
 		q.Ended = append(q.Ended, endedMessage{e.job, e.resource, e.outcome.String()})
 	}

@@ -55,7 +55,7 @@ type scheduleArgs struct {
 
 var scheduleStage = study.NewStage(study.Schedule, "grid.schedule", 1, func(env *study.Env, args scheduleArgs) ([]attempt, error) {
 	in := args.Instance.Get(env)
-	var p policy = outside{env, args.Policy.Program, in.jobID, in.resourceID}
+	var p policy = &outside{env: env, program: args.Policy.Program, jobID: in.jobID, resourceID: in.resourceID}
 	if args.Policy.Program == nil {
 		p = policies.Named(args.Policy.Builtin).build(env.Context(), args.Knobs)
 	}

@@ -25,11 +25,12 @@ type (
 	offerQuestion struct {
 		Now      float64          `json:"now_s"`
 		Task     taskMessage      `json:"task"`
-		Queue    []queuedMessage  `json:"queue"`
+		Queue    []queuedMessage  `json:"queue,omitzero"`
 		Step     int              `json:"step"`
 		SolarW   float64          `json:"solar_w"`
 		Observed []float64        `json:"observed_w"`
 		Forecast *forecastMessage `json:"forecast,omitempty"`
+		Edits    study.Edits      `json:"edits,omitempty"`
 	}
 	offerAnswer struct {
 		Admit *bool `json:"admit"`
@@ -62,6 +63,8 @@ type outside struct {
 	ids      []string
 	quantile float64
 	queue    backlog
+	// kept is the queue as the program has it, or nil if each offer sends the whole.
+	kept *study.Mirror[queuedMessage]
 
 	news *bulletin
 	next offerQuestion
@@ -72,6 +75,11 @@ func (p *outside) start(s *site, window time.Duration) (time.Duration, error) {
 	question := startQuestion{
 		s.period.Start.Format(time.RFC3339), s.steps.End, s.steps.Seconds, s.steps.Origin,
 		s.node.idleW, s.node.maxW, window.Seconds(), p.quantile,
+	}
+	if edits, err := p.env.WantsEdits(p.program); err != nil {
+		return 0, err
+	} else if edits {
+		p.kept = new(study.Mirror[queuedMessage])
 	}
 	var answer startAnswer
 	switch err := p.env.Ask(p.program, "start", question, &answer); {
@@ -86,7 +94,7 @@ func (p *outside) start(s *site, window time.Duration) (time.Duration, error) {
 }
 
 func (p *outside) asPolicy(s setting) policy {
-	p.queue, p.next.Queue = s.queue, []queuedMessage{}
+	p.queue = s.queue
 	return p
 }
 
@@ -96,12 +104,30 @@ func (p *outside) observe(step int, solarW float64) {
 	p.next.Step, p.next.SolarW, p.next.Observed = step, solarW, append(p.next.Observed, solarW)
 }
 
+func (p *outside) describeQueue(question *offerQuestion) {
+	if p.kept == nil {
+		if question.Queue == nil {
+			question.Queue = []queuedMessage{}
+		}
+		for task, state := range p.queue.all() {
+			question.Queue = append(question.Queue, queuedMessage{p.ids[task], state.due, state.left})
+		}
+		return
+	}
+	for slot, held := range p.queue.changes() {
+		if held.left > 0 {
+			p.kept.Set(slot, queuedMessage{p.ids[held.task], held.due, held.left})
+		} else {
+			p.kept.Delete(slot)
+		}
+	}
+	question.Edits = study.Edits{"queue": p.kept.Edits()}
+}
+
 func (p *outside) admit(o offer) (bool, error) {
 	question := p.next
 	question.Now, question.Task = o.now, taskMessage{p.ids[o.task], o.kind.String(), o.arrival, o.due, o.work}
-	for task, state := range p.queue.all() {
-		question.Queue = append(question.Queue, queuedMessage{p.ids[task], state.due, state.left})
-	}
+	p.describeQueue(&question)
 	if b := p.news; b != nil {
 		question.Forecast = &forecastMessage{Step: b.issued, Cycle: b.cycle(), Expected: b.watts(p.quantile)}
 		for i := range b.length() {

@@ -3,6 +3,7 @@ package solar
 import (
 	"iter"
 	"math/bits"
+	"slices"
 )
 
 // queued is a task on the green node.
@@ -16,6 +17,9 @@ type backlog interface {
 	work() float64
 	// all yields each queued task's index and state, in the order they will run.
 	all() iter.Seq2[int32, queued]
+	// changes yields each slot that has changed since the last call, with no work left if its task
+	// is gone. Slots are in the order that tasks will run. The first call starts the record.
+	changes() iter.Seq2[int, place]
 	// newDemandTree returns a test of the task on offer against an expected power.
 	// Call it before the first offer.
 	newDemandTree(*outlook) *demandTree
@@ -29,6 +33,7 @@ type queue struct {
 	total   float64
 	offered int // the slot of the task on offer
 	trees   []*demandTree
+	changed []int // nil until a policy asks for it
 }
 
 // place is a slot of the queue, with no work left where no task is queued.
@@ -63,6 +68,9 @@ func (q *queue) setLeft(slot int, left float64) {
 }
 
 func (q *queue) touch(slot int) {
+	if q.changed != nil {
+		q.changed = append(q.changed, slot)
+	}
 	for _, l := range q.trees {
 		l.touch(slot)
 	}
@@ -77,6 +85,19 @@ func (q *queue) all() iter.Seq2[int32, queued] {
 	return func(yield func(int32, queued) bool) {
 		for slot := q.head(); slot >= 0 && yield(q.slots[slot].task, q.slots[slot].queued); {
 			slot = q.taken.next(slot + 1)
+		}
+	}
+}
+
+func (q *queue) changes() iter.Seq2[int, place] {
+	slices.Sort(q.changed)
+	slots := slices.Compact(q.changed)
+	q.changed = []int{}
+	return func(yield func(int, place) bool) {
+		for _, slot := range slots {
+			if !yield(slot, q.slots[slot]) {
+				return
+			}
 		}
 	}
 }

@@ -110,6 +110,9 @@ func describe(spec *config.Spec, planned config.Trial, verdict study.Verdict) Tr
 	for m, value := range verdict.Metrics {
 		trial.Metrics[spec.Study.Metrics[m].Name] = value
 	}
+	for name, value := range verdict.Own {
+		trial.Metrics[study.OwnPrefix+name] = value
+	}
 	for _, table := range spec.Study.Tables {
 		trial.Tables[table.Name] = map[string]study.Cells{}
 		for c, cells := range verdict.Rows(table.Name).Columns {
