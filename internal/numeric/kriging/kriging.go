@@ -4,7 +4,8 @@
 //	y(x) = f(x)'β + z(x),  corr(z(a), z(b)) = exp(−Σₖ θₖ (aₖ − bₖ)²)
 //
 // Inputs and response are scaled to mean 0 and sample standard deviation 1, and
-// θ acts on the scaled inputs. It is meant for up to a few hundred sites.
+// θ acts on the scaled inputs. It is meant for up to a few hundred sites. FitRough
+// fits a variant for responses that are less smooth.
 package kriging
 
 import (
@@ -98,6 +99,7 @@ func (s scale) apply(value float64) float64 { return (value - s.mean) / s.sd }
 // design is the merged and scaled data.
 type design struct {
 	trend    Trend
+	kernel   kernel
 	inputs   []scale
 	response scale
 	sites    [][]float64
@@ -107,7 +109,7 @@ type design struct {
 
 func newDesign(sites [][]float64, y []float64, options Options) (*design, error) {
 	sites, y, counts := merge(sites, y)
-	d := &design{trend: options.Trend, response: scaleOf(y)}
+	d := &design{trend: options.Trend, kernel: gaussian, response: scaleOf(y)}
 	column := make([]float64, len(sites))
 	for k := range sites[0] {
 		for i, site := range sites {
@@ -150,10 +152,18 @@ func (d *design) scaled(x []float64) []float64 {
 	return scaled
 }
 
-func correlation(theta, a, b []float64) float64 {
+// kernel gives the correlation at a squared distance q, and its decay, which is −∂/∂q of that.
+type kernel func(q float64) (correlation, decay float64)
+
+func gaussian(q float64) (correlation, decay float64) {
+	correlation = math.Exp(-q)
+	return correlation, correlation
+}
+
+func squaredDistance(theta, a, b []float64) float64 {
 	sum := 0.0
 	for k := range theta {
 		sum += theta[k] * (a[k] - b[k]) * (a[k] - b[k])
 	}
-	return math.Exp(-sum)
+	return sum
 }

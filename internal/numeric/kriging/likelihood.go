@@ -16,7 +16,7 @@ import (
 // factors is the generalised least-squares fit at one θ, with R = U'U and U⁻ᵀF = QG.
 type factors struct {
 	theta    []float64
-	r        *mat.SymDense
+	decays   *mat.SymDense // of R
 	cholesky mat.Cholesky
 	u, g     blas64.Triangular
 	whitened *mat.Dense // U⁻ᵀF
@@ -27,14 +27,17 @@ type factors struct {
 
 func (d *design) factorise(theta []float64) (*factors, error) {
 	m := len(d.sites)
-	f := &factors{theta: theta, r: mat.NewSymDense(m, nil), whitened: d.trend.matrix(d.sites)}
+	f := &factors{theta: theta, decays: mat.NewSymDense(m, nil), whitened: d.trend.matrix(d.sites)}
+	r := mat.NewSymDense(m, nil)
 	for i, site := range d.sites {
-		f.r.SetSym(i, i, 1+d.nuggets[i])
+		r.SetSym(i, i, 1+d.nuggets[i])
 		for j := range i {
-			f.r.SetSym(i, j, correlation(theta, site, d.sites[j]))
+			correlation, decay := d.kernel(squaredDistance(theta, site, d.sites[j]))
+			r.SetSym(i, j, correlation)
+			f.decays.SetSym(i, j, decay)
 		}
 	}
-	if !f.cholesky.Factorize(f.r) {
+	if !f.cholesky.Factorize(r) {
 		return nil, ErrSingular
 	}
 	var u mat.TriDense
@@ -69,6 +72,8 @@ func (f *factors) logPsi() float64 {
 // logPsiAt returns log ψ at θ = exp(logTheta), with its gradient
 //
 //	∂ log ψ = (1/m) Σᵢⱼ (R⁻¹ − γγ'/σ²)ᵢⱼ ∂Rᵢⱼ.
+//
+// If grad has one more place than θ, that gets the derivative by the logarithm of a factor on the nuggets.
 func (d *design) logPsiAt(logTheta, grad []float64) float64 {
 	f, err := d.factorise(exp(logTheta))
 	var inverse mat.SymDense
@@ -77,8 +82,11 @@ func (d *design) logPsiAt(logTheta, grad []float64) float64 {
 	}
 	clear(grad)
 	for i, a := range d.sites {
+		if last := len(logTheta); last < len(grad) {
+			grad[last] += d.nuggets[i] * (inverse.At(i, i) - f.gamma[i]*f.gamma[i]/f.variance) / float64(len(d.sites))
+		}
 		for j, b := range d.sites[:i] {
-			weight := 2 * f.r.At(i, j) * (inverse.At(i, j) - f.gamma[i]*f.gamma[j]/f.variance) / float64(len(d.sites))
+			weight := 2 * f.decays.At(i, j) * (inverse.At(i, j) - f.gamma[i]*f.gamma[j]/f.variance) / float64(len(d.sites))
 			for k, theta := range f.theta {
 				grad[k] -= weight * theta * (a[k] - b[k]) * (a[k] - b[k])
 			}

@@ -11,6 +11,7 @@
 package sqp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -30,6 +31,8 @@ type Problem struct {
 	Lower, Upper []float64
 	Zero         []Func // constraints c(x) = 0
 	NonNegative  []Func // constraints c(x) ≥ 0
+	// MaxIterations, by default 200, ends a search of which a rough answer will do.
+	MaxIterations int
 }
 
 // Result is the point at which a search ended.
@@ -48,8 +51,8 @@ var (
 )
 
 const (
-	maxIterations = 200
-	maxBacktracks = 30
+	defaultMaxIterations = 200
+	maxBacktracks        = 30
 	// optimalityTol bounds the Lagrangian's gradient and the complementarity, relative to 1 + |f|.
 	optimalityTol = 1e-7
 	// feasibilityTol bounds the violation of each constraint.
@@ -71,7 +74,7 @@ func Minimize(p Problem, start []float64) (Result, error) {
 		return Result{}, ErrNotFinite
 	}
 	var result Result
-	for ; result.Iterations < maxIterations; result.Iterations++ {
+	for ; result.Iterations < cmp.Or(p.MaxIterations, defaultMaxIterations); result.Iterations++ {
 		next, converged := s.iterate(at)
 		if next == nil {
 			result.Converged = converged

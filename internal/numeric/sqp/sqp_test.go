@@ -97,7 +97,7 @@ func TestKnownOptima(t *testing.T) {
 			},
 		},
 	} {
-		p := Problem{smooth(c.objective)[0], c.lower, c.upper, smooth(c.zero...), smooth(c.nonNegative...)}
+		p := Problem{Objective: smooth(c.objective)[0], Lower: c.lower, Upper: c.upper, Zero: smooth(c.zero...), NonNegative: smooth(c.nonNegative...)}
 		got, err := Minimize(p, c.start)
 		if err != nil || !got.Converged || got.Iterations > 100 || math.Abs(got.Value-c.want) > 1e-6*(1+math.Abs(c.want)) {
 			t.Errorf("problem %s: got %+v, %v; want %v", c.name, got, err, c.want)
