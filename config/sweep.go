@@ -156,7 +156,7 @@ func (s *Spec) columnFor(axis Axis) study.Column {
 	case param.ShapeDuration:
 		column.Type, column.Name, column.Doc = study.TypeFloat, column.Name+"_s", column.Doc+", in seconds"
 	}
-	for slices.Contains(reservedColumns, column.Name) || s.Study.Metric(column.Name) >= 0 || strings.HasPrefix(column.Name, "own_") ||
+	for slices.Contains(reservedColumns, column.Name) || s.Study.Metric(column.Name) >= 0 || strings.HasPrefix(column.Name, study.OwnPrefix) ||
 		slices.ContainsFunc(s.Axes, func(other Axis) bool { return other.Column.Name == column.Name }) {
 		column.Name = axis.path[0] + "_" + column.Name
 	}

@@ -3,8 +3,10 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"os"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -61,12 +63,18 @@ func (a *app) printTrial(s *study.Study, trial lab.Trial) error {
 	}
 	metrics := map[string]any{}
 	rows := [][]string{{"trial_id", trial.ID}, {"policy", trial.Policy}, {"seed", fmt.Sprint(trial.Seed)}, {"status", string(trial.Status)}}
-	for m, value := range trial.Verdict.Metrics {
-		name, text := s.Metrics[m].Name, "null"
+	add := func(name string, value float64) {
+		text := "null"
 		if metrics[name] = nil; !math.IsNaN(value) {
 			metrics[name], text = value, strconv.FormatFloat(value, 'g', 10, 64)
 		}
 		rows = append(rows, []string{name, text})
+	}
+	for m, value := range trial.Verdict.Metrics {
+		add(s.Metrics[m].Name, value)
+	}
+	for _, name := range slices.Sorted(maps.Keys(trial.Verdict.Own)) {
+		add(study.OwnPrefix+name, trial.Verdict.Own[name])
 	}
 	if a.json {
 		return cmp.Or(a.printJSON(struct {

@@ -134,6 +134,9 @@ func (c *comparison) metricNames(metrics []int) []string {
 	return names
 }
 
+// maxOwnColumns keeps a table narrow. --columns names any others.
+const maxOwnColumns = 3
+
 // shownColumns returns the columns of a table for people. Wide adds what a terminal has no room for.
 func (c *comparison) shownColumns(wide bool) []string {
 	if c.chosen != nil {
@@ -157,6 +160,7 @@ func (c *comparison) shownColumns(wide bool) []string {
 	add(true, c.metricNames(c.telling(c.price))...)
 	add(c.hasGap(), "bound_gap")
 	add(true, c.metricNames(c.telling(c.headline[1+len(c.price):]))...)
+	add(true, c.metricNames(c.own(maxOwnColumns))...)
 	add(c.survey.unranked, "remark")
 	return names
 }
@@ -168,7 +172,7 @@ func (c *comparison) csvColumns() []string {
 	}
 	return slices.Concat(
 		[]string{"best", "n", c.ranking().Name, "ci_low", "ci_high", "diff", "diff_ci_low", "diff_ci_high", "diff_share", "wins", "ties", "losses", "p_holm", "bound_gap"},
-		c.metricNames(c.headline[1:]), []string{"note", "hindsight"})
+		c.metricNames(c.headline[1:]), []string{"note", "hindsight"}, c.metricNames(c.own(len(c.Metrics))))
 }
 
 func (c *comparison) hasGap() bool {

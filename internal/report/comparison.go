@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/wattflow/wattflow/internal/results"
 	"github.com/wattflow/wattflow/internal/study"
@@ -35,6 +36,8 @@ type comparison struct {
 	keys     []sweptKey
 	points   int
 	baseline int
+	// folding is nil unless the policies here are the settings of the spec's.
+	folding *folding
 	// chosen holds the columns that the user asked for, if any.
 	chosen []string
 	// foresight counts, for each policy, the points at which it has hindsight.
@@ -205,6 +208,16 @@ func (c *comparison) metrics(names ...string) []int {
 	return found
 }
 
+// own returns at most some of the numbers that programs reported of themselves.
+func (c *comparison) own(most int) (metrics []int) {
+	for m, metric := range c.Metrics {
+		if strings.HasPrefix(metric.Name, study.OwnPrefix) && len(metrics) < most {
+			metrics = append(metrics, m)
+		}
+	}
+	return metrics
+}
+
 // telling returns those of some metrics that are not zero or null throughout.
 func (c *comparison) telling(metrics []int) []int {
 	return slices.DeleteFunc(slices.Clone(metrics), func(m int) bool { return !c.survey.nonzero[m] })
@@ -224,6 +237,9 @@ func (c *comparison) unit(metric int) string {
 func (c *comparison) policy(p int) string { return plain(c.Policies[p]) }
 
 func (c *comparison) row(point, policy, metric int) int64 {
+	if f := c.folding; f != nil {
+		return f.whole.row(f.points[point]+f.variants[policy].shift, f.variants[policy].policy, metric)
+	}
 	return int64((point*len(c.Policies)+policy)*len(c.Metrics) + metric)
 }
 

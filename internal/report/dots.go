@@ -49,8 +49,9 @@ func (c *comparison) boundAt(point, metric int) float64 {
 }
 
 // charted returns the headline metrics that are worth a panel: the ranking one, and
-// others that vary and are not themselves bounds.
+// others that vary and are not themselves bounds. The programs' own numbers follow.
 func (c *comparison) charted() []int {
+	const maxOwnPanels = 12
 	var metrics []int
 	for i, m := range c.headline {
 		isBound := slices.ContainsFunc(c.Metrics, func(other study.Column) bool { return other.Bound == c.Metrics[m].Name })
@@ -59,6 +60,11 @@ func (c *comparison) charted() []int {
 			means.add(r.means[m].Mean(), r.means[m].Mean()+r.means[m].SD())
 		}
 		if means.known && (i == 0 || !isBound && c.survey.nonzero[m] && compareRoughly(means.high, means.low) > 0) {
+			metrics = append(metrics, m)
+		}
+	}
+	for _, m := range c.own(maxOwnPanels) {
+		if slices.ContainsFunc(c.survey.policies, func(r record) bool { return r.means[m].N > 0 }) {
 			metrics = append(metrics, m)
 		}
 	}

@@ -28,7 +28,7 @@ func WriteTable(w io.Writer, folder, format string, columns ...string) error {
 		case write == nil:
 			return fmt.Errorf("unknown format %q", format)
 		default:
-			for i, part := range c.parts {
+			for i, part := range c.judged().parts {
 				if i > 0 {
 					fmt.Fprintln(out)
 				}

@@ -120,8 +120,10 @@ func (c *comparison) page() (_ *page, err error) {
 		Manifest: c.abridged(), Points: c.points, Warnings: c.warnings(), FewPoints: c.points*len(c.Policies) <= maxOpenRows,
 		Failures: c.failures(trials), Held: c.settings(held, -1), Metrics: c.partAt(held).metricRows(held),
 	}
-	for _, part := range c.parts {
+	for _, part := range c.judged().parts {
 		p.Answers = append(p.Answers, part.answer())
+	}
+	for _, part := range c.traded().parts {
 		p.illustrate(&p.TradeOffs, "The saving against its price", func() (*chart, error) { return part.tradeOff(), nil })
 	}
 	charts := c.sweepCharts(held)

@@ -66,6 +66,9 @@ func (c *comparison) standings(point int, into []standing) []standing {
 		}
 		all[p] = standing{means: means, diff: c.diffs.number(row), pHolm: c.pHolms.number(row), gap: c.gapOf(means), hindsight: c.hasHindsight(point, p)}
 	}
+	if c.folding != nil {
+		c.restate(point, all)
+	}
 	base := all[c.baseline].means[ranking]
 	for p := range all {
 		s := &all[p]

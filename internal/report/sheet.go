@@ -23,7 +23,9 @@ type line struct {
 	Cells []string
 	// Policy is the position of the row's policy, whose name is the last of the names.
 	Policy int
-	Best   bool
+	// Color is the position of that policy in the spec, which its variants share.
+	Color int
+	Best  bool
 	// Opens marks the first row of each point of a sweep.
 	Opens bool
 }
@@ -99,7 +101,7 @@ func (c *comparison) pointSheet(most int, wide bool) sheet {
 			all := c.outcomes(point)
 			fields, rivals := c.pointFields(all, columns), len(all) > 1
 			for p := range all {
-				if !yield(line{slices.Concat(settings, c.cells(fields, p)), p, all[p].best && rivals, p == 0 && rivals && begun}) {
+				if !yield(line{slices.Concat(settings, c.cells(fields, p)), p, c.variant(p).policy, all[p].best && rivals, p == 0 && rivals && begun}) {
 					return
 				}
 			}
@@ -158,7 +160,7 @@ func (c *comparison) overview() sheet {
 	}
 	return sheet{Header: titles(fields), Names: 1, Legend: joined(legend, c.legend(shown)), Rows: func(yield func(line) bool) {
 		for p := range c.Policies {
-			if !yield(line{Cells: c.cells(fields, p), Policy: p, Best: slices.Contains(leaders, p)}) {
+			if !yield(line{Cells: c.cells(fields, p), Policy: p, Color: c.variant(p).policy, Best: slices.Contains(leaders, p)}) {
 				return
 			}
 		}
@@ -227,12 +229,19 @@ func (c *comparison) legend(columns []string) string {
 	}
 	explain("diff_share", c.versusTitle()+": the paired difference in "+c.ranking().Name+", as a share of "+baseline+"'s"+otherwise+".")
 	explain("record", "W/T/L: "+c.replicate()+"s won, tied and lost against "+baseline+".")
-	explain("p_holm", "p: paired t test against "+baseline+", with Holm's correction.")
+	correction := "Holm's correction"
+	if c.folding != nil {
+		correction += " over all the policies' settings"
+	}
+	explain("p_holm", "p: paired t test against "+baseline+", with "+correction+".")
 	if c.bound >= 0 {
 		explain("bound_gap", "from bound: how far "+c.Metrics[c.bounded].Name+" is from "+c.Metrics[c.bound].Name+", as a share of that.")
 	}
 	if slices.Max(c.foresight) > 0 {
 		explain("remark", "hindsight: it reads the future, and is a reference for those that do not.")
+	}
+	if slices.ContainsFunc(columns, func(name string) bool { return strings.HasPrefix(name, study.OwnPrefix) }) {
+		parts = append(parts, study.OwnPrefix+" columns: a program's own numbers, which are not checked or ranked.")
 	}
 	return joined(append(parts, c.unitsOf(columns)...)...)
 }

@@ -22,7 +22,7 @@ const (
 func WriteText(w io.Writer, folder string) error {
 	return compare(folder, nil, func(c *comparison) error {
 		var blocks []string
-		for _, part := range c.parts {
+		for _, part := range c.judged().parts {
 			blocks = append(blocks, part.textBlocks()...)
 		}
 		if caveats := joined(c.caveats()...); caveats != "" {
@@ -39,6 +39,7 @@ func (c *comparison) textBlocks() []string {
 	if c.survey.covered > 1 && c.points*len(c.Policies) > maxTextRows {
 		s, more = c.overview(), "`starter report DIR --format markdown` lists every point."
 	}
+	s = c.shortlist(s)
 	var table strings.Builder
 	if s.writeAligned(&table) {
 		s.Legend = joined(c.starLegend(), s.Legend)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/wattflow/wattflow/internal/study"
@@ -46,8 +47,11 @@ func (c *comparison) tradeOff() *chart {
 	if c.survey.covered > 1 {
 		ch.caption += " Each is at its means over the sweep."
 	}
-	for _, policy := range c.drawn() {
-		s := c.policySwatch(policy, study.Dots)
+	if c.folding != nil {
+		ch.caption += " A policy has a mark for each setting of its own swept keys. Gains are over " + c.policy(c.baseline) + "."
+	}
+	for _, policy := range c.whole().drawn() {
+		s := c.whole().policySwatch(policy, study.Dots)
 		s.glyph = policyGlyph(policy)
 		ch.legend = append(ch.legend, s)
 	}
@@ -83,22 +87,50 @@ func (c *comparison) tradeOffPanel(price int) (panel, []int) {
 	for _, o := range paretoFront(runnable, direction(c.Metrics[price])) {
 		policies, xs, ys = append(policies, o.policy), append(xs, o.price), append(ys, o.gain)
 	}
-	drawn := c.drawn()
+	drawn := c.whole().drawn()
 	return panel{title: metricTitle(c.Metrics[price]), x: x.roomy(), y: y.roomy(), paint: func(p pen) {
 		for i := 1; i < len(xs); i++ {
 			p.segment(xs[i-1], ys[i-1], xs[i], ys[i], draw.LineStyle{Color: slate, Width: 1.1})
 		}
 		for _, o := range all {
-			if !slices.Contains(drawn, o.policy) {
+			owner := c.variant(o.policy).policy
+			if !slices.Contains(drawn, owner) {
 				p.mark(study.Dots, []float64{o.price}, []float64{o.gain}, grey)
 				continue
 			}
 			if c.survey.policies[o.policy].reference > 0 {
 				p.mark(study.Rings, []float64{o.price}, []float64{o.gain}, slate)
 			}
-			p.glyph(o.price, o.gain, policyGlyph(o.policy), policyColor(o.policy))
+			p.glyph(o.price, o.gain, policyGlyph(owner), policyColor(owner))
 		}
+		c.labelSettings(p, all)
 	}}, policies
+}
+
+// labelSettings writes each variant's values beside its mark, where no other label is in the way.
+func (c *comparison) labelSettings(p pen, offers []offer) {
+	const gap = 6
+	var taken []vg.Rectangle
+	for _, o := range offers {
+		label := shortened(c.variant(o.policy).values, 16)
+		if label == "" {
+			continue
+		}
+		style, at := textStyle(bodyFont), p.point(o.price, o.gain)
+		width := style.Width(label)
+		left := at.X + gap
+		if at.X = left; left+width > p.Max.X {
+			at.X -= 2 * gap
+			left, style.XAlign = at.X-width, draw.XRight
+		}
+		room := vg.Rectangle{Min: vg.Point{X: left - gap, Y: at.Y - gap}, Max: vg.Point{X: left + width + gap, Y: at.Y + gap}}
+		if !slices.ContainsFunc(taken, func(r vg.Rectangle) bool {
+			return r.Min.X < room.Max.X && room.Min.X < r.Max.X && r.Min.Y < room.Max.Y && room.Min.Y < r.Max.Y
+		}) {
+			taken = append(taken, room)
+			p.FillText(style, at, label)
+		}
+	}
 }
 
 // gainScale gives gains as percentages of the baseline if all have one, and else in the metric's unit.
@@ -111,5 +143,5 @@ func (c *comparison) gainScale() (func(policy int) float64, string) {
 		return c.gain, label + " in " + c.metricLabel(c.headline[0])
 	}
 	return func(policy int) float64 { return 100 * sign * c.survey.policies[policy].change() },
-		label + " (% of " + shortened(c.Baseline, 14) + "'s)"
+		label + " (% of " + shortened(c.whole().Baseline, 14) + "'s)"
 }

@@ -22,10 +22,10 @@ type Conclusion struct {
 func Conclude(folder string) (conclusion Conclusion, err error) {
 	err = compare(folder, nil, func(c *comparison) error {
 		var sentences, winners []string
-		for _, part := range c.parts {
+		for _, part := range c.judged().parts {
 			sentences = append(sentences, part.verdict())
 			if part.survey.points > 0 {
-				winners = append(winners, c.Policies[part.leaders()[0]])
+				winners = append(winners, c.Policies[part.variant(part.leaders()[0]).policy])
 			}
 		}
 		if winners = slices.Compact(winners); len(winners) == 1 {
@@ -62,7 +62,7 @@ func (c *comparison) verdict() string {
 	if c.part >= 0 {
 		finding = "Where the objective is " + c.objectiveName() + ", " + finding
 	}
-	return joined(finding, c.meaning(), c.priceOfLead(), c.references(), c.latecomers(), c.lateLead())
+	return joined(finding, c.selection(), c.meaning(), c.priceOfLead(), c.references(), c.latecomers(), c.lateLead())
 }
 
 // onePoint reports whether the verdict rests on one point, any others being set aside.
@@ -283,7 +283,7 @@ func (c *comparison) certainty(tested int) string {
 }
 
 func (c *comparison) pointCertainty(tested int, reversed bool) string {
-	e, pHolm := c.evidence(c.survey.first, tested), c.pHolms.number(c.row(c.survey.first, tested, c.headline[0]))
+	e, pHolm := c.evidence(c.survey.first, tested), c.standings(c.survey.first, nil)[tested].pHolm
 	wins, losses, word := e.wins, e.losses, "better"
 	if reversed {
 		wins, losses = losses, wins

@@ -86,6 +86,8 @@ func (m *Manifest) Replicates() int {
 type Axis struct {
 	Key    string `json:"key"`
 	Column string `json:"column"`
+	// Policy names the one policy that the key belongs to, if it is not a key of them all.
+	Policy string `json:"policy,omitempty"`
 }
 
 // Input is a file that the spec named.

@@ -57,10 +57,11 @@ type pool struct {
 	last        Run
 }
 
-func (p *pool) add(run Run) {
+// add takes a run, of whose figures only the first few are compared with the last run's.
+func (p *pool) add(run Run, compared int) {
 	if p.byInstance == nil {
 		p.byInstance = map[study.Key]*replicate{}
-	} else if run.RepeatPoint == p.last.RepeatPoint && !sameFigures(run.ByPolicy, p.last.ByPolicy) {
+	} else if run.RepeatPoint == p.last.RepeatPoint && !sameFigures(run.ByPolicy, p.last.ByPolicy, compared) {
 		p.seedsMatter = true
 	}
 	p.last = Run{RepeatPoint: run.RepeatPoint, ByPolicy: slices.Clone(run.ByPolicy)}
@@ -72,9 +73,9 @@ func (p *pool) add(run Run) {
 	r.add(run.ByPolicy)
 }
 
-func sameFigures(a, b [][]float64) bool {
+func sameFigures(a, b [][]float64, first int) bool {
 	return slices.EqualFunc(a, b, func(a, b []float64) bool {
-		return slices.EqualFunc(a, b, func(x, y float64) bool { return x == y || math.IsNaN(x) && math.IsNaN(y) })
+		return slices.EqualFunc(a[:min(first, len(a))], b[:min(first, len(b))], func(x, y float64) bool { return x == y || math.IsNaN(x) && math.IsNaN(y) })
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/wattflow/wattflow/internal/numeric/stats"
 	"github.com/wattflow/wattflow/internal/study"
@@ -20,6 +21,9 @@ type Summarizer struct {
 	policies []string
 	baseline int
 	metrics  []study.Column
+	// refereed counts the metrics before the programs' own numbers. Only they show whether seeds
+	// matter: an own number, such as a time taken, may vary where the instance does not.
+	refereed int
 
 	// repeats says that the spec has repeated keys. Without them, the seeds either all change
 	// the instance or none does, so there is nothing to pool.
@@ -46,6 +50,9 @@ type tally struct {
 // NewSummarizer returns a Summarizer that writes rows of SummarySchema.
 func NewSummarizer(w *Writer, policies []string, baseline int, metrics []study.Column, repeats bool) *Summarizer {
 	s := &Summarizer{writer: w, policies: policies, baseline: baseline, metrics: metrics, repeats: repeats, missing: make([]int, len(policies))}
+	for s.refereed < len(metrics) && !strings.HasPrefix(metrics[s.refereed].Name, study.OwnPrefix) {
+		s.refereed++
+	}
 	s.hindsight = make([]bool, len(policies))
 	for range policies {
 		s.tallies = append(s.tallies, make([]tally, len(metrics)))
@@ -66,7 +73,7 @@ func (s *Summarizer) Add(run Run) {
 		}
 	}
 	if s.count(run.ByPolicy); s.repeats {
-		s.pool.add(run)
+		s.pool.add(run, s.refereed)
 	}
 }
 
@@ -137,7 +144,7 @@ func (s *Summarizer) EndPoint(cells []any) {
 	}
 	for _, tallies := range s.tallies {
 		s.repeated = s.repeated || slices.ContainsFunc(tallies, func(t tally) bool { return t.values.N > 1 })
-		s.varied = s.varied || slices.ContainsFunc(tallies, func(t tally) bool { return t.values.SD() > 0 })
+		s.varied = s.varied || slices.ContainsFunc(tallies[:s.refereed], func(t tally) bool { return t.values.SD() > 0 })
 		clear(tallies)
 	}
 	s.mostInstances = max(s.mostInstances, s.instances)
@@ -179,6 +186,10 @@ func (s *Summarizer) caveat(p, m int) string {
 		return fmt.Sprintf("%d of the baseline's %d %ss failed or are unfinished", s.missing[s.baseline], s.runs, run)
 	case s.runs == 1:
 		return "one " + replicate + " gives no interval"
+	case m >= s.refereed && t.values.N == 0:
+		return "this policy does not report it"
+	case m >= s.refereed && base.values.N == 0:
+		return "the baseline does not report it"
 	case t.diffs.N < 2:
 		return "the metric is null on too many " + replicate + "s"
 	case t.values.SD() == 0 && base.values.SD() == 0:

@@ -26,6 +26,7 @@ type exporter struct {
 	manifest results.Manifest
 	counts   Counts
 	packs    map[string]bool
+	own      []string // the names of the programs' own numbers, in the order of their columns
 
 	trials, summary, timings *results.Writer
 	details                  []*results.Writer
@@ -47,6 +48,9 @@ func (r *Runner) ExportFinished(ctx context.Context, run Run, folder string) err
 func (e *exporter) export(ctx context.Context, folder string, progress func(done, total int)) error {
 	e.folder = folder
 	e.describe()
+	if err := e.addOwnColumns(ctx); err != nil {
+		return err
+	}
 	writers, err := e.createTables(folder)
 	if err == nil {
 		err = e.writeRows(ctx, writers, progress)
@@ -100,7 +104,7 @@ func (e *exporter) describe() {
 		e.manifest.Policies = append(e.manifest.Policies, policy.Name)
 	}
 	for _, axis := range spec.Swept() {
-		e.manifest.Sweep = append(e.manifest.Sweep, results.Axis{Key: axis.Key, Column: axis.Column.Name})
+		e.manifest.Sweep = append(e.manifest.Sweep, results.Axis{Key: axis.Key, Column: axis.Column.Name, Policy: axis.Policy})
 	}
 	for _, axis := range spec.Repeated() {
 		e.manifest.Repeat = append(e.manifest.Repeat, results.Axis{Key: axis.Key, Column: axis.Column.Name})
@@ -113,7 +117,7 @@ func (e *exporter) createTables(folder string) ([]*results.Writer, error) {
 	for _, axis := range e.spec.Axes {
 		axes = append(axes, axis.Column)
 	}
-	schemas := []study.Schema{results.TrialsSchema(axes, e.spec.Study.Metrics), results.SummarySchema(axes[:len(e.manifest.Sweep)])}
+	schemas := []study.Schema{results.TrialsSchema(axes, e.manifest.Metrics), results.SummarySchema(axes[:len(e.manifest.Sweep)])}
 	for _, table := range e.spec.Study.Tables {
 		schemas = append(schemas, results.DetailSchema(table, config.ColumnsIn(table, e.spec.Repeated())...))
 	}
@@ -127,7 +131,7 @@ func (e *exporter) createTables(folder string) ([]*results.Writer, error) {
 	}
 	last := len(writers) - 1
 	e.trials, e.summary, e.details, e.timings = writers[0], writers[1], writers[2:last], writers[last]
-	e.summarizer = results.NewSummarizer(e.summary, e.manifest.Policies, e.spec.Baseline, e.spec.Study.Metrics, e.manifest.RepeatPoints > 0)
+	e.summarizer = results.NewSummarizer(e.summary, e.manifest.Policies, e.spec.Baseline, e.manifest.Metrics, e.manifest.RepeatPoints > 0)
 	e.effects = newEffects(e.spec)
 	e.terms = termsCollector{baseline: e.spec.Baseline, byPolicy: make([]*study.Terms, len(e.spec.Policies))}
 	return writers, nil
@@ -200,7 +204,8 @@ func (e *exporter) writeTrial(ctx context.Context, trial config.Trial, cells []a
 	e.trials.Texts(string(status), message)
 	e.trials.Cells(hindsight)
 	e.trials.Cells(cells...)
-	e.trials.Floats(verdict.Metrics...)
+	figures := e.figures(verdict)
+	e.trials.Floats(figures...)
 	e.trials.EndRow()
 	for i, table := range e.spec.Study.Tables {
 		e.details[i].Detail(id, verdict.Rows(table.Name), cells[len(e.manifest.Sweep):]...)
@@ -211,7 +216,7 @@ func (e *exporter) writeTrial(ctx context.Context, trial config.Trial, cells []a
 			return nil, err
 		}
 	}
-	return verdict.Metrics, nil
+	return figures, nil
 }
 
 var errUnfinished = errors.New("the trial is not finished")
