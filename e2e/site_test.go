@@ -17,6 +17,7 @@ import (
 	"go.temporal.io/sdk/log"
 
 	"github.com/wattflow/wattflow/internal/base/child"
+	"github.com/wattflow/wattflow/internal/feeds/feedstest"
 	"github.com/wattflow/wattflow/internal/testenv"
 )
 
@@ -68,7 +69,7 @@ func (s *site) read(name string) string {
 // environment has none of the user's own settings or credentials.
 func (s *site) environment() []string {
 	inherited := slices.DeleteFunc(child.Environment(), func(entry string) bool { return strings.HasPrefix(entry, "WATTFLOW_") })
-	return slices.Concat(inherited, []string{"WATTFLOW_HOME=" + s.home, "WATTFLOW_PORT=0", "WATTFLOW_UI_PORT=0"}, s.env)
+	return slices.Concat(inherited, feedstest.Offline(), []string{"WATTFLOW_HOME=" + s.home, "WATTFLOW_PORT=0", "WATTFLOW_UI_PORT=0"}, s.env)
 }
 
 // process is a running program, which the test's end kills.

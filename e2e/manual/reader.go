@@ -17,6 +17,7 @@ import (
 	"mvdan.cc/sh/v3/interp"
 
 	"github.com/wattflow/wattflow/internal/base/child"
+	"github.com/wattflow/wattflow/internal/feeds/feedstest"
 	"github.com/wattflow/wattflow/internal/testenv"
 )
 
@@ -164,7 +165,7 @@ func (r *Reader) runPython(code string) {
 // environment has none of the user's own settings, and no way to the credentials of their cloud.
 func (r *Reader) environment() []string {
 	inherited := slices.DeleteFunc(child.Environment(), func(entry string) bool { return strings.HasPrefix(entry, "WATTFLOW_") })
-	return append(inherited, "WATTFLOW_HOME="+r.home, "WATTFLOW_PORT=0", "WATTFLOW_UI_PORT=0", "OS_CLIENT_CONFIG_FILE="+r.Path("clouds.yaml"))
+	return append(slices.Concat(inherited, feedstest.Offline()), "WATTFLOW_HOME="+r.home, "WATTFLOW_PORT=0", "WATTFLOW_UI_PORT=0", "OS_CLIENT_CONFIG_FILE="+r.Path("clouds.yaml"))
 }
 
 func (r *Reader) command(path string, args ...string) *exec.Cmd {

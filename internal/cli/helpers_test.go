@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wattflow/wattflow/internal/feeds/feedstest"
 	"github.com/wattflow/wattflow/internal/lab"
 	"github.com/wattflow/wattflow/internal/testenv"
 )
@@ -21,6 +22,10 @@ func newUser(t *testing.T) user {
 		if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "WATTFLOW_") && !strings.HasPrefix(name, "WATTFLOW_TEST_") {
 			t.Setenv(name, "")
 		}
+	}
+	for _, entry := range feedstest.Offline() {
+		name, value, _ := strings.Cut(entry, "=")
+		t.Setenv(name, value)
 	}
 	t.Setenv("WATTFLOW_HOME", t.TempDir())
 	t.Chdir(t.TempDir())

@@ -43,11 +43,11 @@ type issue struct {
 	Readings []reading
 }
 
-// asked is the last request for a day, a run or the forecast.
+// asked is the last request for a day or a run.
 type asked struct {
 	At time.Time
-	// Complete says that nothing is left to fetch.
-	Complete bool
+	// Complete says that nothing is left to fetch, and Refused that another token might get more.
+	Complete, Refused bool
 }
 
 // cache is all that is known of one subject at one address. Its fields are the file's format.

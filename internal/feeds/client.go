@@ -76,6 +76,8 @@ type session struct {
 	now      time.Time
 	// called says that a request was made, so the cache has changed.
 	called bool
+	// pastRefused says that the token does not cover earlier days.
+	pastRefused bool
 }
 
 func (c *Client) open(f Feed) (*session, error) {
@@ -204,18 +206,18 @@ func within(readings []reading, from, to time.Time) []reading {
 	return readings
 }
 
-// dueDays returns the starts of the days to ask for, newest first. They reach back to the last
-// fetch, so that a long stop leaves no hole.
+// dueDays returns the starts of the days to ask for, newest first. They reach back to the first
+// that was ever asked for, so that a long stop leaves no hole.
 func (s *session) dueDays(newest time.Time) (due []time.Time) {
 	back := s.feed.History
-	if !s.cache.Fetched.IsZero() {
-		back = min(max(back, s.now.Sub(s.cache.Fetched)+day), keepMeasured-day)
+	for start := range s.cache.Days {
+		back = max(back, s.now.Sub(time.Unix(start, 0)))
 	}
-	back = min(back, cmp.Or(s.provider.reach, back))
+	back = min(back, cmp.Or(s.provider.reach, keepMeasured-day))
 	for start := newest.UTC().Truncate(day); start.Add(day).After(s.now.Add(-back)); start = start.Add(-day) {
 		last, end := s.cache.Days[start.Unix()], start.Add(day)
 		since := s.now.Sub(last.At).Abs() // a clock that was set back must not stop the feed
-		open, awaited := last.At.Before(end.Add(settling)), last.At.Before(end.Add(giveUp))
+		open, awaited := last.At.Before(end.Add(settling)), last.At.Before(end.Add(giveUp)) || last.Refused
 		if !last.Complete && (open && since >= s.provider.every || awaited && since >= recheck) {
 			due = append(due, start)
 		}
@@ -246,7 +248,7 @@ func (s *session) record(from, to time.Time, readings []reading) error {
 	}
 	for start := from; start.Before(to); start = start.Add(day) {
 		count, _ := slices.BinarySearchFunc(readings, start.Add(day).Unix(), func(r reading, end int64) int { return cmp.Compare(r.At, end) })
-		s.cache.Days[start.Unix()] = asked{s.now, s.fillsDay(readings[:count])}
+		s.cache.Days[start.Unix()] = asked{At: s.now, Complete: s.fillsDay(readings[:count]), Refused: s.pastRefused}
 		readings = readings[count:]
 	}
 	if s.cache.values() > maxValues {

@@ -12,16 +12,7 @@ var electricityMaps = provider{
 	name: "electricity-maps", inputs: []string{"carbon", "series"}, keys: []string{"zone", "latitude", "longitude"},
 	address: "https://api.electricitymaps.com", authorize: func(c *call, token string) { c.header.Set("auth-token", token) },
 	unit: "g/kWh", highest: highestCarbon, span: days(10), every: 15 * time.Minute,
-	history: func(ctx context.Context, s *session, from, to time.Time) ([]reading, error) {
-		ended := s.now.Truncate(time.Hour)
-		readings, err := s.intensities(ctx, "past-range", url.Values{"start": {from.Format(time.RFC3339)}, "end": {to.Format(time.RFC3339)}})
-		if notInPlan(err) { // every plan has the last 24 hours, which add up over time
-			if readings, err = nil, nil; to.After(s.now.Add(-day)) {
-				readings, err = s.intensities(ctx, "history", url.Values{})
-			}
-		}
-		return within(readings, from, ended), err
-	},
+	history: pastIntensities,
 	forecast: func(ctx context.Context, s *session) ([]reading, error) {
 		readings, err := s.intensities(ctx, "forecast", url.Values{})
 		if notInPlan(err) || statusOf(err) == http.StatusNotFound {
@@ -29,6 +20,21 @@ var electricityMaps = provider{
 		}
 		return readings, err
 	},
+}
+
+// pastIntensities falls back on the last 24 hours, which every plan has, and which add up over time.
+func pastIntensities(ctx context.Context, s *session, from, to time.Time) (readings []reading, err error) {
+	if !s.pastRefused {
+		readings, err = s.intensities(ctx, "past-range", url.Values{"start": {from.Format(time.RFC3339)}, "end": {to.Format(time.RFC3339)}})
+		s.pastRefused = notInPlan(err)
+	}
+	if s.pastRefused {
+		if !to.After(s.now.Add(-day)) {
+			return nil, nil
+		}
+		readings, err = s.intensities(ctx, "history", url.Values{})
+	}
+	return within(readings, from, s.now.Truncate(time.Hour)), err
 }
 
 func notInPlan(err error) bool {

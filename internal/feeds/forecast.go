@@ -43,6 +43,7 @@ func (s *session) addForecasts(out *Snapshot) {
 		out.Status.Health.Absurd, out.Status.Health.Problem = true, cmp.Or(out.Status.Health.Problem, problem)
 		return
 	}
+	out.notef("%s has a forecast of %s, which is used unless params.forecast.%s names a model", s.feed.Name, stampText(newest.Issued.Unix()), s.feed.Input)
 	out.Status.ForecastIssued, out.outlook = newest.Issued, s.outlook(*newest, out)
 }
 

@@ -3,9 +3,11 @@ package feeds
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -106,7 +108,7 @@ func (f Feed) variables() []string {
 // fetchRuns fetches each day's run of 00:00 UTC. A run that does not exist gives 400, as does a wrong variable.
 func (s *session) fetchRuns(ctx context.Context) error {
 	const longestRun, mostMissing = 17 * day, 5
-	missing, cause := 0, "its runs are empty"
+	missing, cause := 0, errors.New("its runs are empty")
 	for _, run := range s.dueDays(s.now) {
 		s.called = true
 		query := url.Values{"run": {run.Format("2006-01-02T15:04")}, "models": {cmp.Or(s.feed.Model, "ecmwf_ifs")}}
@@ -115,15 +117,13 @@ func (s *session) fetchRuns(ctx context.Context) error {
 			return err
 		}
 		readings = within(readings, run, run.Add(longestRun))
-		found := false
-		for _, r := range readings {
-			found = found || !math.IsNaN(r.Value)
-		}
-		if s.cache.Days[run.Unix()] = (asked{s.now, found}); found {
+		found := slices.ContainsFunc(readings, func(r reading) bool { return !math.IsNaN(r.Value) })
+		s.cache.Days[run.Unix()] = asked{At: s.now, Complete: found}
+		if found {
 			s.cache.addIssue(run, readings)
 			s.cache.Fetched = s.now
-		} else if missing++; err != nil {
-			cause = err.Error()
+		} else {
+			missing, cause = missing+1, cmp.Or(err, cause)
 		}
 		if len(s.cache.Issues) == 0 && missing >= mostMissing {
 			break
@@ -131,7 +131,7 @@ func (s *session) fetchRuns(ctx context.Context) error {
 	}
 	if len(s.cache.Issues) == 0 {
 		clear(s.cache.Days)
-		return permanent("there is no recent run: %s", cause)
+		return permanent("there is no recent run: %v", cause)
 	}
 	return nil
 }

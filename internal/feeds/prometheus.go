@@ -45,7 +45,7 @@ func queryRange(ctx context.Context, s *session, from, to time.Time) (readings [
 		return nil, tooManySeries()
 	}
 	for _, series := range reply.Data.Result {
-		name := s.quote(seriesName(series.Metric))
+		name := s.redact(seriesName(series.Metric))
 		for _, pair := range series.Values {
 			seconds, stamped := pair[0].(float64)
 			text, _ := pair[1].(string)

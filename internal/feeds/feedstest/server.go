@@ -121,3 +121,7 @@ func (s *Server) Requests() []*http.Request {
 	s.requests = nil
 	return requests
 }
+
+// Offline returns the variables that give every feed an address that is refused before any
+// request, so that a test's process cannot reach a real service.
+func Offline() []string { return (&Server{URL: "offline"}).Env() }
