@@ -3,7 +3,9 @@
 package policy
 
 import (
+	"bytes"
 	"context"
+	"encoding/gob"
 	"fmt"
 
 	"github.com/wattflow/wattflow/internal/energy/batch"
@@ -27,8 +29,12 @@ type Settings struct {
 // New returns a policy that has seen nothing yet.
 func New(name string, s Settings) (batch.StorablePolicy, error) {
 	switch name {
-	case BackfillName, BestWindowName, PlannerName:
+	case BackfillName:
 		return Backfill{}, nil
+	case BestWindowName:
+		return newBestWindow(s), nil
+	case PlannerName:
+		return newPlanner(s), nil
 	default:
 		return nil, fmt.Errorf("there is no policy %q that can steer a cluster", name)
 	}
@@ -45,3 +51,21 @@ func (Backfill) Store() ([]byte, error) { return nil, nil }
 
 // Restore implements batch.StorablePolicy.
 func (Backfill) Restore([]byte) error { return nil }
+
+// store writes a state by the names of its fields, so that another version can read it. Give a
+// field a new name if its meaning changes.
+func store(state any) ([]byte, error) {
+	var data bytes.Buffer
+	err := gob.NewEncoder(&data).Encode(state)
+	return data.Bytes(), err
+}
+
+func restore[State any](data []byte) (state State, err error) {
+	if len(data) == 0 { // as Backfill stores it
+		return state, nil
+	}
+	if err := gob.NewDecoder(bytes.NewReader(data)).Decode(&state); err != nil {
+		return state, fmt.Errorf("the policy's stored state cannot be read: %w", err)
+	}
+	return state, nil
+}
