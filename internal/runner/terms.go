@@ -48,7 +48,7 @@ func (c *termsCollector) settle() results.Terms {
 	base := c.byPolicy[c.baseline]
 	terms := results.Terms{
 		Objective: base.Objective[0], Meaning: base.Meaning, Units: base.Units,
-		Price: base.Price, Tie: base.Tie, Missed: base.Missed, Chance: base.Chance,
+		Price: base.Price, Tie: base.Tie, Missed: base.Missed, Chance: base.Chance, Yardsticks: base.Yardsticks,
 	}
 	differs := func(other *study.Terms) bool { return other != nil && other.Meaning != base.Meaning }
 	if len(base.Objective) > 1 && slices.ContainsFunc(c.byPolicy, differs) {

@@ -3,6 +3,7 @@ package studies
 
 import (
 	"github.com/wattflow/wattflow/internal/studies/carbon"
+	"github.com/wattflow/wattflow/internal/studies/cluster"
 	"github.com/wattflow/wattflow/internal/studies/dag"
 	"github.com/wattflow/wattflow/internal/studies/forecast"
 	"github.com/wattflow/wattflow/internal/studies/grid"
@@ -17,6 +18,7 @@ var All = study.Registry{
 	forecast.Study,
 	solar.Study,
 	carbon.Study,
+	cluster.Study,
 	rightsize.Study,
 	grid.Study,
 	dag.Study,

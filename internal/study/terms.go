@@ -25,11 +25,20 @@ type Terms struct {
 	// Missed, which is optional, names a metric that is above zero if a policy left
 	// work late or undone. Such a policy is not ranked with those that did not.
 	Missed string
+	// Yardsticks are where more than one baseline is fair. The verdict measures the winner
+	// against each and, if the gains differ much, leads with the smallest.
+	Yardsticks []Yardstick
 	// Chance says what a seed changes besides the instance: "the forecaster's training".
 	Chance string
 	// Defaults are figures of the site that the result rests on. The verdict lists
 	// as assumed those whose key the spec does not set.
 	Defaults []Default
+}
+
+// Yardstick is a baseline whose objective every trial has as a metric, which may be null.
+type Yardstick struct {
+	Name   string `json:"name"`
+	Metric string `json:"metric"`
 }
 
 // Default is a key of the spec, such as params.site.idle_w, and its value with its unit.

@@ -29,6 +29,8 @@ type scheduler struct {
 	now       time.Duration
 	submitted int
 	free      Size
+	// startOrder lists the jobs that have started.
+	startOrder []int32
 
 	upcoming  timeline // by eligible time
 	waiting   waitingLine
@@ -142,6 +144,7 @@ func (s *scheduler) start(job int32) {
 	j := &s.jobs[job]
 	s.waiting.leave(job)
 	s.phases[job], s.Start[job], s.free = started, s.now, s.free.minus(j.Size)
+	s.startOrder = append(s.startOrder, job)
 	s.ends.add(min(s.now+j.Run, site.Forever-1), job, Size{})
 	s.limitEnds.add(s.now+j.Reserved(), job, j.Size)
 }
@@ -171,4 +174,13 @@ func (v queueView) Upcoming() iter.Seq[Pending] {
 	return func(yield func(Pending) bool) {
 		v.s.upcoming.root.walk(func(job int32) bool { return yield(v.s.pending(job)) })
 	}
+}
+
+// StartedAfter returns the jobs that have started so far, in order, but for the first n. With it,
+// a policy can follow the queue without reading all of it.
+func (s *Simulation) StartedAfter(n int) (started []Running) {
+	for _, job := range s.queue.startOrder[n:] {
+		started = append(started, Running{s.in.Jobs[job].Job, s.queue.Start[job]})
+	}
+	return started
 }

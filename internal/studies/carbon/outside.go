@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/wattflow/wattflow/internal/energy/site"
+	"github.com/wattflow/wattflow/internal/energy/sitespec"
 	"github.com/wattflow/wattflow/internal/study"
 )
 
@@ -48,26 +48,19 @@ type (
 		Interruptible bool     `json:"interruptible"`
 		Slot          *float64 `json:"immediate_start_s,omitempty"`
 	}
-	stepMessage struct {
-		SolarW      float64 `json:"solar_w"`
-		BaseW       float64 `json:"base_load_w"`
-		Carbon      float64 `json:"carbon_g_per_kwh"`
-		Price       float64 `json:"price"`
-		ExportPrice float64 `json:"export_price"`
-	}
 	stateMessage struct {
-		Now     float64     `json:"now_s"`
-		Step    int         `json:"step"`
-		End     float64     `json:"bill_end_s"`
-		Present stepMessage `json:"present"`
-		Stored  float64     `json:"battery_kwh"`
-		PeakW   float64     `json:"peak_import_w"`
+		Now     float64              `json:"now_s"`
+		Step    int                  `json:"step"`
+		End     float64              `json:"bill_end_s"`
+		Present sitespec.StepMessage `json:"present"`
+		Stored  float64              `json:"battery_kwh"`
+		PeakW   float64              `json:"peak_import_w"`
 	}
 	tasksQuestion struct {
 		stateMessage
-		Tasks   []taskMessage `json:"tasks"`
-		Outlook []stepMessage `json:"outlook,omitempty"`
-		Edits   study.Edits   `json:"edits,omitempty"`
+		Tasks   []taskMessage          `json:"tasks"`
+		Outlook []sitespec.StepMessage `json:"outlook,omitempty"`
+		Edits   study.Edits            `json:"edits,omitempty"`
 	}
 	tasksAnswer struct {
 		Cancel bool `json:"cancel"`
@@ -97,7 +90,7 @@ type outside struct {
 	told    map[string]int32
 	outlook int
 	// kept is the outlook as the program has it, or nil if each question sends the whole.
-	kept     *study.Window[stepMessage]
+	kept     *study.Window[sitespec.StepMessage]
 	keptStep int
 }
 
@@ -106,7 +99,7 @@ func startOutside(env *study.Env, program *study.Program, in *site.Instance) (si
 	b := in.Battery
 	question := startQuestion{
 		in.Period.Start.Format(time.RFC3339), in.PeriodEnd.Seconds(), in.Step.Seconds(), in.Nodes, in.IdlePower.Watts(), in.NodePower.Watts(),
-		batteryMessage{float64(b.Capacity), b.MaxPower.Watts(), b.OneWay, float64(b.Initial)}, in.DemandCharge, in.Weights.Kg, in.Weights.Money, []taskMessage{}, describePast(in),
+		batteryMessage{float64(b.Capacity), b.MaxPower.Watts(), b.OneWay, float64(b.Initial)}, in.DemandCharge, in.Weights.Kg, in.Weights.Money, []taskMessage{}, sitespec.DescribePast(&in.Record),
 	}
 	for _, t := range in.Earlier {
 		question.Earlier = append(question.Earlier, describeTask("", t))
@@ -121,7 +114,7 @@ func startOutside(env *study.Env, program *study.Program, in *site.Instance) (si
 	p := &outside{env: env, program: program, ids: in.IDs, told: map[string]int32{}, outlook: answer.Outlook, keptStep: -1}
 	edits, err := env.WantsEdits(program)
 	if edits {
-		p.kept = new(study.Window[stepMessage])
+		p.kept = new(study.Window[sitespec.StepMessage])
 	}
 	return p, err
 }
@@ -136,32 +129,14 @@ func describeTask(id string, t site.Task) taskMessage {
 	return message
 }
 
-func describeStep(c site.Conditions) stepMessage {
-	return stepMessage{site.KW(c[site.Solar]).Watts(), site.KW(c[site.BaseLoad]).Watts(), c[site.Intensity], c[site.ImportPrice], c[site.ExportPrice]}
-}
-
-// describePast lists each series up to the period's start, with null for what is unknown.
-func describePast(in *site.Instance) map[string][]*float64 {
-	past := map[string][]*float64{}
-	for q, name := range [site.Quantities]string{"solar_w", "base_load_w", "carbon_g_per_kwh", "price", "export_price"} {
-		past[name] = make([]*float64, in.Record.Origin)
-		for k, c := range in.Record.Past() {
-			if !math.IsNaN(c[q]) {
-				past[name][k] = new(c[q] * site.Quantity(q).InputUnits())
-			}
-		}
-	}
-	return past
-}
-
 func describeState(o site.Observation) stateMessage {
-	return stateMessage{o.Now.Seconds(), o.Step, o.BillEnd.Seconds(), describeStep(o.Present), float64(o.Stored), o.Peak.Watts()}
+	return stateMessage{o.Now.Seconds(), o.Step, o.BillEnd.Seconds(), sitespec.DescribeStep(o.Present), float64(o.Stored), o.Peak.Watts()}
 }
 
-func (p *outside) describeOutlook(o site.Observation) []stepMessage {
-	steps := make([]stepMessage, 0, p.outlook)
+func (p *outside) describeOutlook(o site.Observation) []sitespec.StepMessage {
+	steps := make([]sitespec.StepMessage, 0, p.outlook)
 	for _, c := range o.Outlook.Expect(p.outlook) {
-		steps = append(steps, describeStep(c))
+		steps = append(steps, sitespec.DescribeStep(c))
 	}
 	return steps
 }

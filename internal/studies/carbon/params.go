@@ -35,15 +35,7 @@ type params struct {
 }
 
 // Validate implements param.Validator.
-func (p params) Validate() error {
-	if _, err := datasets.LoadZone(p.Timezone); err != nil {
-		return param.Errorf("timezone", "%v", err)
-	}
-	if p.Step%time.Second != 0 {
-		return param.Errorf("step", "must be a whole number of seconds")
-	}
-	return nil
-}
+func (p params) Validate() error { return sitespec.CheckClock(p.Timezone, p.Step) }
 
 type siteParams struct {
 	Nodes int     `param:"nodes" default:"16" min:"1" max:"100000000" doc:"nodes of the site"`
