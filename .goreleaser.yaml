@@ -37,6 +37,9 @@ archives:
       - examples/notebooks/*.ipynb
       - examples/papers/*.yaml
       - examples/policies/*.py
+      - python/pyproject.toml
+      - python/src/wattflow/*.py
+      - python/src/wattflow/py.typed
 
 checksum:
   name_template: checksums.txt

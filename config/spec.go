@@ -19,6 +19,7 @@ import (
 const (
 	maxTrials     = 10_000_000
 	maxNameLength = 120
+	standardInput = "-"
 )
 
 // Spec is a checked experiment: a study, and the trials to run it on.
@@ -59,11 +60,21 @@ type document struct {
 // Load reads a spec file, applies key=value overrides, and finds the files that
 // it names. It reports every mistake at once, each with its line.
 func Load(path string, sets []string, studies study.Registry, rewrites ...Rewrite) (*Spec, error) {
+	return LoadWithFolders(path, nil, sets, studies, rewrites...)
+}
+
+// LoadWithFolders is Load that also looks for files in more folders, after the spec's own.
+// The path "-" is standard input, whose folder is the working one.
+func LoadWithFolders(path string, folders, sets []string, studies study.Registry, rewrites ...Rewrite) (*Spec, error) {
 	data, err := readSpec(path)
 	if err != nil {
 		return nil, err
 	}
-	return Parse(path, data, sets, &param.Disk{Folders: []string{filepath.Dir(path)}, Typed: TypedWords(sets)}, studies, rewrites...)
+	disk := &param.Disk{Folders: append([]string{filepath.Dir(path)}, folders...), Typed: TypedWords(sets)}
+	if path == standardInput {
+		path = "spec"
+	}
+	return Parse(path, data, sets, disk, studies, rewrites...)
 }
 
 // TypedWords returns the scalars of key=value overrides, any of which may be a path.
@@ -79,6 +90,9 @@ func TypedWords(sets []string) map[string]bool {
 }
 
 func readSpec(path string) ([]byte, error) {
+	if path == standardInput {
+		return io.ReadAll(io.LimitReader(os.Stdin, param.MaxBytes+1))
+	}
 	file, err := os.Open(path)
 	if err == nil {
 		defer file.Close()

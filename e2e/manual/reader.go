@@ -149,14 +149,17 @@ var imports = regexp.MustCompile(`(?m)^(?:import|from) (\w+)`)
 func (r *Reader) runPython(code string) {
 	var modules []string
 	for _, match := range imports.FindAllStringSubmatch(code, -1) {
-		modules = append(modules, match[1])
+		if match[1] != "wattflow" { // which comes from the checkout
+			modules = append(modules, match[1])
+		}
 	}
 	if slices.Contains(modules, "pandas") {
 		modules = append(modules, "pyarrow")
 	}
 	r.write("snippet.py", code+testenv.SkipShutdown)
 	cmd := r.command(testenv.Python(r, modules...), "snippet.py")
-	cmd.Stdin = strings.NewReader(`{"type": "hello", "protocol": 1}` + "\n")
+	cmd.Env = append(cmd.Env, "WATTFLOW_STARTER="+testenv.Built(r, "starter"))
+	cmd.Stdin = strings.NewReader(`{"type": "hello", "protocol": 1, "study": "grid", "seed": 1, "options": {}}` + "\n")
 	if strings.TrimSpace(r.outputOf(cmd)) == "" {
 		r.Errorf("%s has a snippet that prints nothing", r.page)
 	}
@@ -165,7 +168,8 @@ func (r *Reader) runPython(code string) {
 // environment has none of the user's own settings, and no way to the credentials of their cloud.
 func (r *Reader) environment() []string {
 	inherited := slices.DeleteFunc(child.Environment(), func(entry string) bool { return strings.HasPrefix(entry, "WATTFLOW_") })
-	return append(slices.Concat(inherited, feedstest.Offline()), "WATTFLOW_HOME="+r.home, "WATTFLOW_PORT=0", "WATTFLOW_UI_PORT=0", "OS_CLIENT_CONFIG_FILE="+r.Path("clouds.yaml"))
+	return append(slices.Concat(inherited, feedstest.Offline()), "WATTFLOW_HOME="+r.home, "WATTFLOW_PORT=0", "WATTFLOW_UI_PORT=0",
+		"OS_CLIENT_CONFIG_FILE="+r.Path("clouds.yaml"), "PYTHONPATH="+filepath.Join(testenv.Root(), "python", "src"), "PYTHONDONTWRITEBYTECODE=1")
 }
 
 func (r *Reader) command(path string, args ...string) *exec.Cmd {

@@ -22,7 +22,7 @@ var (
 	fileCommands = []string{"cat", "chmod", "cp", "grep", "mkdir", "mv", "touch"}
 	// passedOver are the programs that build, install or serve. Any other that a page names fails its test.
 	passedOver = []string{
-		".ci/run", "apt-get", "bin/worker", "brew", "conda", "docker", "go", "micromamba", "scripts/devcloud", "scripts/test-cloud",
+		".ci/run", "apt-get", "bin/worker", "brew", "conda", "docker", "go", "micromamba", "pip", "scripts/devcloud", "scripts/test-cloud",
 		"scripts/test-notebooks", "starter", "worker",
 	}
 )

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,6 +26,7 @@ type app struct {
 	console *console.Console
 	json    bool
 	sets    []string
+	folders []string
 	bundle  *bundle.Bundle // if the spec came from one
 
 	parsed  bool // the command line was understood
@@ -36,11 +38,12 @@ func (a *app) addJSONFlag(command *cobra.Command) *cobra.Command {
 	return command
 }
 
-// takeSpec makes a command take one spec file, and --set.
+// takeSpec makes a command take one spec file, with --set and --files.
 func (a *app) takeSpec(command *cobra.Command) *cobra.Command {
 	command.Args = oneArgument("a spec file")
 	command.ValidArgsFunction = cobra.FixedCompletions([]string{"yaml", "yml", "json", "zip"}, cobra.ShellCompDirectiveFilterFileExt)
 	command.Flags().StringArrayVar(&a.sets, "set", nil, "override a dotted `key=value` of the spec; may be repeated")
+	command.Flags().StringArrayVar(&a.folders, "files", nil, "another `folder` to find the spec's files in")
 	return command
 }
 
@@ -72,7 +75,10 @@ func (a *app) openSpec(command *cobra.Command, path string) (*lab.Lab, *config.S
 
 func (a *app) loadSpec(path string) (spec *config.Spec, err error) {
 	if !bundle.Named(path) {
-		return config.Load(path, a.sets, studies.All)
+		return config.LoadWithFolders(path, a.folders, a.sets, studies.All)
+	}
+	if len(a.folders) > 0 {
+		return nil, errors.New("a bundle has its own files, so it takes no --files; --set can give another path")
 	}
 	if a.bundle, err = bundle.Open(path); err != nil {
 		return nil, err
