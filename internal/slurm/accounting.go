@@ -27,8 +27,12 @@ func (c *Client) AccountingLog(ctx context.Context, from, to time.Time) ([]byte,
 	}
 	header := strings.Split(strings.ReplaceAll(strings.Join(accountingFields, " "), "%30", ""), " ")
 	log, runs := appendQuoted(nil, header), 0
+	elapsed, limit := slices.Index(header, "ElapsedRaw"), slices.Index(header, "Timelimit")
 	err = eachRow("sacct", reply, delimiter, len(header), func(fields []string) error {
-		if elapsed := fields[1]; elapsed != "0" {
+		if fields[limit] == unlimited {
+			fields[limit] = "UNLIMITED"
+		}
+		if fields[elapsed] != "0" {
 			log = appendQuoted(log, fields)
 			runs++
 		}

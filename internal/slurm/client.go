@@ -49,14 +49,14 @@ type Client struct {
 // New returns a client that runs the programs on PATH. conf is the path of a
 // slurm.conf; if it is empty, the programs find their own.
 func New(conf string) *Client {
-	return &Client{Run: Programs(conf, nil), Now: time.Now, UID: os.Getuid()}
+	return &Client{Run: programs(conf), Now: time.Now, UID: os.Getuid()}
 }
 
 // settingPrefixes begin the variables that would filter the programs' output, or send them to another cluster.
 var settingPrefixes = []string{"SQUEUE_", "SACCT_", "SCONTROL_", "SLURM_CLUSTERS="}
 
-// Programs runs the programs on PATH, with no shell. prepare, if not nil, may change each before it starts.
-func Programs(conf string, prepare func(*exec.Cmd)) Runner {
+// programs runs those on PATH, with no shell.
+func programs(conf string) Runner {
 	return func(ctx context.Context, c Command) (Output, error) {
 		cmd := exec.CommandContext(ctx, c.Program, c.Args...)
 		cmd.Env = slices.DeleteFunc(child.Environment(), func(entry string) bool {
@@ -72,9 +72,6 @@ func Programs(conf string, prepare func(*exec.Cmd)) Runner {
 		child.Bind(cmd)
 		runtime.LockOSThread()
 		defer runtime.UnlockOSThread()
-		if prepare != nil {
-			prepare(cmd)
-		}
 		err := cmd.Run()
 		out := Output{Stdout: stdout.String(), Stderr: stderr.String()}
 		var exit *exec.ExitError

@@ -43,6 +43,9 @@ var queueFields = []struct {
 
 // Queue reads the whole queue, with hidden partitions, and with each task of an array as a job.
 // It fails if the controller does not answer, or might be hiding jobs from this user.
+//
+// Slurm 22.05 leaves out the last task of a pending range with a step, such as 2-400:2.
+// That task is then not deferred. One that was deferred has a record of its own, and is listed.
 func (c *Client) Queue(ctx context.Context) (Queue, error) {
 	cluster, err := c.Cluster(ctx)
 	if err != nil {
@@ -133,8 +136,14 @@ func count(field func(*Job) *int) func(*Job, string) error {
 	}
 }
 
+// unlimited is how Slurm may show no time limit, once a job has started.
+const unlimited = "365-00:00:00"
+
 // duration reads [[days-]hours:]minutes:seconds. Words such as UNLIMITED and NOT_SET give 0.
 func duration(s string) time.Duration {
+	if s == unlimited {
+		return 0
+	}
 	var days, seconds int
 	if before, after, found := strings.Cut(s, "-"); found {
 		days, _ = strconv.Atoi(before)

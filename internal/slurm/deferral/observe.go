@@ -12,8 +12,8 @@ const (
 	updateLife = 10 * time.Minute
 	// intentLife is how long one may then take to arrive: longer than a call of scontrol for 100,000 jobs may last.
 	intentLife = time.Hour
-	// clockSkew is the most that Slurm's authentication lets two clocks differ by default.
-	clockSkew = 5 * time.Minute
+	// clockSkew is allowed between our clock and Slurm's. With more, a released job is taken for moved by its owner, which is safe.
+	clockSkew = 5 * time.Second
 )
 
 // Rules are the operator's limits.
@@ -112,7 +112,10 @@ func (r *Review) add(job slurm.Job, e *entry, cause Cause) {
 // read works out who set a job's earliest start, and returns the intent that it confirms, if any.
 func (e *entry) read(job slurm.Job, now int64) (confirmed []Update) {
 	eligible := secondsOf(job.Eligible)
-	match := slices.IndexFunc(e.Intents, func(i intent) bool { return i.explains(eligible, now) })
+	match := slices.IndexFunc(e.Intents, func(i intent) bool { return i.Start == eligible })
+	if match < 0 {
+		match = slices.IndexFunc(e.Intents, func(i intent) bool { return i.becamePresent(eligible, now) })
+	}
 	switch {
 	case eligible == e.Seen:
 	case match >= 0:
@@ -122,7 +125,7 @@ func (e *entry) read(job slurm.Job, now int64) (confirmed []Update) {
 		e.Intents = e.Intents[match+1:]
 	case eligible == 0, e.Seen == 0 && eligible <= now+int64(clockSkew.Seconds()):
 		// Slurm clears a past time while something else keeps the job waiting, and sets the present when that ends.
-		e.Own, e.Ours = eligible, false
+		e.Own, e.Ours = max(e.Own, eligible), false
 	default:
 		e.Own, e.Ours, e.Left = eligible, false, OwnerMoved
 	}
@@ -131,11 +134,11 @@ func (e *entry) read(job slurm.Job, now int64) (confirmed []Update) {
 	return confirmed
 }
 
-// explains reports whether an earliest start can be the result of the intent. Slurm turns a past time into its present.
-func (i intent) explains(eligible, now int64) bool {
+// becamePresent reports whether an earliest start can be the intent's, had that been past on arrival: Slurm then sets its present.
+func (i intent) becamePresent(eligible, now int64) bool {
 	skew := int64(clockSkew.Seconds())
 	arrivedInTime := eligible >= i.Planned-skew && eligible <= min(now+skew, i.Planned+int64(updateLife.Seconds()))
-	return eligible == i.Start || i.Start < eligible && i.Start <= now && arrivedInTime
+	return i.Start < eligible && arrivedInTime
 }
 
 // cause returns why a job may not be deferred, or "".

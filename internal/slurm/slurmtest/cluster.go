@@ -130,7 +130,7 @@ func (c *Cluster) Calls() int {
 // Submit adds a job, and returns its ID.
 func (c *Cluster) Submit(job Job) string {
 	defer c.lock()()
-	job.Name, job.User, job.Account = cmp.Or(job.Name, "job"), cmp.Or(job.User, owner), cmp.Or(job.Account, "lab")
+	job.Name, job.User, job.Account = cmp.Or(job.Name, "job"), cmp.Or(job.User, Owner), cmp.Or(job.Account, "lab")
 	job.Partition, job.QOS = cmp.Or(job.Partition, "batch"), cmp.Or(job.QOS, "normal")
 	job.Run, job.Limit = max(job.Run.Truncate(time.Second), time.Second), (job.Limit + time.Minute - 1).Truncate(time.Minute)
 	job.Cores = cmp.Or(job.Nodes*CoresPerNode, job.Cores, 1)

@@ -12,8 +12,8 @@ import (
 
 // The users of both the fake and the real cluster. Every Debian has them.
 const (
-	operator, operatorUID = "daemon", 1
-	owner, ownerUID       = "games", 5
+	Operator, operatorUID = "daemon", 1
+	Owner                 = "games"
 )
 
 // requeueDelay is how far ahead Slurm sets the start of a requeued job.
@@ -44,7 +44,7 @@ func (c *Cluster) scontrol(uid int, args []string) slurm.Output {
 		return slurm.Output{Stdout: "ClusterName             = dev\nSlurmUser               = root(0)\nSLURM_VERSION           = 22.05.8\n"}
 	case "show assoc_mgr flags=users":
 		level := either(c.operator, "Operator", "None")
-		return slurm.Output{Stdout: fmt.Sprintf("User Records\n\nUserName=%s(%d) DefAccount=lab AdminLevel=%s\n", operator, uid, level)}
+		return slurm.Output{Stdout: fmt.Sprintf("User Records\n\nUserName=%s(%d) DefAccount=lab AdminLevel=%s\n", Operator, uid, level)}
 	case "--oneliner show reservation":
 		record := fmt.Sprintf("ReservationName=wattflow StartTime=1 EndTime=%d NodeCnt=0 BurstBuffer=%s\n", c.lease.end.Unix(), c.lease.burstBuffer)
 		return slurm.Output{Stdout: either(c.lease.end.IsZero(), "No reservations in the system\n", record)}
