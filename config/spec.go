@@ -35,6 +35,8 @@ type Spec struct {
 	Files param.Bound
 	// Resolved is the spec as YAML, with every default filled in.
 	Resolved []byte
+	// Reload parses the same text with other rewrites. Only a spec from Load has it.
+	Reload func(...Rewrite) (*Spec, error)
 
 	detail string
 	root   *param.Value
@@ -70,11 +72,18 @@ func LoadWithFolders(path string, folders, sets []string, studies study.Registry
 	if err != nil {
 		return nil, err
 	}
-	disk := &param.Disk{Folders: append([]string{filepath.Dir(path)}, folders...), Typed: TypedWords(sets)}
+	folders = append([]string{filepath.Dir(path)}, folders...)
 	if path == standardInput {
 		path = "spec"
 	}
-	return Parse(path, data, sets, disk, studies, rewrites...)
+	load := func(rewrites ...Rewrite) (*Spec, error) {
+		return Parse(path, data, sets, &param.Disk{Folders: folders, Typed: TypedWords(sets)}, studies, rewrites...)
+	}
+	spec, err := load(rewrites...)
+	if err == nil {
+		spec.Reload = load
+	}
+	return spec, err
 }
 
 // TypedWords returns the scalars of key=value overrides, any of which may be a path.
