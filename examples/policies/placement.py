@@ -4,6 +4,7 @@ policies: [first-fit, {name: mine, command: [python3, policies/placement.py]}]
 """
 
 import math
+from collections.abc import Iterator
 
 from wattflow import Message, Policy
 
@@ -24,13 +25,15 @@ class FirstFit(Policy):
         def room(host: int) -> float:
             return max(0.0, cpus[host] - load[host])
 
+        def able(memory_gb: float) -> Iterator[int]:
+            return (h for h, free in enumerate(memory) if memory_gb <= free + ROUNDING)
+
         hosts, grants = [], []
         for vm in question["vms"]:
             need, memory_gb = vm["predicted_cpu"], vm["memory_gb"]
-            able = [h for h, gb in enumerate(memory) if memory_gb <= gb + ROUNDING]
-            host = next((h for h in able if need <= room(h) + ROUNDING), None)
-            if host is None:
-                host = max(able, key=room)
+            host = next((h for h in able(memory_gb) if need <= room(h) + ROUNDING), -1)
+            if host < 0:
+                host = max(able(memory_gb), key=room)
                 need = room(host)
             load[host] += need
             memory[host] -= memory_gb

@@ -23,14 +23,15 @@ type (
 		StartsEarly *bool `json:"starts_early"`
 	}
 	offerQuestion struct {
-		Now      float64          `json:"now_s"`
-		Task     taskMessage      `json:"task"`
-		Queue    []queuedMessage  `json:"queue,omitzero"`
-		Step     int              `json:"step"`
-		SolarW   float64          `json:"solar_w"`
-		Observed []float64        `json:"observed_w"`
-		Forecast *forecastMessage `json:"forecast,omitempty"`
-		Edits    study.Edits      `json:"edits,omitempty"`
+		Now       float64          `json:"now_s"`
+		Task      taskMessage      `json:"task"`
+		Queue     []queuedMessage  `json:"queue,omitzero"`
+		QueueWork *float64         `json:"queue_work_s,omitempty"`
+		Step      int              `json:"step"`
+		SolarW    float64          `json:"solar_w"`
+		Observed  []float64        `json:"observed_w"`
+		Forecast  *forecastMessage `json:"forecast,omitempty"`
+		Edits     study.Edits      `json:"edits,omitempty"`
 	}
 	offerAnswer struct {
 		Admit *bool `json:"admit"`
@@ -121,7 +122,7 @@ func (p *outside) describeQueue(question *offerQuestion) {
 			p.kept.Delete(slot)
 		}
 	}
-	question.Edits = study.Edits{"queue": p.kept.Edits()}
+	question.Edits, question.QueueWork = study.Edits{"queue": p.kept.Edits()}, new(p.queue.work())
 }
 
 func (p *outside) admit(o offer) (bool, error) {

@@ -1,0 +1,2 @@
+study: dag
+inputs: {dags: {generate: {count: 1, tasks: 6}}}
