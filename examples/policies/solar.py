@@ -23,7 +23,7 @@ class Forward(Policy):
     """
 
     def on_start(self, site: Message) -> Message:
-        self.site, self.step = site, -1
+        self.site, self.step, self.overbooked = site, -1, False
         return {"starts_early": True}
 
     def on_offer(self, offer: Message) -> Message:

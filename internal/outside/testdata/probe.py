@@ -40,7 +40,10 @@ def decide(study: str, kind: str, view: Message) -> Message:
 
 
 def speak_plainly() -> None:
-    forecast, resources, waiting, idle = None, {}, {}, set()
+    forecast = None
+    resources: dict[int, Message] = {}
+    waiting: dict[int, Message] = {}
+    idle: set[int] = set()
     for line in sys.stdin:
         if mode == "lines":
             log.write(line)

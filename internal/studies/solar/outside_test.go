@@ -19,6 +19,20 @@ func TestThePythonCopyGivesTheSameNumbers(t *testing.T) {
 	}
 }
 
+// A hopeful forecast overbooks the queue, so that tasks leave for the grid in the middle of a step.
+func TestThePythonCopyAgreesOnALongQueue(t *testing.T) {
+	trials := studytest.Run(t, Study, `study: solar
+inputs: {solar: builtin:greensboro, tasks: {generate: {per_day: 500, work_s: 120}}}
+params: {days: 3, forward_window: 2h, forecast: {model: empirical}}
+sweep: {params.quantile: [0.3, 0.95]}
+policies: [forward, `+studytest.ExampleProgram(t, Study)+"]")
+	if found := trials[2].Metrics; found["handovers"] == 0 || found["rejected"] == 0 {
+		t.Fatalf("the case is too easy: %v", found)
+	}
+	studytest.WantMetrics(t, trials[1], trials[0].Metrics)
+	studytest.WantMetrics(t, trials[3], trials[2].Metrics)
+}
+
 func TestAProgramMustAnswerEachQuestion(t *testing.T) {
 	for want, answers := range map[string][]string{
 		`the answer to "start" must be`: {`{}`},
