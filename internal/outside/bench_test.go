@@ -21,6 +21,10 @@ var scaled = map[string]func(times int) string{
 		return fmt.Sprintf("inputs: {carbon: builtin:synthetic-carbon, tasks: {generate: {per_day: %d, work_s: %d}}}\n"+
 			"params: {start: 2025-03-01, days: 2, forecast: {model: seasonal-naive}}", 1000*times, 600/times)
 	},
+	"cluster": func(times int) string {
+		return fmt.Sprintf("inputs: {carbon: builtin:synthetic-carbon, jobs: {generate: {load: 0.9, per_day: %d}}}\n"+
+			"params: {start: 2025-03-01, days: 2, forecast: {model: seasonal-naive}}", 500*times)
+	},
 	"grid": func(times int) string {
 		return fmt.Sprintf("inputs: {resources: {generate: {count: 10}}, jobs: {generate: {count: %d, work_s: 100, gap_s: %g}}}",
 			1000*times, 5/float64(times))

@@ -53,6 +53,7 @@ func TestEditsGiveTheSameViewAsWholeLists(t *testing.T) {
 		"carbon":    {"inputs.solar=builtin:greensboro", "params.forecast.model=seasonal-naive", "inputs.tasks={generate: {per_day: 40, work_s: 600}}"},
 		"grid":      {"inputs.resources={generate: {count: 6, churn: 0.5, stay_s: 200}}", "inputs.jobs.generate.count=80", "inputs.jobs.generate.max_memory_gb=0", "inputs.jobs.generate.max_trust=0"},
 		"placement": nil,
+		"cluster":   nil,
 	} {
 		whole, edited := strings.Split(probe(t, name, "plain", sets...), "\n"), strings.Split(probe(t, name, "class", sets...), "\n")
 		if t.Log(name, len(whole), "views"); len(whole) != len(edited) || len(whole) < 4 {

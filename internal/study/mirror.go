@@ -72,6 +72,35 @@ func (m *Mirror[T]) Edits() []Edit {
 	return edits
 }
 
+// Roster follows a list that a program keeps in the order in which its items joined it. The
+// zero Roster is empty.
+type Roster[K comparable, T any] struct {
+	mirror Mirror[T]
+	turns  map[K]int // from 1
+	last   int
+}
+
+// Join puts an item at the end, or in the place of the one with that key.
+func (r *Roster[K, T]) Join(key K, item T) {
+	if r.turns == nil {
+		r.turns = map[K]int{}
+	}
+	if r.turns[key] == 0 {
+		r.last++
+		r.turns[key] = r.last
+	}
+	r.mirror.Set(r.turns[key], item)
+}
+
+// Leave takes out the item with a key, if there is one.
+func (r *Roster[K, T]) Leave(key K) {
+	r.mirror.Delete(r.turns[key])
+	delete(r.turns, key)
+}
+
+// Edits returns what has changed since the last call.
+func (r *Roster[K, T]) Edits() []Edit { return r.mirror.Edits() }
+
 // Window follows a list that a program keeps of the steps from the present one on, such
 // as an outlook. The zero Window is an empty list.
 type Window[T comparable] struct {

@@ -27,6 +27,8 @@ def decide(study: str, kind: str, view: Message) -> Message:
         starts = [(t, t.get("immediate_start_s")) for t in view["tasks"]]
         runs = [(t["id"], s, s + t["work_s"]) for t, s in starts if s is not None]
         return {"runs": [{"id": i, "start_s": s, "end_s": e} for i, s, e in runs]}
+    if kind == "jobs":
+        return {"defer": []}
     if kind == "battery":
         return {"charge_w": 0}
     if kind == "dispatch":
@@ -40,9 +42,10 @@ def decide(study: str, kind: str, view: Message) -> Message:
 
 
 def speak_plainly() -> None:
-    forecast = None
+    kept: Message = {}
     resources: dict[int, Message] = {}
-    waiting: dict[int, Message] = {}
+    waiting: dict[int | str, Message] = {}
+    running: dict[str, Message] = {}
     idle: set[int] = set()
     for line in sys.stdin:
         if mode == "lines":
@@ -53,8 +56,16 @@ def speak_plainly() -> None:
             study = message["study"]
             print('{"protocol": 1}')
             continue
-        if kind == "offer":
-            forecast = view.setdefault("forecast", forecast)
+        if kind in ("offer", "jobs"):  # which leave out what has not changed
+            view = kept = {**kept, **view}
+        if kind == "jobs":
+            waiting.update((job["id"], job) for job in view["submitted"])
+            for job in view["started"]:
+                waiting.pop(job["id"], None)  # some already run at the start
+                running[job["id"]] = job
+            for job in view["finished"]:
+                running.pop(job["id"], None)
+            view["waiting"], view["running"] = [*waiting.values()], [*running.values()]
         if kind == "dispatch":
             resources.update((r["resource"], r) for r in view["joined"])
             waiting.update((j["job"], j) for j in view["queued"])

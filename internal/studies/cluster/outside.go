@@ -53,6 +53,7 @@ type (
 		Finished  []jobMessage           `json:"finished"`
 		Present   *sitespec.StepMessage  `json:"present,omitempty"`
 		Outlook   []sitespec.StepMessage `json:"outlook,omitempty"`
+		Edits     study.Edits            `json:"edits,omitempty"`
 	}
 	jobsAnswer struct {
 		Defer []struct {
@@ -72,6 +73,7 @@ type outside struct {
 	cluster    *batch.Cluster
 	simulation *batch.Simulation
 	outlook    int
+	kept       *keptLists // nil unless the program asked for edits
 
 	step, started int   // as far as it has been told
 	fault         error // of the program, as against an order that breaks the rules
@@ -90,7 +92,13 @@ func runOutside(env *study.Env, program *study.Program, s policy.Settings, scena
 		return batch.Schedule{}, fmt.Errorf("outlook_steps is %d, and must be from 0 to a year, which is %d", answer.Outlook, most)
 	}
 	p := &outside{env: env, program: program, cluster: &scenario.Cluster, outlook: answer.Outlook, step: -1}
-	var err error
+	edits, err := env.WantsEdits(program)
+	if err != nil {
+		return batch.Schedule{}, err
+	}
+	if edits {
+		p.kept = new(keptLists)
+	}
 	if p.simulation, err = batch.NewSimulation(scenario, outlook, p); err != nil {
 		return batch.Schedule{}, err
 	}
@@ -138,7 +146,35 @@ func (p *outside) news(o batch.Observation) jobsQuestion {
 			q.Outlook = append(q.Outlook, sitespec.DescribeStep(c))
 		}
 	}
+	if p.kept != nil {
+		q.Edits, q.Outlook = p.kept.edits(q), nil
+	}
 	return q
+}
+
+// keptLists are the jobs that wait, in the order of their submission, those that run, in
+// the order of their starts, and the outlook.
+type keptLists struct {
+	waiting, running study.Roster[string, jobMessage]
+	outlook          study.Window[sitespec.StepMessage]
+}
+
+func (k *keptLists) edits(q jobsQuestion) study.Edits {
+	for _, j := range q.Submitted {
+		k.waiting.Join(j.ID, j)
+	}
+	for _, j := range q.Started {
+		k.waiting.Leave(j.ID)
+		k.running.Join(j.ID, j)
+	}
+	for _, j := range q.Finished {
+		k.running.Leave(j.ID)
+	}
+	edits := study.Edits{"waiting": k.waiting.Edits(), "running": k.running.Edits(), "outlook": study.NoEdits}
+	if q.Present != nil {
+		edits["outlook"] = k.outlook.Slide(q.Step, q.Outlook)
+	}
+	return edits
 }
 
 // Decide implements batch.Policy.

@@ -19,11 +19,9 @@ type outside struct {
 // keptLists spare a program the keeping of its own queue: the waiting jobs in the order
 // that they were queued, and the idle resources by row.
 type keptLists struct {
-	waiting   study.Mirror[jobMessage]
+	waiting   study.Roster[int32, jobMessage]
 	idle      study.Mirror[resourceMessage]
 	resources map[int32]resourceMessage
-	turns     map[int32]int // of each waiting job
-	nextTurn  int
 }
 
 func (k *keptLists) edits(q dispatchQuestion) study.Edits {
@@ -38,17 +36,14 @@ func (k *keptLists) edits(q dispatchQuestion) study.Edits {
 		k.idle.Set(int(r.Resource), r)
 	}
 	for _, j := range q.Queued {
-		k.nextTurn++
-		k.turns[j.Job] = k.nextTurn
-		k.waiting.Set(k.nextTurn, j)
+		k.waiting.Join(j.Job, j)
 	}
 	return study.Edits{"waiting": k.waiting.Edits(), "idle": k.idle.Edits()}
 }
 
 func (k *keptLists) start(job, resource int32) {
-	k.waiting.Delete(k.turns[job])
+	k.waiting.Leave(job)
 	k.idle.Delete(int(resource))
-	delete(k.turns, job)
 }
 
 type dispatchQuestion struct {
@@ -101,7 +96,7 @@ func (o *outside) decide(n *news, starts []start) ([]start, error) {
 		return nil, err
 	} else if edits {
 		if o.kept == nil {
-			o.kept = &keptLists{resources: map[int32]resourceMessage{}, turns: map[int32]int{}}
+			o.kept = &keptLists{resources: map[int32]resourceMessage{}}
 		}
 		question.Edits = o.kept.edits(question)
 	}
