@@ -33,6 +33,9 @@ type Job struct {
 	Nodes, Cores, GPUs int
 	Exclusive          bool // takes whole nodes, whatever Cores says while it is pending
 
+	Interactive bool // from srun or salloc
+	Reservation string
+
 	Held       bool
 	Restarts   int    // requeues so far
 	Dependency string // those still open, as in afterok:7(unfulfilled)

@@ -32,6 +32,8 @@ var queueFields = []struct {
 	{"OverSubscribe", func(j *Job, s string) error { j.Exclusive = s == "NO"; return nil }},
 	// Reason would not do: it is None for a moment after any update.
 	{"PriorityLong", func(j *Job, s string) error { j.Held = s == "0" && j.State == Pending; return nil }},
+	{"BatchFlag", func(j *Job, s string) error { j.Interactive = s == "0"; return nil }},
+	{"Reservation", text(func(j *Job) *string { return &j.Reservation })},
 	{"Dependency", text(func(j *Job) *string { return &j.Dependency })},
 	{"UserName", text(func(j *Job) *string { return &j.User })},
 	{"Account", text(func(j *Job) *string { return &j.Account })},

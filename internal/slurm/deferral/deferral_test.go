@@ -12,6 +12,7 @@ import (
 	"github.com/wattflow/wattflow/internal/slurm"
 	"github.com/wattflow/wattflow/internal/slurm/deferral"
 	"github.com/wattflow/wattflow/internal/slurm/slurmtest"
+	"github.com/wattflow/wattflow/internal/testenv"
 )
 
 func TestOrdersStayWithinBounds(t *testing.T) {
@@ -78,10 +79,13 @@ func TestJobsThatAreNeverDeferred(t *testing.T) {
 	if after := c.jobs(); !reflect.DeepEqual(before, after) {
 		t.Errorf("%+v became %+v", before, after)
 	}
-	component := slurm.Job{ID: "6+1", State: slurm.Pending, Comment: mark, Submit: noon, Eligible: noon}
-	review = c.ledger().Observe(slurm.Queue{Time: noon, Jobs: []slurm.Job{component}}, c.rules)
-	if review.Exempt[component.Key()] != deferral.Heterogeneous {
-		t.Errorf("got %+v", review)
+	for job, cause := range map[slurm.Job]deferral.Cause{
+		{ID: "6+1"}: deferral.Heterogeneous, {ID: "7", Interactive: true}: deferral.Interactive, {ID: "8", Reservation: "course"}: deferral.InReservation,
+	} {
+		job.State, job.Comment, job.Submit, job.Eligible = slurm.Pending, mark, noon, noon
+		if review := c.ledger().Observe(slurm.Queue{Time: noon, Jobs: []slurm.Job{job}}, c.rules); review.Exempt[job.Key()] != cause {
+			t.Errorf("%+v gave %+v", job, review)
+		}
 	}
 }
 
@@ -270,7 +274,7 @@ func BenchmarkCycle(b *testing.B) {
 	for range 50_000 {
 		c.optedIn(slurmtest.Job{Limit: 2 * time.Hour})
 	}
-	round := 0
+	round, before := 0, testenv.CPUSeconds(b)
 	for b.Loop() {
 		round++
 		review := c.cycle(func(l *deferral.Ledger, review deferral.Review) []deferral.Update {
@@ -284,6 +288,7 @@ func BenchmarkCycle(b *testing.B) {
 			b.Fatalf("%d updates were confirmed", len(review.Confirmed))
 		}
 	}
+	b.ReportMetric((testenv.CPUSeconds(b)-before)/float64(round), "cpu-s/op")
 	b.ReportMetric(float64(c.Calls())/float64(round), "calls/op")
 	b.ReportMetric(float64(len(c.stored)), "ledger-bytes")
 }

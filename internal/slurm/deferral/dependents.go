@@ -11,12 +11,12 @@ import (
 var parentID = regexp.MustCompile(`:(\d+(?:_\d+)?)`)
 
 // awaitedByInflexible marks the jobs whose deferral would delay, through any chain
-// of dependencies, a job that is not flexible or that has a deadline.
+// of dependencies, a job that is not flexible or that has a deadline or a reservation.
 func awaitedByInflexible(jobs []slurm.Job, flexible func(slurm.Job) bool) []bool {
 	awaited := make([]bool, len(jobs))
 	var children []int
 	for i, job := range jobs {
-		if job.Dependency != "" && (!flexible(job) || !job.Deadline.IsZero()) {
+		if job.Dependency != "" && (!flexible(job) || !job.Deadline.IsZero() || job.Reservation != "") {
 			children = append(children, i)
 		}
 	}

@@ -32,6 +32,8 @@ const (
 	OwnerMoved    Cause = "someone else changed its start time"
 	Held          Cause = "it is held"
 	HasDeadline   Cause = "it has a deadline"
+	InReservation Cause = "it has a reservation"
+	Interactive   Cause = "it is interactive"
 	Requeued      Cause = "it was requeued"
 	Heterogeneous Cause = "it is a heterogeneous job"
 	Waiting       Cause = "it waits for other jobs"
@@ -156,6 +158,10 @@ func (e *entry) cause(job slurm.Job, marked, awaited bool) Cause {
 	case !job.Deadline.IsZero():
 		// No margin would be safe: nobody knows how long it will wait for nodes after a deferral.
 		return HasDeadline
+	case job.Reservation != "":
+		return InReservation // which may be over by then
+	case job.Interactive:
+		return Interactive
 	case job.Restarts > 0:
 		// A requeue resets the submission, so the job may have had its delay already.
 		return Requeued

@@ -115,6 +115,10 @@ func (c *Cluster) queueField(r *record, name string) string {
 		return strconv.Itoa(r.restarts)
 	case "OverSubscribe":
 		return either(r.Nodes > 0, "NO", "OK")
+	case "BatchFlag":
+		return "1"
+	case "Reservation":
+		return "(null)"
 	case "PriorityLong":
 		return either(r.Hold, "0", "1")
 	case "Dependency":
