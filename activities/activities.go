@@ -60,11 +60,16 @@ type Computed struct {
 // Plan finds the stages that the store lacks. It also checks, before any work, that
 // this worker sees the starter's store and has its stage versions. Stored histories call
 // it by this name.
-func (a *Activities) Plan(ctx context.Context, run runner.Run) (found LookedUp, err error) {
+func (a *Activities) Plan(ctx context.Context, run runner.Run) (LookedUp, error) {
+	return a.lookUp(ctx, run, a.runner.LookUp)
+}
+
+func (a *Activities) lookUp(ctx context.Context, run runner.Run, find func(context.Context, runner.Run, runner.Attempt) (runner.Backlog, error)) (found LookedUp, err error) {
 	err = a.attempt(ctx, func(t *task) error {
-		if found.Backlog, err = a.runner.LookUp(t.ctx, run, t.Attempt); err != nil {
+		if found.Backlog, err = find(t.ctx, run, t.Attempt); err != nil {
 			return err
 		}
+		run.Tuning = found.Tuning
 		found.Labels, err = a.runner.Labels(t.ctx, run)
 		found.Cores = cap(a.cores) * max(1, a.workers(t.ctx, t.queue))
 		return err

@@ -66,6 +66,9 @@ func (s *Spec) ReadInputs(ctx context.Context, memo *study.Memo, tools study.Too
 	if len(s.Repeated()) > 0 && s.Points() > mostCheckedPoints {
 		notes = append(notes, fmt.Sprintf("repeat: the inputs were checked at only a sample of the %d points; a mistake at another will fail its trials", s.Points()))
 	}
+	if s.Tuning != nil {
+		notes = append(notes, s.Tuning.notes...)
+	}
 	return append(notes, s.idleAxes()...), errors.Join(problems...)
 }
 

@@ -24,6 +24,7 @@ func Schema(studies study.Registry, others ...InputForms) ([]byte, error) {
 			"if": param.Schema{"properties": param.Schema{"study": param.Schema{"const": s.Name}}, "required": []string{"study"}},
 			"then": param.Schema{"properties": param.Schema{
 				"inputs": inputsSchema(s, others), "params": params, "policies": policiesSchema(s, params), sweepSection: axes, repeatSection: axes,
+				tuneSection: tuneSchema(s),
 			}},
 		})
 	}
@@ -49,6 +50,27 @@ func axesSchema(s *study.Study) param.Schema {
 		"patternProperties": param.Schema{`^(inputs|params)\..*\.[0-9]+(\.|$)|^policies\..+\.(options|params)\.`: param.Schema{}},
 		"allOf":             []param.Schema{{"additionalProperties": values}},
 	}
+}
+
+func tuneSchema(s *study.Study) param.Schema {
+	values := param.Schema{"anyOf": []param.Schema{{"type": "array", "minItems": 2}, param.SchemaOf(reflect.TypeFor[spanEntry]())}}
+	keys := param.Schema{}
+	for _, entry := range param.Describe("params", s.Params) {
+		keys[entry.Key] = param.Schema{"description": entry.Doc}
+	}
+	var names []string
+	for _, metric := range s.Metrics {
+		names = append(names, metric.Name)
+	}
+	metric := param.Schema{"anyOf": []param.Schema{{"enum": names}, {"pattern": "^" + study.OwnPrefix}}}
+	return param.Schema{"properties": param.Schema{
+		"metric": metric, "limit": param.Schema{"properties": param.Schema{"metric": metric}},
+		spacePart: param.Schema{
+			"type": "object", "minProperties": 1, "maxProperties": maxTunedKeys, "properties": keys, "additionalProperties": false,
+			"patternProperties": param.Schema{`^params\..*\.[0-9]+(\.|$)|^policies\..+\.(options|params)\.`: param.Schema{}},
+			"allOf":             []param.Schema{{"additionalProperties": values}},
+		},
+	}}
 }
 
 // Reference describes the keys that every spec has, whatever its study.

@@ -29,6 +29,9 @@ func applySet(d *param.Decoder, root *param.Value, set string) *param.Value {
 			return setAxis(root, section, path[1:], value)
 		}
 	}
+	if len(path) > 2 && path[0] == tuneSection && path[1] == spacePart {
+		return root.With(path[:1], setTunedKey(root.Get(tuneSection), path[2:], value))
+	}
 	key = strings.Join(path, ".")
 	if path[0] == policiesPart && len(path) > 1 {
 		root = listPolicies(root)
@@ -66,6 +69,15 @@ func setAxis(root *param.Value, section string, path []string, value *param.Valu
 		return root.With([]string{section, key, last}, value)
 	}
 	return root.With([]string{section, strings.Join(path, ".")}, value)
+}
+
+// setTunedKey is setAxis for the space of a tuning, where a range may also gain a log or a step.
+func setTunedKey(tune *param.Value, path []string, value *param.Value) *param.Value {
+	key, last := strings.Join(path[:len(path)-1], "."), path[len(path)-1]
+	if tune.Get(spacePart).Get(key).Get("to") != nil && (last == "log" || last == "step") {
+		return tune.With([]string{spacePart, key, last}, value)
+	}
+	return setAxis(tune, spacePart, path, value)
 }
 
 // pin takes out of the sweep, or the repeat, the keys that a flag gives a value; their

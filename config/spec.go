@@ -31,6 +31,8 @@ type Spec struct {
 	Seeds    []int64
 	// Axes holds the swept keys, and then the repeated ones.
 	Axes []Axis
+	// Tuning is nil unless the spec has a tune key. Its Split then divides the seeds and the axes.
+	Tuning *Tuning
 	// Files holds what each path, folder or glob in the spec stands for.
 	Files param.Bound
 	// Resolved is the spec as YAML, with every default filled in.
@@ -56,6 +58,7 @@ type document struct {
 	Params   *param.Value  `param:"params" doc:"the study's parameters"`
 	Sweep    *param.Value  `param:"sweep" doc:"dotted keys, each with a list of values or {from, to, step}; every combination runs"`
 	Repeat   *param.Value  `param:"repeat" doc:"as sweep, but the combinations are replicates, which the summary pools as it does seeds"`
+	Tune     *tuneEntry    `param:"tune" doc:"a search for one policy's best settings, before it meets the others"`
 	Detail   string        `param:"detail" default:"all" oneof:"all|first-seed|none" doc:"which trials keep their detail tables"`
 }
 
@@ -174,6 +177,9 @@ func parse(source string, data []byte, sets []string, binder param.Binder, studi
 		spec.Seeds = doc.Seeds.values()
 		spec.checkPoints(d)
 	}
+	if doc.Tune != nil && len(d.Problems) == 0 {
+		spec.readTuning(d, *doc.Tune)
+	}
 	return spec, d.Problems.Err()
 }
 
@@ -235,6 +241,9 @@ func (s *Spec) resolve() []byte {
 	if len(s.Repeated()) == 0 {
 		// An experiment's ID is a hash of this text, and must outlast a new key that it does not use.
 		ordered = ordered.Without([]string{repeatSection})
+	}
+	if s.Tuning != nil {
+		ordered = ordered.With([]string{tuneSection}, param.Encode(s.Tuning.entry))
 	}
 	return ordered.YAML()
 }

@@ -230,7 +230,13 @@ func TestSchemaAgreesWithValidation(t *testing.T) {
 	}
 	right := "study: toy\npolicies: [low, {name: v, use: high, params: {wait: 1h30m}}, {name: p, command: [cat]}]\nseeds: 4\n" +
 		"sweep: {params.offset: {from: 0, to: 1, step: 0.5}, params.loud: [true]}\nrepeat: {params.digits: {from: 1, to: 3, step: 1}}"
-	for _, yaml := range []string{right, string(mustParse(t, right).Resolved)} {
+	tuned := strings.Replace(tuneLow, "}}}", "}, params.loud: [true, false]}, metric: miss, limit: {metric: guesses, max: 1}}", 1)
+	for _, mistake := range [][2]string{{"offset", "ofset"}, {"guesses", "guess"}, {"from", "form"}, {"policy:", "polcy:"}, {"true, false", "true"}} {
+		if wrong := strings.Replace(tuned, mistake[0], mistake[1], 1); check(wrong) == nil {
+			t.Errorf("the schema accepts %q", wrong)
+		}
+	}
+	for _, yaml := range []string{right, string(mustParse(t, right).Resolved), tuned, string(mustParse(t, tuned).Resolved)} {
 		if err := check(yaml); err != nil {
 			t.Errorf("the schema refuses\n%s\n%v", yaml, err)
 		}

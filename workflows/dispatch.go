@@ -49,7 +49,7 @@ type state struct {
 }
 
 func newState(run runner.Run, planned activities.LookedUp) *state {
-	run.Tools, run.Disposable = planned.Tools, planned.Disposable
+	run.Tools, run.Disposable, run.Tuning = planned.Tools, planned.Disposable, planned.Tuning
 	s := &state{Run: run, Waiting: planned.Work, Live: planned.Live, Sizes: [4]int{1, 1, 1, 1}, Cores: planned.Cores, Labels: planned.Labels}
 	for stage, trials := range planned.Work {
 		s.Stages[stage] = StageProgress{Total: trials.Count(), Cached: planned.Stages[stage].Cached}

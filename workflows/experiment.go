@@ -34,7 +34,8 @@ type Request struct {
 var calls *activities.Activities
 
 // Experiment plans what the store lacks; trains, forecasts, schedules and
-// evaluates that in batches; and publishes the results.
+// evaluates that in batches; and publishes the results. With a tuning, it first
+// does the same for each batch of points.
 func Experiment(ctx workflow.Context, request Request) (activities.Published, error) {
 	s := request.Carried
 	if s == nil {
@@ -45,10 +46,7 @@ func Experiment(ctx workflow.Context, request Request) (activities.Published, er
 		}
 		s = newState(run, found)
 	}
-	if err := s.dispatch(ctx); err != nil {
-		return activities.Published{}, err
-	}
-	if err := s.actLive(ctx); err != nil {
+	if err := s.work(ctx); err != nil {
 		return activities.Published{}, err
 	}
 	if !s.finished() {

@@ -45,6 +45,9 @@ func showAnswer(ctx workflow.Context, result activities.Published) {
 
 func show(ctx workflow.Context, progress Progress) error {
 	var table strings.Builder
+	if step := progress.Run.Tuning; step != nil {
+		table.WriteString("    tuning: " + step.Summary() + "\n\n")
+	}
 	table.WriteString("| Stage | Done | To compute | Cached |\n|---|---|---|---|\n")
 	for i, stage := range progress.Stages {
 		row := fmt.Sprintf("| %s | %d | %d | %d |\n", study.StoredKinds[i], stage.Done, stage.Total, stage.Cached)

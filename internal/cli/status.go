@@ -36,6 +36,9 @@ func (a *app) printStatus(s lab.Status) error {
 	rows := [][]string{
 		{"id", s.ID}, {"study", s.Study}, {"status", string(s.State)}, {"error", s.Error}, {"trials", trials}, {"out", s.Out}, {"web UI", s.URL},
 	}
+	if s.Tuning != nil {
+		rows = append(rows, []string{"tuning", s.Tuning.Summary()})
+	}
 	for _, silence := range s.Silences {
 		rows = append(rows, []string{"waiting", silence})
 	}

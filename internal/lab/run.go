@@ -73,7 +73,7 @@ func (l *Lab) Resume(ctx context.Context, experiment *runner.Experiment, options
 func (l *Lab) storedResult(ctx context.Context, experiment *runner.Experiment, options RunOptions, spec *config.Spec) (Status, error) {
 	status := statusOf(experiment)
 	record, err := l.record(ctx, experiment.ID)
-	if record == nil || err != nil || options.Fresh || record.Failed > record.Infeasible {
+	if record == nil || err != nil || options.Fresh || !record.Settled() {
 		return status, err
 	}
 	if spec != nil {

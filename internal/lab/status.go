@@ -56,6 +56,8 @@ type Status struct {
 	URL       string    `json:"url,omitempty"`
 	// Silences name the solvers and programs that have long owed an answer.
 	Silences []string `json:"silences,omitempty"`
+	// Tuning is how far the experiment's search has come, if it has one.
+	Tuning *runner.TuningProgress `json:"tuning,omitempty"`
 
 	Progress workflows.Progress `json:"-"`
 	Active   []Activity         `json:"-"`
@@ -79,6 +81,7 @@ func statusOf(experiment *runner.Experiment) Status {
 
 func (s *Status) complete(result runner.Result) {
 	s.State, s.Failed, s.Infeasible, s.Stages, s.result = Completed, result.Failed, result.Infeasible, result.Stages.ByName(), &result
+	s.Tuning = result.Tuning
 	if result.Tools != nil {
 		s.Progress.Run.Tools = result.Tools
 	}
@@ -136,6 +139,9 @@ func (l *Lab) describe(ctx context.Context, link *Link, experiment *runner.Exper
 
 func (s *Status) readProgress(described *workflowservice.DescribeWorkflowExecutionResponse) {
 	_ = readMemo(described, workflows.ProgressMemo, &s.Progress) // progress that cannot be read shows as none
+	if step := s.Progress.Run.Tuning; step != nil {
+		s.Tuning = &step.TuningProgress
+	}
 	for i, stage := range s.Progress.Stages {
 		s.Stages[study.StoredKinds[i]] = runner.Count{Computed: stage.Done, Cached: stage.Cached}
 	}

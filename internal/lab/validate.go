@@ -15,12 +15,27 @@ type Checked struct {
 	Trials      int                         `json:"trials"`
 	Stages      map[study.Kind]runner.Count `json:"stages"`
 	Assumptions []string                    `json:"assumptions"`
+	// Tuning is the search that comes first. Trials and Stages are of the comparison alone.
+	Tuning *CheckedTuning `json:"tuning,omitempty"`
+}
+
+// CheckedTuning is the size of a search, and the replicates that it would see.
+type CheckedTuning struct {
+	Metric         string `json:"metric"`
+	Budget         int    `json:"budget"`
+	TrialsPerPoint int    `json:"trials_per_point"`
+	Seen           string `json:"seen,omitempty"`
+	Unseen         string `json:"unseen,omitempty"`
+	WhyInSample    string `json:"why_in_sample,omitempty"`
 }
 
 // Validate reads a spec's inputs, and counts the stages that a run would compute.
 func (l *Lab) Validate(ctx context.Context, spec *config.Spec) (Checked, error) {
 	experiment, err := l.newExperiment(spec)
-	checked := Checked{ID: experiment.ID, Trials: spec.Trials()}
+	checked := Checked{ID: experiment.ID, Trials: experiment.Trials}
+	if t := spec.Tuning; t != nil {
+		checked.Tuning = &CheckedTuning{t.Metric, t.Budget, t.TrialsPerPoint(), t.Seen, t.Unseen, t.InSample}
+	}
 	if err != nil {
 		return checked, err
 	}
@@ -33,7 +48,7 @@ func (l *Lab) Validate(ctx context.Context, spec *config.Spec) (Checked, error) 
 	if err != nil {
 		return checked, err
 	}
-	plan, err := runner.LookUpSpec(ctx, spec, view, l.tools(), l.Settings.Threads)
+	plan, err := runner.LookUpSpec(ctx, spec.Compared(), view, l.tools(), l.Settings.Threads)
 	checked.Stages = plan.Stages.ByName()
 	return checked, err
 }

@@ -69,7 +69,7 @@ func (c *comparison) writeMarkdown(w io.Writer) {
 }
 
 func (c *comparison) footnotes(s sheet) []string {
-	notes := append([]string{c.verdict()}, c.caveats()...)
+	notes := append([]string{joined(c.verdict(), c.tuningFinding())}, c.caveats()...)
 	if s.Legend != "" {
 		notes = append(notes, s.Legend)
 	}

@@ -48,13 +48,15 @@ type page struct {
 	Points int
 	// Answers has one for each objective.
 	Answers []answer
+	// Tuned says what a search found, and on what the policies met after it.
+	Tuned string
 	// Warnings are what a reader must know before trusting the verdict.
 	Warnings []string
 
 	FewPoints bool
 	Failures  []failure
 
-	TradeOffs, Curves, Drawings []illustration
+	TradeOffs, Curves, TuningCharts, Drawings []illustration
 	// Drawn says which trials the Drawings show, or why there are none.
 	Drawn string
 
@@ -118,7 +120,7 @@ func (c *comparison) page() (_ *page, err error) {
 	held := c.middle()
 	p := &page{
 		Manifest: c.abridged(), Points: c.points, Warnings: c.warnings(), FewPoints: c.points*len(c.Policies) <= maxOpenRows,
-		Failures: c.failures(trials), Held: c.settings(held, -1), Metrics: c.partAt(held).metricRows(held),
+		Failures: c.failures(trials), Tuned: c.tuningFinding(), Held: c.settings(held, -1), Metrics: c.partAt(held).metricRows(held),
 	}
 	for _, part := range c.judged().parts {
 		p.Answers = append(p.Answers, part.answer())
@@ -133,7 +135,7 @@ func (c *comparison) page() (_ *page, err error) {
 	for _, build := range charts {
 		p.illustrate(&p.Curves, "The policies compared", func() (*chart, error) { return build(), nil })
 	}
-	if err := p.addDrawings(c.takeSample(trials, held)); err != nil {
+	if err := errors.Join(p.addTuning(c), p.addDrawings(c.takeSample(trials, held))); err != nil {
 		return nil, err
 	}
 	p.Spec, err = readSpec(c.folder)

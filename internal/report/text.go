@@ -25,6 +25,7 @@ func WriteText(w io.Writer, folder string) error {
 		for _, part := range c.judged().parts {
 			blocks = append(blocks, part.textBlocks()...)
 		}
+		blocks = append(blocks, c.tuningBlocks()...)
 		if caveats := joined(c.caveats()...); caveats != "" {
 			blocks = append(blocks, wrapped(caveats))
 		}

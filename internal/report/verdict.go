@@ -1,6 +1,7 @@
 package report
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -16,6 +17,8 @@ type Conclusion struct {
 	Best *string `json:"best"`
 	// Verdict is what the terminal prints below the table, with its caveats.
 	Verdict string `json:"verdict,omitempty"`
+	// Tuned has the value that a search chose for each of its keys.
+	Tuned map[string]json.RawMessage `json:"tuned,omitempty"`
 }
 
 // Conclude returns the winner and the verdict of a results folder.
@@ -31,7 +34,10 @@ func Conclude(folder string) (conclusion Conclusion, err error) {
 		if winners = slices.Compact(winners); len(winners) == 1 {
 			conclusion.Best = &winners[0]
 		}
-		conclusion.Verdict = joined(append(sentences, c.caveats()...)...)
+		if c.Tuning != nil {
+			conclusion.Tuned = c.Tuning.Values
+		}
+		conclusion.Verdict = joined(joined(sentences...), c.tuningFinding(), joined(c.caveats()...))
 		return nil
 	})
 	return conclusion, err

@@ -65,6 +65,8 @@ type Manifest struct {
 	TermsAt []int   `json:"terms_at,omitempty"`
 	// Assumed lists the site's figures that the spec left to their defaults.
 	Assumed []string `json:"assumed,omitempty"`
+	// Tuning is the search that came before the trials, if the spec has one.
+	Tuning *Tuning `json:"tuning,omitempty"`
 	// Outputs are the archives that real phases left.
 	Outputs []Output `json:"outputs,omitempty"`
 	// Pictures are those that the report draws from the detail tables.

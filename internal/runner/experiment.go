@@ -16,6 +16,7 @@ import (
 	"github.com/wattflow/wattflow/config"
 	"github.com/wattflow/wattflow/internal/base/codec"
 	"github.com/wattflow/wattflow/internal/base/param"
+	"github.com/wattflow/wattflow/internal/numeric/bayesopt"
 	"github.com/wattflow/wattflow/internal/results"
 	"github.com/wattflow/wattflow/internal/store"
 	"github.com/wattflow/wattflow/internal/study"
@@ -52,7 +53,7 @@ type InputFile struct {
 // inputs' content and the stages' versions. Pin adds the tools. It reads no input.
 func NewExperiment(spec *config.Spec) *Experiment {
 	experiment := &Experiment{
-		Name: spec.Name, Study: spec.Study.Name, Trials: spec.Trials(), Spec: string(spec.Resolved),
+		Name: spec.Name, Study: spec.Study.Name, Trials: spec.Compared().Trials(), Spec: string(spec.Resolved),
 		Files: map[string][]InputFile{}, Versions: stageVersions(spec), Assumed: assumedFigures(spec),
 		Programs: slices.ContainsFunc(spec.Policies, config.Policy.IsProgram),
 	}
@@ -97,9 +98,12 @@ func SafeName(name string) string {
 }
 
 func stageVersions(spec *config.Spec) map[string]int {
-	versions, cursor := map[string]int{}, spec.Cursor(config.AnyTools)
-	for _, number := range spec.SampleTrials() {
-		if trial := cursor.At(number); trial.Err == nil {
+	versions := map[string]int{}
+	if spec.Tuning != nil {
+		versions[proposalStage] = bayesopt.Version
+	}
+	for trial := range spec.Samples(config.AnyTools) {
+		if trial.Err == nil {
 			trial.Last.Walk(func(node *study.Node) bool {
 				versions[node.Stage.Name] = max(versions[node.Stage.Name], node.Stage.Version)
 				return true

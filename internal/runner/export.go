@@ -28,12 +28,15 @@ type exporter struct {
 	packs    map[string]bool
 	own      []string // the names of the programs' own numbers, in the order of their columns
 
-	trials, summary, timings *results.Writer
-	details                  []*results.Writer
-	summarizer               *results.Summarizer
-	effects                  *effects
-	terms                    termsCollector
-	timed                    map[study.Key]struct{}
+	// search is nil unless the spec has a tuning.
+	search *search
+
+	trials, summary, timings, tuning *results.Writer
+	details                          []*results.Writer
+	summarizer                       *results.Summarizer
+	effects                          *effects
+	terms                            termsCollector
+	timed                            map[study.Key]struct{}
 }
 
 // ExportFinished writes the trials of a run that are finished by now to an empty folder.
@@ -47,6 +50,9 @@ func (r *Runner) ExportFinished(ctx context.Context, run Run, folder string) err
 
 func (e *exporter) export(ctx context.Context, folder string, progress func(done, total int)) error {
 	e.folder = folder
+	if err := e.settleTuning(ctx); err != nil {
+		return err
+	}
 	e.describe()
 	if err := e.addOwnColumns(ctx); err != nil {
 		return err
@@ -54,6 +60,9 @@ func (e *exporter) export(ctx context.Context, folder string, progress func(done
 	writers, err := e.createTables(folder)
 	if err == nil {
 		err = e.writeRows(ctx, writers, progress)
+	}
+	if err == nil && e.search != nil {
+		err = e.writeTuning(ctx)
 	}
 	for _, writer := range writers {
 		table, closeErr := writer.Close()
@@ -121,6 +130,9 @@ func (e *exporter) createTables(folder string) ([]*results.Writer, error) {
 	for _, table := range e.spec.Study.Tables {
 		schemas = append(schemas, results.DetailSchema(table, config.ColumnsIn(table, e.spec.Repeated())...))
 	}
+	if e.search != nil {
+		schemas = append(schemas, e.search.schema())
+	}
 	var writers []*results.Writer
 	for _, schema := range append(schemas, results.TimingsSchema()) {
 		writer, err := results.NewWriter(folder, schema)
@@ -130,7 +142,10 @@ func (e *exporter) createTables(folder string) ([]*results.Writer, error) {
 		writers = append(writers, writer)
 	}
 	last := len(writers) - 1
-	e.trials, e.summary, e.details, e.timings = writers[0], writers[1], writers[2:last], writers[last]
+	e.trials, e.summary, e.details, e.timings = writers[0], writers[1], writers[2:2+len(e.spec.Study.Tables)], writers[last]
+	if e.search != nil {
+		e.tuning = writers[last-1]
+	}
 	e.summarizer = results.NewSummarizer(e.summary, e.manifest.Policies, e.spec.Baseline, e.manifest.Metrics, e.manifest.RepeatPoints > 0)
 	e.effects = newEffects(e.spec)
 	e.terms = termsCollector{baseline: e.spec.Baseline, byPolicy: make([]*study.Terms, len(e.spec.Policies))}
@@ -222,18 +237,23 @@ func (e *exporter) writeTrial(ctx context.Context, trial config.Trial, cells []a
 var errUnfinished = errors.New("the trial is not finished")
 
 func (e *exporter) verdict(ctx context.Context, trial config.Trial) (study.Verdict, error) {
+	return e.verdictOf(ctx, trial, e.partial)
+}
+
+// verdictOf computes a verdict that the store lacks, unless it is to take only stored ones.
+func (w *work) verdictOf(ctx context.Context, trial config.Trial, onlyStored bool) (study.Verdict, error) {
 	if err := ctx.Err(); err != nil {
 		return study.Verdict{}, err
 	}
 	if trial.Err != nil {
 		return study.Verdict{}, &study.Failure{Status: study.StatusFailed, Message: trial.Err.Error()}
 	}
-	if e.partial {
-		if data, err := e.view.Get(trial.Last.KeyUnder(e.view)); data == nil {
+	if onlyStored {
+		if data, err := w.view.Get(trial.Last.KeyUnder(w.view)); data == nil {
 			return study.Verdict{}, cmp.Or(err, errUnfinished)
 		}
 	}
-	return e.session.Verdict(ctx, trial.Last)
+	return w.session.Verdict(ctx, trial.Last)
 }
 
 func (e *exporter) writeTimings(trialID string, node *study.Node) {

@@ -39,6 +39,7 @@ func (r *Runner) Labels(ctx context.Context, run Run) (Labels, error) {
 	if err != nil {
 		return Labels{}, err
 	}
+	spec = run.Tuning.spec(spec)
 	room := labelBytes
 	dimension := func(name string, size int, value func(i int) string) Dimension {
 		d, left := Dimension{Name: literal(name), Size: size}, room
@@ -55,6 +56,9 @@ func (r *Runner) Labels(ctx context.Context, run Run) (Labels, error) {
 	for _, axis := range spec.Axes {
 		_, name, _ := strings.Cut(axis.Key, ".")
 		labels.Others = append(labels.Others, dimension(name, axis.Size(), axis.Text))
+	}
+	if run.Tuning.More() {
+		labels.Others[0] = run.Tuning.label()
 	}
 	seeds := Dimension{Name: "seed", Size: len(spec.Seeds), Counted: true}
 	for i, seed := range spec.Seeds {

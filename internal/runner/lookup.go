@@ -44,6 +44,8 @@ type Backlog struct {
 	// Disposable has the positions of the policies whose schedules need not be stored once
 	// scored: no two trials share one, and no program or solver has a part in them.
 	Disposable Spans `json:"disposable,omitempty"`
+	// Tuning is the step of a tuning run that the work belongs to.
+	Tuning *Step `json:"tuning,omitempty"`
 
 	packs []string // of the stored stages that it counts on
 }
@@ -56,6 +58,9 @@ func (r *Runner) LookUp(ctx context.Context, run Run, attempt Attempt) (Backlog,
 	}
 	if w.experiment.Programs && !r.AllowCommands {
 		return Backlog{}, r.refuseCommands()
+	}
+	if w.whole.Tuning != nil {
+		return r.beginTuning(ctx, w)
 	}
 	// An earlier result no longer says how the experiment stands.
 	if err := r.Store.RemoveRecord(ctx, store.Results, run.Experiment); err != nil {
@@ -70,7 +75,7 @@ func (r *Runner) LookUp(ctx context.Context, run Run, attempt Attempt) (Backlog,
 		return backlog, refuse("on worker %s: %v", r.Worker, tools.missing)
 	}
 	backlog.Tools = tools.found
-	underway := Underway{run.Experiment, run.ID, time.Now().UTC(), backlog.packs}
+	underway := Underway{Experiment: run.Experiment, Run: run.ID, Planned: time.Now().UTC(), Packs: backlog.packs}
 	return backlog, r.Store.PutRecord(ctx, store.Runs, underway.Name(), underway)
 }
 

@@ -28,6 +28,13 @@ type Result struct {
 	Files map[string]string `json:"files"`
 	// Tools are the run's, without which its stages cannot be found again.
 	Tools map[string]string `json:"tools,omitempty"`
+	// Tuning is where the run's search ended, if it had one.
+	Tuning *TuningProgress `json:"tuning,omitempty"`
+}
+
+// Settled reports whether no trial failed, so that another run would have nothing to try again.
+func (r Result) Settled() bool {
+	return r.Failed == r.Infeasible && (r.Tuning == nil || r.Tuning.Failed == 0)
 }
 
 // edition rises when the same stages give other statistics or another verdict than before.
@@ -45,6 +52,8 @@ type Record struct {
 	Closed bool `json:"closed"`
 	// Edition is that of the code that published the result.
 	Edition int `json:"edition,omitempty"`
+	// Search is set if a program was tuned.
+	Search *SearchRecord `json:"search,omitempty"`
 }
 
 // Outdated reports whether an earlier release judged the result, by other rules than today's.
@@ -70,6 +79,10 @@ func (r *Runner) Publish(ctx context.Context, run Run, attempt Attempt) (result 
 		return Result{}, err
 	}
 	record := Record{Result: result, Packs: slices.Sorted(maps.Keys(e.packs)), RevisedPacks: w.view.RevisedPacks(), Edition: edition}
+	if e.search != nil {
+		result.Tuning = &run.Tuning.TuningProgress
+		record.Tuning, record.Search = result.Tuning, w.searchRecord(e.search)
+	}
 	if err := r.Store.PutRecord(ctx, store.Results, run.Experiment, record); err != nil {
 		return Result{}, err
 	}

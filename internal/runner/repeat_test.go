@@ -29,7 +29,7 @@ func TestRepeatPointsAreReplicates(t *testing.T) {
 	files := targets(t, 0.11, 0.24, 0.33, 0.48)
 	_, folder := b.finish(b.submit(head + "repeat: {inputs.target: " + files + "}\nsweep: {params.offset: [0, 1]}"))
 	m := must(results.ReadManifest(folder))
-	if got := fmt.Sprint(m.Sweep, m.Repeat, m.RepeatPoints, m.Instances, m.Notes); got != "[{params.offset offset}] [{inputs.target target}] 4 4 []" {
+	if got := fmt.Sprint(m.Sweep, m.Repeat, m.RepeatPoints, m.Instances, m.Notes); got != "[{params.offset offset }] [{inputs.target target }] 4 4 []" {
 		t.Errorf("the manifest has %s", got)
 	}
 	trials := rows(folder, "trials", "trial_id", "target")

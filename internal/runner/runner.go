@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"log/slog"
+	"sync/atomic"
 
 	"github.com/wattflow/wattflow/config"
 	"github.com/wattflow/wattflow/internal/outside"
@@ -23,6 +24,8 @@ type Runner struct {
 	Memo study.Memo
 
 	specs recentSpecs
+	// lastSearch spares each batch of a tuning the scoring of those before it.
+	lastSearch atomic.Pointer[search]
 }
 
 // Reporter presents a results folder. It is handed in, so that workflows, which use this
@@ -43,6 +46,8 @@ type Run struct {
 	Tools map[string]string `json:"tools,omitempty"`
 	// Disposable is the Backlog's.
 	Disposable Spans `json:"disposable,omitempty"`
+	// Tuning is the Backlog's.
+	Tuning *Step `json:"tuning,omitempty"`
 }
 
 // Attempt is the setting in which a piece of work runs. Its zero value will do.
@@ -56,7 +61,8 @@ type Attempt struct {
 // work is an open experiment, for one goroutine.
 type work struct {
 	experiment *Experiment
-	spec       *config.Spec
+	whole      *config.Spec // as it was submitted
+	spec       *config.Spec // of the trials at hand: the same, unless it has a tuning
 	run        Run
 	view       *store.View
 	session    *study.Session
@@ -76,14 +82,14 @@ func (r *Runner) begin(ctx context.Context, run Run, attempt Attempt) (*work, er
 	if err != nil {
 		return nil, err
 	}
-	w := &work{reporter: r.Reporter, experiment: experiment, spec: spec, run: run, view: view}
+	w := &work{reporter: r.Reporter, experiment: experiment, whole: spec, spec: run.Tuning.spec(spec), run: run, view: view}
 	w.session = &study.Session{Memo: &r.Memo, Store: view, Revisions: view, Threads: attempt.Threads, Progress: attempt.Progress, Log: r.Log}
 	w.session.Start = outside.Launcher{}.Start
 	if !r.AllowCommands {
 		w.session.Start = func(context.Context, *study.Program) (study.Conversation, error) { return nil, r.refuseCommands() }
 	}
-	w.tools = w.toolsOfRun()
-	if w.cursor = spec.Cursor(w.tools); attempt.Threads != nil {
+	w.tools = w.toolsOfStep()
+	if w.cursor = w.spec.Cursor(w.tools); attempt.Threads != nil {
 		w.threads = attempt.Threads()
 	}
 	return w, nil

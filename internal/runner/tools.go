@@ -14,9 +14,8 @@ import (
 // toolsOf returns what tools answers for each tool that a spec's stages depend on.
 func toolsOf(spec *config.Spec, tools study.Tools) (map[string]string, error) {
 	asked := newToolLog(tools)
-	cursor := spec.Cursor(asked.find)
-	for _, number := range spec.SampleTrials() {
-		cursor.At(number)
+	for range spec.Samples(asked.find) {
+		// Building a trial asks for its tools.
 	}
 	return asked.found, asked.missing
 }
@@ -93,7 +92,7 @@ func (w *work) toolsOfRun() study.Tools {
 // namedTools returns the tools that the results name. The environment stands for
 // a run, and two runs write the same results.
 func (w *work) namedTools() map[string]string {
-	named, _ := toolsOf(w.spec, w.tools) // a missing tool is the error of the trials that need it
+	named, _ := toolsOf(w.whole, w.tools) // a missing tool is the error of the trials that need it
 	maps.DeleteFunc(named, func(name, identity string) bool { return name == study.Environment.Name || identity == "" })
 	return named
 }

@@ -18,6 +18,8 @@ type Underway struct {
 	Planned    time.Time `json:"planned"`
 	// Packs hold the stored stages that the plan counts on.
 	Packs []string `json:"packs"`
+	// Search is set while a program is being tuned.
+	Search *SearchRecord `json:"search,omitempty"`
 }
 
 func underwayName(run string) string { return fmt.Sprintf("%.16x", sha256.Sum256([]byte(run))) }

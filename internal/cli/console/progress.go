@@ -32,6 +32,7 @@ type Console struct {
 	printed  [len(study.StoredKinds)]string
 	when     [len(study.StoredKinds)]time.Time
 	troubles map[string]bool
+	tuning   string // the last line printed of it
 }
 
 // New returns a Console that writes to out.
@@ -89,14 +90,15 @@ func (c *Console) Show(status lab.Status) {
 	}
 	width := c.width()
 	c.erase()
+	c.showTuning(status, width)
+	searching := status.Progress.Run.Tuning.More() // a stage then ends with every batch
 	for i, kind := range study.StoredKinds {
 		share, counts := stageProgress(status, i)
 		switch {
 		case counts == "":
 		case width > 0:
-			filled := int(share * barWidth)
-			c.draw(width, fmt.Sprintf("%-8s %s%s %s", kind, strings.Repeat("█", filled), strings.Repeat("░", barWidth-filled), counts))
-		case counts != c.printed[i] && share > 0 && (share == 1 || time.Since(c.when[i]) >= plainEvery):
+			c.drawBar(width, string(kind), share, counts)
+		case counts != c.printed[i] && share > 0 && (share == 1 && !searching || time.Since(c.when[i]) >= plainEvery):
 			c.printed[i], c.when[i] = counts, time.Now()
 			fmt.Fprintf(c.out, "%s: %s\n", kind, counts)
 		}
@@ -109,6 +111,28 @@ func (c *Console) Show(status lab.Status) {
 			c.say(silence)
 		}
 	}
+}
+
+func (c *Console) showTuning(status lab.Status, width int) {
+	tuning := status.Tuning
+	if tuning == nil {
+		return
+	}
+	if tuning.Note != "" && !c.troubles[tuning.Note] {
+		c.troubles[tuning.Note] = true
+		c.say("tuning: " + tuning.Note)
+	}
+	if line := Printable(tuning.Summary()); width > 0 {
+		c.drawBar(width, "tuning", float64(tuning.Points)/float64(tuning.Budget), line)
+	} else if line != c.tuning {
+		c.tuning = line
+		c.say("tuning: " + line)
+	}
+}
+
+func (c *Console) drawBar(width int, name string, share float64, text string) {
+	filled := int(share * barWidth)
+	c.draw(width, fmt.Sprintf("%-8s %s%s %s", name, strings.Repeat("█", filled), strings.Repeat("░", barWidth-filled), text))
 }
 
 // draw prints a line that the next erase removes, so it must not wrap.
