@@ -64,18 +64,9 @@ func (a *app) openLab(command *cobra.Command) (*lab.Lab, error) {
 	return lab.Open(command.Context(), lab.Options{Settings: settings, Studies: studies.All, StartServer: a.StartServer, Say: a.console.Say})
 }
 
-func (a *app) openSpec(command *cobra.Command, path string) (*lab.Lab, *config.Spec, error) {
-	spec, err := a.loadSpec(path)
-	if err != nil {
-		return nil, nil, lab.Wrong(err)
-	}
-	l, err := a.openLab(command)
-	return l, spec, err
-}
-
-func (a *app) loadSpec(path string) (spec *config.Spec, err error) {
+func (a *app) loadSpec(path string, rewrites ...config.Rewrite) (spec *config.Spec, err error) {
 	if !bundle.Named(path) {
-		return config.LoadWithFolders(path, a.folders, a.sets, studies.All)
+		return config.LoadWithFolders(path, a.folders, a.sets, studies.All, rewrites...)
 	}
 	if len(a.folders) > 0 {
 		return nil, errors.New("a bundle has its own files, so it takes no --files; --set can give another path")

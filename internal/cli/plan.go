@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wattflow/wattflow/config"
 	"github.com/wattflow/wattflow/internal/energy/site/dayahead"
 	"github.com/wattflow/wattflow/internal/energy/tasks"
 	"github.com/wattflow/wattflow/internal/lab"
@@ -36,12 +37,9 @@ their names, and the exit code is 1.`,
 				return lab.Wrong(fmt.Errorf("give only one of --json and --format %s", format))
 			}
 			a.json = a.json || format == "json"
-			l, spec, err := a.openSpec(command, args[0])
+			l, spec, notes, err := a.openForPlan(command, args[0], now)
 			if err != nil {
 				return err
-			}
-			if spec.Study != carbon.Study {
-				return lab.Wrong(fmt.Errorf("the %s study makes no plans; use a spec of %s", spec.Study.Name, carbon.Study.Name))
 			}
 			plan, err := l.Plan(command.Context(), spec, policy, func(ctx context.Context, session *study.Session, r study.Request) (dayahead.Plan, error) {
 				return carbon.Plan(ctx, session, r, func(zone *time.Location) (time.Time, error) { return presentIn(now, zone) })
@@ -49,6 +47,7 @@ their names, and the exit code is 1.`,
 			if err != nil {
 				return err
 			}
+			plan.Notes = append(plan.Notes, notes...)
 			return a.printPlan(plan, format)
 		},
 	}
@@ -57,6 +56,26 @@ their names, and the exit code is 1.`,
 	command.Flags().StringVar(&policy, "policy", "", "take the parameters of the policy with this `name` (default: the first)")
 	completeFlag(command, "format", planFormats)
 	return a.takeSpec(a.addJSONFlag(command))
+}
+
+// openForPlan opens a spec of the carbon study, and fetches its feeds. It returns the notes on those.
+func (a *app) openForPlan(command *cobra.Command, path, now string) (*lab.Lab, *config.Spec, []string, error) {
+	var zone *time.Location
+	l, spec, found, err := a.openUnfetched(command, path, findZone(&zone))
+	if err == nil && spec.Study != carbon.Study {
+		err = lab.Wrong(fmt.Errorf("the %s study makes no plans; use a spec of %s", spec.Study.Name, carbon.Study.Name))
+	}
+	if err != nil || len(found) == 0 {
+		return l, spec, nil, err
+	}
+	var at time.Time
+	if now != "" {
+		if at, err = presentIn(now, zone); err != nil {
+			return nil, nil, nil, lab.Wrong(err)
+		}
+	}
+	spec, notes, err := withLiveFeeds(command.Context(), l, spec, found, at)
+	return l, spec, notes, err
 }
 
 func presentIn(text string, zone *time.Location) (time.Time, error) {

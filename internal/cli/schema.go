@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wattflow/wattflow/config"
+	"github.com/wattflow/wattflow/internal/feeds"
 	"github.com/wattflow/wattflow/internal/studies"
 )
 
@@ -15,7 +16,7 @@ func schemaCommand(a *app) *cobra.Command {
 		Short: "Print the JSON Schema of a spec, for editors",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			schema, err := config.Schema(studies.All)
+			schema, err := config.Schema(studies.All, feeds.Schemas)
 			if err == nil {
 				_, err = fmt.Fprintf(a.Stdout, "%s\n", schema)
 			}

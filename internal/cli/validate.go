@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
+	"github.com/wattflow/wattflow/config"
 	"github.com/wattflow/wattflow/internal/cli/console"
 	"github.com/wattflow/wattflow/internal/lab"
 	"github.com/wattflow/wattflow/internal/runner"
@@ -17,11 +19,7 @@ func validateCommand(a *app) *cobra.Command {
 		Use:   "validate SPEC",
 		Short: "Check a spec and read its inputs, with no server",
 		RunE: func(command *cobra.Command, args []string) error {
-			l, spec, err := a.openSpec(command, args[0])
-			if err != nil {
-				return err
-			}
-			checked, err := l.Validate(command.Context(), spec)
+			spec, checked, err := a.validate(command, args[0])
 			if err != nil {
 				return err
 			}
@@ -36,7 +34,10 @@ func validateCommand(a *app) *cobra.Command {
 			if len(spec.Repeated()) > 0 {
 				points += fmt.Sprintf(", repeat points: %d", spec.RepeatPoints())
 			}
-			fmt.Fprintf(a.Stdout, "%s is valid: %d trials (%s, policies: %d, seeds: %d)\n", checked.ID, checked.Trials, points, len(spec.Policies), len(spec.Seeds))
+			fmt.Fprintf(a.Stdout, "%s is valid: %d trials (%s, policies: %d, seeds: %d)\n", cmp.Or(checked.ID, spec.Name), checked.Trials, points, len(spec.Policies), len(spec.Seeds))
+			if checked.ID == "" {
+				return nil
+			}
 			a.printTuning(checked.Tuning)
 			return a.printStages("to run", checked.Stages)
 		},
@@ -52,6 +53,29 @@ func (a *app) printTuning(t *lab.CheckedTuning) {
 		split = "; its result will be in-sample, since " + t.WhyInSample
 	}
 	fmt.Fprintln(a.Stdout, console.Printable(fmt.Sprintf("before those, tuning tries up to %d points for %s, with %d trial(s) each%s", t.Budget, t.Metric, t.TrialsPerPoint, split)))
+}
+
+// validate calls no feed. While one is not saved, it reads no input, and the experiment has no ID.
+func (a *app) validate(command *cobra.Command, path string) (*config.Spec, lab.Checked, error) {
+	l, spec, found, err := a.openUnfetched(command, path)
+	if err != nil {
+		return nil, lab.Checked{}, err
+	}
+	if err := checkScorable(found); err != nil { // a plan can still be made
+		l.SayNotes([]string{err.Error()})
+	}
+	if missing := unsaved(found, path); len(missing) > 0 {
+		notes := []string{fmt.Sprintf("no input was read, since inputs.%s is a feed that is not saved yet; `starter fetch` saves it", missing[0].Input)}
+		l.SayNotes(notes)
+		return spec, lab.Checked{Trials: spec.Compared().Trials(), Stages: map[study.Kind]runner.Count{}, Assumptions: notes}, nil
+	}
+	if len(found) > 0 {
+		if spec, err = withSavedFeeds(l, spec, found); err != nil {
+			return nil, lab.Checked{}, err
+		}
+	}
+	checked, err := l.Validate(command.Context(), spec)
+	return spec, checked, err
 }
 
 func (a *app) printStages(computed string, stages map[study.Kind]runner.Count) error {
