@@ -24,22 +24,16 @@ func BenchmarkRealLog(b *testing.B) {
 	}
 }
 
-// BenchmarkTrial gives the CPU time of a whole trial, and its ratio to that of a tenth of the jobs on a tenth of the nodes.
+// BenchmarkTrial gives the CPU time of a whole trial of a million jobs, and its ratio to that of a tenth of the jobs on a tenth of the nodes.
 func BenchmarkTrial(b *testing.B) {
-	for _, c := range []struct {
-		name, policy string
-		days, perDay int
-	}{
-		{"backfill", "backfill", 365, 274},
-		{"program", studytest.ExampleProgram(b, Study), 14, 274},
-	} {
-		b.Run(c.name, func(b *testing.B) {
+	for _, policy := range []string{"backfill", "planner"} {
+		b.Run(policy, func(b *testing.B) {
 			var seconds [2]float64
 			for i, scale := range []int{1, 10} {
 				spec := strings.Join([]string{
-					"study: cluster", "policies: [" + c.policy + "]",
-					fmt.Sprintf("inputs: {jobs: {generate: {per_day: %d}}, carbon: {generate: {start: 2024-12-01, days: 420}}}", scale*c.perDay),
-					fmt.Sprintf("params: {start: 2025-01-01, days: %d, site: {nodes: %d}, forecast: {model: empirical}}", c.days, scale*100),
+					"study: cluster", "policies: [" + policy + "]",
+					fmt.Sprintf("inputs: {jobs: {generate: {per_day: %d}}, carbon: {generate: {start: 2024-12-01, days: 420}}}", scale*274),
+					fmt.Sprintf("params: {start: 2025-01-01, days: 365, site: {nodes: %d}}", scale*100),
 				}, "\n")
 				seconds[i] = studytest.CPUSeconds(b, func() { studytest.Run(b, Study, spec) })
 			}

@@ -18,7 +18,6 @@ params:
   days: 4
   site: {nodes: 16, cores_per_node: 8, gpus: 8, gpu_w: 250, idle_w: 100}
   flexible: {qos: green}
-  forecast: {model: empirical}
 `
 
 // hourly writes a series from ten days before June until some days into it.
@@ -44,7 +43,7 @@ func handSpec(t *testing.T, log string) string {
 	return fmt.Sprintf(`study: cluster
 inputs: {jobs: %s, carbon: %s}
 policies: backfill
-params: {start: 2025-06-01, days: 1, site: {nodes: 4, max_w: 1000}, forecast: {model: empirical}}
+params: {start: 2025-06-01, days: 1, site: {nodes: 4, max_w: 1000}}
 `, studytest.File(t, "jobs.txt", strings.ReplaceAll(log, "@", "2025-06-01T")), hourly(t, "g/kWh", 5, cleanAtNoon))
 }
 

@@ -162,3 +162,10 @@ func TestWhichJobsAreFlexible(t *testing.T) {
 		t.Errorf("a share of 0.3 takes %d of 10000 jobs", taken)
 	}
 }
+
+func TestTheSeriesMayBeginWithTheLog(t *testing.T) {
+	spec := handSpec(t, "submit,run_s,limit_s\n2025-05-22T01:00,3600,3600\n2025-05-27T01:00,3600,3600\n")
+	outcome := studytest.Complete(t, Study, strings.Replace(spec, "start: 2025-06-01, days: 1, ", "", 1), "policies=best-window")
+	studytest.WantNote(t, outcome, "the first forecast is flat")
+	studytest.WantMetrics(t, outcome.Trials[0], map[string]float64{"deferred_jobs": 1, "saving": 0.4})
+}

@@ -42,15 +42,6 @@ func givenIn(t trial) sitespec.Given {
 	return g
 }
 
-// forecaster builds the forecasts that a trial's policy reads.
-func forecaster(t trial, g sitespec.Given) sitespec.Forecaster {
-	f := sitespec.Forecaster{Given: g, Params: t.Params.Forecast, Refresh: t.Params.Refresh, Wanted: g.Dated}
-	if t.Params.Objective.Weights().Kg == 0 && t.Policy.Program == nil {
-		f.Wanted[site.Intensity] = false
-	}
-	return f
-}
-
 func trialGraph(t trial) (study.Ref[study.Verdict], error) {
 	p, g, source := t.Params, givenIn(t), t.Inputs.Jobs
 	args := instanceArgs{Sources: g.Sources, Fees: g.Fees, Setup: p.setup()}
@@ -66,7 +57,7 @@ func trialGraph(t trial) (study.Ref[study.Verdict], error) {
 	decide, reads := scheduleArgs{Instance: in, Policy: t.Policy}, policies.Chosen(t.Policy, outsider)
 	if reads.forecasts {
 		var err error
-		if decide.Forecasts, err = forecaster(t, g).Through(args.Period); err != nil {
+		if decide.Forecasts, err = forecastsThrough(t, g, args.Period); err != nil {
 			return study.Ref[study.Verdict]{}, err
 		}
 		decide.PriceLead = p.PriceLead
