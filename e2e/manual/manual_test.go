@@ -48,6 +48,15 @@ var preparations = map[string]func(*Reader){
 		r.writeHours("DE_2022_hourly.csv", "Datetime (UTC),Carbon Intensity gCO2eq/kWh (LCA)", "2022-01-01", 80, wave)
 	},
 	"docs/operators.md": func(r *Reader) {
+		r.writeHours("carbon.csv", "timestamp,g/kWh", "2025-01-01", 10, wave)
+		log := "JobID|Submit|Start|Elapsed|Timelimit|NNodes|User\n"
+		for i := range 48 {
+			submit := time.Date(2025, 1, 1, 3*i, 0, 0, 0, time.UTC).Unix()
+			log += fmt.Sprintf("%d|%d|%d|02:00:00|04:00:00|%d|ada\n", i+1, submit, submit+60, 20+i)
+		}
+		r.write("sacct.txt", log)
+	},
+	"docs/site-plan.md": func(r *Reader) {
 		r.writeHours("solar.csv", "timestamp,power_w", "2025-05-10", 120, sun)
 		r.writeHours("carbon.csv", "timestamp,g/kWh", "2025-05-10", 120, wave)
 		r.write("charge", "0.5\n")

@@ -68,7 +68,7 @@ func (c *comparison) verdict() string {
 	if c.part >= 0 {
 		finding = "Where the objective is " + c.objectiveName() + ", " + finding
 	}
-	return joined(finding, c.selection(), c.meaning(), c.priceOfLead(), c.references(), c.latecomers(), c.lateLead())
+	return joined(finding, c.overstatement(), c.selection(), c.meaning(), c.priceOfLead(), c.references(), c.latecomers(), c.lateLead())
 }
 
 // onePoint reports whether the verdict rests on one point, any others being set aside.
@@ -229,10 +229,7 @@ func (c *comparison) lead() (diff, from float64, tested int) {
 }
 
 func (c *comparison) clauses(lead int) string {
-	var clauses []string
-	if c.rival() >= 0 {
-		clauses = append(clauses, c.margin())
-	}
+	clauses := c.margins(lead)
 	if distance := c.fromBound(lead); distance != "" {
 		clauses = append(clauses, distance)
 	}
@@ -246,6 +243,14 @@ func (c *comparison) margin() string {
 	if compareRoughly(from, c.mean(rival, ranking)) != 0 || compareRoughly(from+diff, c.mean(c.leaders()[0], ranking)) != 0 {
 		other = c.policy(rival) + " on the trials that both finished"
 	}
+	if math.Abs(change(diff, from)) < leastShare {
+		return c.distance(diff, from, other)
+	}
+	return c.distance(diff, from, other) + c.certainty(tested)
+}
+
+// distance writes a difference in the ranking metric from another's figure.
+func (c *comparison) distance(diff, from float64, other string) string {
 	side, size := " above ", math.Abs(change(diff, from))
 	if diff < 0 {
 		side = " below "
@@ -254,9 +259,9 @@ func (c *comparison) margin() string {
 	case size < leastShare:
 		return "level with " + other
 	case math.IsNaN(size):
-		return c.amount(ranking, math.Abs(diff)) + side + other + c.certainty(tested)
+		return c.amount(c.headline[0], math.Abs(diff)) + side + other
 	}
-	return percent(size) + side + other + c.certainty(tested)
+	return percent(size) + side + other
 }
 
 // certainty says how sure the winner's lead is, from a policy's tests against the baseline.

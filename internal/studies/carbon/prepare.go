@@ -40,6 +40,9 @@ var instanceStage = study.NewStage(study.Prepare, "carbon.instance", 1, func(env
 	in := site.NewInstance(a.Setup.site(series, env.Note), a.Period.Get(env), source, a.Setup.Slack)
 	in.MaxLate = a.Setup.MaxLate
 	list := in.Period.Arriving(source, a.Setup.Slack, env.Caveat)
+	if source.FromLog {
+		env.Note("this study takes a log's run times as known in advance, which flatters the saving; the cluster study (starter init cluster) is made for logs")
+	}
 	if source.Generator == nil {
 		warnOfWaits(source.Between(in.Period.Start, in.Period.End, nil), env.Caveat)
 	}

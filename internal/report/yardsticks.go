@@ -1,0 +1,67 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// muchLess is the share of the gain on the rival below which the gain on a yardstick leads the verdict.
+const muchLess = 0.75
+
+// yardstick is a further baseline, with its objective and the winner's less that.
+type yardstick struct {
+	name       string
+	from, diff float64
+}
+
+// yardsticks returns those that have a figure and are not the winner or its rival, the hardest first.
+func (c *comparison) yardsticks(lead int) (all []yardstick) {
+	for _, y := range c.terms.Yardsticks {
+		metric, rival := c.metric(y.Metric), c.rival()
+		if metric < 0 || c.ranking().Name != c.terms.Objective || y.Name == c.Policies[lead] || rival >= 0 && y.Name == c.Policies[rival] {
+			continue
+		}
+		if from := c.mean(lead, metric); !math.IsNaN(from) {
+			all = append(all, yardstick{plain(y.Name), from, c.mean(lead, c.headline[0]) - from})
+		}
+	}
+	sign := direction(c.ranking())
+	slices.SortStableFunc(all, func(a, b yardstick) int { return cmp.Compare(sign*a.diff, sign*b.diff) })
+	return all
+}
+
+// flattered reports whether the winner gains much less on a yardstick than on the baseline.
+func (c *comparison) flattered(lead int) bool {
+	all := c.yardsticks(lead)
+	if len(all) == 0 || c.rival() != c.baseline {
+		return false
+	}
+	diff, from, _ := c.lead()
+	sign := direction(c.ranking())
+	return sign*diff > leastShare*math.Abs(from) && sign*all[0].diff < muchLess*sign*diff
+}
+
+// margins sets the winner against its rival and each yardstick. A rival that flatters it is left to overstatement.
+func (c *comparison) margins(lead int) (clauses []string) {
+	if c.rival() >= 0 && !c.flattered(lead) {
+		clauses = append(clauses, c.margin())
+	}
+	for _, y := range c.yardsticks(lead) {
+		clauses = append(clauses, c.distance(y.diff, y.from, y.name+"'s "+c.amount(c.headline[0], y.from)))
+	}
+	return clauses
+}
+
+// overstatement gives the gain on a baseline that flatters the winner, and says why it does not count.
+func (c *comparison) overstatement() string {
+	lead := c.leaders()[0]
+	if len(c.Policies) == 1 || !c.flattered(lead) {
+		return ""
+	}
+	diff, from, _ := c.lead()
+	ranking, hardest := c.headline[0], c.yardsticks(lead)[0]
+	return fmt.Sprintf("It gains %s on %s's %s, but that overstates it: %s already does %s better than %[2]s.",
+		c.amount(ranking, math.Abs(diff)), c.policy(c.baseline), c.amount(ranking, from), hardest.name, c.amount(ranking, math.Abs(hardest.from-from)))
+}

@@ -1,0 +1,31 @@
+package report_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/wattflow/wattflow/internal/report"
+	"github.com/wattflow/wattflow/internal/study/studytest"
+)
+
+// A job of 1 kWh costs 10 on arrival and 2 at best. What its logged start cost differs by case.
+func TestTheVerdictLeadsWithTheSmallerSaving(t *testing.T) {
+	const tariff = `[{from: "10:00", to: "11:00", price: 2.5}, {from: "11:00", to: "12:00", price: 9}, {from: "12:00", to: "13:00", price: 2},
+    {from: "13:00", to: "14:00", price: 1}, {from: "14:00", to: "15:00", price: 20}, {price: 10}]`
+	for _, c := range []struct{ start, policies, want, not string }{
+		{"10:00", "backfill, as-logged, best-window", "20.0% below as-logged's 2.50", "80.0%"},
+		{"10:00", "backfill, best-window", "as-logged already does 7.50 currency units better than backfill", "80.0%"},
+		{"11:00", "backfill, best-window", "80.0% below backfill's 10.00 currency units (one seed, so untested), and 77.8% below as-logged's 9.00", "overstates"},
+		{"13:00", "backfill, as-logged, best-window", "100% above as-logged's 1.00", "80.0%"},
+		{"14:00", "as-logged, best-window", "80.0% below backfill's 10.00", "90.0%"},
+	} {
+		log := studytest.File(t, "jobs.csv", "submit,start,run_s,limit_s\n2025-06-01 00:00,2025-06-01 "+c.start+",3600,3600\n")
+		conclusion, err := report.Conclude(run(t, fmt.Sprintf("study: cluster\ninputs:\n  jobs: %s\n  price: %s\npolicies: [%s]\n"+
+			"params: {objective: cost, max_delay: 12h, site: {nodes: 1, max_w: 1000}}", log, tariff, c.policies)))
+		check(t, err)
+		if *conclusion.Best != "best-window" || !strings.Contains(conclusion.Verdict, c.want) || strings.Contains(conclusion.Verdict, c.not) {
+			t.Errorf("with a logged start at %s and %s, the verdict is %q", c.start, c.policies, conclusion.Verdict)
+		}
+	}
+}
