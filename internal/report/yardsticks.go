@@ -32,6 +32,11 @@ func (c *comparison) yardsticks(lead int) (all []yardstick) {
 	return all
 }
 
+// amountBeside writes a figure with the digits that tell a yardstick from the winner. It need not be a policy of the table.
+func (c *comparison) amountBeside(y yardstick, x float64) string {
+	return withUnit(digitsFor(y.from, y.from+y.diff), x, c.unit(c.headline[0]))
+}
+
 // flattered reports whether the winner gains much less on a yardstick than on the baseline.
 func (c *comparison) flattered(lead int) bool {
 	all := c.yardsticks(lead)
@@ -49,7 +54,7 @@ func (c *comparison) margins(lead int) (clauses []string) {
 		clauses = append(clauses, c.margin())
 	}
 	for _, y := range c.yardsticks(lead) {
-		clauses = append(clauses, c.distance(y.diff, y.from, y.name+"'s "+c.amount(c.headline[0], y.from)))
+		clauses = append(clauses, c.distance(y.diff, y.from, y.name+"'s "+c.amountBeside(y, y.from)))
 	}
 	return clauses
 }
@@ -63,5 +68,5 @@ func (c *comparison) overstatement() string {
 	diff, from, _ := c.lead()
 	ranking, hardest := c.headline[0], c.yardsticks(lead)[0]
 	return fmt.Sprintf("It gains %s on %s's %s, but that overstates it: %s already does %s better than %[2]s.",
-		c.amount(ranking, math.Abs(diff)), c.policy(c.baseline), c.amount(ranking, from), hardest.name, c.amount(ranking, math.Abs(hardest.from-from)))
+		c.amount(ranking, math.Abs(diff)), c.policy(c.baseline), c.amount(ranking, from), hardest.name, c.amountBeside(hardest, math.Abs(hardest.from-from)))
 }

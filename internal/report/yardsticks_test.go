@@ -16,9 +16,9 @@ func TestTheVerdictLeadsWithTheSmallerSaving(t *testing.T) {
 	for _, c := range []struct{ start, policies, want, not string }{
 		{"10:00", "backfill, as-logged, best-window", "20.0% below as-logged's 2.50", "80.0%"},
 		{"10:00", "backfill, best-window", "as-logged already does 7.50 currency units better than backfill", "80.0%"},
-		{"11:00", "backfill, best-window", "80.0% below backfill's 10.00 currency units (one seed, so untested), and 77.8% below as-logged's 9.00", "overstates"},
-		{"13:00", "backfill, as-logged, best-window", "100% above as-logged's 1.00", "80.0%"},
-		{"14:00", "as-logged, best-window", "80.0% below backfill's 10.00", "90.0%"},
+		{"11:00", "backfill, best-window", "80.0% below backfill's 10 currency units (one seed, so untested), and 77.8% below as-logged's 9", "overstates"},
+		{"13:00", "backfill, as-logged, best-window", "100.0% above as-logged's 1", "80.0%"},
+		{"14:00", "as-logged, best-window", "80.0% below backfill's 10", "90.0%"},
 	} {
 		log := studytest.File(t, "jobs.csv", "submit,start,run_s,limit_s\n2025-06-01 00:00,2025-06-01 "+c.start+",3600,3600\n")
 		conclusion, err := report.Conclude(run(t, fmt.Sprintf("study: cluster\ninputs:\n  jobs: %s\n  price: %s\npolicies: [%s]\n"+
