@@ -15,7 +15,7 @@ func TestTheVerdictLeadsWithTheSmallerSaving(t *testing.T) {
     {from: "13:00", to: "14:00", price: 1}, {from: "14:00", to: "15:00", price: 20}, {price: 10}]`
 	for _, c := range []struct{ start, policies, want, not string }{
 		{"10:00", "backfill, as-logged, best-window", "20.0% below as-logged's 2.50", "80.0%"},
-		{"10:00", "backfill, best-window", "as-logged already does 7.50 currency units better than backfill", "80.0%"},
+		{"10:00", "backfill, best-window", "as-logged already does 7.500 currency units better than backfill", "80.0%"},
 		{"11:00", "backfill, best-window", "80.0% below backfill's 10 currency units (one seed, so untested), and 77.8% below as-logged's 9", "overstates"},
 		{"13:00", "backfill, as-logged, best-window", "100.0% above as-logged's 1", "80.0%"},
 		{"14:00", "as-logged, best-window", "80.0% below backfill's 10", "90.0%"},
