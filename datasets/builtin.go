@@ -65,6 +65,7 @@ func Catalogue() []Entry {
 		GeneratorEntry[CarbonGenerator]("carbon", "Carbon intensity: low at noon, high in the evening, moved by the wind"),
 		GeneratorEntry[PriceGenerator]("price", "Prices that follow the generated carbon intensity, with cheap nights"),
 		GeneratorEntry[TaskGenerator]("tasks", "ML or edge tasks, for whatever period the study covers"),
+		GeneratorEntry[JobGenerator]("jobs", "a batch queue's log, for the cluster study's period and machine"),
 	)
 }
 

@@ -17,18 +17,18 @@ var pictures = []study.Picture{
 		Layers:  []study.Layer{{Label: "simulated", Column: "load", Mark: study.Area}, {Label: "logged", Column: "logged_load", Tone: study.Ink}},
 	},
 	{
-		Kind: study.Lines, Title: "Busy nodes in the first week", Table: "power", X: "timestamp", YLabel: "busy nodes", Span: site.Week,
+		Kind: study.Lines, Title: "Busy nodes", Table: "power", X: "timestamp", YLabel: "busy nodes", Span: site.Week,
 		Caption: "A policy saves by emptying the machine in the worst hours, and filling it in the best.",
 		Layers:  []study.Layer{{Label: "simulated", Column: "busy_nodes", Mark: study.Area}, {Label: "logged", Column: "logged_busy_nodes", Tone: study.Ink}},
 	},
 	{
-		Kind: study.Lines, Title: "Carbon intensity in the first week", Table: "power", X: "timestamp", YLabel: "g/kWh", Span: site.Week, Together: true,
+		Kind: study.Lines, Title: "Carbon intensity", Table: "power", X: "timestamp", YLabel: "g/kWh", Span: site.Week, Together: true,
 		Caption: "It is the same for every policy.",
-		Layers:  []study.Layer{{Label: "carbon intensity", Column: "carbon_g_per_kwh", Tone: study.Ink}},
+		Layers:  []study.Layer{{Label: "carbon intensity", Column: "carbon_g_per_kwh"}},
 	},
 	{
 		Kind: study.Bars, Title: "Who waits", Table: "users", X: "user", YLabel: "added wait (s)", Together: true,
-		Caption: "What each policy adds to the mean wait of each user's jobs, against backfill. The users table has the rest.",
+		Caption: "What each policy adds to the mean wait of each user's jobs, against backfill, the heaviest user first.",
 		Layers:  []study.Layer{{Label: "added wait", Column: "added_wait_s"}},
 	},
 }

@@ -139,6 +139,9 @@ func (in *instance) admit(own []datasets.LoggedJob, c converter, rule *flexible,
 	in.Jobs = slices.Grow(in.Jobs, len(own))
 	var tooLarge []batch.Job
 	for i := range own {
+		if c.since(cmp.Or(own[i].Start, own[i].Eligible)) > site.MaxBill {
+			return fmt.Errorf("inputs.jobs: job %q starts more than 20 years after the period does", own[i].ID)
+		}
 		j := c.convert(&own[i])
 		j.Flexible = rule.matches(&own[i], in.NodesOf(j.Size))
 		if !j.Fits(in.Capacity()) {

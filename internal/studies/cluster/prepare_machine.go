@@ -43,7 +43,7 @@ func (s siteParams) sizeOf(job *datasets.LoggedJob) batch.Size {
 // fittedTo returns the site with the sizes that the spec leaves to the log, and says where the two disagree.
 func (s siteParams) fittedTo(log datasets.JobLog, say voice) siteParams {
 	s.readHeader(log, say)
-	s.checkCores(log.Jobs, say)
+	s.checkCores(log, say)
 	perNode := max(1, s.CoresPerNode)
 	cores := usageOf(log.Jobs, func(job *datasets.LoggedJob) int { return s.sizeOf(job).Cores })
 	busiest := (cores.peak() + perNode - 1) / perNode
@@ -84,7 +84,8 @@ func (s *siteParams) readHeader(log datasets.JobLog, say voice) {
 	}
 }
 
-func (s *siteParams) checkCores(jobs []datasets.LoggedJob, say voice) {
+func (s *siteParams) checkCores(log datasets.JobLog, say voice) {
+	jobs := log.Jobs
 	most, partial, overfull := map[string]int{}, 0, 0 // most is the cores on a node, by partition
 	for i := range jobs {
 		if job := &jobs[i]; job.Nodes > 0 {
@@ -105,7 +106,7 @@ func (s *siteParams) checkCores(jobs []datasets.LoggedJob, say voice) {
 			"set params.site.cores_per_node, for which the log suggests %d", partial, slices.Max(slices.Collect(maps.Values(most))))
 	case overfull > 0:
 		say.note("%d job(s) had more cores on a node than params.site.cores_per_node, and are given their whole nodes", overfull)
-	case s.CoresPerNode == 0 && len(most) == 0 && slices.ContainsFunc(jobs, func(job datasets.LoggedJob) bool { return job.Cores > 1 }):
+	case s.CoresPerNode == 0 && len(most) == 0 && log.Nodes == 0 && slices.ContainsFunc(jobs, func(job datasets.LoggedJob) bool { return job.Cores > 1 }):
 		say.note("the log counts processors, and each is taken as a node; params.site.cores_per_node changes that")
 	}
 }

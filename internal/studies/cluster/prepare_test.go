@@ -116,6 +116,7 @@ func TestMistakesAreNamed(t *testing.T) {
 	} {
 		studytest.WantInvalid(t, want, Study, spec, set)
 	}
+	studytest.WantInvalid(t, "more than 20 years", Study, handSpec(t, "submit,eligible,run_s\n@00:00,2106-02-07T06:28,60\n"))
 }
 
 func TestThePeriodFollowsTheLog(t *testing.T) {

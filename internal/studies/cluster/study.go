@@ -28,7 +28,7 @@ var Study = study.Define(study.Definition[inputs, params, metrics]{
 	Example:  example,
 	Policies: policies.Info(),
 	Outside:  true,
-	Headline: []string{"objective", "mean_wait_s", "deferred_jobs"},
+	Headline: []string{"objective", "saving_vs_logged", "deferred_jobs"},
 	Tables:   []study.Schema{scheduleTable.Schema, usersTable.Schema, powerTable.Schema, dailyTable.Schema},
 	Pictures: pictures,
 	Graph:    trialGraph,

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"slices"
@@ -54,7 +55,7 @@ type dayRow struct {
 
 var (
 	scheduleTable = study.NewTable[scheduleRow]("schedule", "A row per job.")
-	usersTable    = study.NewTable[userRow]("users", "Who waits.")
+	usersTable    = study.NewTable[userRow]("users", "Who waits, the heaviest user first.")
 	powerTable    = study.NewTable[powerRow]("power", "Each step of the bill; after the period, only what its jobs add.")
 	dailyTable    = study.NewTable[dayRow]("daily", "Simulated beside logged.")
 )
@@ -116,6 +117,7 @@ func (in *instance) userRows(r *run) (rows []userRow) {
 		u.User, u.MeanWait, u.AddedWait, u.LoggedWait = name, u.MeanWait/jobs, u.AddedWait/jobs, u.LoggedWait/jobs
 		rows = append(rows, u)
 	}
+	slices.SortStableFunc(rows, func(a, b userRow) int { return cmp.Compare(b.NodeHours, a.NodeHours) })
 	return rows
 }
 
