@@ -2,7 +2,7 @@ package config
 
 import "github.com/wattflow/wattflow/internal/study"
 
-// FirstRequest returns the inputs and parameters of a policy, by its position, at the spec's
+// FirstRequest returns a policy with its inputs and parameters, by its position, at the spec's
 // first point and seed. Its error is a mistake in the spec.
 func (s *Spec) FirstRequest(policy int) (study.Request, error) {
 	cursor := s.Cursor(study.FindTools())
@@ -10,5 +10,5 @@ func (s *Spec) FirstRequest(policy int) (study.Request, error) {
 	if trial.Err != nil {
 		return study.Request{}, trial.Err
 	}
-	return study.Request{Inputs: cursor.settings.inputs, Params: cursor.settings.params[policy], Seed: trial.Seed}, nil
+	return study.Request{Inputs: cursor.settings.inputs, Params: cursor.settings.params[policy], Policy: cursor.settings.choices[policy], Seed: trial.Seed}, nil
 }

@@ -6,7 +6,7 @@ import "go.temporal.io/sdk/workflow"
 func Register(registry interface {
 	RegisterWorkflowWithOptions(workflow any, options workflow.RegisterOptions)
 }) {
-	for _, definition := range []any{Experiment, LiveTrial, Resize, ResizeServer} {
+	for _, definition := range []any{Experiment, LiveTrial, Resize, ResizeServer, Steer} {
 		registry.RegisterWorkflowWithOptions(definition, workflow.RegisterOptions{})
 	}
 }

@@ -110,6 +110,10 @@ func (l *Lab) Work(ctx context.Context, ready func(*Link)) error {
 			return err
 		}
 		defer w.Stop()
+		var steering sync.WaitGroup
+		steering.Go(func() { l.adoptControllers(ctx, link) })
+		defer steering.Wait()
+		defer fail(nil)
 		if l.embedded() {
 			return l.adopt(ctx, link, ready)
 		}

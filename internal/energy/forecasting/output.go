@@ -38,17 +38,23 @@ func (r Refs) Rows(env *study.Env) []Row {
 	targets := r.Targets.Get(env)
 	for i, rolling := range r.Forecasts.Get(env) {
 		for _, f := range rolling {
-			for k, d := range f.Steps {
-				q := d.Deciles()
-				rows = append(rows, Row{
-					targets[i].Name, f.Origin, f.Start.Add(time.Duration(k) * f.Step), targets[i].Actual(&f, k), d.Mean,
-					q[0], q[1], q[2], q[3], q[4], q[5], q[6], q[7], q[8],
-					d.Quantile(0.01), d.Quantile(0.05), d.Quantile(0.95), d.Quantile(0.99),
-				})
+			for k := range f.Steps {
+				rows = append(rows, RowOf(targets[i].Name, &f, k, targets[i].Actual(&f, k)))
 			}
 		}
 	}
 	return rows
+}
+
+// RowOf returns the row of one step of a forecast.
+func RowOf(series string, f *forecast.Forecast, step int, actual float64) Row {
+	d := f.Steps[step]
+	q := d.Deciles()
+	return Row{
+		series, f.Origin, f.Start.Add(time.Duration(step) * f.Step), actual, d.Mean,
+		q[0], q[1], q[2], q[3], q[4], q[5], q[6], q[7], q[8],
+		d.Quantile(0.01), d.Quantile(0.05), d.Quantile(0.95), d.Quantile(0.99),
+	}
 }
 
 type scoreArgs struct {

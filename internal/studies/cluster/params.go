@@ -26,6 +26,7 @@ type params struct {
 	Refresh      time.Duration           `param:"refresh" default:"24h" min:"1m" doc:"time between forecasts"`
 	Forecast     sitespec.ForecastParams `param:"forecast" default:"{horizon: 48h}" doc:"the forecasts of solar power and carbon intensity"`
 	PriceLead    time.Duration           `param:"price_lead" default:"24h" min:"0s" max:"8760h" doc:"how far ahead prices are known"`
+	MaxAge       time.Duration           `param:"max_age" default:"6h" min:"1m" doc:"for steering: age from which a file's series is stale"`
 }
 
 // Validate implements param.Validator.

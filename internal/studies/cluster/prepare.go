@@ -79,7 +79,12 @@ type instanceArgs struct {
 var instanceStage = study.NewStage(study.Prepare, "cluster.instance", 1, func(env *study.Env, a instanceArgs) (*instance, error) {
 	series := a.Sources.Load(env)
 	a.Fees.AddTo(series)
-	return a.Setup.instance(env.Context(), a.Log.Get(env), a.Period.Get(env), series, voice{env.Note, env.Caveat})
+	say := voice{env.Note, env.Caveat}
+	in, err := a.Setup.instance(env.Context(), a.Log.Get(env), a.Period.Get(env), series, say)
+	if err == nil {
+		in.compareWithLog(say)
+	}
+	return in, err
 })
 
 // instance takes the jobs of a period from a log that is in the order of submission.
@@ -111,7 +116,6 @@ func (s setup) instance(ctx context.Context, log datasets.JobLog, period tasks.P
 		in.settle(r)
 	}
 	in.noteUnpriced(say)
-	in.compareWithLog(say)
 	return in, nil
 }
 

@@ -1,0 +1,59 @@
+package steer_test
+
+import (
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/wattflow/wattflow/internal/feeds"
+	"github.com/wattflow/wattflow/internal/feeds/feedstest"
+	"github.com/wattflow/wattflow/internal/steer/steertest"
+)
+
+func TestAProvidersForecastIsUsedUntilTheFeedGoesStale(t *testing.T) {
+	const token = "a-secret-token"
+	s, mock := newSite(t), feedstest.New(t)
+	t.Setenv(feeds.Variable("electricity-maps", "TOKEN"), token)
+	mock.SetNow(s.Slurm.Now)
+	// Only the provider knows that today's clean hour comes late.
+	mock.SetValue(func(q feedstest.Quantity, start time.Time) float64 {
+		if q == feedstest.CarbonForecast {
+			start = start.Add(-5 * time.Hour)
+		}
+		return steertest.Carbon(start)
+	})
+	s.Write("spec.yaml", strings.Replace(steertest.Spec, "carbon.csv", "{feed: electricity-maps, zone: DE, history: 3d}", 1))
+	order := s.Order(acting)
+	first := s.Submit("green")
+	s.matches(s.cycle().Trouble, "defers nothing new")
+
+	s.Must(s.Controller().Feeds().Fetch(t.Context(), order.Feeds[0]))
+	if feed := s.cycle().Feeds[0]; feed.Forecast != "electricity-maps" || feed.Trouble != "" {
+		t.Errorf("the feed is %+v", feed)
+	}
+	s.eligible(first, "17:00")
+
+	mock.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		http.Error(w, "no such token as "+r.Header.Get("auth-token"), http.StatusUnauthorized)
+		return true
+	})
+	s.pass(8 * time.Hour)
+	s.fails(s.Controller().Feeds().Fetch(t.Context(), order.Feeds[0]), "401")
+	second := s.Submit("green")
+	s.matches(s.cycle().Trouble, "inputs.carbon is stale")
+	s.eligible(second, "16:10")
+	s.eligible(first, "17:00")
+	if age := *s.status().Feeds[0].AgeS; age < 7*3600 {
+		t.Errorf("the feed is %g s old", age)
+	}
+	s.Must(filepath.WalkDir(s.Home, func(path string, _ fs.DirEntry, err error) error {
+		if data, _ := os.ReadFile(path); strings.Contains(string(data), token) {
+			t.Errorf("%s has the token", path)
+		}
+		return err
+	}))
+}

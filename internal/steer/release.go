@@ -1,0 +1,77 @@
+package steer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/wattflow/wattflow/internal/slurm/deferral"
+)
+
+// Release gives back the jobs of a controller that is paused or stopped, and returns how many.
+// It needs neither the spec nor its inputs. Its error says which stay deferred, and why.
+func (c *Controller) Release(ctx context.Context) (released int, err error) {
+	cy, err := c.begin(ctx, Order{})
+	if err != nil {
+		return 0, fmt.Errorf("no job was released: %w", err)
+	}
+	defer cy.unlock()
+	released, err = cy.standDown(ctx)
+	if len(cy.troubles) > 0 {
+		err = errors.Join(err, errors.New(strings.Join(cy.troubles, "; ")))
+	}
+	if settings, unread := cy.order.settings(); !cy.Lost.IsZero() && (unread != nil || cy.now().Before(cy.Lost.Add(settings.MaxDelay))) {
+		err = errors.Join(err, cy.errLost())
+	}
+	return released, errors.Join(err, cy.save())
+}
+
+func (cy *cycle) errLost() error {
+	return fmt.Errorf("the state was found damaged at %s, so jobs that were deferred before then cannot be released; they start by themselves within max_delay", cy.Lost.Format(time.RFC3339))
+}
+
+// standDown takes back the deferrals, real or imagined, that the mode and the order no longer ask
+// for. It returns how many real ones it did.
+func (cy *cycle) standDown(ctx context.Context) (released int, err error) {
+	if cy.order.Act || cy.mode != Running {
+		cy.dropImagined()
+	}
+	if cy.acting() || !cy.Claimed {
+		return 0, nil
+	}
+	before := cy.released
+	cy.Policy.reconsider()
+	cause, err := cy.releaseAll(ctx)
+	if left := cy.Real.outstanding(cy.now()); len(left) > 0 {
+		cy.troublef("%d job(s) could not be released, and start by themselves by %s: %v", len(left), left[len(left)-1].Until.Format(time.RFC3339), cause)
+	} else if cause == nil && cy.slurm.Unclaim(ctx, cy.ID) == nil { // otherwise the claim expires
+		cy.Claimed = false
+	}
+	return cy.released - before, err
+}
+
+// releaseAll returns why it could not, if it could not.
+func (cy *cycle) releaseAll(ctx context.Context) (cause, err error) {
+	const rounds = 3
+	for range rounds {
+		queue, cause := cy.readQueue(ctx)
+		if cause != nil {
+			return cause, nil
+		}
+		updates := cy.Real.Ledger.Release(cy.observe(&cy.Real, queue, deferral.Rules{}))
+		if len(updates) == 0 {
+			return nil, nil
+		}
+		before := len(cy.troubles)
+		if _, err = cy.send(ctx, updates, decisionsOf(updates, queue, nil), deferral.Rules{}); err != nil {
+			return err, err
+		}
+		if len(cy.troubles) > before {
+			cause, cy.troubles = errors.New(cy.troubles[before]), cy.troubles[:before]
+			return cause, nil
+		}
+	}
+	return errors.New("Slurm keeps showing them as deferred"), nil //nolint:staticcheck // Slurm is a name
+}
