@@ -25,7 +25,7 @@ linters:
           deny:
             - {pkg: github.com/wattflow/wattflow/internal/devserver, desc: only the starter's main embeds the server}
         registry:
-          files: ["!${base-path}/internal/cli/**", "!${base-path}/worker/**", "!${base-path}/bench/**", "!${base-path}/internal/studies/studies.go", "!$test"]
+          files: ["!${base-path}/internal/cli/**", "!${base-path}/worker/**", "!${base-path}/bench/**", "!${base-path}/internal/steer/**", "!${base-path}/internal/studies/studies.go", "!$test"]
           deny:
             - {pkg: github.com/wattflow/wattflow/internal/studies, desc: only the programs and the registry know a study by name}
         commands:
@@ -35,7 +35,7 @@ linters:
         temporal:
           files:
             - "${base-path}/{config,datasets}/**"
-            - "${base-path}/internal/{base,bundle,cli,cloud,diff,energy,feeds,numeric,outside,report,results,runner,store,studies,study}/**"
+            - "${base-path}/internal/{base,bundle,cli,cloud,diff,energy,feeds,numeric,outside,report,results,runner,steer,store,studies,study}/**"
             - "!$test"
           deny:
             - {pkg: go.temporal.io, desc: "only the lab, workflows and activities know Temporal"}
@@ -48,9 +48,10 @@ linters:
             - github.com/wattflow/wattflow/activities$
             - github.com/wattflow/wattflow/internal/cloud$
             - github.com/wattflow/wattflow/internal/runner$
+            - github.com/wattflow/wattflow/internal/steer$
             - github.com/wattflow/wattflow/internal/study$
         below-workflows:
-          files: ["${base-path}/activities/**", "${base-path}/internal/{bundle,cloud,diff,feeds,outside,results,runner,store}/**", "!$test"]
+          files: ["${base-path}/activities/**", "${base-path}/internal/{bundle,cloud,diff,feeds,outside,results,runner,steer,store}/**", "!$test"]
           deny:
             - {pkg: github.com/wattflow/wattflow/workflows, desc: this is below workflows}
             - {pkg: github.com/wattflow/wattflow/internal/lab, desc: this is below the lab}

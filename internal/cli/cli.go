@@ -28,6 +28,7 @@ var commands = []func(*app) *cobra.Command{
 	schemaCommand,
 	trialCommand,
 	planCommand,
+	steerCommand,
 	fetchCommand,
 	listCommand,
 	statusCommand,

@@ -56,7 +56,7 @@ func (s site) pass(d time.Duration) {
 func (s site) eligible(id, want string) {
 	s.Helper()
 	if got := s.Job(id).Eligible.Format("15:04"); got != want {
-		s.Errorf("job %s is eligible at %s, want %s; the last cycle: %+v", id, got, want, s.status())
+		s.Fatalf("job %s is eligible at %s, want %s; the trouble is %q", id, got, want, s.status().Trouble)
 	}
 }
 

@@ -180,12 +180,33 @@ func (cy *cycle) measure(m *market, q site.Quantity) {
 	cy.Measured[q.String()], cy.news.Measured = in.StepTime(end).UTC(), append(cy.news.Measured, steps)
 }
 
-// observation has all that a policy is shown but the jobs.
+const median = 0.5
+
+// observation has all that a policy is shown but the jobs. The present step has seldom been measured
+// yet, so its forecast stands in.
 func (m *market) observation(now time.Time) batch.Observation {
-	const median = 0.5
-	record := &m.present.Record
-	return batch.Observation{
-		Now: m.since(now), Present: record.Steps[record.Origin], Past: record.Past(),
-		Outlook: site.NewOutlook(m.present, m.forecasts, median, m.cluster.PriceLead),
+	record, outlook := &m.present.Record, site.NewOutlook(m.present, m.forecasts, median, m.cluster.PriceLead)
+	present, expected := record.Steps[record.Origin], outlook.Expect(1)[0]
+	expected[site.Intensity] = max(0, expected[site.Intensity]+m.lastError(site.Intensity))
+	for q := range site.Quantities {
+		if math.IsNaN(present[q]) {
+			present[q] = expected[q]
+		}
+		for k := -1; math.IsNaN(present[q]) && k >= -record.Origin; k-- { // a series that is too short to expect anything of
+			present[q] = record.At(k, q)
+		}
 	}
+	return batch.Observation{Now: m.since(now), Present: present, Past: record.Past(), Outlook: outlook}
+}
+
+// lastError returns by how much the last measured step lay above the forecast in force, or 0 if that has covered none.
+// Errors in carbon intensity last for hours, and policies correct their forecasts by the present one.
+func (m *market) lastError(q site.Quantity) float64 {
+	in := m.present
+	for k := -1; len(m.forecasts[q]) > 0 && !in.StepTime(k).Before(m.forecasts[q][0].Start); k-- {
+		if value := in.Record.At(k, q); !math.IsNaN(value) {
+			return value - in.ForecastQuantile(&m.forecasts[q][0], q, k, median)
+		}
+	}
+	return 0
 }

@@ -1,6 +1,7 @@
 package steer_test
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"os"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/wattflow/wattflow/internal/report"
 	"github.com/wattflow/wattflow/internal/results"
+	"github.com/wattflow/wattflow/internal/slurm"
 	"github.com/wattflow/wattflow/internal/slurm/slurmtest"
 	"github.com/wattflow/wattflow/internal/steer"
 	"github.com/wattflow/wattflow/internal/steer/steertest"
@@ -152,17 +154,32 @@ func TestADeferralCountsAsFarAsItHeld(t *testing.T) {
 }
 
 func TestADeferralThatWasNeverReadBackIsInTheReport(t *testing.T) {
-	for step, want := range map[int]string{0: "", -1: "1 true"} {
+	for _, reached := range []bool{false, true} {
 		s := newSite(t)
 		s.Order(acting)
 		s.Submit("green")
-		for at := 0; step < 0 && s.Job("1").Eligible.Hour() != 12 || at == 0; at++ {
-			s.killAt(at)
-		}
+		s.killAtUpdate(reached)
 		s.pass(8 * time.Hour)
 		s.cycle()
-		s.report().has("decisions", []string{"job_id", "acted"}, want)
+		s.report().has("decisions", []string{"job_id", "acted"}, fmt.Sprint("1 ", reached))
 	}
+}
+
+// killAtUpdate ends a cycle just before or just after Slurm is given its updates.
+func (s site) killAtUpdate(after bool) {
+	ctx, kill := context.WithCancel(s.Context())
+	defer kill()
+	_, err := s.watched(func(command slurm.Command, run func() (slurm.Output, error)) (slurm.Output, error) {
+		if command.Stdin != "" && after {
+			_, _ = run() // nobody lives to hear how it went
+		}
+		if command.Stdin != "" {
+			kill()
+			return slurm.Output{}, ctx.Err()
+		}
+		return run()
+	}).Cycle(ctx)
+	s.fails(err, "canceled")
 }
 
 func TestUsersTextStaysTextInTheReport(t *testing.T) {
