@@ -73,7 +73,8 @@ type snapshot struct {
 }
 
 // Snapshot returns the Queue of some jobs. Those that were submitted at the same time stay in
-// the order given. Leave out a job that cannot start for another cause, such as a hold.
+// the order given. Leave out a job that free nodes would not start, such as one that is held or
+// over a quota: it would make the machine look fuller than it is.
 func Snapshot(now time.Duration, pending []Pending, running []Running) Queue {
 	pending, running = slices.Clone(pending), slices.Clone(running)
 	slices.SortStableFunc(pending, func(a, b Pending) int {

@@ -92,13 +92,6 @@ func (c benchCase) world(tb testing.TB, seed int64) *batchtest.World {
 	return w
 }
 
-// against returns a policy's saving against backfill, in percent, and the hours that it adds to the mean wait.
-func against(tb testing.TB, w *batchtest.World, name string) (saving, addedWait float64) {
-	base, baseWait := w.Score(w.Run(tb, policy.Backfill{}).Outcome)
-	objective, wait := w.Score(w.Run(tb, newPolicy(tb, w, name)).Outcome)
-	return 100 * (1 - objective/base), wait - baseWait
-}
-
 // BenchmarkSavings compares the planner, with its defaults, and best-window on several logs and grids.
 func BenchmarkSavings(b *testing.B) {
 	for i, c := range benchCases {

@@ -29,7 +29,13 @@ type bestWindow struct {
 	state bestWindowState
 }
 
-type bestWindowState struct{ History history }
+type bestWindowState struct {
+	History history
+	// Ahead is the corrected forecast, which is read once in a step.
+	Ahead    []site.Conditions
+	Step     time.Duration
+	FromUnix int64
+}
 
 func newBestWindow(s Settings) *bestWindow { return &bestWindow{Settings: s} }
 
@@ -46,6 +52,9 @@ func (p *bestWindow) Restore(data []byte) error {
 func (p *bestWindow) Decide(_ context.Context, o batch.Observation) (orders []batch.Order, _ error) {
 	for i := range o.Finished {
 		p.state.History.learn(&o.Finished[i], 0)
+	}
+	if !isKnown(&p.Site, &o) {
+		return nil, nil
 	}
 	var ahead []site.Conditions
 	costs := map[batch.Size][]float64{}
@@ -71,11 +80,17 @@ func (p *bestWindow) Decide(_ context.Context, o batch.Observation) (orders []ba
 }
 
 func (p *bestWindow) conditions(o *batch.Observation) ([]site.Conditions, bool) {
-	ahead, known := expect(&p.Site, o, p.StepsTo(p.MaxDelay+windowReach)+1)
+	s, steps := &p.state, p.StepsTo(p.MaxDelay+windowReach)+1
+	from := p.Origin.Add(p.StepStart(p.StepAt(o.Now))).Unix()
+	if s.FromUnix == from && s.Step == p.Step && len(s.Ahead) == steps {
+		return s.Ahead, true
+	}
+	ahead, known := expect(&p.Site, o, steps)
 	if known {
 		for q := range errorLifetime {
 			carryError(ahead, q, o.Present[q]-ahead[0][q], p.Step)
 		}
+		s.Ahead, s.Step, s.FromUnix = ahead, p.Step, from
 	}
 	return ahead, known
 }

@@ -45,13 +45,15 @@ func dropUnweighted(s *site.Site, steps []site.Conditions) (known bool) {
 	return !math.IsNaN(sum) && !math.IsInf(sum, 0)
 }
 
-// expect returns the forecasts of n steps, and whether they and the present are known.
+// isKnown reports whether there are forecasts, and a present value of all that matters.
+func isKnown(s *site.Site, o *batch.Observation) bool {
+	return o.Outlook != nil && dropUnweighted(s, []site.Conditions{o.Present})
+}
+
+// expect returns the forecasts of n steps, and whether they are all known.
 func expect(s *site.Site, o *batch.Observation, n int) (ahead []site.Conditions, known bool) {
-	if o.Outlook == nil {
-		return nil, false
-	}
 	ahead = o.Outlook.Expect(n)
-	return ahead, len(ahead) == n && dropUnweighted(s, ahead) && dropUnweighted(s, []site.Conditions{o.Present})
+	return ahead, len(ahead) == n && dropUnweighted(s, ahead)
 }
 
 // unitCost returns what a kWh adds to the objective, on average, as the jobs' load rises from

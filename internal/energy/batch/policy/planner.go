@@ -12,41 +12,74 @@ import (
 	"github.com/wattflow/wattflow/internal/energy/site/nowcast"
 )
 
-// planner defers a job where the expected gain is worth the waiting.
+// The planner's constants, here and in its other files, were chosen on the cases of BenchmarkSavings.
+const (
+	// minorShare of a pool is a job too small to matter by itself. Running ones are sampled, and
+	// pending ones are weighed again only every minorEvery slots, or when they are due.
+	minorShare, minorEvery = 1.0 / 256, 4
+	// fullRecheck is the longest that a full machine goes without a review, in case jobs were cancelled.
+	fullRecheck = 6 * time.Hour
+)
+
+// planner is model predictive control of the queue. In each slot it forecasts the load of the
+// running, the pending and the coming jobs, and prices each slot by a fluid model of the queue.
+// Each flexible job in turn, the largest first, then takes the start that is best given the
+// others (a best-response iteration). A job that arrives between two reviews joins the last plan.
+//
+// Its state holds no job: the earliest starts that it is shown are the plan that it revises.
 type planner struct {
 	Settings
 	state     plannerState
 	corrector *nowcast.Carbon
 
-	grid      grid
-	predictor *predictor
-	queue     *fluidQueue
-	outcomes  []outcome
-	movable   []movable
-	stale     float64
+	// The rest is working space, which no call leaves anything in for the next.
+	grid       grid
+	predictor  *predictor
+	queue      *fluidQueue
+	predicted  map[jobKind]prediction
+	candidates []candidate
 }
 
 type plannerState struct {
-	History            history
-	Grid               grid
-	Workload           workload
-	Corrector          storedCorrector
-	Plan               plan
-	Swing, SwingWeight float64
-	Queued             float64
+	History history
+
+	Basis     basis // what the rest was learnt under
+	Workload  workload
+	Pricing   pricing
+	Corrector storedCorrector
+	Plan      plan
 }
 
-type movable struct {
+type basis struct {
+	Grid                grid
+	Weights             site.Weights
+	Capacity            batch.Size
+	NodePower, GPUPower site.KW
+}
+
+// jobKind is all that a prediction depends on.
+type jobKind struct {
+	user  string
+	size  batch.Size
+	limit time.Duration
+}
+
+// candidate is a job that may be given another start.
+type candidate struct {
 	batch.Pending
 	prediction
 	shares [pools]float64
-	energy float64
-	queued bool
+	power  site.KW
+	energy float64 // expected, in kWh
+	queued bool    // it has a place in the queue to lose
 }
 
 func newPlanner(s Settings) *planner {
 	g := newGrid(&s)
-	return &planner{Settings: s, state: plannerState{Grid: g}, grid: g, predictor: newPredictor(g), queue: newFluidQueue(g)}
+	return &planner{
+		Settings: s, state: plannerState{Basis: basis{g, s.Weights, s.Capacity(), s.NodePower, s.GPUPower}},
+		grid: g, predictor: newPredictor(g), queue: newFluidQueue(g), predicted: map[jobKind]prediction{},
+	}
 }
 
 func (p *planner) Store() ([]byte, error) {
@@ -59,35 +92,46 @@ func (p *planner) Restore(data []byte) error {
 	if err != nil {
 		return err
 	}
-	if state.Grid != p.grid {
-		state = plannerState{History: state.History, Grid: p.grid}
+	if state.Basis != p.state.Basis {
+		state = plannerState{History: state.History, Basis: p.state.Basis}
 	}
 	p.state, p.corrector = state, state.Corrector.restore()
 	return nil
 }
 
-func (p *planner) Decide(_ context.Context, o batch.Observation) ([]batch.Order, error) {
+func (p *planner) Decide(ctx context.Context, o batch.Observation) (orders []batch.Order, _ error) {
 	p.learn(&o)
-	p.outcomes, p.movable = p.outcomes[:0], p.movable[:0]
+	if !isKnown(&p.Site, &o) {
+		return nil, nil
+	}
+	if len(p.predicted) > 0 {
+		clear(p.predicted)
+	}
+	p.candidates = p.candidates[:0]
 	pl := &p.state.Plan
 	if slot := p.grid.slotAt(o.Now); slot != pl.Slot || pl.Ahead == nil {
-		if !p.review(&o, slot) {
-			return nil, nil
-		}
-	} else {
+		p.review(&o, slot)
+	} else if pl.FullFor == 0 {
 		for i := range o.Arrived {
-			p.admit(o.Now, &o.Arrived[i], false)
+			p.admit(o.Now, &o.Arrived[i], true)
 		}
 	}
-	slices.SortStableFunc(p.movable, func(a, b movable) int { return cmp.Compare(b.energy, a.energy) })
-	p.stale = math.Inf(1)
-	var orders []batch.Order
-	for i := range p.movable {
-		if order, changes := p.place(o.Now, &p.movable[i]); changes {
+	p.queue.moved = math.Inf(1)
+	for _, c := range p.largestFirst() {
+		if order, changes := p.place(o.Now, c); changes {
 			orders = append(orders, order)
 		}
 	}
-	return orders, nil
+	return orders, ctx.Err()
+}
+
+func (p *planner) largestFirst() []*candidate {
+	turns := make([]*candidate, len(p.candidates))
+	for i := range turns {
+		turns[i] = &p.candidates[i]
+	}
+	slices.SortStableFunc(turns, func(a, b *candidate) int { return cmp.Compare(b.energy, a.energy) })
+	return turns
 }
 
 func (p *planner) learn(o *batch.Observation) {
@@ -104,146 +148,108 @@ func (p *planner) learn(o *batch.Observation) {
 		p.state.History.learn(f, p.Power(f.Size))
 		p.learnWorkload(f, o.Now)
 	}
-}
-
-func (p *planner) predict(job *batch.Job, elapsed time.Duration) prediction {
-	return p.predictor.predict(job, elapsed, p.state.History.of(job.User), p.outcomes[len(p.outcomes):])
-}
-
-func (p *planner) position(t time.Duration) float64 {
-	return p.grid.inSlots(t - p.grid.start(p.state.Plan.Slot))
-}
-
-func (p *planner) review(o *batch.Observation, slot int) bool {
-	pl := &p.state.Plan
-	*pl = plan{Slot: slot, Ahead: p.forecast(o, slot), Peak: o.Peak}
-	if pl.Ahead == nil {
-		return false
+	for i := range o.Arrived {
+		if o.Arrived[i].Flexible {
+			p.state.Pricing.Jobs++
+		}
 	}
-	p.learnSwing()
+}
+
+// review makes a new plan, and lists the jobs to weigh again.
+func (p *planner) review(o *batch.Observation, slot int) {
+	pl := &p.state.Plan
+	passed := slot - pl.Slot
+	weighAll := pl.Ahead == nil || pl.FullFor > 0 || passed != 1 || slot%minorEvery == 0
+	*pl = plan{Slot: slot, Ahead: p.forecast(o, slot), FullFor: max(0, min(pl.FullFor-passed, pl.FullFor))}
+	if pl.Ahead == nil {
+		return
+	}
+	p.learnPricing(o)
+	if pl.FullFor > 0 {
+		return
+	}
 	for pool := range pl.Demand {
 		pl.Demand[pool] = make([]float64, p.grid.Slots)
 	}
+	p.addRunning(o)
+	pl.Peak = max(o.Peak, p.presentImport())
 	p.addExpectedArrivals(pl)
-	for job := range o.Queue.Running() {
-		pl.add(p.shares(job.Size), p.predict(&job.Job, max(0, o.Now-job.Start)).outcomes, 0, 1)
+
+	arrived := make(map[string]bool, len(o.Arrived))
+	for i := range o.Arrived {
+		arrived[o.Arrived[i].ID] = true
 	}
-	work := 0.0
+	weigh := func(job *batch.Pending) bool {
+		isDue := job.Eligible >= o.Now && p.grid.slotAt(job.Eligible) <= slot+1
+		return weighAll || isDue || dominant(p.shares(job.Size)) >= minorShare || arrived[job.ID]
+	}
+	p.addWaiting(o, weigh)
+	for job := range o.Queue.Upcoming() {
+		p.admit(o.Now, &job, pl.FullFor > 0 || weigh(&job))
+	}
+}
+
+// addRunning takes minor jobs by systematic sampling in proportion to their size, which bounds
+// the predictions on a machine of any size.
+func (p *planner) addRunning(o *batch.Observation) {
+	gathered := minorShare / 2
+	for job := range o.Queue.Running() {
+		shares, weight := p.shares(job.Size), 1.0
+		if size := dominant(shares); size < minorShare {
+			if gathered += size; gathered < minorShare {
+				continue
+			}
+			gathered, weight = gathered-minorShare, minorShare/size
+		}
+		left := p.predictor.predict(&job.Job, max(0, o.Now-job.Start), p.state.History.of(job.User))
+		p.state.Plan.add(shares, left.outcomes, 0, weight)
+	}
+}
+
+// addWaiting reads the queue only as far as it can matter. If that alone fills the machine for
+// longer than a job can be deferred, a deferral would only change which job runs.
+func (p *planner) addWaiting(o *batch.Observation, weigh func(*batch.Pending) bool) {
+	var backlog [pools]float64 // in slots of the whole pool
+	full := p.grid.inSlots(max(p.MaxDelay, fullRecheck))
+	enough := full + p.grid.inSlots(fullRecheck)
 	for job := range o.Queue.Waiting() {
-		if work += p.admit(o.Now, &job, true); work > float64(p.grid.Slots) {
+		if backlog[corePool] > enough {
 			break
 		}
-	}
-	for job := range o.Queue.Upcoming() {
-		p.admit(o.Now, &job, false)
-	}
-	return true
-}
-
-func (p *planner) admit(now time.Duration, job *batch.Pending, queued bool) float64 {
-	if cap(p.outcomes)-len(p.outcomes) < len(p.predictor.knots) {
-		p.outcomes = make([]outcome, 0, max(1024, 2*cap(p.outcomes)))
-	}
-	m := movable{Pending: *job, prediction: p.predict(&job.Job, 0), shares: p.shares(job.Size), queued: queued}
-	p.state.Plan.add(m.shares, m.outcomes, p.position(max(now, job.Eligible)), 1)
-	if p.LastEligible(&job.Job) > max(now, job.Ready()) {
-		p.outcomes = p.outcomes[:len(p.outcomes)+len(m.outcomes)]
-		m.powerRatio = cmp.Or(m.powerRatio, p.state.Workload.powerRatio())
-		m.energy = m.powerRatio * float64(p.Power(job.Size).Over(m.meanSlots*p.grid.Slot.Hours()))
-		p.movable = append(p.movable, m)
-	}
-	return m.shares[corePool] * m.meanSlots
-}
-
-func (p *planner) learnSwing() {
-	ahead := p.state.Plan.Ahead
-	costs := make([]float64, min(len(ahead), p.grid.slotAt(site.Day)+1))
-	mean, swing := 0.0, 0.0
-	for k := range costs {
-		costs[k] = unitCost(&p.Site, ahead[k], 0, p.Power(p.Capacity()))
-		mean += costs[k] / float64(len(costs))
-	}
-	for _, c := range costs {
-		swing += math.Abs(c-mean) / float64(len(costs))
-	}
-	decay := math.Exp(-float64(p.grid.Slot) / float64(workloadMemory))
-	p.state.Swing = decay*p.state.Swing + max(swing, 0.02*math.Abs(mean))
-	p.state.SwingWeight = decay*p.state.SwingWeight + 1
-}
-
-func (p *planner) place(now time.Duration, m *movable) (batch.Order, bool) {
-	pl, q, w := &p.state.Plan, p.queue, &p.state.Workload
-	first, last := max(now, m.Ready()), min(p.LastEligible(&m.Job), p.grid.start(pl.Slot+p.grid.Slots-1))
-	current := max(first, m.Eligible)
-	if first >= last || current > last {
-		return batch.Order{}, false
-	}
-	swing := p.state.Swing / p.state.SwingWeight
-	meanEnergy := (w.Energy*w.powerRatio() + m.energy) / (w.Jobs + 1)
-	price := meanEnergy * swing / T.PriceH
-	if p.WaitingPrice != nil {
-		price = *p.WaitingPrice
-	}
-	if current == first && m.energy*swing*8 < price*(p.grid.start(p.grid.slotAt(first)+1)-first).Hours() || m.energy == 0 {
-		return batch.Order{}, false
-	}
-	pool := corePool
-	if m.shares[gpuPool] > m.shares[corePool] {
-		pool = gpuPool
-	}
-	pl.add(m.shares, m.outcomes, p.position(current), -1)
-	width := m.shares[pool]
-	if width > smallShare {
-		p.solve(width)
-		p.stale = math.Inf(1)
-	} else if p.stale > smallShare {
-		p.solve(smallShare)
-		p.stale = 0
-	}
-	power := m.powerRatio * float64(p.Power(m.Size))
-	hours := p.grid.Slot.Hours()
-	at := func(k int) (cost, wait float64) {
-		crowding := 0.0
-		for _, o := range m.outcomes {
-			cost += o.chance * (q.cost[pool][k+o.slots] - q.cost[pool][k])
-			crowding += o.chance * (q.crowding[pool][k+o.slots] - q.crowding[pool][k])
+		if job.GPUs > 0 && backlog[gpuPool] > float64(p.grid.Slots) {
+			continue
 		}
-		return power * cost, float64(k)*hours + T.OwnWait*q.backlog[pool][k]*hours + T.Ext*power*crowding/meanEnergy
-	}
-	eval := func(t time.Duration) (cost, total float64) {
-		x := p.position(t)
-		k := int(x)
-		cost, wait := at(k)
-		if f := x - float64(k); f > 0 {
-			c, w := at(k + 1)
-			cost, wait = cost+f*(c-cost), wait+f*(w-wait)
-		}
-		return cost, cost + price*wait
-	}
-	undeferred, least := eval(first)
-	best, bestCost := first, undeferred
-	for t := p.grid.start(p.grid.slotAt(first) + 1); t < last+p.grid.Slot; t += p.grid.Slot {
-		t := min(t, last)
-		if cost, total := eval(t); total < least && undeferred-cost > T.Own*price*(t-first).Hours() {
-			best, bestCost, least = t, cost, total
+		slots := p.admit(o.Now, &job, weigh(&job))
+		for pool, share := range p.shares(job.Size) {
+			backlog[pool] += share * slots
 		}
 	}
-	threshold := T.Stick
-	if m.queued {
-		threshold = T.Recall
-	} else if min(best, current) > now+2*p.grid.Slot {
-		threshold = T.Far
+	if backlog[corePool] > full {
+		p.state.Plan.FullFor = int(math.Ceil(min(backlog[corePool], enough) - full))
+		p.candidates = p.candidates[:0]
 	}
-	if _, total := eval(current); total-least <= threshold*swing*m.energy {
-		best = current
+}
+
+// admit puts a pending job on the plan, and returns for how many slots it is expected to run.
+func (p *planner) admit(now time.Duration, job *batch.Pending, weigh bool) float64 {
+	kind := jobKind{job.User, job.Size, job.Limit}
+	run, known := p.predicted[kind]
+	if !known {
+		run = p.predictor.predict(&job.Job, 0, p.state.History.of(job.User))
+		run.outcomes = slices.Clone(run.outcomes)
+		p.predicted[kind] = run
 	}
-	pl.add(m.shares, m.outcomes, p.position(best), 1)
-	if best == current {
-		return batch.Order{}, false
+	shares := p.shares(job.Size)
+	p.state.Plan.add(shares, run.outcomes, p.position(max(now, job.Eligible)), 1)
+	if weigh && p.LastEligible(&job.Job) > max(now, job.Ready()) {
+		power := p.Power(job.Size) * site.KW(cmp.Or(run.powerRatio, p.state.Workload.powerRatio()))
+		energy := float64(power.Over(run.meanSlots * p.grid.Slot.Hours()))
+		p.candidates = append(p.candidates, candidate{*job, run, shares, power, energy, job.Eligible < now})
 	}
-	p.stale += width
-	if best == first {
-		return batch.Order{Job: m.ID, Earliest: first, Reason: "no later start is worth the wait"}, true
-	}
-	return batch.Order{Job: m.ID, Earliest: best, Gain: undeferred - bestCost, Reason: gainReason(p.Weights, undeferred-bestCost, undeferred)}, true
+	return run.meanSlots
+}
+
+// position returns a time in slots from the plan's first.
+func (p *planner) position(t time.Duration) float64 {
+	return p.grid.inSlots(t - p.grid.start(p.state.Plan.Slot))
 }

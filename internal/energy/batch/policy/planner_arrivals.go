@@ -12,6 +12,10 @@ import (
 // still follows a change in the load.
 const workloadMemory = 3 * site.Week
 
+// delayShare of a job's wait counts in its footprint. With none, the clean hours would look
+// empty of the jobs that are yet to be deferred into them. With all, their queueing would count twice.
+const delayShare = 0.4
+
 // workload is what has been learnt of the jobs as a whole, as sums with exponential forgetting.
 type workload struct {
 	Started bool
@@ -22,8 +26,8 @@ type workload struct {
 	// that hour made in each later slot.
 	Footprint [pools][24][]float64
 
-	Jobs, Energy         float64 // how many, and their kWh
-	Measured, MeasuredAt float64 // the kWh of those with a meter, and the same by the site's ratings
+	Jobs, Energy    float64 // how many, and their kWh
+	Measured, Rated float64 // the kWh of those with a meter, and the same by the site's ratings
 }
 
 func dayType(t time.Time) int {
@@ -47,7 +51,7 @@ func (w *workload) age(origin time.Time, now time.Duration) {
 		return
 	}
 	decay = math.Pow(decay, hours)
-	for _, sum := range []*float64{&w.Work[0], &w.Work[1], &w.Jobs, &w.Energy, &w.Measured, &w.MeasuredAt} {
+	for _, sum := range []*float64{&w.Work[0], &w.Work[1], &w.Jobs, &w.Energy, &w.Measured, &w.Rated} {
 		*sum *= decay
 	}
 	for pool := range w.Footprint {
@@ -67,12 +71,12 @@ func (p *planner) learnWorkload(f *batch.Finished, now time.Duration) {
 	w.Energy += rated
 	if f.Power > 0 {
 		w.Measured += weight * float64(f.Power.Over(run.Hours()))
-		w.MeasuredAt += rated
+		w.Rated += rated
 	}
 	ready := min(f.Ready(), f.Start)
 	local, shares := p.Origin.Add(ready), p.shares(f.Size)
-	w.Work[dayType(local)] += weight * max(shares[corePool], shares[gpuPool]) * run.Hours()
-	from := p.grid.inSlots(ready-p.grid.start(p.grid.slotAt(ready))) + T.Lag*p.grid.inSlots(min(f.Start-ready, p.MaxDelay))
+	w.Work[dayType(local)] += weight * dominant(shares) * run.Hours()
+	from := p.grid.inSlots(ready-p.grid.start(p.grid.slotAt(ready))) + delayShare*p.grid.inSlots(min(f.Start-ready, p.MaxDelay))
 	to := from + p.grid.inSlots(run)
 	for pool, share := range shares {
 		if share == 0 {
@@ -90,8 +94,8 @@ func (p *planner) learnWorkload(f *batch.Finished, now time.Duration) {
 
 // powerRatio is that of measured power to the site's ratings, or 1 if none was measured.
 func (w *workload) powerRatio() float64 {
-	if w.MeasuredAt > 0 {
-		return w.Measured / w.MeasuredAt
+	if w.Rated > 0 {
+		return w.Measured / w.Rated
 	}
 	return 1
 }
@@ -111,7 +115,7 @@ func (p *planner) addExpectedArrivals(plan *plan) {
 			// The type of day's rate against the mean is shrunk towards 1 by one mean day.
 			kind := dayType(local)
 			level := (w.Work[kind]*days/work + 1) / (w.Days[kind] + 1)
-			scale := T.Arr * level * min(time.Hour, p.grid.Slot-gone).Hours() / days
+			scale := level * min(time.Hour, p.grid.Slot-gone).Hours() / days
 			for pool := range plan.Demand {
 				demand, row := plan.Demand[pool][k:], w.Footprint[pool][local.Hour()]
 				for lag := range min(len(row), len(demand)) {

@@ -30,7 +30,7 @@ func newGrid(s *Settings) grid {
 		slot -= s.Step
 	}
 	g := grid{OriginUnix: s.Origin.Unix(), Step: s.Step, Slot: slot}
-	g.Slots = g.slotAt(s.MaxDelay) + 2 + min(mostTailSlots, g.slotAt(time.Duration(T.Tail)*time.Hour))
+	g.Slots = g.slotAt(s.MaxDelay) + 2 + min(mostTailSlots, g.slotAt(site.Day))
 	return g
 }
 

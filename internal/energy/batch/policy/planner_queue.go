@@ -3,6 +3,8 @@ package policy
 import (
 	"math"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/wattflow/wattflow/internal/energy/batch"
 	"github.com/wattflow/wattflow/internal/energy/site"
 )
@@ -19,17 +21,22 @@ func (p *planner) shares(s batch.Size) [pools]float64 {
 	return [pools]float64{float64(s.Cores) / float64(max(1, all.Cores)), float64(s.GPUs) / float64(max(1, all.GPUs))}
 }
 
+func dominant(shares [pools]float64) float64 { return max(shares[corePool], shares[gpuPool]) }
+
 // plan is what the planner expects of the horizon, as of its last review.
 type plan struct {
 	Slot   int               // the first
 	Ahead  []site.Conditions // nil if they are unknown
 	Demand [pools][]float64  // the load in each slot if no job had to queue
-	Peak   site.KW
-	Full   bool // the queue alone fills the machine for longer than a job can be deferred
+	Peak   site.KW           // the import above which a demand charge rises
+	// CostRange is the most that a kWh can gain by moving.
+	CostRange float64
+	// FullFor is for how many slots the queue will stay too long for a deferral to gain anything.
+	FullFor int
 }
 
-// add puts a job's expected load on the plan from a start, in slots. A negative sign takes it off.
-func (pl *plan) add(shares [pools]float64, run []outcome, start, sign float64) {
+// add puts a job's expected load on the plan from a start, in slots. A weight of -1 takes it off.
+func (pl *plan) add(shares [pools]float64, run []outcome, start, weight float64) {
 	first := int(start)
 	late := start - float64(first)
 	for pool, share := range shares {
@@ -38,13 +45,10 @@ func (pl *plan) add(shares [pools]float64, run []outcome, start, sign float64) {
 			continue
 		}
 		demand = demand[first:]
-		survival, k := 0.0, 0
+		survival, k := chanceOf(run), 0
+		carried := 0.0 // what a start within a slot pushes into the next
 		for _, o := range run {
-			survival += o.chance
-		}
-		carried := 0.0
-		for _, o := range run {
-			load := sign * share * survival
+			load := weight * share * survival
 			for ; k < min(o.slots, len(demand)); k++ {
 				demand[k] += (1-late)*load + carried
 				carried = late * load
@@ -57,105 +61,144 @@ func (pl *plan) add(shares [pools]float64, run []outcome, start, sign float64) {
 	}
 }
 
-// fluidQueue gives the marginal cost of load on a machine that may be full.
+const (
+	// softness is how far the true load strays from what is expected, as a share of the machine:
+	// at an expected load of 1, about a third of that finds no room.
+	softness = 0.35
+	// drainHours is about how long the jobs that hold most of the work run. A backlog offers
+	// itself again over that time.
+	drainHours = 4
+	// narrowShare of a pool is a job that can use the same prices as the one before it, until
+	// that share of the load has moved.
+	narrowShare = 0.03
+	// solarDoubt is the error of a forecast of the sun, as a share of it.
+	solarDoubt = 0.4
+	// peakHours is over how many hours a rise of the peak is taken to spread its demand charge.
+	peakHours = 4
+)
+
+// fluidQueue gives the marginal cost of load on a machine that may be full. In each slot, a demand
+// d and a backlog B offer the load x = d + r·B, where r is the slot over drainHours. The machine
+// serves s(x), a smooth minimum of x and 1, and the rest joins the backlog.
+//
+// Of some more load, the share s′ runs in the slot, at its cost c. The rest displaces other work,
+// whose cost V is found backwards in time (the adjoint of the model):
+//
+//	marginal(k) = s′·c(k) + (1 − s′)·V(k+1),   V(k) = V(k+1) + r·s′·(c(k) − V(k+1))
+//
+// So a clean hour that is already full gains nothing, and neither does emptying a dirty one that
+// the backlog would fill. The time that displaced work waits follows in the same way.
 type fluidQueue struct {
-	softness        []float64
 	offered, served [pools][]float64
-	backlog         [pools][]float64
-	// cost and crowding are cumulative: up to each slot, what a kW adds to the objective, and
-	// the kWh × hours by which it holds up other work.
+	// cost and crowding are sums up to each slot, for twice the horizon: what a kW adds to the
+	// objective, and the kWh × hours by which it holds up other work.
 	cost, crowding [pools][]float64
+	moved          float64 // the share of the load that has moved since narrow jobs were priced
+
+	totals, cumulative []float64 // working space for one job
 }
 
 func newFluidQueue(g grid) *fluidQueue {
-	q := &fluidQueue{softness: make([]float64, g.Slots)}
-	for k := range q.softness {
-		q.softness[k] = T.Soft1 + (T.Soft0-T.Soft1)*math.Exp(-g.start(k).Hours()/T.SoftH)
-	}
+	sums := 2*g.Slots + 2
+	q := &fluidQueue{totals: make([]float64, g.Slots+1), cumulative: make([]float64, sums)}
 	for pool := range pools {
-		q.offered[pool], q.served[pool], q.backlog[pool] = make([]float64, g.Slots), make([]float64, g.Slots), make([]float64, g.Slots+1)
-		q.cost[pool], q.crowding[pool] = make([]float64, 2*g.Slots+2), make([]float64, 2*g.Slots+2)
+		q.offered[pool], q.served[pool] = make([]float64, g.Slots), make([]float64, g.Slots)
+		q.cost[pool], q.crowding[pool] = make([]float64, sums), make([]float64, sums)
 	}
 	return q
 }
 
-// serve is a smooth minimum of an offered load and the usable capacity, which is 0 at 0.
-func serve(offered, softness float64) float64 {
-	k := T.Usable
-	sum := offered + k + softness*softness/4
-	return (sum - math.Sqrt(sum*sum-4*offered*k)) / 2
+// serve is a smooth minimum of a load and 1, which is 0 at 0: a non-rectangular hyperbola.
+func serve(offered float64) float64 {
+	sum := offered + 1 + softness*softness/4
+	return (sum - math.Sqrt(sum*sum-4*offered)) / 2
 }
 
-const smallShare = 0.01
-
-// solve prices a job of some width, as a share of a pool.
-func (p *planner) solve(width float64) {
-	q, pl, hours := p.queue, &p.state.Plan, p.grid.Slot.Hours()
-	drain := min(1, hours/T.Drain)
-	ratio := site.KW(p.state.Workload.powerRatio())
-	rating := [pools]site.KW{ratio * p.NodePower * site.KW(p.Nodes), ratio * p.GPUPower * site.KW(p.GPUs)}
-	used := 1
+// priceFor prices the plan's slots for a job that takes a share of a pool.
+func (p *planner) priceFor(width float64) {
+	q := p.queue
+	switch {
+	case width > narrowShare:
+		q.moved = math.Inf(1)
+	case q.moved > narrowShare:
+		q.moved, width = 0, narrowShare
+	default:
+		return
+	}
+	used, drain := 1, min(1, p.grid.Slot.Hours()/drainHours)
 	if p.GPUs > 0 {
 		used = pools
 	}
 	for pool := range used {
-		for k, demand := range pl.Demand[pool] {
-			offered := max(0, demand+drain*q.backlog[pool][k])
-			served := serve(offered, q.softness[k])
-			q.offered[pool][k], q.served[pool][k] = offered, served
-			q.backlog[pool][k+1] = max(0, q.backlog[pool][k]+demand-served)
+		backlog := 0.0
+		for k, demand := range p.state.Plan.Demand[pool] {
+			q.offered[pool][k] = max(0, demand+drain*backlog)
+			q.served[pool][k] = serve(q.offered[pool][k])
+			backlog = max(0, backlog+demand-q.served[pool][k])
 		}
 	}
-	n := len(pl.Ahead)
 	for pool := range used {
-		cost, crowding := q.cost[pool], q.crowding[pool]
-		tail, last := 0.0, min(n, max(1, p.grid.slotAt(site.Day)))
-		for k := range pl.Ahead {
-			load := rating[corePool]*site.KW(q.served[corePool][k]) + rating[gpuPool]*site.KW(q.served[gpuPool][k])
-			cost[k+1] = p.marginalCost(k, load, rating[pool]*site.KW(width))
-			if k >= n-last {
-				tail += cost[k+1] / float64(last)
-			}
-		}
-		later, held := tail, 0.0
-		for k := n - 1; k >= 0; k-- {
-			room := (serve(q.offered[pool][k]+width, q.softness[k]) - q.served[pool][k]) / width
-			unit := cost[k+1]
-			held += hours
-			cost[k+1], crowding[k+1] = room*unit+(1-room)*later, (1-room)*held
-			later += drain * room * (unit - later)
-			held -= drain * room * held
-		}
-		meanCrowding := 0.0
-		for k := range n {
-			meanCrowding += crowding[k+1] / float64(n)
-		}
-		for k := n; k+1 < len(cost); k++ {
-			cost[k+1], crowding[k+1] = tail, meanCrowding
-		}
-		for k := 1; k < len(cost); k++ {
-			cost[k], crowding[k] = cost[k-1]+hours*cost[k], crowding[k-1]+hours*crowding[k]
-		}
+		p.pricePool(pool, width, drain)
 	}
 }
 
-const (
-	solarDoubt = 0.4
-	peakHours  = 4
-)
+func (p *planner) pricePool(pool int, width, drain float64) {
+	q, slots, hours := p.queue, p.grid.Slots, p.grid.Slot.Hours()
+	cost, crowding := q.cost[pool][1:], q.crowding[pool][1:]
+	p.setUnitCosts(cost[:slots], pool, width)
+	// Past the horizon, each slot is like the mean of its last day.
+	tailCost := stat.Mean(cost[max(0, slots-max(1, p.grid.slotAt(site.Day))):slots], nil)
+	displaced, held := tailCost, 0.0
+	for k := slots - 1; k >= 0; k-- {
+		unit, room := cost[k], (serve(q.offered[pool][k]+width)-q.served[pool][k])/width
+		held += hours
+		cost[k], crowding[k] = room*unit+(1-room)*displaced, (1-room)*held
+		displaced += drain * room * (unit - displaced)
+		held -= drain * room * held
+	}
+	tailCrowding := stat.Mean(crowding[:slots], nil)
+	costSum, crowdingSum := 0.0, 0.0
+	for k := range cost {
+		if k >= slots {
+			cost[k], crowding[k] = tailCost, tailCrowding
+		}
+		costSum, crowdingSum = costSum+hours*cost[k], crowdingSum+hours*crowding[k]
+		cost[k], crowding[k] = costSum, crowdingSum
+	}
+}
 
-// marginalCost returns what a kWh of a job adds to the objective in a slot, on top of some load.
-func (p *planner) marginalCost(k int, load, job site.KW) float64 {
+// power returns what some shares of the pools add to the site's load.
+func (p *planner) power(cores, gpus float64) site.KW {
+	rated := p.NodePower*site.KW(cores*float64(p.Nodes)) + p.GPUPower*site.KW(gpus*float64(p.GPUs))
+	return rated * site.KW(p.state.Workload.powerRatio())
+}
+
+// presentImport is that of a plan which holds only the running jobs.
+func (p *planner) presentImport() site.KW {
 	pl := &p.state.Plan
-	c := pl.Ahead[k]
-	if c[site.Solar] == 0 && p.PeakCost() == 0 {
-		return p.ImportCost(c)
+	load := p.Load(pl.Ahead[0], 0) + p.power(pl.Demand[corePool][0], pl.Demand[gpuPool][0])
+	return p.Settle(pl.Ahead[0], load, 0, 0).Imported
+}
+
+// setUnitCosts gives what a kWh of a job adds to the objective in each slot, on top of the load
+// that is served. Where the sun or a peak makes that depend on the load, it is the mean over the
+// loads that are likely.
+func (p *planner) setUnitCosts(costs []float64, pool int, width float64) {
+	pl, served := &p.state.Plan, &p.queue.served
+	var shares [pools]float64
+	shares[pool] = width
+	job, whole := p.power(shares[corePool], shares[gpuPool]), p.power(1, 1)
+	for k, c := range pl.Ahead {
+		if c[site.Solar] == 0 && p.PeakCost() == 0 {
+			costs[k] = p.ImportCost(c)
+			continue
+		}
+		load, sun := p.power(served[corePool][k], served[gpuPool][k]), site.KW(c[site.Solar])
+		doubt := softness / 2 * load
+		from, to := max(0, load-doubt-solarDoubt*sun), min(whole, load+job+doubt)+solarDoubt*sun
+		costs[k] = unitCost(&p.Site, c, from, to)
+		if newPeak := max(from, pl.Peak+sun-p.Load(c, 0)); to > newPeak {
+			costs[k] += p.PeakCost() / peakHours * float64((to-newPeak)/(to-from))
+		}
 	}
-	doubt := site.KW(solarDoubt*c[site.Solar]) + load*site.KW(p.queue.softness[k])/2
-	from, to := max(0, load-doubt), load+job+doubt
-	cost := unitCost(&p.Site, c, from, to)
-	if room := pl.Peak + site.KW(c[site.Solar]) - p.Load(c, 0); p.PeakCost() > 0 && to > max(from, room) {
-		cost += p.PeakCost() / peakHours * float64((to-max(from, room))/(to-from))
-	}
-	return cost
 }

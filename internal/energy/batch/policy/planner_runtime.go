@@ -1,10 +1,17 @@
 package policy
 
 import (
-	"math"
 	"time"
 
 	"github.com/wattflow/wattflow/internal/energy/batch"
+)
+
+const (
+	// A past job's weight falls by recencyDecay with each later one of its user, and by these
+	// factors if its limit or its size was another.
+	recencyDecay, otherLimitWeight, otherSizeWeight = 0.88, 0.1, 0.3
+	// priorWeight is that of priorShares, against 1 for a last job that was just like this one.
+	priorWeight = 0.05
 )
 
 // priorShares are the shares of its limit that a job is taken to run, with equal chances, when
@@ -17,6 +24,14 @@ type outcome struct {
 	chance float64
 }
 
+// chanceOf sums some outcomes. Those of a job leave out the chance that it takes no time.
+func chanceOf(outcomes []outcome) (sum float64) {
+	for _, o := range outcomes {
+		sum += o.chance
+	}
+	return sum
+}
+
 // prediction is the distribution of a job's remaining run time.
 type prediction struct {
 	outcomes   []outcome
@@ -27,10 +42,11 @@ type prediction struct {
 // predictor gives the distribution of a run time by weighted nearest neighbours: the user's
 // last jobs count for more the later they ran, and if they had the same limit and size.
 type predictor struct {
-	slot    time.Duration
-	knots   []int // the run times that an outcome can have, which lie further apart as they grow
-	below   []int // the last knot at or below each number of slots
-	weights []float64
+	slot     time.Duration
+	knots    []int // the run times that an outcome can have, which lie further apart as they grow
+	below    []int // the last knot at or below each number of slots
+	weights  []float64
+	outcomes []outcome
 }
 
 // knotGrowth is the most by which a knot passes the one before. Finer knots cost time, and no
@@ -63,8 +79,8 @@ func (p *predictor) add(run, weight float64) {
 	p.weights[k+1] += upper
 }
 
-// predict appends the outcomes of a job that has run for some time to a buffer.
-func (p *predictor) predict(job *batch.Job, elapsed time.Duration, past []pastJob, buffer []outcome) prediction {
+// predict takes a job that has run for some time. The outcomes hold until the next call.
+func (p *predictor) predict(job *batch.Job, elapsed time.Duration, past []pastJob) prediction {
 	clear(p.weights)
 	limit, ran := float64(job.Reserved()), float64(elapsed)
 	var total, ratios, measured float64
@@ -72,17 +88,16 @@ func (p *predictor) predict(job *batch.Job, elapsed time.Duration, past []pastJo
 	for i := len(past) - 1; i >= 0; i-- {
 		earlier := &past[i]
 		weight, run := recency, float64(earlier.Run)
-		recency *= T.Recency
+		recency *= recencyDecay
 		if earlier.Limit != job.Limit {
-			weight *= T.OtherLimit
+			weight *= otherLimitWeight
 			if earlier.Limit > 0 && job.Limit > 0 {
 				ratio := limit / float64(earlier.Limit)
-				run *= ratio
-				weight *= math.Pow(min(ratio, 1/ratio), T.X)
+				run, weight = run*ratio, weight*min(ratio, 1/ratio)
 			}
 		}
 		if earlier.Size != job.Size {
-			weight *= T.OtherSize
+			weight *= otherSizeWeight
 		}
 		if earlier.PowerRatio > 0 {
 			ratios, measured = ratios+weight*earlier.PowerRatio, measured+weight
@@ -97,10 +112,10 @@ func (p *predictor) predict(job *batch.Job, elapsed time.Duration, past []pastJo
 		left = max(2*ran, float64(firstGuess))
 	}
 	for _, share := range priorShares {
-		p.add(share*left, T.Prior/float64(len(priorShares)))
+		p.add(share*left, priorWeight/float64(len(priorShares)))
 	}
-	total += T.Prior
-	result := prediction{outcomes: buffer}
+	total += priorWeight
+	result := prediction{outcomes: p.outcomes[:0]}
 	if measured > 0 {
 		result.powerRatio = ratios / measured
 	}
@@ -110,5 +125,6 @@ func (p *predictor) predict(job *batch.Job, elapsed time.Duration, past []pastJo
 			result.meanSlots += chance * float64(p.knots[k])
 		}
 	}
+	p.outcomes = result.outcomes
 	return result
 }
