@@ -45,6 +45,7 @@ type Simulation struct {
 	byID      map[string]int32 // the unfinished jobs that the policy was shown
 	shown     int              // how many jobs of the log have been news
 	finished  []Finished       // since the last call
+	arrived   []Pending        // in the last call, and kept for its space
 	meter     peakMeter
 }
 
@@ -124,7 +125,7 @@ func (s *Simulation) consult(ctx context.Context) error {
 	if o.Arrived, err = s.arrivals(); err != nil {
 		return err
 	}
-	s.finished = nil
+	s.arrived, s.finished = o.Arrived, s.finished[:0]
 	orders, err := s.policy.Decide(ctx, o)
 	if err != nil {
 		return err
@@ -138,7 +139,8 @@ func (s *Simulation) consult(ctx context.Context) error {
 }
 
 // arrivals returns the pending jobs that the policy has not been shown.
-func (s *Simulation) arrivals() (arrived []Pending, _ error) {
+func (s *Simulation) arrivals() ([]Pending, error) {
+	arrived := s.arrived[:0]
 	for ; s.shown < s.queue.submitted; s.shown++ {
 		job, id := int32(s.shown), s.in.Jobs[s.shown].ID
 		if !s.queue.isPending(job) {
