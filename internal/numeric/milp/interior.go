@@ -19,6 +19,9 @@ const (
 	// maxColumnEntries is the most rows that one variable joins. Its rows all meet in the
 	// factor, so one that is in more is split into copies that must be equal.
 	maxColumnEntries = 8
+	// widening moves each limit of a variable outwards, by this share of 1 plus its size. Where the rows force a variable
+	// to a limit there is otherwise no interior, and its multiplier grows until rounding drowns the costs.
+	widening = 1e-9
 )
 
 // ErrNoOptimum says that Optimum found none: the program is infeasible, unbounded or badly scaled.
@@ -46,10 +49,19 @@ func (m *Model) Optimum(ctx context.Context) (values []float64, objective float6
 	for j, c := range m.columns {
 		values[j] = c.low
 		if c.high > c.low {
-			values[j] = min(c.high, c.low+x[positions[j]])
+			low, _ := c.widened()
+			values[j] = max(c.low, min(c.high, low+x[positions[j]]))
 		}
 	}
 	return values, m.objectiveAt(values), nil
+}
+
+// widened returns the limits within which a variable is sought.
+func (c *column) widened() (low, high float64) {
+	if c.high == c.low {
+		return c.low, c.high
+	}
+	return c.low - widening*(1+math.Abs(c.low)), c.high + widening*(1+math.Abs(c.high))
 }
 
 // standardForm is: minimise cost·x, subject to A x = rhs and 0 ≤ x ≤ upper.
@@ -75,7 +87,8 @@ func (m *Model) standardForm() (f standardForm, positions []int) {
 		}
 	}
 	for _, c := range m.columns {
-		addMultiple(f.rhs, -c.low, c.entries)
+		low, high := c.widened()
+		addMultiple(f.rhs, -low, c.entries)
 		positions = append(positions, len(f.columns))
 		if c.high == c.low {
 			continue
@@ -84,10 +97,10 @@ func (m *Model) standardForm() (f standardForm, positions []int) {
 		for len(entries) > maxColumnEntries {
 			link := len(f.rhs)
 			f.rhs = append(f.rhs, 0)
-			f.add(append(slices.Clone(entries[:maxColumnEntries-1]), entry{link, 1}), cost, c.high-c.low)
+			f.add(append(slices.Clone(entries[:maxColumnEntries-1]), entry{link, 1}), cost, high-low)
 			entries, cost = append([]entry{{link, -1}}, entries[maxColumnEntries-1:]...), 0
 		}
-		f.add(entries, cost, c.high-c.low)
+		f.add(entries, cost, high-low)
 	}
 	return f, positions
 }
