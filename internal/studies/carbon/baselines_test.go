@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wattflow/wattflow/internal/study"
 	"github.com/wattflow/wattflow/internal/study/studytest"
 	"github.com/wattflow/wattflow/internal/testenv"
 )
@@ -72,6 +73,17 @@ params: {start: 2025-06-02, objective: cost, site: {nodes: 1, max_w: 1000}}
 	} {
 		for i, trial := range studytest.Run(t, Study, spec(c.tasks)) {
 			near(t, name+", "+trial.Policy+"'s cost", trial.Metrics["cost"], c.costs[i])
+		}
+	}
+}
+
+func TestKnowingThePeriodsMeanLengthsIsHindsight(t *testing.T) {
+	for _, p := range policies {
+		session := &study.Session{Memo: new(study.Memo)}
+		got, err := session.Hindsight(t.Context(), firstTrial(t, smallSpec+"policies: "+p.Name).Last)
+		must(t, err)
+		if want := p.Name == "lowest-window" || p.Name == "carbon-time"; got != want {
+			t.Errorf("%s has hindsight: %v", p.Name, got)
 		}
 	}
 }

@@ -24,7 +24,7 @@ func explainLittleShifting(in *site.Instance, caveat site.Noter) {
 	}
 	name(o.NoSlack, "has no time to wait")
 	name(o.NoRecord, "arrives in the record's first day while params.max_late is 0")
-	name(o.NoGap, "cannot be paused and would hold nodes that urgent tasks may need")
+	name(o.NoGap, "cannot be paused and would hold nodes that urgent tasks may need, more of them than params.max_late allows")
 	name(o.NoMargin, "needs all its slack as a margin against arrivals")
 	caveat("best-window and planner cannot put off at least %.0f%% of the work: %s", 100*o.Total(), strings.Join(causes, ", and "))
 }

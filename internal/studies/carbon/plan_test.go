@@ -20,7 +20,7 @@ func planAt(t *testing.T, text string, now time.Time, sets ...string) dayahead.P
 	return planIn(t, &study.Session{Memo: new(study.Memo)}, parse(t, text, sets...), now)
 }
 
-func parse(t *testing.T, text string, sets ...string) *config.Spec {
+func parse(t testing.TB, text string, sets ...string) *config.Spec {
 	t.Helper()
 	spec, err := config.Parse("spec.yaml", []byte(text), sets, &param.Disk{}, study.Registry{Study})
 	must(t, err)

@@ -10,6 +10,7 @@ import (
 // builtin is a policy, and what it needs.
 type builtin struct {
 	shifts, replans bool
+	foresees        bool // it is told of tasks that are yet to arrive
 	start           func(policy.Settings) site.StorablePolicy
 }
 
@@ -23,9 +24,9 @@ var policies = study.Policies[builtin]{
 	{Name: "lowest-slot", Summary: "starts a task at the cleanest instant of its wait (GAIA)",
 		Use: builtin{start: policy.NewLowestSlot, shifts: true}},
 	{Name: "lowest-window", Summary: "starts it in the cleanest window of its queue's mean length (GAIA)",
-		Use: builtin{start: policy.NewLowestWindow, shifts: true}},
+		Use: builtin{start: policy.NewLowestWindow, shifts: true, foresees: true}},
 	{Name: "carbon-time", Summary: "starts it where it saves most per hour until its end (GAIA)",
-		Use: builtin{start: policy.NewCarbonTime, shifts: true}},
+		Use: builtin{start: policy.NewCarbonTime, shifts: true, foresees: true}},
 	{Name: "threshold", Summary: "runs it while carbon is below the 30th percentile of the day ahead (Ecovisor)",
 		Use: builtin{start: policy.NewThreshold, shifts: true}},
 	{Name: "best-slots", Summary: "runs it in the cleanest steps before it is due (Let's Wait Awhile)",

@@ -85,7 +85,7 @@ func trialGraph(t trial) (study.Ref[study.Verdict], error) {
 	}
 	args.Forecasts, args.Oracle, args.Noise, args.NoiseSeed = forecasts.Rolling, forecasts.Oracle, forecasts.Noise, forecasts.NoiseSeed
 	scheduled := scheduleStage.Of(args)
-	if forecasts.Foreseen() {
+	if forecasts.Foreseen() || needs.foresees {
 		scheduled = scheduled.Foreseen()
 	}
 	verdict := evaluateStage.Of(evaluateArgs{in, scheduled, boundStage.Of(boundArgs{in, solver})})
@@ -103,7 +103,7 @@ type scheduleArgs struct {
 	Refresh   time.Duration
 }
 
-var scheduleStage = study.NewStage(study.Schedule, "carbon.schedule", 5, func(env *study.Env, a scheduleArgs) (site.Schedule, error) {
+var scheduleStage = study.NewStage(study.Schedule, "carbon.schedule", 6, func(env *study.Env, a scheduleArgs) (site.Schedule, error) {
 	in := a.Instance.Get(env)
 	forecasts := sitespec.Forecasts{Rolling: a.Forecasts, Oracle: a.Oracle, Noise: a.Noise, NoiseSeed: a.NoiseSeed}.Get(env, in)
 	p, err := a.start(env, in)

@@ -103,6 +103,12 @@ func NewCarbon(s *site.Site, past []site.Conditions, weekday time.Weekday, price
 	for _, steps := range leadSteps(s, carbonLeadHours) {
 		c.Leads = append(c.Leads, carbonLead{Steps: steps, Model: ridge{SampleHours: float64(c.Spacing) * s.StepHours()}})
 	}
+	c.learnFrom(past)
+	return c
+}
+
+// learnFrom takes some steps of which there was no forecast.
+func (c *Carbon) learnFrom(past []site.Conditions) {
 	for _, step := range past {
 		c.Prices.add(step[site.ImportPrice])
 	}
@@ -112,7 +118,6 @@ func NewCarbon(s *site.Site, past []site.Conditions, weekday time.Weekday, price
 			c.recordPrediction(&c.Leads[i], math.NaN())
 		}
 	}
-	return c
 }
 
 func (c *Carbon) now() int { return c.Anomalies.last() }
@@ -225,7 +230,9 @@ func (c *Carbon) combinationWeight(l *carbonLead) float64 {
 
 // Correct takes the present intensity, and what was expected from the present step on.
 // It corrects the intensity of the later steps in place.
-func (c *Carbon) Correct(ahead []site.Conditions, present float64) {
+func (c *Carbon) Correct(ahead []site.Conditions, present float64) { c.correct(ahead, present, 0) }
+
+func (c *Carbon) correct(ahead []site.Conditions, present, lowest float64) {
 	c.observe(present)
 	now := c.now()
 	for i := c.Prices.count() - now; i <= min(c.Prices.KnownSteps, len(ahead)-1); i++ {
@@ -249,7 +256,7 @@ func (c *Carbon) Correct(ahead []site.Conditions, present float64) {
 		}
 		forecastError *= 1 - 1/(errorDays*float64(c.Day))
 		forecast := ahead[i][site.Intensity] + forecastError
-		ahead[i][site.Intensity] = max(0, forecast+c.combinationWeight(longer)*orZero(mean+anomaly-forecast))
+		ahead[i][site.Intensity] = max(lowest, forecast+c.combinationWeight(longer)*orZero(mean+anomaly-forecast))
 		if i == longer.Steps {
 			c.recordPrediction(longer, forecast)
 			shorter, next = longer, min(next+1, len(c.Leads)-1)

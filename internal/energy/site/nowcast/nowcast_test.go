@@ -84,3 +84,29 @@ func TestTheStateDoesNotGrow(t *testing.T) {
 		t.Errorf("it has %d bytes after 10 days, and %d after 40", early, late)
 	}
 }
+
+func TestLaterPricesFollowTheLastKnownOnes(t *testing.T) {
+	random, level := rng.New(1, t.Name()), 0.0
+	prices := make([]site.Conditions, 60*24)
+	for k := range prices {
+		level = 0.98*level + 0.01*random.NormFloat64()
+		prices[k][site.ImportPrice] = level // as often below zero as above
+	}
+	const start, known = 28 * 24, 24
+	p := NewLaterPrices(hourly, site.ImportPrice, prices[:start], time.Monday, site.Day)
+	var before, after float64
+	for k := start; k < len(prices)-2*known; k++ {
+		ahead := make([]site.Conditions, 2*known)
+		copy(ahead, prices[k:k+known])
+		p.Correct(ahead)
+		if !slices.Equal(ahead[:known], prices[k:k+known]) {
+			t.Fatal("a known price has changed")
+		}
+		truth := prices[k+known+3][site.ImportPrice]
+		before += math.Abs(truth)
+		after += math.Abs(truth - ahead[known+3][site.ImportPrice])
+	}
+	if after > 0.6*before {
+		t.Errorf("the error falls only from %v to %v", before, after)
+	}
+}

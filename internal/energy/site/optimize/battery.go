@@ -25,10 +25,10 @@ type increment struct {
 // batterySolver holds the buffers of ScheduleBattery.
 type batterySolver struct {
 	// value is the value function's slope: what each further kWh in store is worth, from the first.
-	value      []block
-	increments []increment
-	steps      []batteryStep
-	sources    []block
+	value, next []block
+	increments  []increment
+	steps       []batteryStep
+	sources     []block
 }
 
 // batteryStep is the optimal rule of a step: discharge fully, then take the increments that pay.
@@ -56,11 +56,12 @@ func (h *Horizon) ScheduleBattery(steps int, stored site.KWh) site.KW {
 	solver.value = append(solver.value[:0], required, block{float64(b.Capacity - b.Initial), h.terminalValue(steps)})
 	solver.increments = solver.increments[:0]
 	solver.steps = slices.Grow(solver.steps[:0], steps)[:steps]
+	supplies := h.supplies()
 	for i := steps - 1; i >= 0; i-- {
 		if i == 0 {
 			h.setPresentCurve(stored)
 		}
-		solver.steps[i] = h.stepBack(&h.Slots[i])
+		solver.steps[i] = h.stepBack(&h.Slots[i], supplies[i].curve)
 	}
 	for i, step := range solver.steps {
 		next := float64(stored) - step.fullDischarge
@@ -91,7 +92,7 @@ func (h *Horizon) terminalValue(steps int) float64 {
 }
 
 // stepBack turns the value function at a step's end into that at its start.
-func (h *Horizon) stepBack(slot *Slot) batteryStep {
+func (h *Horizon) stepBack(slot *Slot, curve []tier) batteryStep {
 	solver, oneWay, hours := &h.battery, h.Battery.OneWay, h.StepHours()
 	maxPower, load := float64(h.Battery.MaxPower), slot.load(h.NodePower)
 	lowest := -min(maxPower, load)
@@ -99,9 +100,8 @@ func (h *Horizon) stepBack(slot *Slot) batteryStep {
 	add := func(kwh, price float64) {
 		solver.increments = append(solver.increments, increment{block: block{kwh, price}})
 	}
-	var buffer curveBuffer
 	power := lowest
-	for _, t := range h.supplyCurve(slot, &buffer) {
+	for _, t := range curve {
 		upTo := min(t.UpTo-load, maxPower)
 		if discharging := min(upTo, 0); discharging > power {
 			add((discharging-power)*hours/oneWay, t.Price*oneWay-wear*h.TypicalPrice)
@@ -118,53 +118,36 @@ func (h *Horizon) stepBack(slot *Slot) batteryStep {
 	for i := len(increments) - 2; i >= 0; i-- {
 		increments[i].price = min(increments[i].price, increments[i+1].price)
 	}
-	for i := range increments {
-		increments[i].level = solver.worthMoreThan(increments[i].price)
-	}
-	for _, more := range increments {
-		solver.merge(more.block)
-	}
-	solver.trim(maxPower*hours*oneWay, float64(h.Battery.Capacity))
+	solver.merge(increments, maxPower*hours*oneWay, float64(h.Battery.Capacity))
 	return step
 }
 
-// worthMoreThan returns how many stored kWh are each worth more than a price.
-func (s *batterySolver) worthMoreThan(price float64) (kwh float64) {
-	for _, b := range s.value {
-		if b.price <= price {
-			break
+// merge sets the levels of some increments, whose prices rise, and adds their slopes to the value
+// function. The result begins a full charge below empty, and is cut to the battery's range.
+func (s *batterySolver) merge(increments []increment, belowEmpty, capacity float64) {
+	value, merged, level := s.value, s.next[:0], 0.0
+	for last := len(increments) - 1; last >= 0 || len(value) > 0 && capacity > 0; {
+		var b block
+		if len(value) > 0 && (last < 0 || value[0].price > increments[last].price) {
+			b, value = value[0], value[1:]
+			level += b.size
+		} else {
+			b, increments[last].level = increments[last].block, level
+			last--
 		}
-		kwh += b.size
-	}
-	return kwh
-}
-
-// merge adds a slope to the value function, in its place.
-func (s *batterySolver) merge(b block) {
-	at := 0
-	for at < len(s.value) && s.value[at].price > b.price {
-		at++
-	}
-	if at < len(s.value) && s.value[at].price == b.price {
-		s.value[at].size += b.size
-	} else {
-		s.value = slices.Insert(s.value, at, b)
-	}
-}
-
-// trim cuts the value function to the battery's range. The merged one begins a full charge below empty.
-func (s *batterySolver) trim(belowEmpty, capacity float64) {
-	kept := s.value[:0]
-	for _, b := range s.value {
-		cut := min(belowEmpty, b.size)
-		belowEmpty -= cut
-		b.size = min(capacity, b.size-cut)
-		if b.size > 0 {
-			capacity -= b.size
-			kept = append(kept, b)
+		if b.size <= belowEmpty {
+			belowEmpty -= b.size
+			continue
+		}
+		b.size, belowEmpty = clamp(b.size-belowEmpty, 0, capacity), 0
+		capacity -= b.size
+		if n := len(merged); n > 0 && merged[n-1].price == b.price {
+			merged[n-1].size += b.size
+		} else if b.size > 0 {
+			merged = append(merged, b)
 		}
 	}
-	s.value = kept
+	s.value, s.next = merged, s.value
 }
 
 // setPresentCurve puts the ways to meet a load in the first step in merit order: the sun, the
@@ -187,9 +170,8 @@ func (h *Horizon) setPresentCurve(stored site.KWh) {
 		add(min(to, 0)-from, value.price/b.OneWay)
 		level += value.size
 	}
-	var buffer curveBuffer
 	supplied := 0.0
-	for _, t := range h.supplyCurve(&h.Slots[0], &buffer) {
+	for _, t := range h.supplies()[0].curve {
 		if !math.IsInf(supplied, 1) {
 			add(t.UpTo-supplied, t.Price)
 			supplied = t.UpTo

@@ -1,10 +1,10 @@
 package optimize
 
 import (
+	"math"
 	"time"
 
 	"github.com/wattflow/wattflow/internal/energy/site"
-	"github.com/wattflow/wattflow/internal/numeric/minheap"
 )
 
 // Delay is what a demand's end adds to the objective. The zero Delay adds nothing.
@@ -26,33 +26,19 @@ func (h *Horizon) BestEnd(d Demand, delay Delay) time.Duration {
 	}
 	best := d.Window.Start + d.Work
 	least := h.Cost(h.AppendSpan(nil, site.SpanFrom(d.Window.Start, d.Work)), d.Nodes) + h.delayCost(d, delay, best)
-	dearest := h.cheapest[:0]
-	h.offers = h.offers[:0]
-	held, cost := time.Duration(0), 0.0
+	h.offers, h.dearest = h.offers[:0], h.dearest[:0]
+	lacking, cost := d.Work, 0.0
 	for k := h.StepAt(d.Window.Start); h.StepStart(k) < d.Window.End; k++ {
-		first := len(h.offers)
-		h.offers = h.appendOffers(h.offers, k, d.Nodes, min(d.Work, h.Overlap(d.Window, k)))
-		for i := first; i < len(h.offers); i++ {
-			o := h.offers[i]
-			held, cost = held+o.Work, cost+o.price*o.Work.Hours()
-			dearest.Push(minheap.Entry{Key: -o.price, Tie: int32(-i), Item: int32(i)})
-		}
-		for held > d.Work {
-			o := &h.offers[dearest[0].Item]
-			dropped := min(o.Work, held-d.Work)
-			o.Work, held, cost = o.Work-dropped, held-dropped, cost-o.price*dropped.Hours()
-			if o.Work == 0 {
-				dearest.Pop()
-			}
-		}
+		first, change := len(h.offers), 0.0
+		lacking, change = h.holdOffers(k, d, lacking, math.Inf(1))
+		cost += change
 		end := max(d.Window.Start, h.StepStart(k))
 		for _, o := range h.offers[first:] {
 			end += o.Work
 		}
-		if total := cost + h.delayCost(d, delay, end); held == d.Work && total < least {
+		if total := cost + h.delayCost(d, delay, end); lacking == 0 && total < least {
 			best, least = end, total
 		}
 	}
-	h.cheapest = dearest
 	return best
 }

@@ -25,10 +25,12 @@ type Horizon struct {
 	// At one flat price, ties decide most things.
 	expectSurplus bool
 
+	supply []supply // by slot; empty until it is needed
+
 	// Buffers.
-	offers   []offer
-	cheapest minheap.Heap
-	battery  batterySolver
+	offers  []offer
+	dearest minheap.Heap
+	battery batterySolver
 }
 
 // State is what a Horizon remembers, as plain data.
@@ -81,10 +83,16 @@ func (s *Slot) expectedPrice(k int) float64 { return s.Sell + (s.Buy-s.Sell)*flo
 func (s *Slot) load(nodePower site.KW) float64 { return s.FixedLoad + float64(nodePower)*s.BusyNodes }
 
 // Reset makes the horizon some empty steps, from a first one.
-func (h *Horizon) Reset(first, steps int) { h.First, h.Slots = first, make([]Slot, steps) }
+func (h *Horizon) Reset(first, steps int) {
+	h.First, h.Slots = first, make([]Slot, steps)
+	h.forgetSupplies()
+}
 
 // Advance drops the steps before one.
-func (h *Horizon) Advance(first int) { h.First, h.Slots = first, h.Slots[first-h.First:] }
+func (h *Horizon) Advance(first int) {
+	h.First, h.Slots = first, h.Slots[first-h.First:]
+	h.forgetSupplies()
+}
 
 // End returns when the last step ends.
 func (h *Horizon) End() time.Duration { return h.StepStart(h.First + len(h.Slots)) }
@@ -103,6 +111,7 @@ func (h *Horizon) ClearWork(doneNodes float64) {
 func (h *Horizon) SetConditions(ahead []site.Conditions, scenarios []Scenarios) {
 	const hoursPerDay = 24 // the demand charge counts as a price that is spread over a day
 	h.TypicalPrice, h.MaxSolar, h.PresentCurve = h.PeakCost()/hoursPerDay, 0, h.PresentCurve[:0]
+	h.forgetSupplies()
 	for i, c := range ahead {
 		slot := newSlot(h.Site, c)
 		exportsWhenIdle := slot.Sell*(slot.Solar-slot.FixedLoad) > max(0, -slot.Buy*slot.FixedLoad)
@@ -134,44 +143,4 @@ func (h *Horizon) Separable(demands []Demand) bool {
 		nodes += d.Nodes
 	}
 	return nodes <= float64(h.Nodes)
-}
-
-// tier is a part of a supply curve: the price of each kWh, up to some total power.
-type tier struct{ UpTo, Price float64 }
-
-// peakPenalty stands in for the demand charge, which no single step can price. Imports above the
-// peak, up to each share of the site's power, bear that multiple of the charge per kWh. It is
-// convex, so that an excess is spread thin, and not piled on one step.
-var peakPenalty = [...]struct{ share, multiple float64 }{{0.01, 0.25}, {0.03, 0.5}, {0.07, 1}, {0.15, 2}, {0.3, 4}, {math.Inf(1), 8}}
-
-type curveBuffer [ScenarioCount + 1 + len(peakPenalty)]tier
-
-// tinyKW stands in for a power of zero where that would give NaN.
-const tinyKW = 1e-12
-
-// supplyCurve returns a slot's marginal price as a function of the site's demand, in a buffer.
-func (h *Horizon) supplyCurve(s *Slot, buffer *curveBuffer) []tier {
-	peak := math.Inf(1)
-	if h.PeakCost() > 0 {
-		peak = float64(h.Peak)
-	}
-	curve := buffer[:0]
-	switch {
-	case s.uncertain():
-		for k, solar := range s.Scenarios {
-			curve = append(curve, tier{min(solar, s.Solar+peak), s.expectedPrice(k)})
-		}
-	case s.Buy < 0:
-		curve = append(curve, tier{peak, s.Buy})
-	default:
-		curve = append(curve, tier{s.Solar, s.Sell})
-	}
-	curve = append(curve, tier{s.Solar + peak, max(0, s.Buy)})
-	if h.PeakCost() > 0 {
-		sitePower := max(float64(h.NodePower*site.KW(h.Nodes)+h.Battery.MaxPower), tinyKW)
-		for _, over := range peakPenalty {
-			curve = append(curve, tier{s.Solar + peak + over.share*sitePower, max(0, s.Buy) + over.multiple*h.PeakCost()})
-		}
-	}
-	return curve
 }

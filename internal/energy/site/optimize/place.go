@@ -2,7 +2,6 @@ package optimize
 
 import (
 	"math"
-	"slices"
 	"time"
 
 	"github.com/wattflow/wattflow/internal/energy/site"
@@ -71,57 +70,15 @@ func (h *Horizon) AppendSpan(allocations []Allocation, s site.Span) []Allocation
 	return allocations
 }
 
-// offer is time in a step, at a marginal price.
-type offer struct {
-	Allocation
-	price float64
-}
-
-// appendOffers walks up a step's supply curve from its present demand, and appends what it
-// costs to run some more nodes for up to some time.
-func (h *Horizon) appendOffers(offers []offer, step int, nodes float64, most time.Duration) []offer {
-	slot := &h.Slots[step-h.First]
-	waiting := h.TypicalPrice * waitingPerDay * float64(h.StepStart(step-h.First)) / float64(site.Day)
-	chance := 0.0
-	if h.expectSurplus && slot.Solar > 0 {
-		chance = surplusChance * slot.Solar / h.MaxSolar
-	}
-	var buffer curveBuffer
-	curve, demand := h.PresentCurve, slot.load(h.NodePower)
-	if step > h.First || len(curve) == 0 {
-		curve = h.supplyCurve(slot, &buffer)
-		demand += slot.Battery
-	}
-	available := h.partOfStep((float64(h.Nodes)-slot.BusyNodes)/nodes, most)
-	power := max(nodes*float64(h.NodePower), tinyKW)
-	var offered time.Duration
-	for _, t := range curve {
-		if t.UpTo <= demand || offered == available {
-			continue
-		}
-		if upTo := h.partOfStep((t.UpTo-demand)/power, available); upTo > offered {
-			offers = append(offers, offer{Allocation{step, upTo - offered}, t.Price - chance*(t.Price-slot.Sell) + waiting})
-			offered = upTo
-		}
-	}
-	if offered < most {
-		offers = append(offers, offer{Allocation{step, most - offered}, prohibitive * (h.TypicalPrice + waiting)})
-	}
-	return offers
-}
-
-// partOfStep returns a share of a step, up to a limit. Whole seconds keep rounding from leaving slivers.
-func (h *Horizon) partOfStep(share float64, limit time.Duration) time.Duration {
-	if share >= 1 {
-		return limit
-	}
-	return min(limit, time.Duration(max(0, share)*h.Step.Seconds()+0.5)*time.Second)
-}
-
 // PresentPrice returns the marginal price of running some more nodes in the first step.
 func (h *Horizon) PresentPrice(nodes float64) float64 {
 	h.offers = h.appendOffers(h.offers[:0], h.First, nodes, h.Step)
 	return h.offers[0].price
+}
+
+// LastPrice returns what the last busy node of the first step pays.
+func (h *Horizon) LastPrice() float64 {
+	return h.marginalPrice(0, &h.supplies()[0], -float64(h.NodePower))
 }
 
 // Cost returns the sum of price × hours over some work that is not on the horizon.
@@ -141,26 +98,78 @@ func (h *Horizon) Cost(allocations []Allocation, nodes float64) (cost float64) {
 
 // CheapestSteps returns where a demand that may be paused costs least, by step, and the highest
 // price that it pays. It takes the offers in merit order, which is optimal since each step's
-// cost is convex. The result reuses a buffer.
-func (h *Horizon) CheapestSteps(buffer []Allocation, d Demand) (_ []Allocation, marginalPrice float64) {
-	h.offers = h.offers[:0]
-	for k := h.StepAt(d.Window.Start); h.StepStart(k) < d.Window.End; k++ {
-		h.offers = h.appendOffers(h.offers, k, d.Nodes, min(d.Work, h.Overlap(d.Window, k)))
+// cost is convex.
+//
+// The result overwrites the demand's last allocations, which are off the horizon. What they would
+// pay now is seldom passed, so dearer steps are at first not looked into.
+func (h *Horizon) CheapestSteps(last []Allocation, d Demand) (_ []Allocation, marginalPrice float64) {
+	if d.Work == 0 {
+		return last[:0], 0
 	}
-	h.cheapest = h.cheapest[:0]
-	for i, o := range h.offers {
-		h.cheapest.Push(minheap.Entry{Key: o.price, Tie: int32(i), Item: int32(i)})
+	supplies, ceiling := h.supplies(), math.Inf(-1)
+	power := d.Nodes * float64(h.NodePower) / float64(h.Step)
+	for _, a := range last {
+		i := a.Step - h.First
+		if price := h.marginalPrice(i, &supplies[i], power*float64(a.Work-time.Second)); price > ceiling {
+			ceiling = price
+		}
 	}
-	allocations := buffer[:0]
-	for left := d.Work; left > 0 && len(h.cheapest) > 0; {
-		best := h.offers[h.cheapest.Pop().Item]
-		best.Work = min(best.Work, left)
-		allocations = append(allocations, best.Allocation)
-		left -= best.Work
-		marginalPrice = best.price
+	if len(last) == 0 || !h.holdCheapest(d, ceiling) {
+		h.holdCheapest(d, math.Inf(1))
 	}
-	slices.SortFunc(allocations, func(a, b Allocation) int { return a.Step - b.Step })
+	allocations := last[:0]
+	for _, o := range h.offers {
+		if o.Work > 0 {
+			allocations = append(allocations, o.Allocation)
+		}
+	}
+	if len(h.dearest) > 0 {
+		marginalPrice = -h.dearest[0].Key
+	}
 	return allocations, marginalPrice
+}
+
+// holdCheapest leaves work only in the cheapest offers of a demand's window, up to some price. It
+// reports whether they make up the demand.
+func (h *Horizon) holdCheapest(d Demand, ceiling float64) bool {
+	h.offers, h.dearest = h.offers[:0], h.dearest[:0]
+	supplies, lacking := h.supplies(), d.Work
+	for k, end := h.StepAt(d.Window.Start), h.StepsTo(d.Window.End); k < end; k++ {
+		if i := k - h.First; h.marginalPrice(i, &supplies[i], 0) > ceiling {
+			continue
+		}
+		if lacking, _ = h.holdOffers(k, d, lacking, ceiling); lacking == 0 {
+			ceiling = -h.dearest[0].Key
+		}
+	}
+	return lacking == 0
+}
+
+// holdOffers adds a step's offers, up to some price, to those that are held for a demand that still
+// lacks some work. It gives up the dearest that are then too many, and returns what it now lacks
+// and how much the cost of what is held has changed, in the unit of Cost.
+func (h *Horizon) holdOffers(step int, d Demand, lacking time.Duration, ceiling float64) (_ time.Duration, cost float64) {
+	first := len(h.offers)
+	h.offers = h.appendOffers(h.offers, step, d.Nodes, min(d.Work, h.Overlap(d.Window, step)))
+	for i := first; i < len(h.offers); i++ {
+		if h.offers[i].price > ceiling {
+			h.offers = h.offers[:i]
+			break
+		}
+		lacking -= h.offers[i].Work
+		cost += h.offers[i].price * float64(h.offers[i].Work)
+		h.dearest.Push(minheap.Entry{Key: -h.offers[i].price, Tie: int32(-i), Item: int32(i)})
+	}
+	for lacking < 0 {
+		o := &h.offers[h.dearest[0].Item]
+		dropped := min(o.Work, -lacking)
+		o.Work, lacking = o.Work-dropped, lacking+dropped
+		cost -= o.price * float64(dropped)
+		if o.Work == 0 {
+			h.dearest.Pop()
+		}
+	}
+	return lacking, cost / float64(time.Hour)
 }
 
 // CheapestStart returns the start at which a demand costs least if it is not paused, among

@@ -30,13 +30,15 @@ const (
 
 // Solve places some demands on the horizon, in place of all the work that was there, together
 // with the battery. It returns each demand's allocations, and sets the peak to that of the optimum.
-// Should rounding keep the optimum from being found, only the rigid demands are placed.
+// Should rounding keep the optimum from being found, only the rigid demands are placed, and
+// the caller places the others one by one: a slightly dearer day is better than no schedule.
 func (h *Horizon) Solve(ctx context.Context, demands []Demand, o site.Observation) ([][]Allocation, error) {
 	h.ClearWork(0)
 	p, allocations := h.program(demands, o), make([][]Allocation, len(demands))
 	switch best, err := p.solve(ctx, nil); {
 	case err == nil:
 		h.Peak, allocations = site.KW(best.peak), p.allocations(best)
+		h.forgetSupplies()
 	case !errors.Is(err, milp.ErrNoOptimum):
 		return nil, err
 	}

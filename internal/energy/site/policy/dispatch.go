@@ -15,9 +15,9 @@ type dispatcher struct {
 	Settings
 	*queue
 
-	// Buffers.
-	free       site.Profile
-	requesting []*queuedTask
+	free       site.Profile  // what the tentative schedule leaves
+	freeIsSet  bool          // it is not, after the queue is restored
+	requesting []*queuedTask // a buffer
 }
 
 // newDispatcher begins a queue, and works on it.
@@ -28,6 +28,7 @@ func newDispatcher(s Settings, q *queue) *dispatcher {
 
 // dispatch books every task, and returns the runs that begin in this step.
 func (d *dispatcher) dispatch() site.Orders {
+	d.Extensions = 0
 	for _, t := range d.Tasks {
 		t.Expedited = false
 	}
@@ -40,19 +41,29 @@ func (d *dispatcher) dispatch() site.Orders {
 	}
 	orders := site.Orders{Cancel: true}
 	for _, t := range d.Tasks {
-		t.Booked = append(t.Booked[:0], t.Tentative...)
-		for _, s := range t.Booked {
-			if s.Start < d.StepEnd {
-				orders.Runs = append(orders.Runs, site.Run{Task: t.Index, Start: s.Start, End: s.End})
-			}
-		}
+		d.confirm(t, &orders)
 	}
 	return orders
 }
 
+// confirm books a task as it was tried, and orders the runs that begin in this step.
+func (d *dispatcher) confirm(t *queuedTask, orders *site.Orders) {
+	t.Booked = append(t.Booked[:0], t.Tentative...)
+	for _, s := range t.Booked {
+		if s.Start < d.StepEnd {
+			orders.Runs = append(orders.Runs, site.Run{Task: t.Index, Start: s.Start, End: s.End})
+		}
+	}
+}
+
+func (d *dispatcher) resetFree() {
+	d.free.Reset(d.Nodes)
+	d.freeIsSet = true
+}
+
 // bookLocked begins a tentative schedule, with only the tasks that cannot stop.
 func (d *dispatcher) bookLocked() {
-	d.free.Reset(d.Nodes)
+	d.resetFree()
 	for _, t := range d.Tasks {
 		t.Tentative = t.Tentative[:0]
 		if t.locked() {
@@ -94,14 +105,10 @@ func (d *dispatcher) bookRequests() {
 			d.bookWithin(t, t.Baseline)
 		}
 	}
-	held := 0 // by tasks that cannot be paused
 	d.requesting = d.requesting[:0]
 	for _, t := range d.Tasks {
 		if t.Expedited {
 			d.bookRest(t, max(d.Now, t.Window.Start))
-		}
-		if !t.Interruptible && t.Tentative.Within(d.Now, d.StepEnd) > 0 {
-			held += t.Nodes
 		}
 		if t.Request.Work > 0 && len(t.Tentative) == 0 {
 			d.requesting = append(d.requesting, t)
@@ -111,22 +118,65 @@ func (d *dispatcher) bookRequests() {
 	slices.SortStableFunc(d.requesting, func(a, b *queuedTask) int {
 		return cmp.Compare(min(b.Request.Work, d.Step), min(a.Request.Work, d.Step))
 	})
+	held := d.heldNodes()
 	for _, t := range d.requesting {
-		from := max(d.Now, t.Request.From, t.Window.Start)
-		switch {
-		case t.Interruptible:
-			t.Tentative = d.free.AppendFree(t.Tentative, site.Span{Start: from, End: d.StepEnd}, min(t.Request.Work, t.Left), t.Nodes)
-		case d.leavesReserve(t, held):
-			if run := d.free.FirstFit(from, t.Left, t.Nodes); run.Start < d.StepEnd {
-				t.Tentative = append(t.Tentative, run)
-				held += t.Nodes
-			}
-		}
-		d.free.Take(t.Nodes, t.Tentative...)
+		held = d.bookRequest(t, held)
 	}
+	d.backfill()
 	for _, t := range d.Tasks {
 		d.bookRest(t, max(d.StepEnd, t.Window.Start))
 	}
+}
+
+// backfill gives the node time that requests could not use, for want of whole nodes, to the tasks that gain most by it.
+func (d *dispatcher) backfill() {
+	unused := 0.0 // in node-hours
+	for _, t := range d.requesting {
+		unused += float64(t.Nodes) * max(0, min(t.Request.Work, d.StepEnd-d.Now)-t.Tentative.After(d.Now)).Hours()
+	}
+	if unused == 0 {
+		return
+	}
+	willing := d.requesting[:0]
+	for _, t := range d.Tasks {
+		if t.Request.Gain > 0 && !t.Expedited && t.Window.Start < d.StepEnd {
+			willing = append(willing, t)
+		}
+	}
+	slices.SortStableFunc(willing, func(a, b *queuedTask) int { return cmp.Compare(b.Request.Gain, a.Request.Gain) })
+	for _, t := range willing {
+		had, rest := len(t.Tentative), site.Span{Start: max(d.Now, t.Window.Start, t.Tentative.End()), End: d.StepEnd}
+		t.Tentative = d.free.AppendFree(t.Tentative, rest, min(d.unbooked(t), fromHours(unused/float64(t.Nodes)).Truncate(time.Second)), t.Nodes)
+		d.free.Take(t.Nodes, t.Tentative[had:]...)
+		unused -= float64(t.Nodes) * t.Tentative[had:].After(d.Now).Hours()
+	}
+	d.requesting = willing
+}
+
+// heldNodes returns the nodes that the tentative schedule gives, in this step, to tasks that cannot be paused.
+func (d *dispatcher) heldNodes() (held int) {
+	for _, t := range d.Tasks {
+		if !t.Interruptible && t.Tentative.Within(d.Now, d.StepEnd) > 0 {
+			held += t.Nodes
+		}
+	}
+	return held
+}
+
+// bookRequest books what it can of a task's request, beside some held nodes, and returns those held then.
+func (d *dispatcher) bookRequest(t *queuedTask, held int) int {
+	from := max(d.Now, t.Request.From, t.Window.Start)
+	switch {
+	case t.Interruptible:
+		t.Tentative = d.free.AppendFree(t.Tentative, site.Span{Start: from, End: d.StepEnd}, min(t.Request.Work, t.Left), t.Nodes)
+	case d.leavesReserve(t, held):
+		if run := d.free.FirstFit(from, t.Left, t.Nodes); run.Start < d.StepEnd {
+			t.Tentative = append(t.Tentative, run)
+			held += t.Nodes
+		}
+	}
+	d.free.Take(t.Nodes, t.Tentative...)
+	return held
 }
 
 // expediteAtRisk marks the tasks that the tentative schedule ends after their windows, or
@@ -160,6 +210,9 @@ func (d *dispatcher) expediteAtRisk() (found bool) {
 
 // workDueBy returns the work that a task must do between the step's end and a time.
 func (d *dispatcher) workDueBy(t *queuedTask, until time.Duration) time.Duration {
+	if t.Due-t.Left >= until {
+		return 0
+	}
 	return max(0, min(until-d.StepEnd, t.Tentative.After(d.StepEnd)-max(0, t.Due-until)))
 }
 

@@ -44,6 +44,7 @@ type plannerState struct {
 	Horizon optimize.State
 	Solar   nowcast.Solar
 	Carbon  *nowcast.Carbon // nil if carbon does not count
+	Prices  []nowcast.LaterPrices
 
 	Arrivals arrivalHistory
 	Expected []expectedArrival
@@ -59,6 +60,11 @@ func NewPlanner(s Settings) site.StorablePolicy {
 	p.state.Solar = nowcast.NewSolar(s.Site)
 	if s.Weights.Kg > 0 && !s.OpenLoop { // an open loop's forecast is corrected once, before it starts
 		p.state.Carbon = nowcast.NewCarbon(s.Site, s.Past, s.Weekday, s.PriceLead)
+	}
+	for _, q := range []site.Quantity{site.ImportPrice, site.ExportPrice} {
+		if s.Weights.Money > 0 && !s.Fixed[q] && s.PriceLead < MaxLookahead && !s.OpenLoop {
+			p.state.Prices = append(p.state.Prices, nowcast.NewLaterPrices(s.Site, q, s.Past, s.Weekday, s.PriceLead))
+		}
 	}
 	for i := range s.Earlier {
 		p.state.Arrivals.record(&s.Earlier[i])
@@ -81,6 +87,10 @@ func (p *Planner) Decide(ctx context.Context, o site.Observation) (site.Orders, 
 	if stepBegins {
 		solveDue = p.recedeHorizon(o)
 		p.updateConditions(o)
+	} else if o.Now < p.state.NextImprovement && p.dispatcher.mayExtend() {
+		if orders, ok := p.admit(o); ok {
+			return orders, nil
+		}
 	}
 	p.restorePlacements(o)
 	if solveDue {
@@ -95,17 +105,35 @@ func (p *Planner) Decide(ctx context.Context, o site.Observation) (site.Orders, 
 		p.improvePresent(o)
 	}
 	for _, t := range p.dispatcher.Tasks {
-		t.Request = request{From: t.Placement.Start}
-		if !t.Interruptible && p.outgrowsHorizon(t) {
-			continue // a start cannot be taken back, so it waits for the next step's solve
-		}
-		for _, a := range t.Placement.Allocations {
-			if a.Step == o.Step {
-				t.Request.Work += a.Work
-			}
-		}
+		p.request(t, o.Step)
 	}
 	return p.dispatcher.dispatch(), nil
+}
+
+// admit places and books the new tasks of a step that has begun, if the others can stay as they are.
+func (p *Planner) admit(o site.Observation) (orders site.Orders, ok bool) {
+	tasks := p.dispatcher.unbookedTasks()
+	for _, t := range tasks {
+		p.place(t, o.Now)
+		p.request(t, o.Step)
+	}
+	return p.dispatcher.extend(tasks)
+}
+
+// request asks for the work that is placed in the present step.
+func (p *Planner) request(t *queuedTask, step int) {
+	t.Request = request{From: t.Placement.Start}
+	if t.Interruptible {
+		t.Request.Gain = t.Placement.MarginalPrice - p.horizon.LastPrice()
+	}
+	if !t.Interruptible && p.outgrowsHorizon(t) {
+		return // a start cannot be taken back, so it waits for the next step's solve
+	}
+	for _, a := range t.Placement.Allocations {
+		if a.Step == step {
+			t.Request.Work += a.Work
+		}
+	}
 }
 
 // Charge implements site.Policy.

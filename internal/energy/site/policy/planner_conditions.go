@@ -32,7 +32,15 @@ const (
 
 // updateConditions puts the corrected forecasts on the horizon. Call it once in a step.
 func (p *Planner) updateConditions(o site.Observation) {
-	ahead := o.Outlook.Expect(len(p.horizon.Slots))
+	steps := len(p.horizon.Slots)
+	for i := range p.state.Prices {
+		steps = max(steps, p.state.Prices[i].Steps())
+	}
+	ahead := o.Outlook.Expect(steps)
+	for i := range p.state.Prices {
+		p.state.Prices[i].Correct(ahead)
+	}
+	ahead = ahead[:len(p.horizon.Slots)]
 	if p.state.Carbon != nil {
 		p.state.Carbon.Correct(ahead, o.Present[site.Intensity])
 	}

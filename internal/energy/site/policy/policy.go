@@ -28,9 +28,10 @@ type Settings struct {
 	*site.Site
 	Options
 	Earlier  []site.Task
-	Past     []site.Conditions // the steps before the period; NaN is unknown
-	Weekday  time.Weekday      // of the period's start
-	OpenLoop bool              // see site.Instance
+	Past     []site.Conditions     // the steps before the period; NaN is unknown
+	Weekday  time.Weekday          // of the period's start
+	Fixed    [site.Quantities]bool // the series that are known for all time
+	OpenLoop bool                  // see site.Instance
 
 	// QueueMeans are the mean work of the period's short and long tasks, which GAIA's rules take as known.
 	QueueMeans [2]time.Duration
@@ -42,7 +43,7 @@ type Settings struct {
 func NewSettings(in *site.Instance, options Options, refresh time.Duration) Settings {
 	return Settings{
 		Site: new(in.Site), Options: options, Earlier: in.Earlier, Past: in.Record.Past(),
-		Weekday: in.Period.Start.Weekday(), OpenLoop: in.OpenLoop, QueueMeans: queueMeans(in.Tasks), Refresh: refresh,
+		Weekday: in.Period.Start.Weekday(), Fixed: in.Record.Fixed, OpenLoop: in.OpenLoop, QueueMeans: queueMeans(in.Tasks), Refresh: refresh,
 	}
 }
 

@@ -17,6 +17,7 @@ type queue struct {
 	Reserve      reserve
 	Lateness     latenessBudget
 	QueuedNodes  int  // of all the tasks, at the last news
+	Extensions   int  // since the last dispatch
 	StaleWindows bool // the reserve has changed since they were set
 }
 
@@ -45,7 +46,10 @@ type placement struct {
 func (p *placement) made() bool { return p.Work > 0 }
 
 // request is the work that the policy wants a task to do in the present step, from a time on.
-type request struct{ From, Work time.Duration }
+type request struct {
+	From, Work time.Duration
+	Gain       float64 // per kWh of more work than that, should nodes be left over
+}
 
 // locked reports whether the task has begun, and cannot be paused.
 func (t *queuedTask) locked() bool { return !t.Interruptible && t.Left < t.Work }
@@ -158,9 +162,19 @@ func (d *dispatcher) setWindow(t *queuedTask) {
 }
 
 // leavesReserve reports whether a task that cannot be paused, beside some nodes that others
-// like it hold, leaves the nodes that arrivals may need while it runs.
+// like it hold, leaves the nodes that arrivals may need while it runs, or else they may all end late.
 func (d *dispatcher) leavesReserve(t *queuedTask, held int) bool {
-	return float64(held+t.Nodes)+d.reservedBeside(t) <= float64(d.Nodes)
+	return float64(held+t.Nodes)+d.reservedBeside(t) <= float64(d.Nodes) || d.affordsToBlock(t.Work)
+}
+
+// affordsToBlock reports whether the unused lateness covers the worst burst of arrivals while some work
+// runs. Narrow ones count too: a wide task that is pushed off its baseline blocks them in its turn.
+func (d *dispatcher) affordsToBlock(work time.Duration) bool {
+	if !d.takesRisks() || !d.Reserve.HasFullRecord {
+		return false
+	}
+	hours := (1+d.Headroom)*work.Hours() + startSpacing.Hours() // a burst may begin between two intervals on record
+	return d.Reserve.MostTasks.at(hours) < d.Lateness.credit(d.MaxLate)
 }
 
 // reservedBeside returns the nodes that arrivals may need while a task runs.

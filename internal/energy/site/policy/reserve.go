@@ -42,6 +42,7 @@ type reserve struct {
 
 	Open       []interval // those that arrivals can still add to
 	Worst      byInterval // dbf
+	MostTasks  byInterval // that both arrived and had to start within L
 	Integral   byInterval // of such work over all starts, which gives the mean
 	WidestTask byInterval // the most nodes of a task with less slack than L
 	// LargestNodes and LargestHours are those of the task with the most work.
@@ -54,8 +55,8 @@ type reserve struct {
 
 // interval holds the demand of the tasks that arrived from its start on.
 type interval struct {
-	Start  time.Duration
-	Demand byInterval
+	Start         time.Duration
+	Demand, Tasks byInterval
 }
 
 func newReserve(earlier []site.Task) reserve {
@@ -88,6 +89,8 @@ func (r *reserve) record(t *site.Task) {
 		for i := len(intervalHours) - 1; i >= 0 && intervalHours[i] > latestStart; i-- {
 			open.Demand[i] += nodes * min(work, intervalHours[i]-latestStart)
 			r.Worst[i] = max(r.Worst[i], open.Demand[i])
+			open.Tasks[i]++
+			r.MostTasks[i] = max(r.MostTasks[i], open.Tasks[i])
 		}
 	}
 	for i, length := range intervalHours {
@@ -127,13 +130,16 @@ func (r *reserve) allowForUnseen(now time.Duration, siteNodes int) {
 func (r *reserve) tooShort(at time.Duration) bool { return at-minRecord < r.RecordStart }
 
 // within returns reserve(L) for any number of hours.
-func (r *reserve) within(hours float64) float64 {
+func (r *reserve) within(hours float64) float64 { return r.NodeHours.at(hours) }
+
+// at interpolates for any number of hours.
+func (b *byInterval) at(hours float64) float64 {
 	shorter, less := 0.0, 0.0
 	for i, length := range intervalHours {
 		if hours <= length {
-			return less + (r.NodeHours[i]-less)*(hours-shorter)/(length-shorter)
+			return less + (b[i]-less)*(hours-shorter)/(length-shorter)
 		}
-		shorter, less = length, r.NodeHours[i]
+		shorter, less = length, b[i]
 	}
 	return less * hours / shorter
 }

@@ -40,10 +40,14 @@ func (b *latenessBudget) charge(t *queuedTask, from, to time.Duration) {
 // marginShare returns how much of a margin to keep. It is a feedback rule: margins shrink
 // as allowed lateness goes unused, and are whole again once that is spent.
 func (b *latenessBudget) marginShare(maxLate float64) float64 {
+	return max(minMarginShare, halvingCredit/(halvingCredit+b.credit(spendableShare*maxLate)))
+}
+
+// credit returns how many more tasks may end late before some share is.
+func (b *latenessBudget) credit(share float64) float64 {
 	if b.Work == 0 {
-		return 1
+		return 0
 	}
 	spent := max(b.LateTasks/b.Tasks, b.LateWork/b.Work)
-	credit := max(0, spendableShare*maxLate-spent) * b.Tasks
-	return max(minMarginShare, halvingCredit/(halvingCredit+credit))
+	return max(0, share-spent) * b.Tasks
 }

@@ -6,9 +6,11 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
+	"github.com/wattflow/wattflow/datasets"
 	"github.com/wattflow/wattflow/internal/base/codec"
 	"github.com/wattflow/wattflow/internal/energy/site"
 	"github.com/wattflow/wattflow/internal/energy/site/sitetest"
@@ -80,6 +82,32 @@ func TestAStoredAndRestoredTrialGivesTheSameBytes(t *testing.T) {
 			wantSameBytes(t, name+", killed after every call,", got, want)
 		}
 	})
+}
+
+// With a long queue, an arrival is booked around what the step has booked already.
+func TestALongQueueIsFeasibleAndSurvivesARestart(t *testing.T) {
+	const copies = 16
+	w := sitetest.RandomWorld(rng.New(1, t.Name()))
+	w.Site.Nodes *= copies
+	for _, task := range slices.Clone(w.Tasks) {
+		for range copies - 1 {
+			task.Arrival, task.Deadline = task.Arrival.Add(time.Minute), task.Deadline.Add(time.Hour)
+			w.Tasks = append(w.Tasks, task)
+		}
+	}
+	slices.SortStableFunc(w.Tasks, func(a, b datasets.Task) int { return a.Arrival.Compare(b.Arrival) })
+	for _, name := range []string{"best-window", "planner"} {
+		in, want := simulate(t, w, builtins[name])
+		_, err := in.Audit(want)
+		sitetest.Must(t, err)
+		settings := settingsOf(in)
+		state := site.StorePolicy(builtins[name](settings))
+		settings.Past, settings.Earlier = nil, nil
+		policy := &restarted{t, func() site.StorablePolicy { return builtins[name](settings) }, state}
+		got, err := site.NewSimulation(in, w.Outlook(t, in), policy).Run(t.Context(), nil)
+		sitetest.Must(t, err)
+		wantSameBytes(t, name, got, want)
+	}
 }
 
 func TestAStateOfAnotherLayoutIsRefused(t *testing.T) {

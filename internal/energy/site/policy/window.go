@@ -47,6 +47,11 @@ func (p *BestWindow) Decide(_ context.Context, o site.Observation) (site.Orders,
 			t.Request.Work = t.Left
 		}
 	}
+	if d.mayExtend() {
+		if orders, ok := d.extend(d.unbookedTasks()); ok {
+			return orders, nil
+		}
+	}
 	return d.dispatch(), nil
 }
 
