@@ -92,7 +92,7 @@ linters:
             - github.com/wattflow/wattflow/internal/cloud$
             - github.com/wattflow/wattflow/internal/numeric/
         energy:
-          files: ["${base-path}/internal/energy/**", "!${base-path}/internal/energy/forecasting/**", "!**/sitetest/**", "!$test"]
+          files: ["${base-path}/internal/energy/**", "!${base-path}/internal/energy/forecasting/**", "!**/sitetest/**", "!**/batchtest/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: github.com/wattflow/wattflow, desc: the energy engines know no study}
