@@ -56,19 +56,21 @@ func (in *Instance) checkLateness(runs []Run, ends []time.Duration) (l Lateness,
 		excess, 100*in.MaxLate, in.IDs[worst], in.clock(ends[worst]), in.clock(in.Tasks[worst].Due))
 }
 
-// lateCharge returns what some late runs would cost at the bill's highest price, less what they did cost.
+// lateCharge returns what some late runs would cost at the bill's highest price, and on top
+// of its peak, less what they did cost.
 func (in *Instance) lateCharge(lateRuns []Run, o *Outcome, battery []KW) float64 {
 	if len(lateRuns) == 0 {
 		return 0
 	}
 	onTime := make([]float64, len(in.Truth))
 	var energy KWh
-	highest := 0.0
+	highest, mostNodes := 0.0, 0.0
 	for k, late := range in.BusyNodes(lateRuns) {
 		onTime[k] = o.BusyNodes[k] - late
 		energy += (in.NodePower * KW(late)).Over(in.StepHours())
+		mostNodes = max(mostNodes, late)
 		highest = max(highest, in.ImportCost(in.Truth[k]), in.ExportValue(in.Truth[k]))
 	}
 	paid := in.Weights.Of(o.Total().Minus(in.Meter(in.Truth, onTime, battery).Total()))
-	return max(0, highest*float64(energy)-paid)
+	return max(0, highest*float64(energy)+in.PeakCost()*float64(in.NodePower)*mostNodes-paid)
 }

@@ -82,7 +82,7 @@ inputs:
   solar: {generate: {start: 2024-05-01, days: 420, capacity_w: %[1]d}}
   carbon: builtin:synthetic-carbon
   price: builtin:synthetic-price
-  tasks: {generate: {per_day: %[2]g, work_s: 14400, work_spread: 1, max_nodes: 24, slack: 24h}}
+  tasks: {generate: {per_day: %[2]d, work_s: 14400, work_spread: 1, max_nodes: 24, slack: 24h}}
 policies: [immediate, planner]
 params:
   start: 2024-06-01
@@ -96,7 +96,7 @@ params:
 
 // stressYear returns the CPU seconds of each policy with the bound, for some tens of thousands of jobs on a site in proportion.
 func stressYear(b *testing.B, size int) (immediate, planner float64) {
-	spec := parse(b, fmt.Sprintf(stressSpec, 40_000*size, 27.4*float64(size), 100*size, 50*size, 25*size))
+	spec := parse(b, fmt.Sprintf(stressSpec, 40_000*size, 274*size/10, 100*size, 50*size, 25*size))
 	session := &study.Session{Memo: new(study.Memo), Store: newCheckpointStore(), Threads: func() int { return 1 }}
 	cursor, began := spec.Cursor(study.FindTools()), testenv.CPUSeconds(b)
 	var seconds [2]float64

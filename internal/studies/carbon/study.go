@@ -171,7 +171,7 @@ type evaluateArgs struct {
 	Bound    study.Ref[float64]
 }
 
-var evaluateStage = study.NewStage(study.Evaluate, "carbon.evaluate", 2, func(env *study.Env, a evaluateArgs) (study.Verdict, error) {
+var evaluateStage = study.NewStage(study.Evaluate, "carbon.evaluate", 3, func(env *study.Env, a evaluateArgs) (study.Verdict, error) {
 	in := a.Instance.Get(env)
 	outcome, err := in.Audit(a.Schedule.Get(env))
 	if err != nil {

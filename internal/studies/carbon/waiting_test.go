@@ -75,6 +75,15 @@ func TestAStarvedTaskSavesNothing(t *testing.T) {
 	near(t, "saving", m.Saving, 0.3-0.4)
 }
 
+func TestAStarvedTaskSavesNoDemandCharge(t *testing.T) {
+	in, s := queueOf(1)
+	in.Weights, in.DemandCharge = site.Weights{Money: 1}, 10
+	delay(s, 0, 2*time.Hour)
+	m := metricsOf(t, in, s)
+	near(t, "cost", m.Cost, 10*99.0/60)
+	near(t, "saving", m.Saving, 0)
+}
+
 func TestWaitingWorkedByHand(t *testing.T) {
 	in, s := queueOf(0.05)
 	for task := range 98 {
