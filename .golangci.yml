@@ -70,7 +70,7 @@ linters:
             - github.com/wattflow/wattflow/internal/base/
             - github.com/wattflow/wattflow/internal/study$
         studies:
-          files: ["${base-path}/internal/studies/*/**", "${base-path}/internal/energy/forecasting/**", "!$test"]
+          files: ["${base-path}/internal/studies/*/**", "${base-path}/internal/energy/{forecasting,sitespec}/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: github.com/wattflow/wattflow, desc: a study imports no other study and no infrastructure}
@@ -92,7 +92,7 @@ linters:
             - github.com/wattflow/wattflow/internal/cloud$
             - github.com/wattflow/wattflow/internal/numeric/
         energy:
-          files: ["${base-path}/internal/energy/**", "!${base-path}/internal/energy/forecasting/**", "!**/sitetest/**", "!**/batchtest/**", "!$test"]
+          files: ["${base-path}/internal/energy/**", "!${base-path}/internal/energy/{forecasting,sitespec}/**", "!**/sitetest/**", "!**/batchtest/**", "!$test"]
           list-mode: lax
           deny:
             - {pkg: github.com/wattflow/wattflow, desc: the energy engines know no study}
