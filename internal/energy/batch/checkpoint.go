@@ -65,6 +65,6 @@ func (s *Simulation) Resume(ctx context.Context, data []byte) error {
 	for i, d := range s.deferrals {
 		s.latest[d.Job] = int32(i + 1)
 	}
-	_, err = s.arrivals() // the policy has had them
-	return err
+	s.shown = queue.submitted
+	return nil
 }

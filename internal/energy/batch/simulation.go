@@ -42,10 +42,11 @@ type Simulation struct {
 	step      int // the next to begin
 	deferrals []Deferral
 	latest    []int32          // each job's last deferral, counted from 1
-	byID      map[string]int32 // the unfinished jobs that the policy was shown
-	shown     int              // how many jobs of the log have been news
-	finished  []Finished       // since the last call
-	arrived   []Pending        // in the last call, and kept for its space
+	byID      map[string]int32 // unfinished jobs, of the first so many as are indexed
+	indexed   int
+	shown     int        // how many jobs of the log have been news
+	finished  []Finished // since the last call
+	arrived   []Pending  // in the last call, and kept for its space
 	meter     peakMeter
 }
 
@@ -99,7 +100,9 @@ func (s *Simulation) Run(ctx context.Context, afterStep func(done, total int) er
 
 func (s *Simulation) noteEnd(job int32) {
 	j, start := &s.in.Jobs[job], s.queue.Start[job]
-	delete(s.byID, j.ID)
+	if int(job) < s.indexed && s.byID[j.ID] == job {
+		delete(s.byID, j.ID)
+	}
 	if s.queue.now < s.in.StepStart(s.steps) {
 		s.finished = append(s.finished, Finished{j.Job, start, s.queue.now, j.Power})
 		s.meter.add(s.in, j, start, s.queue.now)
@@ -110,7 +113,7 @@ func (s *Simulation) consult(ctx context.Context) error {
 	step, record := s.step-1, &s.in.Record
 	o := Observation{
 		Now: s.queue.now, Finished: s.finished, Queue: queueView{s.queue}, Peak: s.meter.Peak,
-		Outlook: s.outlook,
+		Arrived: s.arrivals(), Outlook: s.outlook,
 	}
 	if present := record.Origin + step; present <= len(record.Steps) {
 		o.Past = record.Steps[:present:present]
@@ -121,11 +124,7 @@ func (s *Simulation) consult(ctx context.Context) error {
 	if s.outlook != nil {
 		s.outlook.AdvanceTo(step)
 	}
-	var err error
-	if o.Arrived, err = s.arrivals(); err != nil {
-		return err
-	}
-	s.arrived, s.finished = o.Arrived, s.finished[:0]
+	s.finished = s.finished[:0]
 	orders, err := s.policy.Decide(ctx, o)
 	if err != nil {
 		return err
@@ -139,23 +138,35 @@ func (s *Simulation) consult(ctx context.Context) error {
 }
 
 // arrivals returns the pending jobs that the policy has not been shown.
-func (s *Simulation) arrivals() ([]Pending, error) {
-	arrived := s.arrived[:0]
+func (s *Simulation) arrivals() []Pending {
+	s.arrived = s.arrived[:0]
 	for ; s.shown < s.queue.submitted; s.shown++ {
-		job, id := int32(s.shown), s.in.Jobs[s.shown].ID
+		if job := int32(s.shown); s.queue.isPending(job) {
+			s.arrived = append(s.arrived, s.queue.pending(job))
+		}
+	}
+	return s.arrived
+}
+
+// index adds the new pending jobs to byID. It waits for an order, since most jobs start before there is one.
+func (s *Simulation) index() error {
+	for ; s.indexed < s.shown; s.indexed++ {
+		job, id := int32(s.indexed), s.in.Jobs[s.indexed].ID
 		if !s.queue.isPending(job) {
 			continue
 		}
-		if _, taken := s.byID[id]; taken {
-			return nil, fmt.Errorf("two unfinished jobs have the ID %q", id)
+		if other, taken := s.byID[id]; taken && s.queue.isPending(other) {
+			return fmt.Errorf("two pending jobs have the ID %q", id)
 		}
 		s.byID[id] = job
-		arrived = append(arrived, s.queue.pending(job))
 	}
-	return arrived, nil
+	return nil
 }
 
 func (s *Simulation) obey(order Order) error {
+	if err := s.index(); err != nil {
+		return err
+	}
 	job, known := s.byID[order.Job]
 	if !known || !s.queue.isPending(job) {
 		return fmt.Errorf("an order is for job %q, which is not pending", order.Job)

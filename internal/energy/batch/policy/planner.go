@@ -19,6 +19,9 @@ const (
 	minorShare, minorEvery = 1.0 / 256, 4
 	// fullRecheck is the longest that a full machine goes without a review, in case jobs were cancelled.
 	fullRecheck = 6 * time.Hour
+	// A machine is also full if its spare capacity would take longestRecovery to clear the queue.
+	// An hour that it then stands idle delays every job for days.
+	longestRecovery = 5 * site.Day
 )
 
 // planner is model predictive control of the queue. In each slot it forecasts the load of the
@@ -210,7 +213,8 @@ func (p *planner) addRunning(o *batch.Observation) {
 // longer than a job can be deferred, a deferral would only change which job runs.
 func (p *planner) addWaiting(o *batch.Observation, weigh func(*batch.Pending) bool) {
 	var backlog [pools]float64 // in slots of the whole pool
-	full := p.grid.inSlots(max(p.MaxDelay, fullRecheck))
+	spare := max(0, 1-p.state.Workload.utilisation())
+	full := min(p.grid.inSlots(max(p.MaxDelay, fullRecheck)), spare*p.grid.inSlots(longestRecovery))
 	enough := full + p.grid.inSlots(fullRecheck)
 	for job := range o.Queue.Waiting() {
 		if backlog[corePool] > enough {

@@ -18,10 +18,11 @@ const delayShare = 0.4
 
 // workload is what has been learnt of the jobs as a whole, as sums with exponential forgetting.
 type workload struct {
-	Started bool
-	Aged    time.Duration // when the sums last forgot
-	Days    [2]float64    // watched: workdays, and weekends
-	Work    [2]float64    // submitted on them
+	Started  bool
+	Aged     time.Duration // when the sums last forgot
+	Days     [2]float64    // watched: workdays, and weekends
+	Work     [2]float64    // submitted on them
+	CoreWork float64       // the hours for which all jobs would fill the cores
 	// Footprint is, for each pool and each hour of the day, the load that the jobs submitted in
 	// that hour made in each later slot.
 	Footprint [pools][24][]float64
@@ -51,7 +52,7 @@ func (w *workload) age(origin time.Time, now time.Duration) {
 		return
 	}
 	decay = math.Pow(decay, hours)
-	for _, sum := range []*float64{&w.Work[0], &w.Work[1], &w.Jobs, &w.Energy, &w.Measured, &w.Rated} {
+	for _, sum := range []*float64{&w.Work[0], &w.Work[1], &w.CoreWork, &w.Jobs, &w.Energy, &w.Measured, &w.Rated} {
 		*sum *= decay
 	}
 	for pool := range w.Footprint {
@@ -76,6 +77,7 @@ func (p *planner) learnWorkload(f *batch.Finished, now time.Duration) {
 	ready := min(f.Ready(), f.Start)
 	local, shares := p.Origin.Add(ready), p.shares(f.Size)
 	w.Work[dayType(local)] += weight * dominant(shares) * run.Hours()
+	w.CoreWork += weight * shares[corePool] * run.Hours()
 	from := p.grid.inSlots(ready-p.grid.start(p.grid.slotAt(ready))) + delayShare*p.grid.inSlots(min(f.Start-ready, p.MaxDelay))
 	to := from + p.grid.inSlots(run)
 	for pool, share := range shares {
@@ -91,6 +93,9 @@ func (p *planner) learnWorkload(f *batch.Finished, now time.Duration) {
 		}
 	}
 }
+
+// utilisation is the share of the cores that jobs have taken lately.
+func (w *workload) utilisation() float64 { return w.CoreWork / (24 * max(1, w.Days[0]+w.Days[1])) }
 
 // powerRatio is that of measured power to the site's ratings, or 1 if none was measured.
 func (w *workload) powerRatio() float64 {

@@ -104,7 +104,7 @@ func (p *planner) costAt(c *candidate, pool int, start time.Duration) (sum float
 }
 
 // totals returns, for each slot up to the last, what it is expected to cost to make a job eligible
-// then: the objective, its own waiting and that of others.
+// then: the objective, its own waiting, deferred and then behind the backlog, and that of others.
 //
 // A job that finds no room can be deferred again at the next review, so this is a problem of
 // optimal stopping. With the cost of starting c and the chance of no room m, trying is worth
@@ -121,7 +121,7 @@ func (p *planner) totals(c *candidate, pool, last int, price float64) []float64 
 	}
 	runs := chanceOf(c.outcomes)
 	for k := range totals {
-		totals[k] = perSlot*float64(k) - runs*cumulative[k]
+		totals[k] = perSlot*(float64(k)+q.backlog[pool][k]) - runs*cumulative[k]
 	}
 	for _, o := range c.outcomes {
 		for k, sum := range cumulative[o.slots:][:len(totals)] {

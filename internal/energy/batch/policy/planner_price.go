@@ -15,7 +15,7 @@ const (
 	// The default price then rises or falls, within limits, to hold the mean deferral of the
 	// flexible jobs near deferralShare of the longest. The cleanest window takes about half of it.
 	deferralShare           = 1.0 / 12
-	leastFactor, mostFactor = 0.25, 4
+	leastFactor, mostFactor = 0.5, 4
 	factorPower             = 4
 	// priorJobs, taken to have met that target, keep the first few from swaying the price.
 	priorJobs = 30

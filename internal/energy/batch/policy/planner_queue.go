@@ -89,7 +89,7 @@ const (
 // So a clean hour that is already full gains nothing, and neither does emptying a dirty one that
 // the backlog would fill. The time that displaced work waits follows in the same way.
 type fluidQueue struct {
-	offered, served [pools][]float64
+	offered, served, backlog [pools][]float64
 	// cost and crowding are sums up to each slot, for twice the horizon: what a kW adds to the
 	// objective, and the kWh × hours by which it holds up other work.
 	cost, crowding [pools][]float64
@@ -103,6 +103,7 @@ func newFluidQueue(g grid) *fluidQueue {
 	q := &fluidQueue{totals: make([]float64, g.Slots+1), cumulative: make([]float64, sums)}
 	for pool := range pools {
 		q.offered[pool], q.served[pool] = make([]float64, g.Slots), make([]float64, g.Slots)
+		q.backlog[pool] = make([]float64, g.Slots)
 		q.cost[pool], q.crowding[pool] = make([]float64, sums), make([]float64, sums)
 	}
 	return q
@@ -132,6 +133,7 @@ func (p *planner) priceFor(width float64) {
 	for pool := range used {
 		backlog := 0.0
 		for k, demand := range p.state.Plan.Demand[pool] {
+			q.backlog[pool][k] = backlog
 			q.offered[pool][k] = max(0, demand+drain*backlog)
 			q.served[pool][k] = serve(q.offered[pool][k])
 			backlog = max(0, backlog+demand-q.served[pool][k])
