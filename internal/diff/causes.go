@@ -39,8 +39,8 @@ func differences(a, b map[string]string) []Difference {
 }
 
 // readSpecKeys returns the values of a folder's spec by dotted key. A policy's keys go by its name,
-// so that one added policy does not seem to change those after it.
-func readSpecKeys(folder string) (map[string]string, error) {
+// so that one added policy does not seem to change those after it. What a tuning chose counts as a part of the spec.
+func readSpecKeys(folder string, tuning *results.Tuning) (map[string]string, error) {
 	path := filepath.Join(folder, results.SpecFile)
 	data, err := os.ReadFile(path)
 	if err != nil {
@@ -63,6 +63,11 @@ func readSpecKeys(folder string) (map[string]string, error) {
 			names = append(names, name)
 		}
 		keys["policies"] = strings.Join(names, ", ")
+	}
+	if tuning != nil {
+		for key, value := range tuning.Values {
+			keys["tuned."+key] = string(value)
+		}
 	}
 	return keys, nil
 }

@@ -3,6 +3,7 @@ package diff
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/wattflow/wattflow/internal/results"
 )
@@ -42,7 +43,27 @@ func Folders(folderA, folderB string) (*Comparison, error) {
 		Causes: Causes{Spec: differences(a.specKeys, b.specKeys), Inputs: inputDifferences(a.Manifest, b.Manifest), Build: buildDifferences(a.Manifest, b.Manifest)},
 		Swept:  []string{}, Changes: []Change{}, Notes: []string{},
 	}
+	if a.Study == b.Study {
+		c.noteLoneColumns("A", a, b)
+		c.noteLoneColumns("B", b, a)
+	}
 	return c, c.pair(a, b)
+}
+
+// noteLoneColumns names the columns that the other side lacks, as after an upgrade or a change in what a program reports.
+func (c *Comparison) noteLoneColumns(side string, this, other *folder) {
+	ours, _ := this.Table("trials")
+	theirs, _ := other.Table("trials")
+	var names []string
+	for _, column := range ours.Columns {
+		varied := slices.ContainsFunc(slices.Concat(this.Sweep, this.Repeat), func(axis results.Axis) bool { return axis.Column == column.Name })
+		if !varied && !has(theirs.Columns, column) {
+			names = append(names, column.Name)
+		}
+	}
+	if len(names) > 0 {
+		c.Notes = append(c.Notes, "only "+side+"'s trials have "+strings.Join(names, ", "))
+	}
 }
 
 // differingTables names the tables that only one of two results has, or whose rows differ.
@@ -70,6 +91,6 @@ func open(path string) (*folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	keys, err := readSpecKeys(path)
+	keys, err := readSpecKeys(path, manifest.Tuning)
 	return &folder{manifest, path, keys}, err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/wattflow/wattflow/config"
 	"github.com/wattflow/wattflow/internal/diff"
 	"github.com/wattflow/wattflow/internal/report"
+	"github.com/wattflow/wattflow/internal/results"
 	"github.com/wattflow/wattflow/internal/runner"
 	"github.com/wattflow/wattflow/internal/store"
 	"github.com/wattflow/wattflow/internal/study"
@@ -123,7 +124,12 @@ func TestAChangeIsPairedBySeed(t *testing.T) {
 }
 
 func TestTrialsMeetTheirPartners(t *testing.T) {
-	const plain = "policies: [plain]\n"
+	withPolicies := func(spec string) string {
+		if strings.HasPrefix(spec, "policies:") {
+			return spec
+		}
+		return "policies: [plain]\n" + spec
+	}
 	for name, test := range map[string]struct {
 		a, b, note string
 		want       []string
@@ -136,8 +142,21 @@ func TestTrialsMeetTheirPartners(t *testing.T) {
 		"only A sweeps": {a: "sweep: {params.scale: [2, 3]}", want: []string{"map[params.scale:2] plain 1 220 110", "map[params.scale:3] plain 1 330 110"}},
 		"only B sweeps": {b: "sweep: {params.scale: [2, 3]}", want: []string{"map[params.scale:2] plain 1 110 220", "map[params.scale:3] plain 1 110 330"}},
 		"each sweeps":   {a: "sweep: {params.scale: [2, 3]}", b: "sweep: {params.load: [2, 3]}", note: "each sweeps a key"},
-		"one repeats":   {a: "repeat: {params.load: [2, 3]}", note: "only one of them repeats over params.load"},
-		"a failure":     {a: "seeds: 3", b: "seeds: 3\nparams: {fail: 3}", want: []string{"map[] plain 2 115 115"}, note: "in 1 of the pairs only B's trial failed"},
+		"policies' keys": {
+			a: "policies: [plain, {name: mine, use: plain}]\nsweep: {policies.mine.params.scale: [2, 3]}",
+			b: "policies: [plain, {name: mine, use: plain}]\nsweep: {policies.plain.params.load: [0, 10]}",
+			want: []string{
+				"map[policies.mine.params.scale: policies.plain.params.load:0] plain 1 110 10", "map[policies.mine.params.scale:2 policies.plain.params.load:] mine 1 220 110",
+				"map[policies.mine.params.scale:3 policies.plain.params.load:] mine 1 330 110", "map[policies.mine.params.scale: policies.plain.params.load:10] plain 1 110 20",
+			},
+		},
+		"another policy's values": {
+			a:    "policies: [plain, {name: mine, use: plain}]\nsweep: {policies.mine.params.scale: [2, 3]}",
+			b:    "policies: [plain, {name: mine, use: plain}]\nparams: {load: 0}\nsweep: {policies.mine.params.scale: [4, 5]}",
+			want: []string{"map[policies.mine.params.scale:] plain 1 110 10"}, note: "2 of A's trials have no partner",
+		},
+		"one repeats": {a: "repeat: {params.load: [2, 3]}", note: "only one of them repeats over params.load"},
+		"a failure":   {a: "seeds: 3", b: "seeds: 3\nparams: {fail: 3}", want: []string{"map[] plain 2 115 115"}, note: "in 1 of the pairs only B's trial failed"},
 		"one instance": {
 			a: "seeds: 3\nparams: {fixed: true}", b: "seeds: 3\nparams: {fixed: true, scale: 2}",
 			want: []string{"map[] plain 1 120 240"}, note: "count once",
@@ -149,7 +168,7 @@ func TestTrialsMeetTheirPartners(t *testing.T) {
 		"an instance for each run": {a: "seeds: 3\nrepeat: {params.load: [0, 100]}", b: "seeds: 3\nrepeat: {params.load: [0, 100]}", want: []string{"map[] plain 6 70 70"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			c, text := compared(t, plain+test.a, plain+test.b)
+			c, text := compared(t, withPolicies(test.a), withPolicies(test.b))
 			if got := energies(c); !slices.Equal(got, test.want) {
 				t.Errorf("got %q, want %q", got, test.want)
 			}
@@ -165,5 +184,18 @@ func TestTrialsMeetTheirPartners(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAColumnOfOneSideIsNamed(t *testing.T) {
+	a, b := folderOf(t, "policies: [plain]"), folderOf(t, "policies: [plain]\nrepeat: {params.load: [1, 2]}")
+	manifest, err := results.ReadManifest(a)
+	must(t, err)
+	trials := &manifest.Tables[0]
+	manifest.Metrics, trials.Columns = manifest.Metrics[:1], trials.Columns[:len(trials.Columns)-1]
+	must(t, manifest.Write(a))
+	c, err := diff.Folders(a, b)
+	if must(t, err); c.Notes[0] != "only B's trials have tasks" {
+		t.Errorf("the notes are %q", c.Notes)
 	}
 }

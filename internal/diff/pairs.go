@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -15,29 +16,31 @@ type axes struct {
 	shared   []string // both sides vary these, and a pair agrees on them
 	swept    []string // either side sweeps these, so each value has rows of its own
 	repeated []string // both sides repeat over these
-	// narrow is indexed, and wide streamed past it. Only wide may sweep a key alone:
-	// each of that key's values then meets the same trial of narrow.
-	narrow, wide *folder
 }
 
-func (f *folder) column(key string) string {
+// axis returns the zero Axis for a key that does not vary.
+func (f *folder) axis(key string) results.Axis {
 	for _, axis := range slices.Concat(f.Sweep, f.Repeat) {
 		if axis.Key == key {
-			return axis.Column
+			return axis
 		}
 	}
-	return ""
+	return results.Axis{}
 }
 
-// matchAxes returns, in place of the axes, why no trial has one partner.
+func varies(axis results.Axis, policy string) bool { return axis.Policy == "" || axis.Policy == policy }
+
+// matchAxes returns, in place of the axes, why no trial has one partner. A key that only one
+// side sweeps is no obstacle: each of its values meets the same trial of the other side.
 func matchAxes(a, b *folder) (x axes, obstacle string) {
 	if a.Study != b.Study {
 		return x, "the studies differ"
 	}
+	sweptAlone := map[*folder][]results.Axis{}
 	for _, sides := range [][2]*folder{{b, a}, {a, b}} {
 		this, other := sides[0], sides[1]
 		for _, axis := range this.Repeat {
-			if other.column(axis.Key) == "" {
+			if other.axis(axis.Key).Key == "" {
 				return x, "only one of them repeats over " + axis.Key
 			}
 		}
@@ -45,19 +48,19 @@ func matchAxes(a, b *folder) (x axes, obstacle string) {
 			if !slices.Contains(x.swept, axis.Key) {
 				x.swept = append(x.swept, axis.Key)
 			}
-			if other.column(axis.Key) != "" {
+			if other.axis(axis.Key).Key != "" {
 				continue
 			}
-			if x.wide == other {
+			if slices.ContainsFunc(sweptAlone[other], func(lone results.Axis) bool { return axis.Policy == "" || varies(lone, axis.Policy) }) {
 				return x, "each sweeps a key that the other does not"
 			}
-			x.wide, x.narrow = this, other
+			sweptAlone[this] = append(sweptAlone[this], axis)
 		}
 	}
-	if x.wide == nil {
-		x.wide, x.narrow = b, a
-	}
-	for _, axis := range slices.Concat(x.narrow.Sweep, x.narrow.Repeat) {
+	for _, axis := range slices.Concat(a.Sweep, a.Repeat) {
+		if b.axis(axis.Key).Key == "" {
+			continue
+		}
 		if x.shared = append(x.shared, axis.Key); !slices.Contains(x.swept, axis.Key) {
 			x.repeated = append(x.repeated, axis.Key)
 		}
@@ -65,10 +68,13 @@ func matchAxes(a, b *folder) (x axes, obstacle string) {
 	return x, ""
 }
 
+// cells returns a trial's values of some keys. It has none for a key of another policy.
 func (f *folder) cells(row results.Row, keys []string) []string {
 	cells := make([]string, len(keys))
 	for i, key := range keys {
-		cells[i] = row.Text(f.column(key))
+		if axis := f.axis(key); varies(axis, row.Text("policy")) {
+			cells[i] = row.Text(axis.Column)
+		}
 	}
 	return cells
 }
@@ -80,17 +86,38 @@ func identity(cells []string, more ...string) string {
 // trial holds a trial's metrics, or nil if it is not ok.
 type trial struct {
 	metrics []float64
+	point   []string // its values of the swept keys
 	paired  bool
 }
 
-// eachTrial gives each row with what identifies it across both experiments.
+// pointWith takes each swept key's value from the side that has one.
+func (t trial) pointWith(partner *trial) []string {
+	point := make([]string, len(t.point))
+	for k := range point {
+		point[k] = cmp.Or(t.point[k], partner.point[k])
+	}
+	return point
+}
+
+// eachTrial gives each row with what identifies it across both experiments. A trial's row is
+// repeated at each value of another policy's key, and counts only at the first.
 func (f *folder) eachTrial(x axes, metrics []study.Column, each func(row results.Row, id string, t trial)) error {
 	table, _ := f.Table("trials")
 	if !strings.HasSuffix(table.File, ".parquet") {
 		return fmt.Errorf("%s has no trials.parquet; `starter results %s --out DIR` writes one", f.path, f.ID)
 	}
+	firstValues := map[[2]string]string{} // by policy and key
 	return results.ReadRows(f.path, table, func(row results.Row) error {
-		var t trial
+		for _, axis := range f.Sweep {
+			if policy := row.Text("policy"); !varies(axis, policy) {
+				of, value := [2]string{policy, axis.Key}, row.Text(axis.Column)
+				if first, seen := firstValues[of]; seen && first != value {
+					return nil
+				}
+				firstValues[of] = value
+			}
+		}
+		t := trial{point: f.cells(row, x.swept)}
 		if row.Text("status") == string(study.StatusOK) {
 			t.metrics = make([]float64, len(metrics))
 			for m, metric := range metrics {
@@ -102,11 +129,13 @@ func (f *folder) eachTrial(x axes, metrics []study.Column, each func(row results
 	})
 }
 
+func has(columns []study.Column, wanted study.Column) bool {
+	return slices.ContainsFunc(columns, func(column study.Column) bool { return column.Name == wanted.Name })
+}
+
 // sharedMetrics puts the headline metrics first.
 func sharedMetrics(a, b *folder) []study.Column {
-	shared := slices.DeleteFunc(slices.Clone(b.Metrics), func(metric study.Column) bool {
-		return !slices.ContainsFunc(a.Metrics, func(other study.Column) bool { return other.Name == metric.Name })
-	})
+	shared := slices.DeleteFunc(slices.Clone(b.Metrics), func(metric study.Column) bool { return !has(a.Metrics, metric) })
 	rank := func(metric study.Column) int {
 		if i := slices.Index(b.Headline, metric.Name); i >= 0 {
 			return i
@@ -125,35 +154,31 @@ func (c *Comparison) pair(a, b *folder) error {
 		return nil
 	}
 	c.Swept = append(c.Swept, x.swept...)
-	metrics, indexed := sharedMetrics(a, b), map[string]*trial{}
-	if err := x.narrow.eachTrial(x, metrics, func(_ results.Row, id string, t trial) { indexed[id] = &t }); err != nil {
+	metrics, inA := sharedMetrics(a, b), map[string][]*trial{}
+	if err := a.eachTrial(x, metrics, func(_ results.Row, id string, t trial) { inA[id] = append(inA[id], &t) }); err != nil {
 		return err
 	}
 	groups := groups{seedsAreReplicates: seedsChangeInstance(a) && seedsChangeInstance(b), byID: map[string]*group{}}
 	alone, notOK := map[*folder]int{}, map[*folder]int{}
-	err := x.wide.eachTrial(x, metrics, func(row results.Row, id string, t trial) {
-		partner := indexed[id]
-		if partner == nil {
-			alone[x.wide]++
-			return
+	err := b.eachTrial(x, metrics, func(row results.Row, id string, t trial) {
+		if len(inA[id]) == 0 {
+			alone[b]++
 		}
-		partner.paired = true
-		inA, inB := partner.metrics, t.metrics
-		if x.wide == a {
-			inA, inB = inB, inA
-		}
-		switch {
-		case inA != nil && inB != nil:
-			groups.of(x.wide.cells(row, x.swept), row.Text("policy")).add(identity(x.wide.cells(row, x.repeated)), inA, inB)
-		case inB != nil:
-			notOK[a]++
-		case inA != nil:
-			notOK[b]++
+		for _, partner := range inA[id] {
+			partner.paired = true
+			switch {
+			case partner.metrics != nil && t.metrics != nil:
+				groups.of(t.pointWith(partner), row.Text("policy")).add(identity(b.cells(row, x.repeated)), partner.metrics, t.metrics)
+			case t.metrics != nil:
+				notOK[a]++
+			case partner.metrics != nil:
+				notOK[b]++
+			}
 		}
 	})
-	for _, t := range indexed {
-		if !t.paired {
-			alone[x.narrow]++
+	for _, trials := range inA {
+		if !trials[0].paired {
+			alone[a] += len(trials)
 		}
 	}
 	for i, side := range []*folder{a, b} {

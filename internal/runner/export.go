@@ -84,7 +84,7 @@ func (e *exporter) export(ctx context.Context, folder string, progress func(done
 	if e.manifest.Finished < e.manifest.Trials {
 		e.manifest.Notes = append(e.manifest.Notes, fmt.Sprintf("only %d of %d trials are finished", e.manifest.Finished, e.manifest.Trials))
 	}
-	if err := errors.Join(e.manifest.Write(folder), os.WriteFile(filepath.Join(folder, results.SpecFile), e.spec.Resolved, 0o666)); err != nil {
+	if err := errors.Join(e.manifest.Write(folder), os.WriteFile(filepath.Join(folder, results.SpecFile), e.whole.Resolved, 0o666)); err != nil {
 		return err
 	}
 	if e.reporter == nil {
