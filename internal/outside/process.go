@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"time"
 
 	"github.com/wattflow/wattflow/internal/base/child"
@@ -62,4 +63,6 @@ func (p *process) end() string {
 	return p.cmd.ProcessState.String()
 }
 
-func (p *process) lastWords() string { return child.WithoutFolder(p.stderr.String(), p.cmd.Dir) }
+func (p *process) lastWords() string {
+	return child.WithoutFolder(child.WithoutFolder(p.stderr.String(), p.cmd.Dir), filepath.Dir(p.cmd.Dir))
+}

@@ -119,3 +119,28 @@ func TestOwnNumbers(t *testing.T) {
 		studytest.WantEnd(t, answering(own...), study.StatusFailed, want)
 	}
 }
+
+func TestTheLentPackageStaysOutOfAProgramsWay(t *testing.T) {
+	t.Chdir("testdata")
+	failure := func(code string) string {
+		spec, err := os.ReadFile("grid.yaml")
+		if err != nil {
+			t.Fatal(err)
+		}
+		policies := fmt.Sprintf("policies=[{name: mine, command: [%q, -c, %q]}]", testenv.Program(t, "python3"), code)
+		return studytest.Attempt(t, studies.All.Find("grid"), string(spec), policies).Trials[0].Error
+	}
+	t.Setenv("PYTHONPATH", "")
+	const lacksAMethod = "import wattflow; wattflow.Policy().run()"
+	if first, second := failure(lacksAMethod), failure(lacksAMethod); first != second || !strings.Contains(first, "on_dispatch") {
+		t.Errorf("one failure gave\n%s\nand then\n%s", first, second)
+	}
+	mine := t.TempDir()
+	if err := os.WriteFile(filepath.Join(mine, "wattflow.py"), []byte("owner = 'the user'"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PYTHONPATH", mine)
+	if got := failure("import os, sys, wattflow; sys.exit(f'{wattflow.owner} {os.listdir()}')"); !strings.HasSuffix(strings.TrimSpace(got), "the user []") {
+		t.Errorf("got %s", got)
+	}
+}
