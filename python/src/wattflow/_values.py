@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 from wattflow._starter import InputError
 
 
@@ -65,10 +66,21 @@ def _table(data: pd.DataFrame | pd.Series) -> pd.DataFrame:
     frame = pd.DataFrame(data)
     if isinstance(data, pd.Series) and data.name is None:
         frame.columns = ["value"]
-    if isinstance(frame.index, pd.PeriodIndex):
-        frame = frame.to_timestamp()
-    if isinstance(frame.index, pd.DatetimeIndex) and frame.index.name is None:
+    timed = isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex)
+    if timed and frame.index.name is None:
         frame = frame.rename_axis("timestamp")
     counts = frame.index.names == [None] and frame.index.dtype.kind in "iu"
     repeats = all(name in frame.columns for name in frame.index.names)
-    return frame.reset_index(drop=counts or repeats).rename(columns=str)
+    frame = frame.reset_index(drop=counts or repeats).rename(columns=str)
+    return pd.concat([_storable(column) for _, column in frame.items()], axis=1)
+
+
+def _storable(column: pd.Series) -> pd.Series:
+    """Give a type of Parquet's to periods, and to bins and mixed values, which become text."""
+    if isinstance(column.dtype, pd.PeriodDtype):
+        return column.dt.to_timestamp()
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(object)
+    if column.dtype == object and infer_dtype(column).startswith(("mixed", "interval")):
+        return column.map(str, na_action="ignore")
+    return column
