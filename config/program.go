@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -24,8 +25,11 @@ func (s *Spec) outsideVirtualEnvironment(command string) string {
 		return command
 	}
 	located := disk.Locate(command)
-	if located == "" || !disk.IsFile(filepath.Join(located, "..", "..", "pyvenv.cfg")) {
+	if _, err := os.Stat(filepath.Join(located, "..", "..", "pyvenv.cfg")); located == "" || err != nil {
 		return command
+	}
+	if disk.Typed[command] {
+		disk.Typed[located] = true // so that a bundle's spec may name it
 	}
 	return located
 }

@@ -51,7 +51,7 @@ func specIn(t *testing.T, path string, sets ...string) (*config.Spec, error) {
 		return nil, err
 	}
 	t.Cleanup(func() { must(t, packed.Close()) })
-	return packed.Spec(sets, studies)
+	return packed.Spec(nil, sets, studies)
 }
 
 func contents(t *testing.T, spec *config.Spec) (all []string) {
@@ -102,6 +102,29 @@ func TestInstalledProgramsAreNamedOrTakenAlong(t *testing.T) {
 	}
 	if text := string(spec.Resolved); !strings.Contains(text, "[python3, mine.py]") || !strings.Contains(text, "[./installed/2/policy, -v]") {
 		t.Errorf("its spec is:\n%s", text)
+	}
+}
+
+func TestAReceiverMayGiveFilesAndAnInterpreter(t *testing.T) {
+	path, _, _ := pack(t, map[string]string{
+		"lab/spec.yaml":  "study: toy\ninputs: {target: target.txt}\npolicies: [{name: mine, command: [python3, mine.py]}]",
+		"lab/target.txt": "1", "lab/mine.py": "the author's script",
+	})
+	folder := t.TempDir()
+	must(t, os.MkdirAll(filepath.Join(folder, ".venv", "bin"), 0o700))
+	for name, content := range map[string]string{"target.txt": "2", "mine.py": "private", ".venv/pyvenv.cfg": "", ".venv/bin/python": "3"} {
+		must(t, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o700))
+	}
+	packed, err := bundle.Open(path)
+	must(t, err)
+	defer packed.Close()
+	spec, err := packed.Spec([]string{folder}, []string{"inputs.target=target.txt", "policies.mine.command.0=.venv/bin/python"}, studies)
+	must(t, err)
+	if got := contents(t, spec); !slices.Equal(got, []string{"2", "3", "the author's script"}) {
+		t.Errorf("it holds %q", got)
+	}
+	if spec.Files[filepath.Join(folder, ".venv", "bin", "python")] == nil {
+		t.Errorf("the interpreter does not run in place, and so lacks its packages:\n%s", spec.Resolved)
 	}
 }
 

@@ -120,14 +120,17 @@ func (b *Bundle) read(entry string, limit uint64) ([]byte, error) {
 }
 
 // Spec returns the bundle's spec with key=value overrides. It names the bundle's files alone,
-// except for the paths that the overrides give.
-func (b *Bundle) Spec(sets []string, studies study.Registry) (*config.Spec, error) {
+// except for the paths that the overrides give. A file of those in one of some folders replaces the bundle's.
+func (b *Bundle) Spec(folders, sets []string, studies study.Registry) (*config.Spec, error) {
 	text, err := b.read(results.SpecFile, param.MaxBytes)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", b.Path, err)
 	}
-	files := param.Bound{}
+	files, typed, given := param.Bound{}, config.TypedWords(sets), param.Disk{Folders: folders}
 	for pattern, listed := range b.index.Files {
+		if typed[pattern] && len(folders) > 0 && given.IsFile(pattern) {
+			continue
+		}
 		for _, file := range listed {
 			hash := sha256.New()
 			if err := b.copy(hash, file.Entry, maxFileBytes); err != nil {
@@ -140,7 +143,7 @@ func (b *Bundle) Spec(sets []string, studies study.Registry) (*config.Spec, erro
 			})
 		}
 	}
-	return config.Parse(b.Path+"/"+results.SpecFile, text, sets, &param.Disk{Packed: files, Typed: config.TypedWords(sets)}, studies)
+	return config.Parse(b.Path+"/"+results.SpecFile, text, sets, &param.Disk{Folders: folders, Packed: files, Typed: typed}, studies)
 }
 
 // ErrNoResults says that an experiment was bundled before it had finished.

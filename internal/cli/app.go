@@ -2,7 +2,6 @@ package cli
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -68,13 +67,10 @@ func (a *app) loadSpec(path string, rewrites ...config.Rewrite) (spec *config.Sp
 	if !bundle.Named(path) {
 		return config.LoadWithFolders(path, a.folders, a.sets, studies.All, rewrites...)
 	}
-	if len(a.folders) > 0 {
-		return nil, errors.New("a bundle has its own files, so it takes no --files; --set can give another path")
-	}
 	if a.bundle, err = bundle.Open(path); err != nil {
 		return nil, err
 	}
-	return a.bundle.Spec(a.sets, studies.All)
+	return a.bundle.Spec(a.folders, a.sets, studies.All)
 }
 
 // onExperiment makes a command take one experiment's ID.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wattflow/wattflow/config"
 	"github.com/wattflow/wattflow/internal/bundle"
 	"github.com/wattflow/wattflow/internal/lab"
 	"github.com/wattflow/wattflow/internal/runner"
@@ -37,6 +38,18 @@ func bundleCommand(a *app) *cobra.Command {
 		})
 	command.Flags().StringVar(&out, "out", "", "the zip `file` (default: ID.zip)")
 	return command
+}
+
+// refuseActions keeps a spec that the user may never have read from doing more than a simulation,
+// even through a serve or a cluster that would allow it.
+func refuseActions(spec *config.Spec) error {
+	switch {
+	case slices.ContainsFunc(spec.Policies, config.Policy.IsProgram):
+		return errors.New("the bundle has programs, which would run with a worker's rights; add --allow-commands if you trust it")
+	case runner.ActsOnCloud(spec):
+		return errors.New("the bundle would start servers on your OpenStack cloud; add --allow-commands if you trust it")
+	}
+	return nil
 }
 
 // reproduction is what the run of a bundle adds to --json.

@@ -23,6 +23,11 @@ the stored result at once. SPEC may be a bundle, whose tables are then checked.`
 			if err != nil {
 				return err
 			}
+			if a.bundle != nil && !l.Settings.AllowCommands {
+				if err := refuseActions(spec); err != nil {
+					return lab.Wrong(err)
+				}
+			}
 			if options.Out == "" {
 				options.Out = filepath.Join("results", runner.SafeName(spec.Name))
 			}

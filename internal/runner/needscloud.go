@@ -21,11 +21,16 @@ func (r *Runner) NeedsCloud(ctx context.Context, id string) (bool, error) {
 	if err != nil {
 		return false, err
 	}
+	return ActsOnCloud(spec), nil
+}
+
+// ActsOnCloud reports whether any of a spec's trials acts on a real cloud.
+func ActsOnCloud(spec *config.Spec) bool {
 	cursor := spec.Cursor(config.AnyTools)
 	for number := range spec.Trials() {
 		if trial := cursor.At(number); trial.Err == nil && trial.Last.Live != nil {
-			return true, nil
+			return true
 		}
 	}
-	return false, nil
+	return false
 }

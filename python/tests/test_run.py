@@ -3,6 +3,7 @@ import json
 import os
 import pickle
 import signal
+import subprocess
 import sys
 import threading
 import time
@@ -77,6 +78,22 @@ def test_frames_are_inputs_and_results_are_frames(capsys):
     assert "+100.0%" in repr(comparison)
 
 
+def test_periods_bins_and_mixed_values_are_read_as_a_file_has_them():
+    hours = HOURS.tz_convert(None).to_period("h")
+    carbon = pd.DataFrame({"time": hours, CARBON.name: CARBON.to_numpy()})
+    tasks = pd.concat([TASKS, TASKS.assign(id=7)]).assign(size=pd.cut([1, 2], 2))
+    results = wattflow.run(SHIFT, inputs={"carbon": carbon, "tasks": tasks})
+    assert emissions(results) == [1.6, 0.4]
+
+
+def test_a_frame_replaces_that_of_a_bundle():
+    name = wattflow.run(SHIFT).manifest["id"]
+    starter = os.environ["WATTFLOW_STARTER"]
+    subprocess.run([starter, "bundle", name, "--out", "shift.zip"], check=True)
+    doubled = wattflow.run("shift.zip", inputs={"carbon": 2 * CARBON})
+    assert emissions(doubled) == [1.6, 0.4]
+
+
 def test_results_display_as_the_comparison(monkeypatch):
     Path("-specs").mkdir()
     Path("-specs/grid.json").write_text(json.dumps({**GRID, "policies": ["matrix"]}))
@@ -106,7 +123,7 @@ def test_results_display_as_the_comparison(monkeypatch):
         ({"set": {"params.days": object()}}, "params.days: a spec cannot hold"),
         ({"inputs": {"carbon": "gone.csv"}}, 'no file at "gone.csv".*looked in \\.'),
         ({"inputs": {"tasks": TASKS[["id"]]}}, "inputs.tasks.parquet.*arrival"),
-        ({"inputs": {"tasks": pd.DataFrame({"a": [1, "x"]})}}, "inputs.tasks: the"),
+        ({"inputs": {"tasks": TASKS[["id", "id"]]}}, "inputs.tasks: the"),
         ({"no_such": 1}, "unknown flag: --no-such"),
     ],
 )
