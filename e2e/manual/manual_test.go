@@ -56,6 +56,12 @@ var preparations = map[string]func(*Reader){
 		}
 		r.write("sacct.txt", log)
 	},
+	// Its commands need a Slurm, so here they are only parsed. The tests of internal/steer run its spec.
+	"docs/steering.md": func(r *Reader) {
+		for _, command := range []string{"steer run", "steer status", "steer report"} {
+			r.Added[command] = []string{"--help"}
+		}
+	},
 	"docs/site-plan.md": func(r *Reader) {
 		r.writeHours("solar.csv", "timestamp,power_w", "2025-05-10", 120, sun)
 		r.writeHours("carbon.csv", "timestamp,g/kWh", "2025-05-10", 120, wave)
