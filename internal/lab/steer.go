@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"go.temporal.io/api/workflowservice/v1"
@@ -30,7 +31,7 @@ type Steering struct {
 
 // controller returns a controller that may release jobs, and defer none.
 func (l *Lab) controller(name string) *steer.Controller {
-	return &steer.Controller{Home: l.Settings.Home, Name: name, AllowCommands: l.Settings.AllowCommands, Threads: l.Settings.Threads, Log: l.Logger}
+	return &steer.Controller{Home: l.Settings.Home, Name: name, Threads: l.Settings.Threads, Log: l.Logger}
 }
 
 // FindController returns the controller of a name, or of the spec that has that name.
@@ -58,13 +59,15 @@ type SteerOptions struct {
 func (l *Lab) Steer(ctx context.Context, order steer.Order, options SteerOptions) (Steering, error) {
 	c := l.controller(order.Name)
 	c.MayAct = order.Act
-	if order.Program && !l.Settings.AllowCommands {
-		return Steering{}, errNoCommands
-	}
 	order, notes, err := c.Submit(ctx, order)
 	if l.SayNotes(notes); err != nil {
 		return Steering{}, wrongIfRefused(err)
 	}
+	last, err := c.LastOutcome()
+	if err != nil {
+		return Steering{}, err
+	}
+	c.OnCycle = eachOnce(last, options.Show)
 	started := false
 	err = l.withServer(ctx, func(ctx context.Context, link *Link) error {
 		carrier := l.newSteeringCarrier(link, c, order.ID)
@@ -76,7 +79,7 @@ func (l *Lab) Steer(ctx context.Context, order steer.Order, options SteerOptions
 			}
 		}
 		if !started {
-			if err := l.startController(ctx, link, c, order, options.Detach); err != nil {
+			if err := l.startController(ctx, link, order, last.Cycle, options.Detach); err != nil {
 				return err
 			}
 			started = true
@@ -85,13 +88,26 @@ func (l *Lab) Steer(ctx context.Context, order steer.Order, options SteerOptions
 			return nil
 		}
 		options.Ready(link)
-		return l.followController(ctx, carrier, c, options.Show)
+		return l.followController(ctx, carrier, c)
 	})
 	status, statusErr := l.SteeringStatus(c)
-	if options.Detach && status.State == Interrupted && l.servesController(order) {
+	if options.Detach && status.State == Interrupted && l.held(steeringLock) {
 		status.State = Running
 	}
 	return status, cmp.Or(err, statusErr)
+}
+
+// eachOnce passes on the outcomes that come after one, though several goroutines may report each.
+func eachOnce(last steer.Outcome, show func(steer.Outcome)) func(steer.Outcome) {
+	var mu sync.Mutex
+	return func(outcome steer.Outcome) {
+		mu.Lock()
+		defer mu.Unlock()
+		if outcome.At.After(last.At) {
+			last = outcome
+			show(outcome)
+		}
+	}
 }
 
 func wrongIfRefused(err error) error {
@@ -101,35 +117,29 @@ func wrongIfRefused(err error) error {
 	return err
 }
 
-func (l *Lab) startController(ctx context.Context, link *Link, c *steer.Controller, order steer.Order, detached bool) error {
-	last, err := c.LastOutcome()
-	if err != nil {
-		return err
-	}
+func (l *Lab) startController(ctx context.Context, link *Link, order steer.Order, cycles int, detached bool) error {
 	options := l.startOptions(order.ID, "steer a Slurm cluster")
 	options.TaskQueue, options.WorkflowExecutionErrorWhenAlreadyStarted = ownQueuePrefix+order.ID, false
-	request := workflows.SteerRequest{Name: c.Name, Last: steer.Outcome{Cycle: last.Cycle, Every: order.Every, Fetch: order.Feeds}}
+	request := workflows.SteerRequest{Name: order.Name, Last: steer.Outcome{Cycle: cycles, Every: order.Every, Fetch: order.Feeds}}
 	if _, err := link.Client.SignalWithStartWorkflow(ctx, order.ID, workflows.OrderSignal, nil, options, workflows.Steer, request); err != nil {
 		return err
 	}
 	verb := "started"
-	if last.Cycle > 0 {
+	if cycles > 0 {
 		verb = "continuing"
 	}
-	l.Say("%s %s: %s", verb, c.Name, order.Describe())
+	l.Say("%s %s: %s", verb, order.Name, order.Describe())
 	if url := link.url(order.ID); url != "" && (!detached || !link.hosted()) {
 		l.Say("Web UI: %s", url)
 	}
-	if detached && !l.servesController(order) && !l.held(carryLock(order.ID)) {
-		l.Say("no process carries it, so it waits: keep `starter serve` running, or a `worker` with this state folder%s",
-			map[bool]string{true: ", with --allow-commands"}[order.Program])
+	if detached && !l.held(steeringLock) && !l.held(carryLock(order.ID)) {
+		l.Say("no process carries it, so it waits: keep `starter serve` running, or a `worker` with this state folder")
 	}
 	return nil
 }
 
 // followController returns once the controller's workflow has ended.
-func (l *Lab) followController(ctx context.Context, carrier *carrier, c *steer.Controller, show func(steer.Outcome)) error {
-	shown, err := c.LastOutcome()
+func (l *Lab) followController(ctx context.Context, carrier *carrier, c *steer.Controller) (err error) {
 	for ; err == nil; err = cmp.Or(l.outwaitCarrier(ctx, carrier.id), pause(ctx, watchEvery)) {
 		described, err := patiently(ctx, l, func() (*workflowservice.DescribeWorkflowExecutionResponse, error) {
 			return carrier.link.Client.DescribeWorkflowExecution(ctx, carrier.id, "")
@@ -141,10 +151,7 @@ func (l *Lab) followController(ctx context.Context, carrier *carrier, c *steer.C
 		if err != nil {
 			return err
 		}
-		if !last.At.Equal(shown.At) {
-			show(last)
-			shown = last
-		}
+		c.OnCycle(last) // another process may have run it
 		if ended := described.GetWorkflowExecutionInfo().GetStatus(); !isOpen(ended) {
 			if mode, err := c.Mode(); mode == steer.Stopped || err != nil {
 				return err

@@ -11,21 +11,11 @@ import (
 	"github.com/wattflow/wattflow/workflows"
 )
 
-// A controller has a task queue of its own on any server, since its files, its Slurm and the
-// consent to act on that belong to one state folder. A serve or a worker with that folder holds
-// the first lock, and with --allow-commands the second too.
-const (
-	steeringLock         = "serving-controllers"
-	steeringCommandsLock = "serving-controllers-commands"
-)
+// steeringLock is held by a serve or a worker, which carries the state folder's controllers.
+const steeringLock = "serving-controllers"
 
-func (l *Lab) servesController(order steer.Order) bool {
-	if order.Program {
-		return l.held(steeringCommandsLock)
-	}
-	return l.held(steeringLock)
-}
-
+// newSteeringCarrier gives a controller a task queue of its own on any server, since its files, its
+// Slurm and the consent to act on that belong to one state folder.
 func (l *Lab) newSteeringCarrier(link *Link, c *steer.Controller, id string) *carrier {
 	queue := ownQueuePrefix + id
 	return &carrier{lab: l, link: link, id: id, queue: queue, start: func() (worker.Worker, error) {
@@ -55,15 +45,8 @@ func carryIfAllowed(ctx context.Context, carrier *carrier, c *steer.Controller) 
 
 // adoptControllers carries the state folder's controllers that no other process does, until ctx ends.
 func (l *Lab) adoptControllers(ctx context.Context, link *Link) {
-	names := []string{steeringLock}
-	if l.Settings.AllowCommands {
-		names = append(names, steeringCommandsLock)
-	}
-	for _, name := range names {
-		lock := l.lock(name)
-		defer lock.Close()
-		_, _ = lock.TryLock() // only messages need it
-	}
+	lock := l.lock(steeringLock)
+	defer lock.Close()
 	carriers, reported := map[string]*carrier{}, map[string]string{}
 	defer func() {
 		for _, carrier := range carriers {
@@ -71,6 +54,7 @@ func (l *Lab) adoptControllers(ctx context.Context, link *Link) {
 		}
 	}()
 	for ctx.Err() == nil {
+		_, _ = lock.TryLock() // only messages need it, and another serve may have it now
 		for _, name := range steer.Names(l.Settings.Home) {
 			if err := l.adoptController(ctx, link, name, carriers); err != nil && ctx.Err() == nil && reported[name] != err.Error() {
 				reported[name] = err.Error()

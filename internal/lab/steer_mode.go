@@ -3,6 +3,7 @@ package lab
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -27,12 +28,12 @@ func (l *Lab) SetMode(ctx context.Context, c *steer.Controller, mode steer.Mode)
 	if before, _ := c.Mode(); before == steer.Stopped && mode != steer.Stopped {
 		return status, 0, Wrong(fmt.Errorf("%s was stopped; `starter steer run` begins it again", c.Name))
 	}
-	if err := c.SetMode(mode); err != nil {
-		return status, 0, err
-	}
-	var unreleased error
+	unrecorded, unreleased := c.SetMode(mode), error(nil)
 	if mode != steer.Running {
 		released, unreleased = c.Release(ctx)
+	}
+	if unrecorded != nil {
+		return status, released, errors.Join(fmt.Errorf("%d job(s) were released, but %s is not %s: %w", released, c.Name, mode, unrecorded), unreleased)
 	}
 	if err := l.signalMode(ctx, c, order.ID, mode, mode == steer.Stopped && unreleased == nil); err != nil && ctx.Err() == nil {
 		l.Say("note: the workflow learns of this at its next cycle, since Temporal could not be told: %v", err)

@@ -29,10 +29,10 @@ func TestTheControllerDecidesAsTheBacktestDoes(t *testing.T) {
 	start := steertest.Morning.Truncate(24 * time.Hour)
 	random, table := rng.New(1, "jobs"), "id,submit,eligible,run_s,limit_s,nodes,user,qos\n"
 	arrivals := map[time.Time]slurmtest.Job{}
-	for at := start.Add(time.Hour); at.Before(start.AddDate(0, 0, days)); at = at.Add(time.Duration(20+random.IntN(160)) * time.Minute) {
-		run := time.Duration(10+random.IntN(230)) * time.Minute
+	for at := start.Add(time.Hour + 10*time.Second); at.Before(start.AddDate(0, 0, days)); at = at.Add(time.Duration(20+random.IntN(160)) * time.Minute) {
+		run := time.Duration(10+random.IntN(230)) * time.Minute + 30*time.Second
 		job := slurmtest.Job{
-			Begin: at.Add(time.Minute), Run: run, Limit: (2 * run).Round(time.Hour) + time.Hour, Nodes: 1 + random.IntN(3),
+			Begin: at.Add(time.Second), Run: run, Limit: (2 * run).Round(time.Hour) + time.Hour, Nodes: 1 + random.IntN(3),
 			User: studytest.Pick(random, "ada", "bob"), QOS: studytest.Pick(random, "green", "green", "normal"),
 		}
 		arrivals[at] = job
@@ -40,10 +40,9 @@ func TestTheControllerDecidesAsTheBacktestDoes(t *testing.T) {
 			job.Run.Seconds(), job.Limit.Seconds(), job.Nodes, job.User, job.QOS)
 	}
 	carbon := steertest.CarbonFile(start.AddDate(0, 0, days+5), 15, changeable)
-	spec := strings.NewReplacer("nodes: 4", fmt.Sprint("nodes: ", nodes), "max_delay: 12h", "max_delay: 750m").Replace(steertest.Spec)
+	spec := strings.Replace(steertest.Spec, "nodes: 4", fmt.Sprint("nodes: ", nodes), 1)
 	for _, policy := range []string{"best-window", "planner"} {
 		backtest := studytest.Run(t, cluster.Study, spec, "policies="+policy, "params.start=2025-06-02", fmt.Sprint("params.days=", days),
-			"params.max_delay=749m", // the backtest counts it from a job's own earliest start
 			"inputs.jobs="+studytest.File(t, "jobs.csv", table), "inputs.carbon="+studytest.File(t, "carbon.csv", carbon))[0]
 
 		s := newSite(t)
@@ -51,14 +50,20 @@ func TestTheControllerDecidesAsTheBacktestDoes(t *testing.T) {
 		s.Write("spec.yaml", spec)
 		s.Write("carbon.csv", carbon)
 		s.Order(steer.Flags{Act: true, Policy: policy})
-		for ; s.Slurm.Now().Before(start.AddDate(0, 0, days+1)); s.Slurm.Advance(time.Minute) {
-			job, arrives := arrivals[s.Slurm.Now()]
-			if arrives {
+		c := s.Controller()
+		for at := start; at.Before(start.AddDate(0, 0, days+1)); at = at.Add(10 * time.Second) {
+			if job, arrives := arrivals[at]; arrives {
+				s.Slurm.Advance(at.Sub(s.Slurm.Now()))
 				s.Slurm.Submit(job)
+			} else if at.Equal(at.Truncate(time.Hour)) {
+				// The backtest asks before it starts the jobs that are due at that instant.
+				s.Slurm.Advance(max(0, at.Sub(s.Slurm.Now())-time.Second))
+			} else {
+				continue
 			}
-			if arrives || s.Slurm.Now().Minute() == 0 {
-				s.cycle()
-			}
+			c.Slurm.Now = func() time.Time { return at }
+			_, err := c.Cycle(t.Context())
+			s.Must(err)
 		}
 		runs, err := s.Slurm.Client().Accounting(t.Context(), start, s.Slurm.Now())
 		s.Must(err)
@@ -67,7 +72,8 @@ func TestTheControllerDecidesAsTheBacktestDoes(t *testing.T) {
 			t.Fatalf("%s: %d of %d jobs ran, and the backtest deferred %g", policy, len(runs), len(arrivals), backtest.Metrics["deferred_jobs"])
 		}
 		for _, run := range runs {
-			if simulated := time.UnixMicro(want["start"].Ints[slices.Index(want["job_id"].Texts, run.ID)]).UTC(); !run.Start.Equal(simulated) {
+			// The backtest counts max_delay from a job's own earliest start, which is a second after its submission.
+			if simulated := time.UnixMicro(want["start"].Ints[slices.Index(want["job_id"].Texts, run.ID)]).UTC(); run.Start.Sub(simulated).Abs() > time.Second {
 				t.Errorf("%s: job %s, submitted at %v, started at %v, and at %v in the backtest", policy, run.ID, run.Submit, run.Start, simulated)
 			}
 		}

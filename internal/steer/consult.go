@@ -94,7 +94,7 @@ func (cy *cycle) decide(ctx context.Context, m *market, queue slurm.Queue, revie
 		return nil, err
 	}
 	next := cy.Policy
-	if next.Name != m.live.Policy.Builtin || cy.order.Program || policy.Restore(next.Memory) != nil {
+	if next.Name != m.live.Policy || policy.Restore(next.Memory) != nil {
 		next.Told, next.Ended = time.Time{}, nil // so that it learns from the last weeks
 	}
 	o := m.observation(queue.Time)
@@ -108,7 +108,7 @@ func (cy *cycle) decide(ctx context.Context, m *market, queue slurm.Queue, revie
 	if next.Memory, err = policy.Store(); err != nil {
 		return nil, err
 	}
-	next.Name, next.Digest = m.live.Policy.Builtin, cy.order.digest()
+	next.Name, next.Digest = m.live.Policy, cy.order.digest()
 	cy.Policy = next
 	return orders, nil
 }

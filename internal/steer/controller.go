@@ -7,7 +7,6 @@ import (
 	"unicode"
 
 	"github.com/wattflow/wattflow/internal/feeds"
-	"github.com/wattflow/wattflow/internal/outside"
 	"github.com/wattflow/wattflow/internal/slurm"
 	"github.com/wattflow/wattflow/internal/study"
 )
@@ -16,10 +15,11 @@ import (
 type Controller struct {
 	Home, Name string
 	// MayAct lets this process defer jobs, if the order says so. Any process may release them.
-	MayAct        bool
-	AllowCommands bool
-	Threads       int
-	Log           *slog.Logger
+	MayAct  bool
+	Threads int
+	Log     *slog.Logger
+	// OnCycle, if set, gets the outcome of each cycle that this process runs.
+	OnCycle func(Outcome)
 	// Slurm, if set, takes the place of the cluster that the order names, and its clock is the controller's.
 	Slurm *slurm.Client
 
@@ -32,9 +32,7 @@ type Refusal struct{ error }
 func (r Refusal) Unwrap() error { return r.error }
 
 // May reports whether this process may do all that an order asks.
-func (c *Controller) May(order Order) bool {
-	return (c.MayAct || !order.Act) && (c.AllowCommands || !order.Program)
-}
+func (c *Controller) May(order Order) bool { return c.MayAct || !order.Act }
 
 func (c *Controller) now() time.Time {
 	if c.Slurm != nil {
@@ -58,11 +56,7 @@ func (c *Controller) Feeds() *feeds.Client {
 }
 
 func (c *Controller) session(threads int) *study.Session {
-	session := &study.Session{Memo: &c.memo, Log: c.Log, Threads: func() int { return max(1, threads) }}
-	if c.AllowCommands {
-		session.Start = outside.Launcher{}.Start
-	}
-	return session
+	return &study.Session{Memo: &c.memo, Log: c.Log, Threads: func() int { return max(1, threads) }}
 }
 
 // OneLine keeps a user's text from steering a terminal, or from breaking out of its line or column.

@@ -59,9 +59,8 @@ func (c *Controller) Cycle(ctx context.Context) (Outcome, error) {
 		return Outcome{}, c.noteFailure(ctx, err)
 	}
 	defer cy.unlock()
-	if cy.Cycles++; cy.Began.IsZero() {
-		cy.Began = c.now()
-	}
+	cy.Cycles++
+	cy.noteStance()
 	if err := cmp.Or(cy.run(ctx), ctx.Err()); err != nil {
 		return Outcome{}, c.noteFailure(ctx, err)
 	}
@@ -69,14 +68,25 @@ func (c *Controller) Cycle(ctx context.Context) (Outcome, error) {
 		return Outcome{}, c.noteFailure(ctx, err)
 	}
 	outcome := cy.outcome()
-	return outcome, c.write(c.path(outcomeFile), outcome)
+	return outcome, c.publish(outcome)
+}
+
+func (c *Controller) publish(outcome Outcome) error {
+	if c.Log != nil && (outcome.Moved > 0 || outcome.Trouble != "") {
+		c.Log.Info(outcome.Summary, "controller", c.Name, "trouble", outcome.Trouble)
+	}
+	err := c.write(c.path(outcomeFile), outcome)
+	if c.OnCycle != nil {
+		c.OnCycle(outcome)
+	}
+	return err
 }
 
 // noteFailure lets `starter steer status` show an error, if the disk allows.
 func (c *Controller) noteFailure(ctx context.Context, err error) error {
 	if last, readErr := c.LastOutcome(); readErr == nil && ctx.Err() == nil {
 		last.At, last.Moved, last.Summary, last.Trouble = c.now(), 0, "the cycle failed", err.Error()
-		_ = c.write(c.path(outcomeFile), last) // err is the one to report
+		_ = c.publish(last) // err is the one to report
 	}
 	return err
 }
@@ -105,7 +115,7 @@ func (cy *cycle) run(ctx context.Context) error {
 		return nil
 	}
 	if !cy.May(cy.order) {
-		cy.troublef("this process was not given the --act or the --allow-commands that the order needs, so it does nothing")
+		cy.troublef("this process was not given the --act that the order has, so it does nothing")
 		return nil
 	}
 	queue, err := cy.readQueue(ctx)
@@ -272,11 +282,15 @@ func (cy *cycle) record(b *book, decisions []decision) {
 	cy.news.Decisions = append(cy.news.Decisions, decisions...)
 }
 
-// save appends the news to the journal, and then stores the state.
-func (cy *cycle) save() error {
-	if now := (stance{cy.mode, cy.order.Act, cy.order.Policy}); now != cy.Stance && cy.Cycles > 0 {
+// noteStance journals a change of the mode, of --act or of the policy.
+func (cy *cycle) noteStance() {
+	if now := (stance{cy.mode, cy.order.Act, cy.order.Policy}); now != cy.Stance {
 		cy.Stance, cy.news.Stance = now, &now
 	}
+}
+
+// save appends the news to the journal, and then stores the state.
+func (cy *cycle) save() error {
 	if !cy.news.empty() {
 		cy.news.At, cy.news.Cycle = cy.now(), cy.Cycles
 		if err := cy.appendEntry(&cy.Journal, cy.news); err != nil {

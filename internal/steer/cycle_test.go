@@ -2,6 +2,7 @@ package steer_test
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"github.com/wattflow/wattflow/internal/slurm/slurmtest"
 	"github.com/wattflow/wattflow/internal/steer"
 	"github.com/wattflow/wattflow/internal/steer/steertest"
+	"github.com/wattflow/wattflow/internal/testenv"
 )
 
 func TestAMarkedJobWaitsForTheCleanHours(t *testing.T) {
@@ -182,6 +184,10 @@ func TestASecondControllerIsRefusedUntilTheFirstStops(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	other.Order(steer.Flags{})
+	site{&other}.cycle()
+	if _, err := other.TryOrder(acting); err == nil || (site{&other}).report().bill.Act {
+		t.Errorf("a shadow that was refused the right to act has acted (%v)", err)
+	}
 	s.Must(s.Controller().SetMode(steer.Stopped))
 	s.cycle()
 	other.Order(acting)
@@ -193,6 +199,7 @@ func TestWrongOrdersAreRefused(t *testing.T) {
 		"inputs.jobs.*slurm":            {"jobs: slurm", "jobs: carbon.csv"},
 		"several values of params.max_": {"params:", "sweep: {params.max_delay: [1h, 2h]}\nparams:"},
 		"as-logged.* cannot steer":      {"[backfill, planner, best-window]", "[as-logged]"},
+		"a program cannot steer":        {"[backfill, planner, best-window]", "[{name: mine, command: [mine]}]"},
 		"inputs.carbon: ":               {"carbon: carbon.csv", "carbon: spec.yaml"},
 	} {
 		s := newSite(t)
@@ -274,6 +281,42 @@ func (s site) killAt(step int) (survived bool) {
 	return false
 }
 
+var record = flag.Bool("record", false, "record the folder of today's format in testdata")
+
+// What a release stored must open in every later one: add a folder for each format, and keep the old ones.
+func TestAStoredControllerIsTakenOver(t *testing.T) {
+	if *record {
+		s := newSite(t)
+		s.Order(steer.Flags{Act: true, Policy: "planner"})
+		s.Submit("green")
+		s.cycle()
+		s.Must(os.CopyFS("testdata/format-1", os.DirFS(s.Controller().Folder())))
+		order, err := os.ReadFile("testdata/format-1/order.json")
+		s.Must(errors.Join(err, os.Remove("testdata/format-1/cycle.lock"),
+			os.WriteFile("testdata/format-1/order.json", []byte(strings.ReplaceAll(string(order), s.Dir, "/srv/green")), 0o644)))
+	}
+	folders, _ := filepath.Glob("testdata/format-*")
+	if len(folders) == 0 {
+		t.Fatal("found no stored controller")
+	}
+	for _, stored := range folders {
+		s := newSite(t)
+		s.Must(os.CopyFS(s.Controller().Folder(), os.DirFS(stored)))
+		id, before := s.Submit("green"), s.status()
+		s.Must(s.Slurm.Scontrol("update", "JobId="+id, "StartTime="+slurmtest.Epoch(before.Deferred[0].Until)))
+		s.Order(steer.Flags{Act: true, Policy: "planner"})
+		if outcome := s.cycle(); outcome.Cycle != 2 || outcome.Deferred != 1 || outcome.Trouble != "" || s.status().ID != before.ID {
+			t.Errorf("%s: %+v", stored, outcome)
+		}
+		s.Must(s.Controller().SetMode(steer.Stopped))
+		s.cycle()
+		s.eligible(id, "08:10")
+		if got := s.decisions(); got[0] != "defer 1" || got[len(got)-1] != "release 1" {
+			t.Errorf("%s: the journal has %v", stored, got)
+		}
+	}
+}
+
 func TestADamagedStateIsSaidAndSurvived(t *testing.T) {
 	s, id := withDeferral(t)
 	c := s.Controller()
@@ -290,4 +333,14 @@ func TestADamagedStateIsSaidAndSurvived(t *testing.T) {
 	s.Must(os.WriteFile(filepath.Join(c.Folder(), "state.json"), []byte(`{"format":2,"value":{"cycles":"many"}}`), 0o600))
 	_, err = c.Cycle(t.Context())
 	s.fails(err, "format 2.*upgrade wattflow")
+}
+
+func TestTheManualsSpecMayAct(t *testing.T) {
+	s := newSite(t)
+	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "steering.md"))
+	s.Must(err)
+	s.Write("spec.yaml", strings.TrimPrefix(strings.Split(string(page), "```")[1], "text"))
+	if order := s.Order(acting); order.Policy != "planner" || len(order.Feeds) != 1 {
+		t.Errorf("the order is %+v", order)
+	}
 }

@@ -36,7 +36,6 @@ type Order struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
 	Flags
-	Program   bool   `json:"program,omitempty"`
 	SlurmConf string `json:"slurm_conf,omitempty"`
 
 	// Text is the spec as it was written, and Folders are where its paths are sought.
@@ -83,7 +82,7 @@ func NewOrder(path string, flags Flags, studies study.Registry) (o Order, err er
 	if err != nil {
 		return o, err
 	}
-	if o.Program = live.Policy.Program != nil; o.Act && !live.Marked {
+	if o.Act && !live.Marked {
 		return o, fmt.Errorf("%s: --act needs params.flexible, which says whose jobs may be deferred, as in flexible: {qos: [green]}", path)
 	}
 	return o, nil

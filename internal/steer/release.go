@@ -10,7 +10,7 @@ import (
 	"github.com/wattflow/wattflow/internal/slurm/deferral"
 )
 
-// Release gives back the jobs of a controller that is paused or stopped, and returns how many.
+// Release gives back the deferred jobs, and returns how many. Pause or stop the controller first.
 // It needs neither the spec nor its inputs. Its error says which stay deferred, and why.
 func (c *Controller) Release(ctx context.Context) (released int, err error) {
 	cy, err := c.begin(ctx, Order{})
@@ -18,6 +18,9 @@ func (c *Controller) Release(ctx context.Context) (released int, err error) {
 		return 0, fmt.Errorf("no job was released: %w", err)
 	}
 	defer cy.unlock()
+	if cy.mode == Running { // a full disk may have kept the mode from being recorded
+		cy.mode = Paused
+	}
 	released, err = cy.standDown(ctx)
 	if len(cy.troubles) > 0 {
 		err = errors.Join(err, errors.New(strings.Join(cy.troubles, "; ")))
@@ -73,5 +76,5 @@ func (cy *cycle) releaseAll(ctx context.Context) (cause, err error) {
 			return cause, nil
 		}
 	}
-	return errors.New("Slurm keeps showing them as deferred"), nil //nolint:staticcheck // Slurm is a name
+	return errors.New("the queue keeps showing them as deferred"), nil
 }

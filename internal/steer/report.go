@@ -115,7 +115,7 @@ func (h *history) manifest(finished int) results.Manifest {
 	return results.Manifest{
 		Build: version.Current(), ID: h.order.ID, Name: h.order.Name, Study: s.Name, Trials: len(h.policies()), Finished: finished,
 		Policies: h.policies(), Baseline: h.policies()[undeferredTrial], Seeds: 1, Instances: 1, Sweep: []results.Axis{},
-		Headline: s.Headline, Metrics: s.Metrics, Pictures: s.Pictures, Inputs: []results.Input{}, Assumptions: append([]string{}, h.notes...), Notes: []string{},
+		Headline: []string{"objective", "saving", "mean_wait_s", "deferred_jobs"}, Metrics: s.Metrics, Pictures: s.Pictures, Inputs: []results.Input{}, Assumptions: append([]string{}, h.notes...), Notes: []string{},
 		StageVersions: map[string]int{}, Tools: map[string]string{},
 		Terms: []results.Terms{{Objective: terms.Objective[0], Meaning: terms.Meaning, Units: terms.Units, Price: terms.Price}},
 	}

@@ -157,10 +157,14 @@ func (c *Controller) currentSeries(ctx context.Context, h *history) *site.Inputs
 		if err = cmp.Or(err, loadErr); loadErr != nil {
 			return datasets.Series{Step: time.Hour}
 		}
+		if health := feeds.Check(loaded, c.now(), site.MaxBill); health.Absurd {
+			err = cmp.Or(err, fmt.Errorf("%s is absurd: %s", loaded.File, health.Problem))
+			loaded.Values = nil
+		}
 		return loaded
 	})
 	if live.Given.Fees.AddTo(series); err != nil {
-		h.note("an input cannot be read now, so the values that the cycles saw are used: %v", err)
+		h.note("an input is of no use now, so the values that the cycles saw are used: %v", err)
 	}
 	return series
 }

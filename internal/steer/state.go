@@ -12,10 +12,9 @@ import (
 
 // state is what one cycle hands to the next. It grows with the queue, and not with time.
 type state struct {
-	ID      string    `json:"id"`
-	Cluster string    `json:"cluster"`
-	Cycles  int       `json:"cycles"`
-	Began   time.Time `json:"began,omitzero"`
+	ID      string `json:"id"`
+	Cluster string `json:"cluster"`
+	Cycles  int    `json:"cycles"`
 	// Lost is when an earlier state was found damaged.
 	Lost    time.Time  `json:"lost,omitzero"`
 	Stance  stance     `json:"stance"`

@@ -16,7 +16,7 @@ import (
 
 // Live is a trial's settings, for a controller that runs its policy on a real cluster.
 type Live struct {
-	Policy     study.Choice
+	Policy     string
 	Given      sitespec.Given
 	Forecaster sitespec.Forecaster
 	// Marked says that the spec has params.flexible.
@@ -28,8 +28,8 @@ type Live struct {
 	setup setup
 }
 
-// Defers reports whether a policy may defer any job.
-func Defers(choice study.Choice) bool { return policies.Chosen(choice, outsider).forecasts }
+// Defers reports whether a policy is a built-in one that may defer jobs.
+func Defers(choice study.Choice) bool { return policies.Chosen(choice, needs{}).forecasts }
 
 // NewLive refuses a trial that cannot run on a real cluster.
 func NewLive(r study.Request) (*Live, error) {
@@ -42,10 +42,10 @@ func NewLive(r study.Request) (*Live, error) {
 	case t.Policy.Builtin == asLogged:
 		return nil, fmt.Errorf("%s only replays a log, and cannot steer; choose another with --policy", asLogged)
 	case t.Policy.Program != nil:
-		return nil, errors.New("a program cannot steer; choose a built-in policy with --policy")
+		return nil, errors.New("a program cannot steer, since its memory would not outlast a crash; choose a built-in policy with --policy")
 	}
 	l := &Live{
-		Policy: t.Policy, Given: givenIn(t), Marked: t.Params.Flexible != nil, MaxDelay: t.Params.MaxDelay, MaxAge: t.Params.MaxAge,
+		Policy: t.Policy.Builtin, Given: givenIn(t), Marked: t.Params.Flexible != nil, MaxDelay: t.Params.MaxDelay, MaxAge: t.Params.MaxAge,
 		CoresPerNode: t.Params.Site.CoresPerNode, trial: t, setup: t.Params.setup(),
 	}
 	if Defers(t.Policy) {
@@ -70,7 +70,7 @@ func (l *Live) Cluster(series *site.Inputs, origin time.Time) batch.Cluster {
 
 // NewPolicy returns the policy, which has seen nothing yet.
 func (l *Live) NewPolicy(c batch.Cluster) (batch.StorablePolicy, error) {
-	return policy.New(l.Policy.Builtin, policy.Settings{Cluster: c, WaitingPrice: l.trial.Params.WaitingPrice})
+	return policy.New(l.Policy, policy.Settings{Cluster: c, WaitingPrice: l.trial.Params.WaitingPrice})
 }
 
 // Flexible reports whether a job has opted in.
