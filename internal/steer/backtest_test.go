@@ -30,7 +30,7 @@ func TestTheControllerDecidesAsTheBacktestDoes(t *testing.T) {
 	random, table := rng.New(1, "jobs"), "id,submit,eligible,run_s,limit_s,nodes,user,qos\n"
 	arrivals := map[time.Time]slurmtest.Job{}
 	for at := start.Add(time.Hour + 10*time.Second); at.Before(start.AddDate(0, 0, days)); at = at.Add(time.Duration(20+random.IntN(160)) * time.Minute) {
-		run := time.Duration(10+random.IntN(230)) * time.Minute + 30*time.Second
+		run := time.Duration(10+random.IntN(230))*time.Minute + 30*time.Second
 		job := slurmtest.Job{
 			Begin: at.Add(time.Second), Run: run, Limit: (2 * run).Round(time.Hour) + time.Hour, Nodes: 1 + random.IntN(3),
 			User: studytest.Pick(random, "ada", "bob"), QOS: studytest.Pick(random, "green", "green", "normal"),

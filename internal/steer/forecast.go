@@ -49,6 +49,9 @@ func (cy *cycle) foresee(ctx context.Context, m *market, q site.Quantity, now ti
 		if err != nil {
 			return err
 		}
+		if slices.ContainsFunc(slices.Concat(made.Steps, made.Rest), unknown) { // and JSON has no NaN
+			return errors.New("its last day has gaps that leave some steps unknown")
+		}
 		if last == nil || !last.repeatedBy(made) {
 			cy.news.Forecasts = append(cy.news.Forecasts, made.rounded())
 			last = &standing{issued: made}
@@ -71,6 +74,8 @@ func (cy *cycle) foresee(ctx context.Context, m *market, q site.Quantity, now ti
 	m.forecasts[q] = forecast.Rolling{inForce}
 	return nil
 }
+
+func unknown(d forecast.Distribution) bool { return math.IsNaN(d.Mean) }
 
 func (i issued) repeatedBy(other issued) bool {
 	other.Origin = i.Origin
@@ -137,7 +142,7 @@ func untrained(ctx context.Context, session *study.Session, r forecasting.Reques
 func ownFuture(m *market, q site.Quantity, horizon time.Duration) (issued, error) {
 	made := issued{q.String(), "the input's own future", m.present.Oracle(q)[0]}
 	made.Steps = made.Steps[:min(len(made.Steps), m.present.StepsTo(max(horizon, 2*m.cluster.MaxDelay, site.Day)))]
-	if math.IsNaN(m.present.Record.At(1, q)) || slices.ContainsFunc(made.Steps, func(d forecast.Distribution) bool { return math.IsNaN(d.Mean) }) {
+	if math.IsNaN(m.present.Record.At(1, q)) || slices.ContainsFunc(made.Steps, unknown) {
 		return made, errors.New("the oracle reads the input's future values, and it has none; choose another params.forecast.model")
 	}
 	return made, nil
