@@ -86,11 +86,11 @@ func TestADetachedTuningIsWatchedAndItsTrialsOutlastAPrune(t *testing.T) {
 	s.run(0, "validate", "tuning.yaml").says("up to 8 points for solar_utilisation", "on seed 1; the policies then meet on seed 2")
 	address, _ := s.serve()
 	first := s.run(0, "run", "tuning.yaml", "--detach", "--json").outcome()
-	s.run(0, "watch", "tuning").says(`- \{name: forward, params: \{quantile: 0\.\d+\}\}`)
+	s.run(0, "watch", "tuning").says("8/8 points")
 	if *record != "" {
 		s.saveHistories(address, *record)
 	}
-	s.run(0, "run", "tuning.yaml", "--set", "tune.budget=12")
+	s.run(0, "run", "tuning.yaml", "--set", "tune.budget=12").says(`- \{name: forward, params: \{quantile: 0\.\d+\}\}`)
 	s.run(0, "prune", first.ID)
 	longest := s.run(0, "run", "tuning.yaml", "--set", "tune.budget=16", "--json").outcome()
 	if scheduled := longest.Stages["schedule"]; scheduled.Cached < 13 || scheduled.Computed > 5 {

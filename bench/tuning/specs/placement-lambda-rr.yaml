@@ -6,4 +6,3 @@ tune:
   policy: lambda-rr
   space:
     params.lambda: {from: 0.05, to: 1}
-    params.predictor: [learned, last]
