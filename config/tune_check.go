@@ -65,7 +65,7 @@ func (t *Tuning) checkKeys(d *param.Decoder) {
 	for k, key := range t.Keys {
 		read, err := t.checkKey(k)
 		if d.Blame(tuneSection+"."+spacePart+"."+key.Key, key.axis.written, err); !read {
-			t.notes = append(t.notes, fmt.Sprintf("tune: no stage of %s reads %s with these parameters, so tuning it has no effect", t.entry.Policy, key.Key))
+			t.notes = append(t.notes, fmt.Sprintf("tune: %s does not read %s with these parameters, so it decides the same at every value", t.entry.Policy, key.Key))
 		}
 	}
 }
@@ -86,7 +86,7 @@ func (t *Tuning) checkKey(k int) (read bool, err error) {
 			}
 			trials = slices.DeleteFunc(trials, func(trial Trial) bool { return trial.Err != nil })
 			for _, trial := range trials {
-				if read = read || trial.Last.Key != trials[0].Last.Key; problemOf(trial) != problemOf(trials[0]) {
+				if read = read || scheduleOf(trial.Last) != scheduleOf(trials[0].Last); problemOf(trial) != problemOf(trials[0]) {
 					return true, fmt.Errorf("this key changes the instance or the referee, so %s would not meet the other policies on the same problem; "+
 						"sweep it instead", t.entry.Policy)
 				}

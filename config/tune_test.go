@@ -9,6 +9,7 @@ import (
 	"github.com/wattflow/wattflow/config"
 	"github.com/wattflow/wattflow/internal/base/param"
 	all "github.com/wattflow/wattflow/internal/studies"
+	"github.com/wattflow/wattflow/internal/study"
 )
 
 const tuneLow = head + "tune: {policy: low, space: {params.offset: {from: -1, to: 1}}}\n"
@@ -111,6 +112,19 @@ func TestAKeyThatChangesTheProblemIsRefused(t *testing.T) {
 	for _, key := range []string{"node.max_w={from: 100, to: 200}", "days=[1, 2]", "forward_window={from: 0, to: 8h}"} {
 		if _, err := parseSolar("tune.space.params." + key); err == nil || !strings.Contains(err.Error(), "changes the instance or the referee") {
 			t.Errorf("%s: got %v", key, err)
+		}
+	}
+}
+
+func TestAKeyThatThePolicyIgnoresIsNoted(t *testing.T) {
+	for policy, ignores := range map[string]bool{"reactive": true, "forward": false} {
+		spec, err := parseSolar("tune.policy=" + policy)
+		if err != nil {
+			t.Fatal(err)
+		}
+		notes, err := spec.ReadInputs(t.Context(), new(study.Memo), config.AnyTools)
+		if err != nil || strings.Contains(fmt.Sprint(notes), "does not read params.quantile") != ignores {
+			t.Errorf("%s: the notes are %q (%v)", policy, notes, err)
 		}
 	}
 }

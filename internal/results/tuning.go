@@ -26,7 +26,8 @@ type Tuning struct {
 
 	// Chosen is the number of the best point, or 0 if none gave a result.
 	Chosen int `json:"chosen"`
-	// Objective is the metric at that point, and Untuned is the metric with the policy as the spec has it.
+	// Objective is the metric at that point, and Untuned is the metric with the policy as the spec has it,
+	// if that was tried and may be chosen.
 	Objective *float64 `json:"objective,omitempty"`
 	Untuned   *float64 `json:"untuned,omitempty"`
 	// BreaksLimit says that no point met the limit, so that the nearest was chosen.

@@ -97,7 +97,7 @@ func (s *search) describe(policy string) (_ *results.Tuning, err error) {
 	chosen := s.points[best]
 	t.Objective, t.Entry, t.Values = new(s.mean(chosen, s.Metric)), s.Entry(chosen.x).String(), map[string]json.RawMessage{}
 	t.BreaksLimit = t.Limit != nil && !t.Limit.Holds(s.mean(chosen, t.Limit.Metric))
-	if first := s.points[0]; first.failure == nil && slices.Equal(first.x, s.Start()) {
+	if first := s.points[0]; s.observations()[0].Feasible() && slices.Equal(first.x, s.Start()) {
 		t.Untuned = new(s.mean(first, s.Metric))
 	}
 	for k, key := range s.Keys {

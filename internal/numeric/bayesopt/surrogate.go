@@ -21,7 +21,7 @@ const (
 type surrogate struct {
 	// objective is nil until a point is feasible and two values differ. The search is then for feasibility alone.
 	objective *kriging.Model
-	// incumbent is the least value that the objective's model gives a feasible point.
+	// incumbent is the best point's value by that model, which discounts its luck.
 	incumbent float64
 	// constraints model figures that are to be 0 or less.
 	constraints []*kriging.Model
@@ -35,7 +35,7 @@ func fitSurrogate(space Space, observed []Observation) *surrogate {
 	if len(order) == 0 {
 		return nil
 	}
-	s := &surrogate{incumbent: math.Inf(1)}
+	s := &surrogate{}
 	var sites, failed [][]float64
 	var values []float64
 	excesses := make([][]float64, len(observed[order[0]].Excess))
@@ -56,10 +56,8 @@ func fitSurrogate(space Space, observed []Observation) *surrogate {
 	if observed[order[0]].Feasible() {
 		s.objective = fit(sites, normalised(values), failed)
 	}
-	for rank, i := range order {
-		if s.objective != nil && observed[i].Feasible() {
-			s.incumbent = min(s.incumbent, s.objective.Predict(sites[rank], nil))
-		}
+	if s.objective != nil {
+		s.incumbent = s.objective.Predict(sites[0], nil)
 	}
 	for _, excess := range excesses {
 		s.constraints = append(s.constraints, fit(sites, excess, failed))
