@@ -239,7 +239,7 @@ func reference() string {
 	p.WriteString("\n")
 	p.section("Every study")
 	p.keys("The top of a spec:", "", keyItems("", config.Reference()), p.here("spec"))
-	p.tables(results.TrialsSchema(nil, nil), results.SummarySchema(nil), results.TimingsSchema())
+	p.tables(results.TrialsSchema(nil, nil), results.SummarySchema(nil), results.TuningSchema(nil, nil), results.TimingsSchema())
 	p.WriteString("\n`trials` and `summary` also have a column per swept key, and `trials` has the study's metrics. Each detail table begins with `trial_id`.\n")
 	p.sharedSections()
 	for _, s := range studies.All {
