@@ -153,8 +153,8 @@ func (r *Reader) runPython(code string) {
 			modules = append(modules, match[1])
 		}
 	}
-	if slices.Contains(modules, "pandas") {
-		modules = append(modules, "pyarrow")
+	if slices.Contains(modules, "pandas") || strings.Contains(code, "wattflow.load") {
+		modules = append(modules, "pandas", "pyarrow")
 	}
 	r.write("snippet.py", code+testenv.SkipShutdown)
 	cmd := r.command(testenv.Python(r, modules...), "snippet.py")
