@@ -35,7 +35,7 @@ linters:
         temporal:
           files:
             - "${base-path}/{config,datasets}/**"
-            - "${base-path}/internal/{base,bundle,cli,cloud,diff,energy,feeds,numeric,outside,report,results,runner,steer,store,studies,study}/**"
+            - "${base-path}/internal/{base,bundle,cli,cloud,diff,energy,feeds,numeric,outside,report,results,runner,slurm,steer,store,studies,study}/**"
             - "!$test"
           deny:
             - {pkg: go.temporal.io, desc: "only the lab, workflows and activities know Temporal"}
@@ -51,13 +51,13 @@ linters:
             - github.com/wattflow/wattflow/internal/steer$
             - github.com/wattflow/wattflow/internal/study$
         below-workflows:
-          files: ["${base-path}/activities/**", "${base-path}/internal/{bundle,cloud,diff,feeds,outside,results,runner,steer,store}/**", "!$test"]
+          files: ["${base-path}/activities/**", "${base-path}/internal/{bundle,cloud,diff,feeds,outside,results,runner,slurm,steer,store}/**", "!$test"]
           deny:
             - {pkg: github.com/wattflow/wattflow/workflows, desc: this is below workflows}
             - {pkg: github.com/wattflow/wattflow/internal/lab, desc: this is below the lab}
             - {pkg: github.com/wattflow/wattflow/internal/report, desc: workflows must not import plotting}
         infrastructure:
-          files: ["${base-path}/internal/{bundle,cloud,diff,feeds,outside,report,results,runner,store}/**", "!$test"]
+          files: ["${base-path}/internal/{bundle,cloud,diff,feeds,outside,report,results,runner,slurm,store}/**", "!$test"]
           deny:
             - {pkg: github.com/wattflow/wattflow/activities, desc: infrastructure is below activities}
             - {pkg: github.com/wattflow/wattflow/internal/energy, desc: infrastructure knows nothing of what the studies model}

@@ -28,6 +28,7 @@ var contracts = []contract{
 	{"holds", holds},
 	{"dependencies", dependencies},
 	{"arrays", arrays},
+	{"an array's limit", arrayLimit},
 	{"a deadline kills a deferred job", deadlineKills},
 	{"suspension and requeue", suspensionAndRequeue},
 	{"one controller at a time", oneControllerAtATime},
@@ -184,6 +185,14 @@ func arrays(s site) {
 	s.move(before.ID, s.Now())
 	s.ended(before)
 	s.Cancel(id)
+}
+
+func arrayLimit(s site) {
+	id := s.Submit(slurmtest.Job{Tasks: 2, Throttle: 1, Run: time.Hour})
+	if first := s.awaitState(id+"_1", slurm.Running); first.Limited {
+		s.Errorf("got %+v", first)
+	}
+	s.await("the second task to be limited", func() bool { return s.job(id + "_2").Limited })
 }
 
 func deadlineKills(s site) {

@@ -37,6 +37,7 @@ type Job struct {
 	Reservation string
 
 	Held       bool
+	Limited    bool   // when last considered, it waited for something other than free nodes, such as a limit of its QOS
 	Restarts   int    // requeues so far
 	Dependency string // those still open, as in afterok:7(unfulfilled)
 }

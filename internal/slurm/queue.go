@@ -32,6 +32,7 @@ var queueFields = []struct {
 	{"OverSubscribe", func(j *Job, s string) error { j.Exclusive = s == "NO"; return nil }},
 	// Reason would not do: it is None for a moment after any update.
 	{"PriorityLong", func(j *Job, s string) error { j.Held = s == "0" && j.State == Pending; return nil }},
+	{"Reason", func(j *Job, s string) error { j.Limited = j.State == Pending && isLimit(s); return nil }},
 	{"BatchFlag", func(j *Job, s string) error { j.Interactive = s == "0"; return nil }},
 	{"Reservation", text(func(j *Job) *string { return &j.Reservation })},
 	{"Dependency", text(func(j *Job) *string { return &j.Dependency })},
@@ -97,6 +98,13 @@ func (j *Job) read(fields []string) error {
 		j.Start = time.Time{} // it was the scheduler's estimate
 	}
 	return nil
+}
+
+// limitReasons begin the reasons for which a job would not start even on an idle cluster.
+var limitReasons = strings.Fields("JobArrayTaskLimit QOS Assoc Max Account Partition Invalid ReqNodeNotAvail BadConstraints Licenses Reservation")
+
+func isLimit(reason string) bool {
+	return slices.ContainsFunc(limitReasons, func(prefix string) bool { return strings.HasPrefix(reason, prefix) })
 }
 
 var jobID = regexp.MustCompile(`^\d+(?:[_+]\d+)?$`)

@@ -151,6 +151,7 @@ func (p *policyState) showQueue(m *market, queue slurm.Queue, review deferral.Re
 			known := m.known(run).Job
 			known.Flexible = m.live.Flexible(run)
 			running = append(running, batch.Running{Job: known, Start: m.since(job.Start)})
+		case job.Limited && !job.Eligible.After(queue.Time): // free nodes would not start it
 		case job.State == slurm.Pending && !job.Held && job.Dependency == "" && !job.Eligible.IsZero():
 			waiting := m.pending(job, movable[job.Key()], afresh)
 			wasFlexible, known := p.Shown[waiting.ID]

@@ -115,6 +115,8 @@ func (c *Cluster) queueField(r *record, name string) string {
 		return strconv.Itoa(r.restarts)
 	case "OverSubscribe":
 		return either(r.Nodes > 0, "NO", "OK")
+	case "Reason":
+		return either(r.state == slurm.Pending && c.throttled(r), "JobArrayTaskLimit", "None")
 	case "BatchFlag":
 		return "1"
 	case "Reservation":
