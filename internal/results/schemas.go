@@ -24,7 +24,7 @@ func TrialsSchema(axes, metrics []study.Column) study.Schema {
 		column("seed", study.TypeInt, "the seed"),
 		column("status", study.TypeText, "ok, infeasible or failed"),
 		column("error", study.TypeText, "the rule broken, or the cause of the failure"),
-		column("hindsight", study.TypeBool, "whether the policy read the future: an oracle, or a forecast file with no origin"),
+		column("hindsight", study.TypeBool, "whether the policy read the future, as from an oracle or a forecast file with no origin"),
 	}, axes, metrics)}
 }
 
