@@ -19,7 +19,8 @@ const cliIntroduction = `# The command line
 This page is generated from the starter's own help. Progress and messages go to standard error. A setting such as ` + "`--task-queue`" + ` is also
 ` + "`WATTFLOW_TASK_QUEUE`, and `task-queue:` in the [state folder](durability.md#the-state-folder)'s `config.yaml`" + `.
 
-With ` + "`--json`" + `, a command on an experiment prints one object with these fields:
+Every command with a SPEC takes ` + "`--set` and `--files`" + `, which [the spec's page](spec.md) explains. Every one but
+` + "`init` and `schema` takes `--json`" + `, and then prints one object on standard output. That of a command on an experiment has these fields:
 
 | Field | Holds |
 |---|---|
@@ -42,12 +43,17 @@ also ` + "`--listen HOST:PORT`" + `, for [its health and metrics](cluster.md#the
 
 var (
 	subcommands = regexp.MustCompile(`(?s)Available Commands:\n(.*?)\n\n`)
-	helpNoise   = regexp.MustCompile(`(?s)\n*Global Flags:.*|\n*Use "starter.*| +-h, --help[^\n]*\n`)
+	helpNoise   = regexp.MustCompile(`(?s)\n*Global Flags:.*|\n*Use "starter.*| +(-h, --help|--json|--files folder|--set key=value +override)[^\n]*\n?`)
+	usage       = regexp.MustCompile(`Usage:\n(?:  .* \[flags\]\n(  .* \[command\])|(  .*?)(?: \[flags\])?)\n`)
 )
 
 func describeCommand(s user, page *strings.Builder, path ...string) {
 	help := s.run(0, append(path, "--help")...).stdout.String()
-	text := strings.TrimSuffix(strings.TrimSpace(helpNoise.ReplaceAllString(help, "")), "\n\nFlags:")
+	text := usage.ReplaceAllString(helpNoise.ReplaceAllString(help, ""), "$1$2\n")
+	text = strings.TrimSuffix(strings.TrimSpace(text), "\n\nFlags:")
+	if len(path) > 0 && subcommands.MatchString(help) {
+		text, _, _ = strings.Cut(text, "\n") // each of its commands has a section
+	}
 	fmt.Fprintf(page, "\n## %s\n\n```text\n%s\n```\n", strings.Join(append([]string{"starter"}, path...), " "), text)
 	if listed := subcommands.FindStringSubmatch(help); listed != nil {
 		for line := range strings.Lines(listed[1]) {
