@@ -60,6 +60,7 @@ func (s *steered) runOnce(prepare func(*testsuite.TestWorkflowEnvironment)) (con
 	})
 	prepare(env)
 	env.ExecuteWorkflow(workflows.Steer, s.request)
+	s.Slurm.Advance(env.Now().Sub(s.Slurm.Now()))
 	next, continued := errors.AsType[*workflow.ContinueAsNewError](env.GetWorkflowError())
 	if !continued {
 		return false, env.GetWorkflowError()
