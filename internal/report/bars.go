@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -11,6 +12,8 @@ import (
 )
 
 const maxBarGroups = 60
+
+func (d *drawing) mostGroups() int { return min(cmp.Or(d.Groups, maxBarGroups), maxBarGroups) }
 
 // totals is a frame's sums, by layer and then by group.
 type totals struct {
@@ -30,7 +33,7 @@ func (d *drawing) totals(f *frame, groups *catalog) totals {
 	}
 	for l, layer := range d.Layers {
 		for i, value := range d.numbers(layer.Column, f) {
-			if groupOf[i] < maxBarGroups && !math.IsNaN(value) {
+			if groupOf[i] < d.mostGroups() && !math.IsNaN(value) {
 				t.sums[l][groupOf[i]] += value
 			}
 		}
@@ -92,9 +95,9 @@ func (d *drawing) bars(ch *chart) {
 	if d.table.column(d.X).Type == study.TypeTime {
 		label = "month (UTC)"
 	}
-	x := namedAxis(label, groups.names[:min(len(groups.names), maxBarGroups)])
-	if len(groups.names) > maxBarGroups {
-		ch.caption += english.Sprintf(" It shows the first %d of %d groups.", maxBarGroups, len(groups.names))
+	x := namedAxis(label, groups.names[:min(len(groups.names), d.mostGroups())])
+	if len(groups.names) > len(x.names) {
+		ch.caption += english.Sprintf(" It shows the first %d of %d groups.", len(x.names), len(groups.names))
 	}
 	ch.columns, ch.panelHeight = 1, 160
 	if d.Together {

@@ -148,15 +148,17 @@ func (c *comparison) shownColumns(wide bool) []string {
 			names = append(names, more...)
 		}
 	}
-	rivals, spread := len(c.Policies) > 1, c.Runs() > 1
+	_, flattered := c.fairer()
+	rivals, spread := len(c.Policies) > 1 && !flattered, c.Runs() > 1
 	add(c.incomplete(), "n")
 	add(true, c.ranking().Name)
 	add(spread, "ci")
+	add(flattered, fairerColumn)
 	add(rivals, "diff_share")
 	add(rivals && wide, "diff")
 	add(rivals && wide && spread, "diff_ci")
 	add(rivals && wide && spread && !c.oneInstance(), "record")
-	add(c.survey.tested, "p_holm")
+	add(c.survey.tested && !flattered, "p_holm")
 	add(true, c.metricNames(c.telling(c.price))...)
 	add(c.hasGap(), "bound_gap")
 	add(true, c.metricNames(c.telling(c.headline[1+len(c.price):]))...)

@@ -66,6 +66,10 @@ func (c *comparison) pointFields(all []outcome, columns []string) []field {
 			fields[i] = c.meansField(m, func(p int) float64 { return all[p].means[m] })
 			continue
 		}
+		if name == fairerColumn {
+			fields[i] = c.fairerField(func(p, m int) float64 { return all[p].means[m] })
+			continue
+		}
 		s := statisticNamed(name)
 		cell := func(p int) string { return s.text(all[p]) }
 		switch {
@@ -177,6 +181,8 @@ func (c *comparison) overviewFields(name string) []field {
 		return []field{c.meansField(m, func(p int) float64 { return c.mean(p, m) })}
 	}
 	switch name {
+	case fairerColumn:
+		return []field{c.fairerField(c.mean)}
 	case "diff_share":
 		d := digitsOf(c.Policies, func(p int) float64 { return c.mean(p, c.headline[0]) })
 		wild := slices.ContainsFunc(records, func(r record) bool { return r.wild })
@@ -228,6 +234,8 @@ func (c *comparison) legend(columns []string) string {
 		otherwise = "; with no %, it is the difference itself"
 	}
 	explain("diff_share", c.versusTitle()+": the paired difference in "+c.ranking().Name+", as a share of "+baseline+"'s"+otherwise+".")
+	y, _ := c.fairer()
+	explain(fairerColumn, "vs "+y.name+": the difference in "+c.ranking().Name+", as a share of "+y.name+"'s, since "+baseline+" would overstate the gain.")
 	explain("record", "W/T/L: "+c.replicate()+"s won, tied and lost against "+baseline+".")
 	correction := "Holm's correction"
 	if c.folding != nil {

@@ -48,7 +48,10 @@ func (c *comparison) tradeOff() *chart {
 		ch.caption += " Each is at its means over the sweep."
 	}
 	if c.folding != nil {
-		ch.caption += " A policy has a mark for each setting of its own swept keys. Gains are over " + c.policy(c.baseline) + "."
+		ch.caption += " A policy has a mark for each setting of its own swept keys."
+	}
+	if y, flattered := c.fairer(); flattered || c.folding != nil {
+		ch.caption += " Gains are over " + cmp.Or(y.name, c.policy(c.baseline)) + "."
 	}
 	for _, policy := range c.whole().drawn() {
 		s := c.whole().policySwatch(policy, study.Dots)
@@ -133,15 +136,26 @@ func (c *comparison) labelSettings(p pen, offers []offer) {
 	}
 }
 
-// gainScale gives gains as percentages of the baseline if all have one, and else in the metric's unit.
+// gainScale gives gains as percentages of the baseline, or of a fairer yardstick, if all have one, and else in the metric's unit.
 func (c *comparison) gainScale() (func(policy int) float64, string) {
 	sign, label := direction(c.ranking()), "gain"
 	if sign < 0 {
 		label = "saving"
 	}
-	if slices.ContainsFunc(c.survey.policies, func(r record) bool { return r.diff.N > 0 && math.IsNaN(r.change()) }) {
-		return c.gain, label + " in " + c.metricLabel(c.headline[0])
+	name, from := c.whole().Baseline, func(p int) (diff, base float64) {
+		return c.survey.policies[p].diff.Mean(), c.survey.policies[p].base.Mean()
 	}
-	return func(policy int) float64 { return 100 * sign * c.survey.policies[policy].change() },
-		label + " (% of " + shortened(c.whole().Baseline, 14) + "'s)"
+	if y, flattered := c.fairer(); flattered {
+		name, from = y.name, func(p int) (diff, base float64) {
+			return c.mean(p, c.headline[0]) - c.mean(p, y.metric), c.mean(p, y.metric)
+		}
+	}
+	gain := func(policy int) float64 {
+		diff, _ := from(policy)
+		return sign * diff
+	}
+	if len(c.policiesWhere(func(p int, _ record) bool { return !math.IsNaN(gain(p)) && math.IsNaN(change(from(p))) })) > 0 {
+		return gain, label + " in " + c.metricLabel(c.headline[0])
+	}
+	return func(policy int) float64 { return 100 * sign * change(from(policy)) }, label + " (% of " + shortened(name, 14) + "'s)"
 }

@@ -13,6 +13,7 @@ const muchLess = 0.75
 // yardstick is a further baseline, with its objective and the winner's less that.
 type yardstick struct {
 	name       string
+	metric     int
 	from, diff float64
 }
 
@@ -24,7 +25,7 @@ func (c *comparison) yardsticks(lead int) (all []yardstick) {
 			continue
 		}
 		if from := c.mean(lead, metric); !math.IsNaN(from) {
-			all = append(all, yardstick{plain(y.Name), from, c.mean(lead, c.headline[0]) - from})
+			all = append(all, yardstick{plain(y.Name), metric, from, c.mean(lead, c.headline[0]) - from})
 		}
 	}
 	sign := direction(c.ranking())
@@ -46,6 +47,30 @@ func (c *comparison) flattered(lead int) bool {
 	diff, from, _ := c.lead()
 	sign := direction(c.ranking())
 	return sign*diff > leastShare*math.Abs(from) && sign*all[0].diff < muchLess*sign*diff
+}
+
+// fairer returns the yardstick that tables and charts measure against, if the baseline flatters the winner.
+func (c *comparison) fairer() (yardstick, bool) {
+	for _, part := range append([]*comparison{c}, c.parts...) {
+		if lead := part.leaders()[0]; len(part.parts) <= 1 && part.survey.points > 0 && part.flattered(lead) {
+			return part.yardsticks(lead)[0], true
+		}
+	}
+	return yardstick{}, false
+}
+
+// fairerColumn stands in a table for the comparisons with a baseline that flatters.
+const fairerColumn = "vs yardstick"
+
+func (c *comparison) fairerField(mean func(policy, metric int) float64) field {
+	y, _ := c.fairer()
+	d := digitsOf(c.Policies, func(p int) float64 { return mean(p, c.headline[0]) })
+	return c.field("vs "+y.name, func(p int) string {
+		if c.policy(p) == y.name {
+			return ""
+		}
+		return changeCell(d, mean(p, c.headline[0])-mean(p, y.metric), mean(p, y.metric))
+	})
 }
 
 // margins sets the winner against its rival and each yardstick. A rival that flatters it is left to overstatement.

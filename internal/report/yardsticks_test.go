@@ -21,11 +21,23 @@ func TestTheVerdictLeadsWithTheSmallerSaving(t *testing.T) {
 		{"14:00", "as-logged, best-window", "80.0% below backfill's 10", "90.0%"},
 	} {
 		log := studytest.File(t, "jobs.csv", "submit,start,run_s,limit_s\n2025-06-01 00:00,2025-06-01 "+c.start+",3600,3600\n")
-		conclusion, err := report.Conclude(run(t, fmt.Sprintf("study: cluster\ninputs:\n  jobs: %s\n  price: %s\npolicies: [%s]\n"+
-			"params: {objective: cost, max_delay: 12h, site: {nodes: 1, max_w: 1000}}", log, tariff, c.policies)))
+		folder := run(t, fmt.Sprintf("study: cluster\ninputs:\n  jobs: %s\n  price: %s\npolicies: [%s]\n"+
+			"params: {objective: cost, max_delay: 12h, site: {nodes: 1, max_w: 1000}}", log, tariff, c.policies))
+		conclusion, err := report.Conclude(folder)
 		check(t, err)
 		if *conclusion.Best != "best-window" || !strings.Contains(conclusion.Verdict, c.want) || strings.Contains(conclusion.Verdict, c.not) {
 			t.Errorf("with a logged start at %s and %s, the verdict is %q", c.start, c.policies, conclusion.Verdict)
+		}
+		if c.not == "80.0%" {
+			for _, text := range []string{closing(t, folder), table(t, folder, "markdown"), page(t, folder)} {
+				if !strings.Contains(text, "vs as-logged") || strings.Contains(text, "80.0%") || strings.Contains(text, "% of backfill") {
+					t.Errorf("with a logged start at %s and %s, a table or a chart gives the saving against backfill", c.start, c.policies)
+				}
+			}
+		}
+		if c.start == "10:00" {
+			expect(t, closing(t, folder), "+300.0%", "-20.0%")
+			expect(t, table(t, folder, "csv", "diff_share"), "-0.8")
 		}
 	}
 }

@@ -31,6 +31,8 @@ type Picture struct {
 	Layers []Layer `json:"layers,omitempty"`
 	// Span, if set, keeps only so much from the start of a time axis.
 	Span time.Duration `json:"span_ns,omitempty"`
+	// Groups, if set, keeps only the first so many of Bars, so that each has room for its name.
+	Groups int `json:"groups,omitempty"`
 	// Together puts all policies of Lines or Bars in one panel.
 	Together bool `json:"together,omitempty"`
 	// Saving makes Bars show the baseline's value less each other policy's.

@@ -82,6 +82,6 @@ func (l *Live) Flexible(job datasets.LoggedJob) bool {
 // One that is larger than the spec's machine takes all of that.
 func (l *Live) Job(c *batch.Cluster, job datasets.LoggedJob) batch.Logged {
 	j := (&converter{cluster: c, site: l.setup.Site, nodeMeters: true}).convert(&job)
-	j.Begin, j.Cores, j.GPUs = 0, min(j.Cores, c.Capacity().Cores), min(j.GPUs, c.GPUs)
+	j.Begin = 0
 	return j
 }

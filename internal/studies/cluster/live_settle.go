@@ -57,6 +57,7 @@ func (l *Live) Settle(ctx context.Context, jobs []datasets.LoggedJob, until map[
 	if in.settle(steered); real {
 		in.logged.eligible = steered.eligible
 	}
+	in.noteUnpriced(in.logged.starts, voice{note, caveat})
 	bound := in.lowerBound()
 	return Settlement{in.judge(in.backfill, bound, true), in.judge(steered, bound, true), in.judge(in.logged, bound, true)}, nil
 }

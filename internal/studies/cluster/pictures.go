@@ -21,14 +21,18 @@ var pictures = []study.Picture{
 		Caption: "A policy saves by emptying the machine in the worst hours, and filling it in the best.",
 		Layers:  []study.Layer{{Label: "simulated", Column: "busy_nodes", Mark: study.Area}, {Label: "logged", Column: "logged_busy_nodes", Tone: study.Ink}},
 	},
+	gridSeries("Carbon intensity", "g/kWh", "carbon_g_per_kwh"),
+	gridSeries("Price", "price per kWh", "price"),
 	{
-		Kind: study.Lines, Title: "Carbon intensity", Table: "power", X: "timestamp", YLabel: "g/kWh", Span: site.Week, Together: true,
-		Caption: "It is the same for every policy.",
-		Layers:  []study.Layer{{Label: "carbon intensity", Column: "carbon_g_per_kwh"}},
-	},
-	{
-		Kind: study.Bars, Title: "Who waits", Table: "users", X: "user", YLabel: "added wait (s)", Together: true,
+		Kind: study.Bars, Title: "Who waits", Table: "users", X: "user", YLabel: "added wait (s)", Together: true, Groups: 12,
 		Caption: "What each policy adds to the mean wait of each user's jobs, against backfill, the heaviest user first.",
 		Layers:  []study.Layer{{Label: "added wait", Column: "added_wait_s"}},
 	},
+}
+
+func gridSeries(title, label, column string) study.Picture {
+	return study.Picture{
+		Kind: study.Lines, Title: title, Table: "power", X: "timestamp", YLabel: label, Span: site.Week, Together: true,
+		Caption: "It is the same for every policy.", Layers: []study.Layer{{Label: title, Column: column}},
+	}
 }

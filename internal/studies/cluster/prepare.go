@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/wattflow/wattflow/datasets"
@@ -80,11 +81,15 @@ var instanceStage = study.NewStage(study.Prepare, "cluster.instance", 1, func(en
 	series := a.Sources.Load(env)
 	a.Fees.AddTo(series)
 	say := voice{env.Note, env.Caveat}
-	in, err := a.Setup.instance(env.Context(), a.Log.Get(env), a.Period.Get(env), series, say)
-	if err == nil {
-		in.compareWithLog(say)
+	log, period := a.Log.Get(env), a.Period.Get(env)
+	in, err := a.Setup.instance(env.Context(), log, period, series, say)
+	if err != nil {
+		return nil, err
 	}
-	return in, err
+	noteUnlogged(log, period, say)
+	in.noteUnpriced(in.latestStarts(), say)
+	in.compareWithLog(say)
+	return in, nil
 })
 
 // instance takes the jobs of a period from a log that is in the order of submission.
@@ -115,7 +120,6 @@ func (s setup) instance(ctx context.Context, log datasets.JobLog, period tasks.P
 	for _, r := range in.baselines() {
 		in.settle(r)
 	}
-	in.noteUnpriced(say)
 	return in, nil
 }
 
@@ -155,16 +159,26 @@ func (in *instance) join(period tasks.Period, series *site.Inputs, note site.Not
 	return nil
 }
 
-func (in *instance) noteUnpriced(say voice) {
-	tell, share := say.note, 0.0
-	for _, r := range in.baselines() {
-		share = max(share, float64(r.overrun/in.energy()))
+// latestStarts returns when each job starts if it is deferred all the way, or under a baseline if that is later.
+func (in *instance) latestStarts() []time.Duration {
+	starts := slices.Clone(in.backfill.starts)
+	for i := range starts {
+		starts[i] = max(starts[i], in.LastEligible(&in.own()[i].Job))
+		if in.logged != nil {
+			starts[i] = max(starts[i], in.logged.starts[i])
+		}
 	}
+	return starts
+}
+
+func (in *instance) noteUnpriced(starts []time.Duration, say voice) {
+	_, overrun := in.addedPower(starts)
+	tell, share := say.note, float64(overrun/in.energy())
 	if share > unpricedShare {
 		tell = say.caveat
 	}
 	if share > 0 {
-		tell("the bill ends at %s, and with no deferral %.2g%% of the jobs' energy comes later; that is charged at the bill's highest rates, "+
+		tell("the bill ends at %s, and %.3g%% of the jobs' energy may come later; that is charged at the bill's highest rates, "+
 			"which longer series or an earlier period would avoid", tasks.Clock(in.grid.StepTime(len(in.grid.Truth))), 100*share)
 	}
 }

@@ -17,6 +17,8 @@ const (
 	absurdNodeW = 100_000
 	// leastPower stands for a measured power of no more than idle, since 0 means that none was measured.
 	leastPower site.KW = 1e-12
+	// tooLargeShare of the jobs may be larger than the machine, which may have shrunk since. With more, the spec is wrong.
+	tooLargeShare = 0.05
 )
 
 // converter turns the jobs of a log into those of the engine, and counts what it had to assume.
@@ -26,13 +28,14 @@ type converter struct {
 	// nodeMeters says that a job's energy is that of its whole nodes, as Slurm's is.
 	nodeMeters bool
 
+	tooLarge                            []batch.Job
 	unlimited, overtime, held           int
 	measured, shared, absurd, belowIdle int
 }
 
 func (c *converter) since(t time.Time) time.Duration { return t.Sub(c.cluster.Origin) }
 
-// convert returns a job that is not flexible.
+// convert returns a job that is not flexible. One that is larger than the machine takes all of that.
 func (c *converter) convert(job *datasets.LoggedJob) batch.Logged {
 	j := batch.Logged{Run: site.FromSeconds(job.RunS), Job: batch.Job{
 		ID: job.ID, User: job.User, Size: c.site.sizeOf(job), Submit: c.since(job.Submit), Limit: site.FromSeconds(min(job.LimitS, batch.NoLimit.Seconds())),
@@ -52,6 +55,10 @@ func (c *converter) convert(job *datasets.LoggedJob) batch.Logged {
 	}
 	if job.EnergyJ > 0 {
 		j.Power = c.measuredPower(job, c.cluster.NodesOf(j.Size))
+	}
+	if all := c.cluster.Capacity(); !j.Fits(all) {
+		c.tooLarge = append(c.tooLarge, j.Job)
+		j.Cores, j.GPUs = min(j.Cores, all.Cores), min(j.GPUs, all.GPUs)
 	}
 	return j
 }
@@ -100,7 +107,6 @@ func (in *instance) carryIn(ctx context.Context, before []datasets.LoggedJob, c 
 	var starts []time.Duration
 	for i := range before {
 		switch j, start := c.convert(&before[i]), c.since(before[i].Start); {
-		case !j.Fits(in.Capacity()):
 		case before[i].Start.IsZero() && j.Submit >= -site.LookBack:
 			untimed = append(untimed, j)
 		case !before[i].Start.IsZero() && start+j.Run >= -site.LookBack:
@@ -137,20 +143,18 @@ func (in *instance) carryIn(ctx context.Context, before []datasets.LoggedJob, c 
 // admit takes the period's jobs.
 func (in *instance) admit(own []datasets.LoggedJob, c converter, rule *flexible, say voice) error {
 	in.Jobs = slices.Grow(in.Jobs, len(own))
-	var tooLarge []batch.Job
 	for i := range own {
 		if c.since(cmp.Or(own[i].Start, own[i].Eligible)) > site.MaxBill {
 			return fmt.Errorf("inputs.jobs: job %q starts more than 20 years after the period does", own[i].ID)
 		}
 		j := c.convert(&own[i])
 		j.Flexible = rule.matches(&own[i], in.NodesOf(j.Size))
-		if !j.Fits(in.Capacity()) {
-			tooLarge = append(tooLarge, j.Job)
-		}
 		in.Jobs = append(in.Jobs, j)
 	}
-	if len(tooLarge) > 0 {
-		return in.tooLargeError(tooLarge)
+	if large := len(c.tooLarge); float64(large) > tooLargeShare*float64(len(own)) {
+		return fmt.Errorf("inputs.jobs: %d job(s) are larger than the machine; %s", large, in.describeLargest(c.tooLarge))
+	} else if large > 0 {
+		say.caveat("%d job(s) are larger than the machine, and are given all of it; %s", large, in.describeLargest(c.tooLarge))
 	}
 	c.report(say.note)
 	if !slices.ContainsFunc(in.own(), func(j batch.Logged) bool { return j.Flexible }) {
@@ -159,14 +163,12 @@ func (in *instance) admit(own []datasets.LoggedJob, c converter, rule *flexible,
 	return nil
 }
 
-func (in *instance) tooLargeError(jobs []batch.Job) error {
+func (in *instance) describeLargest(jobs []batch.Job) string {
 	if j := slices.MaxFunc(jobs, func(a, b batch.Job) int { return cmp.Compare(a.Cores, b.Cores) }); j.Cores > in.Capacity().Cores {
-		return fmt.Errorf("inputs.jobs: %d job(s) are larger than the machine; %q needs %g nodes, and params.site.nodes is %d "+
-			"(if the log counts cores, set params.site.cores_per_node)", len(jobs), j.ID, in.NodesOf(j.Size), in.Nodes)
+		return fmt.Sprintf("%q needs %g nodes, and params.site.nodes is %d (if the log counts cores, set params.site.cores_per_node)", j.ID, in.NodesOf(j.Size), in.Nodes)
 	}
 	j := slices.MaxFunc(jobs, func(a, b batch.Job) int { return cmp.Compare(a.GPUs, b.GPUs) })
-	return fmt.Errorf("inputs.jobs: %d job(s) are larger than the machine; %q needs %d GPUs, and params.site.gpus, which counts the whole machine's, is %d",
-		len(jobs), j.ID, j.GPUs, in.GPUs)
+	return fmt.Sprintf("%q needs %d GPUs, and params.site.gpus, which counts the whole machine's, is %d", j.ID, j.GPUs, in.GPUs)
 }
 
 // whyNoneIsFlexible names some of what the log has in the first field that the rule tests.

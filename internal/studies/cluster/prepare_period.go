@@ -21,6 +21,8 @@ const (
 	tailDays, leastDays = 2, 14
 	// stragglerShare is the most of an export's jobs that are taken to precede its window.
 	stragglerShare = 0.05
+	// unloggedShare of the period may lie outside the log without a caveat.
+	unloggedShare = 0.1
 )
 
 // periodArgs hold only what the period depends on, since the forecasts' keys cover it.
@@ -86,8 +88,8 @@ func knownTime(series *site.Inputs, log datasets.JobLog, zone *time.Location) (t
 	if len(log.Jobs) > 0 {
 		days := loggedDays(log, zone)
 		known = tasks.Period{Start: later(first, days.Start), End: earlier(last, days.End)}
-		if !known.Start.Before(known.End) {
-			return known, fmt.Errorf("inputs.jobs: the jobs were submitted from %v, and the series run from %v; "+
+		if !known.Start.Before(dayOf(known.End, zone).Start) {
+			return known, fmt.Errorf("inputs.jobs: the jobs were submitted from %v, and the series run from %v, so they share no whole day; "+
 				"inputs.jobs.year moves the jobs to another year", days, covered)
 		}
 	} else if !slices.ContainsFunc(series[:], func(in site.Input) bool { return !in.Fixed() }) {
@@ -116,6 +118,15 @@ func loggedDays(log datasets.JobLog, zone *time.Location) tasks.Period {
 		days.Start = opened
 	}
 	return days
+}
+
+// noteUnlogged tells of days that the log does not cover, whose idle power shrinks every percentage.
+func noteUnlogged(log datasets.JobLog, period tasks.Period, say voice) {
+	days := loggedDays(log, period.Start.Location())
+	covered := earlier(days.End, period.End).Sub(later(days.Start, period.Start))
+	if log.Format != "" && covered.Hours() < (1-unloggedShare)*period.End.Sub(period.Start).Hours() {
+		say.caveat("the log's jobs were submitted from %v, so for the rest of the period the machine is billed as idle", days)
+	}
 }
 
 // submittedBefore counts the jobs that precede a time.

@@ -83,8 +83,18 @@ func TestMessyLogs(t *testing.T) {
 		"another year": {
 			log: "id,submit,run_s\na,2019-06-01T12:00,3600\n", sets: "inputs.jobs.year=2025", note: "from 2019 to 2025", want: map[string]float64{"emissions_kg": 0.1},
 		},
-		"nobody opted in":           {log: oneJob, sets: "params.flexible.qos=gren", note: `values of qos include ["green"]`, want: map[string]float64{"flexible_jobs": 0}},
-		"the log's own waits saved": {log: threeJobs, note: "already ran in better hours"},
+		"one of many is wider than the machine": {
+			log:  "submit,run_s,nodes\n@00:00,3600,6\n" + strings.Repeat("@02:00,3600,1\n", 20),
+			note: `given all of it; "1" needs 6 nodes`, want: map[string]float64{"jobs": 21, "import_kwh": 24},
+		},
+		"and one from before the period": {
+			log:  "id,submit,start,run_s,nodes\na,2025-05-31T23:00,2025-05-31T23:00,7200,6\nb,@00:00,@01:00,60,1\n",
+			note: "1 earlier job(s) are running", want: map[string]float64{"mean_wait_s": 3600},
+		},
+		"the log is shorter than the period": {log: oneJob, sets: "params.days=3", note: "for the rest of the period the machine is billed as idle"},
+		"a deferral may outlast the series":  {log: oneJob, sets: "params.max_delay=10d", note: "100% of the jobs' energy may come later"},
+		"nobody opted in":                    {log: oneJob, sets: "params.flexible.qos=gren", note: `values of qos include ["green"]`, want: map[string]float64{"flexible_jobs": 0}},
+		"the log's own waits saved":          {log: threeJobs, note: "already ran in better hours"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			spec := handSpec(t, c.log)
@@ -135,6 +145,8 @@ func TestThePeriodFollowsTheLog(t *testing.T) {
 	} {
 		studytest.WantNote(t, studytest.Complete(t, Study, strings.Replace(handSpec(t, c.log), "start: 2025-06-01, days: 1, ", c.dates, 1)), c.want)
 	}
+	lastHours := strings.Replace(handSpec(t, "submit,run_s\n2025-06-05T20:00,60\n"), "start: 2025-06-01, days: 1, ", "timezone: America/Denver, ", 1)
+	studytest.WantInvalid(t, "they share no whole day", Study, lastHours)
 	otherYear := strings.Replace(handSpec(t, "submit,run_s\n2019-06-01,60\n"), "start: 2025-06-01, days: 1, ", "", 1)
 	studytest.WantInvalid(t, "inputs.jobs.year moves the jobs", Study, otherYear)
 }
