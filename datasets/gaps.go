@@ -113,6 +113,17 @@ func (s Series) Fill(from, to time.Time) (Series, int, error) {
 	return out, filled, nil
 }
 
+// FillableUntil returns where the series ends, or where the first gap begins that is too long
+// to fill, of those from some time on.
+func (s Series) FillableUntil(from time.Time) time.Time {
+	for _, gap := range s.gaps() {
+		if start := s.Time(gap[0]); !start.Before(from) && time.Duration(gap[1]-gap[0])*s.Step > s.MaxGap {
+			return start
+		}
+	}
+	return s.End()
+}
+
 func (s Series) subject() string {
 	return strings.TrimPrefix(fmt.Sprintf("%s: the series %q", s.File, s.Name), ": ")
 }

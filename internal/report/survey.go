@@ -49,10 +49,6 @@ func (r record) averages() []float64 {
 	return averages
 }
 
-// change compares means. A mean of each point's change would be ruled by any point
-// whose baseline is near zero.
-func (r record) change() float64 { return change(r.diff.Mean(), r.base.Mean()) }
-
 func (c *comparison) mean(policy, metric int) float64 {
 	return c.survey.policies[policy].means[metric].Mean()
 }

@@ -142,6 +142,7 @@ func (c *comparison) gainScale() (func(policy int) float64, string) {
 	if sign < 0 {
 		label = "saving"
 	}
+	// These are means: a mean of each point's change would be ruled by any point whose baseline is near zero.
 	name, from := c.whole().Baseline, func(p int) (diff, base float64) {
 		return c.survey.policies[p].diff.Mean(), c.survey.policies[p].base.Mean()
 	}

@@ -41,3 +41,13 @@ func TestTheVerdictLeadsWithTheSmallerSaving(t *testing.T) {
 		}
 	}
 }
+
+func TestEachUserInTheChartIsNamed(t *testing.T) {
+	log := "submit,run_s,user\n"
+	for i := range 40 {
+		log += fmt.Sprintf("2025-06-01 00:00,%d,user%02d\n", 3600-i, i)
+	}
+	text := page(t, run(t, fmt.Sprintf("study: cluster\ninputs:\n  jobs: %s\n  price: [{from: '03:00', to: '09:00', price: 1}, {price: 2}]\n"+
+		"policies: [backfill, best-window]\nparams: {objective: cost, site: {nodes: 40}}", studytest.File(t, "jobs.csv", log))))
+	expect(t, text, "first 12 of 40 groups", "user00", "user01", "user11", "price per kWh")
+}

@@ -78,6 +78,28 @@ func (e *Env) Checkpoint(state func() ([]byte, error)) error {
 	return errors.Join(err, stopping)
 }
 
+// Simulation is a computation in steps that can save its state after each.
+type Simulation[T any] interface {
+	Run(ctx context.Context, afterStep func(done, total int) error) (T, error)
+	Checkpoint() ([]byte, error)
+}
+
+// Simulate runs a simulation with progress and checkpoints. If resume fails, as on a
+// checkpoint of another version, it must leave the simulation at its start.
+func Simulate[T any](e *Env, s Simulation[T], resume func([]byte) error) (result T, err error) {
+	saved, err := e.Resume()
+	if err != nil {
+		return result, err
+	}
+	if saved != nil {
+		_ = resume(saved)
+	}
+	return s.Run(e.ctx, func(done, total int) error {
+		e.Progress(done, total)
+		return e.Checkpoint(s.Checkpoint)
+	})
+}
+
 // Ask puts a question to a policy's program, which starts at the stage's first
 // question and ends with the stage. The question and the answer are structs with
 // json tags, and kind names the question in the protocol. Return its error from

@@ -42,3 +42,11 @@ func (p Price) Validate() error {
 	}
 	return p.Tariff.CheckCover()
 }
+
+// CheckNode checks the parameters idle_w and max_w of a site.
+func CheckNode(idleW, maxW float64) error {
+	if maxW < idleW {
+		return param.Errorf("max_w", "must be at least idle_w, which is %g", idleW)
+	}
+	return nil
+}

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/datasets"
-	"github.com/wattflow/wattflow/internal/base/param"
 	"github.com/wattflow/wattflow/internal/energy/site"
 	"github.com/wattflow/wattflow/internal/energy/site/policy"
 	"github.com/wattflow/wattflow/internal/energy/sitespec"
@@ -45,12 +44,7 @@ type siteParams struct {
 }
 
 // Validate implements param.Validator.
-func (s siteParams) Validate() error {
-	if s.MaxW < s.IdleW {
-		return param.Errorf("max_w", "must be at least idle_w, which is %g", s.IdleW)
-	}
-	return nil
-}
+func (s siteParams) Validate() error { return sitespec.CheckNode(s.IdleW, s.MaxW) }
 
 type batteryParams struct {
 	KWh        float64  `param:"kwh" default:"0" min:"0" max:"1e9" unit:"kWh" doc:"usable capacity; 0 is no battery"`

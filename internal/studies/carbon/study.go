@@ -117,22 +117,8 @@ var scheduleStage = study.NewStage(study.Schedule, "carbon.schedule", 6, func(en
 			return nil
 		})
 	}
-	return runWithCheckpoints(env, simulation)
+	return study.Simulate(env, simulation, simulation.Resume)
 })
-
-func runWithCheckpoints(env *study.Env, simulation *site.Simulation) (site.Schedule, error) {
-	saved, err := env.Resume()
-	if err != nil {
-		return site.Schedule{}, err
-	}
-	if saved != nil {
-		_ = simulation.Resume(saved) // after one that another version wrote, it starts again
-	}
-	return simulation.Run(env.Context(), func(done, total int) error {
-		env.Progress(done, total)
-		return env.Checkpoint(simulation.Checkpoint)
-	})
-}
 
 func (a scheduleArgs) start(env *study.Env, in *site.Instance) (site.Policy, error) {
 	if a.Policy.Program != nil {

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/wattflow/wattflow/datasets"
-	"github.com/wattflow/wattflow/internal/base/param"
 	"github.com/wattflow/wattflow/internal/energy/sitespec"
 	"github.com/wattflow/wattflow/internal/energy/tasks"
 )
@@ -48,9 +47,4 @@ type siteParams struct {
 }
 
 // Validate implements param.Validator.
-func (s siteParams) Validate() error {
-	if s.MaxW < s.IdleW {
-		return param.Errorf("max_w", "must be at least idle_w, which is %g", s.IdleW)
-	}
-	return nil
-}
+func (s siteParams) Validate() error { return sitespec.CheckNode(s.IdleW, s.MaxW) }

@@ -132,7 +132,7 @@ func noJobsError(log datasets.JobLog, period tasks.Period) error {
 }
 
 // join lays the series on the steps of the bill. That lasts until every baseline has ended and
-// a deferred job could have, or until a series ends.
+// a deferred job could have, or until a series ends or breaks off.
 func (in *instance) join(period tasks.Period, series *site.Inputs, note site.Noter) error {
 	lastEnd := time.Duration(0)
 	for _, r := range in.baselines() {
@@ -143,7 +143,7 @@ func (in *instance) join(period tasks.Period, series *site.Inputs, note site.Not
 	end := min(lastEnd+in.MaxDelay+site.Day, in.PeriodEnd+longestTail) // the day is for the queue that deferrals leave
 	for _, s := range series {
 		if !s.Fixed() {
-			end = min(end, s.End().Sub(period.Start))
+			end = min(end, s.FillableUntil(period.End).Sub(period.Start))
 		}
 	}
 	in.grid = &site.Instance{Site: in.Site, Period: period}

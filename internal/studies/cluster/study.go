@@ -125,23 +125,9 @@ var scheduleStage = study.NewStage(study.Schedule, "cluster.schedule", 1, func(e
 	if err != nil {
 		return decisions{}, err
 	}
-	schedule, err := runWithCheckpoints(env, simulation)
+	schedule, err := study.Simulate(env, simulation, func(saved []byte) error { return simulation.Resume(env.Context(), saved) })
 	return decisions{Deferrals: schedule.Deferrals}, err
 })
-
-func runWithCheckpoints(env *study.Env, simulation *batch.Simulation) (batch.Schedule, error) {
-	saved, err := env.Resume()
-	if err != nil {
-		return batch.Schedule{}, err
-	}
-	if saved != nil {
-		_ = simulation.Resume(env.Context(), saved) // after one that another version wrote, it starts again
-	}
-	return simulation.Run(env.Context(), func(done, total int) error {
-		env.Progress(done, total)
-		return env.Checkpoint(simulation.Checkpoint)
-	})
-}
 
 var boundStage = study.NewStage(study.Derive, "cluster.bound", 1, func(env *study.Env, in study.Ref[*instance]) (float64, error) {
 	return in.Get(env).lowerBound(), nil

@@ -76,6 +76,17 @@ func TestWorkPushedPastTheEndSavesNothing(t *testing.T) {
 	studytest.WantMetrics(t, studytest.Run(t, Study, spec, append(sets, "inputs.carbon="+hourly(t, "g/kWh", 1, cleanAtNoon))...)[0], want)
 }
 
+func TestAGapAfterThePeriodEndsTheBill(t *testing.T) {
+	carbon := hourly(t, "g/kWh", 5, func(hour int) float64 {
+		if hour >= 25 && hour < 60 {
+			return math.NaN()
+		}
+		return 500
+	})
+	trial := studytest.Run(t, Study, handSpec(t, oneJob), deferring(t, "a", 24*3600), "inputs.carbon="+carbon)[0]
+	studytest.WantMetrics(t, trial, map[string]float64{"emissions_kg": 4, "overrun_kwh": 4})
+}
+
 func TestTheSunAndPricesAreBilled(t *testing.T) {
 	trial := studytest.Run(t, Study, handSpec(t, oneJob), "inputs.solar=3000", "inputs.base_load=1000", "inputs.price=0.2", "inputs.export_price=0.05", "params.objective=cost")[0]
 	studytest.WantMetrics(t, trial, map[string]float64{"objective": 4*0.2 - 44*0.05, "emissions_kg": 2})
