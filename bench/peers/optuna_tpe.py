@@ -11,7 +11,12 @@ import optuna
 
 
 def distribution(variable: dict[str, Any]) -> optuna.distributions.BaseDistribution:
-    low, high, step, log = variable["Low"], variable["High"], variable["Step"], variable["Log"]
+    low, high, step, log = (
+        variable["Low"],
+        variable["High"],
+        variable["Step"],
+        variable["Log"],
+    )
     if variable["Unordered"]:
         return optuna.distributions.CategoricalDistribution(range(high + 1))
     if step == 1:
@@ -20,7 +25,9 @@ def distribution(variable: dict[str, Any]) -> optuna.distributions.BaseDistribut
 
 
 def search(problem: dict[str, Any]) -> None:
-    space = {str(k): distribution(variable) for k, variable in enumerate(problem["Space"])}
+    space = {
+        str(k): distribution(variable) for k, variable in enumerate(problem["Space"])
+    }
     default = type(optuna.create_study().sampler)
     study = optuna.create_study(sampler=default(seed=problem["Seed"]))
     if problem["Start"]:
@@ -29,11 +36,18 @@ def search(problem: dict[str, Any]) -> None:
         trial = study.ask(space)
         print(json.dumps([trial.params[name] for name in space]), flush=True)
         value = json.loads(sys.stdin.readline())
-        study.tell(trial, value, state=optuna.trial.TrialState.FAIL if value is None else None)
+        study.tell(
+            trial, value, state=optuna.trial.TrialState.FAIL if value is None else None
+        )
 
 
 if __name__ == "__main__":
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    print(json.dumps(f"Optuna {optuna.__version__}, {type(optuna.create_study().sampler).__name__}"), flush=True)
+    print(
+        json.dumps(
+            f"Optuna {optuna.__version__}, {type(optuna.create_study().sampler).__name__}"
+        ),
+        flush=True,
+    )
     while line := sys.stdin.readline():
         search(json.loads(line))
