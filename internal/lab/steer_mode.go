@@ -28,9 +28,13 @@ func (l *Lab) SetMode(ctx context.Context, c *steer.Controller, mode steer.Mode)
 	if before, _ := c.Mode(); before == steer.Stopped && mode != steer.Stopped {
 		return status, 0, Wrong(fmt.Errorf("%s was stopped; `starter steer run` begins it again", c.Name))
 	}
+	waiting := reallyDeferred(c)
 	unrecorded, unreleased := c.SetMode(mode), error(nil)
 	if mode != steer.Running {
-		released, unreleased = c.Release(ctx)
+		// A carrier's cycle may see the mode first, and release them itself.
+		if released, unreleased = c.Release(ctx); unreleased == nil {
+			released = max(released, waiting)
+		}
 	}
 	if unrecorded != nil {
 		return status, released, errors.Join(fmt.Errorf("%d job(s) were released, but %s is not %s: %w", released, c.Name, mode, unrecorded), unreleased)
@@ -40,6 +44,16 @@ func (l *Lab) SetMode(ctx context.Context, c *steer.Controller, mode steer.Mode)
 	}
 	status, err = l.SteeringStatus(c)
 	return status, released, cmp.Or(unreleased, err)
+}
+
+func reallyDeferred(c *steer.Controller) (jobs int) {
+	status, _ := c.Status() // the release reports a folder that cannot be read
+	for _, job := range status.Deferred {
+		if !job.Shadow {
+			jobs++
+		}
+	}
+	return jobs
 }
 
 // signalMode wakes the workflow. If it is to end, this process carries it until it has, unless another does.
