@@ -54,7 +54,7 @@ func TestEveryStudyDrawsItsPictures(t *testing.T) {
 		"dag":       "inputs: {dags: {generate: {count: 2, tasks: 8}}}\npolicies: [traditional, ees]",
 		"grid":      "inputs: {resources: 'builtin:paper-grid', jobs: {generate: {count: 20}}}\npolicies: [matrix, mct]",
 		"placement": "inputs: {load: {generate: {vms: 4, days: 2}}}\npolicies: [first-fit, best-fit]",
-		"cluster":   "inputs: {jobs: {generate: {per_day: 20}}, carbon: 'builtin:synthetic-carbon'}\npolicies: [backfill, best-window]\nparams: {days: 3}",
+		"cluster":   "inputs: {jobs: {generate: {per_day: 20}}, carbon: 'builtin:synthetic-carbon', price: 0.2}\npolicies: [backfill, best-window]\nparams: {days: 3}",
 		"rightsize": "params: {preset: case-1}\npolicies: [static, kriging]",
 		"carbon": "inputs: {solar: 'builtin:greensboro', carbon: 'builtin:synthetic-carbon', price: 0.2, tasks: {generate: {per_day: 5, slack: 9h}}}\n" +
 			"policies: [immediate, best-window]\nparams: {start: 2025-02-27, days: 3, battery: {kwh: 1}, forecast: {model: empirical}}",
