@@ -20,7 +20,7 @@ type tuneEntry struct {
 	Budget  int          `param:"budget" default:"40" min:"1" max:"500" doc:"points to try"`
 	Space   *param.Value `param:"space,required" doc:"dotted keys, each with a list or {from, to, log, step}"`
 	Metric  string       `param:"metric" unset:"the study's objective" doc:"the metric whose mean is optimised"`
-	Better  string       `param:"better" oneof:"lower|higher" unset:"the metric's own" doc:"the good direction"`
+	Better  string       `param:"better" oneof:"lower|higher" unset:"the metric's own" doc:"which values of the metric are better"`
 	Limit   *limitEntry  `param:"limit" doc:"bounds on another metric's mean"`
 	Holdout float64      `param:"holdout" default:"0.5" min:"0" below:"1" doc:"share of the replicates kept for the comparison"`
 	Batch   int          `param:"batch" default:"4" min:"1" max:"32" doc:"points proposed at once"`
@@ -29,8 +29,8 @@ type tuneEntry struct {
 
 type limitEntry struct {
 	Metric string       `param:"metric,required" doc:"the limited metric"`
-	Min    *param.Value `param:"min" doc:"its least mean"`
-	Max    *param.Value `param:"max" doc:"its greatest mean"`
+	Min    *param.Value `param:"min" doc:"least mean allowed"`
+	Max    *param.Value `param:"max" doc:"greatest mean allowed"`
 }
 
 // Tuning is a search for the best settings of one policy. A point of the search has a number for each of its Keys.

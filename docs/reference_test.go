@@ -22,7 +22,7 @@ var update = flag.Bool("update", false, "rewrite reference.md")
 // that takes it, less the options of the sets above it. Any other repeated rows link to their first place.
 var sharedOptions = []struct{ title, intro, study, key string }{
 	{"File options", "How a table is read. [Input files](inputs.md) explains these and the next three sets.", "grid", "inputs.jobs"},
-	{"Series options", "For an input that is a time series.", "carbon", "inputs.base_load"},
+	{"Series options", "For an input that is a time series. It also takes the [file options](#file-options) except `columns`.", "carbon", "inputs.base_load"},
 	{"Task options", "For an input that is a list of tasks.", "solar", "inputs.tasks"},
 	{"Solar generator options", "For synthetic solar power.", "solar", "inputs.solar.generate"},
 	{"Forecast options", "[The forecast study's page](studies/forecast.md) explains these.", "solar", "params.forecast"},
@@ -50,6 +50,8 @@ var (
 		", at least ", ", ≥", ", above ", ", >", ", at most ", ", ≤", ", below ", ", <",
 		" alone, or its ", " or ", "map, or its ", "map, or just its ", " alone", "")
 	arrows = map[string]string{"lower": " ↓", "higher": " ↑"}
+	// impliedBySeries finds the file options that the section on series options names for every series.
+	impliedBySeries = regexp.MustCompile(`(\(#series-options\)[^;]*); \[file options\]\(#file-options\) except .columns.`)
 )
 
 // keyItems nests the entries under prefix, which is empty or ends in a dot.
@@ -96,6 +98,8 @@ func (at *place) reference(taken []string, siblings []item) string {
 	})
 	quoted := func(names []string) string { return "`" + strings.Join(names, "`, `") + "`" }
 	switch {
+	case !at.shared && len(taken) == len(siblings):
+		return "all as in " + at.link
 	case !at.shared || len(absent) >= len(taken):
 		return quoted(taken) + " as in " + at.link
 	case len(absent) > 0:
@@ -154,7 +158,7 @@ func (p *page) rows(prefix string, items []item, at *place) {
 		key, cells := prefix+it.name, slices.Clone(it.cells)
 		children, references := p.split(it.children)
 		if references != nil {
-			cells[len(cells)-1] += "; takes " + strings.Join(references, "; ")
+			cells[len(cells)-1] += "; takes " + impliedBySeries.ReplaceAllString(strings.Join(references, "; "), "$1")
 		}
 		p.row(append([]string{"`" + key + "`"}, cells...)...)
 		p.rows(key+".", children, p.here(key))

@@ -86,14 +86,14 @@ func TuningSchema(keys, metrics []study.Column) study.Schema {
 		means[m].Name, means[m].Type, means[m].Bound = TuningColumn(means[m].Name), study.TypeFloat, ""
 	}
 	return study.Schema{Name: TuningTable, Doc: "a row per tuning point, with its values and each metric's mean", Columns: slices.Concat([]study.Column{
-		column("point", study.TypeInt, "its number, from 1"),
-		column("batch", study.TypeInt, "its batch, from 1"),
+		column("point", study.TypeInt, "number of the point, from 1"),
+		column("batch", study.TypeInt, "number of its batch, from 1"),
 	}, keys, []study.Column{
 		column("objective", study.TypeFloat, "mean of the tuned metric"),
-		column("best_objective", study.TypeFloat, "the best so far within the limit"),
-		column("within_limit", study.TypeBool, "whether it may be chosen"),
-		column("chosen", study.TypeBool, "whether it was"),
-		column("status", study.TypeText, "ok only if all its trials are"),
-		column("error", study.TypeText, "the first of their errors"),
+		column("best_objective", study.TypeFloat, "best objective so far within the limit"),
+		column("within_limit", study.TypeBool, "whether the point may be chosen"),
+		column("chosen", study.TypeBool, "whether the point was chosen"),
+		column("status", study.TypeText, "ok only if all the point's trials are"),
+		column("error", study.TypeText, "first error of the point's trials"),
 	}, means)}
 }

@@ -23,16 +23,16 @@ import (
 )
 
 type decisionRow struct {
-	Time     time.Time `col:"timestamp" doc:"when it was decided"`
+	Time     time.Time `col:"timestamp" doc:"when the change was decided"`
 	Job      string    `col:"job_id" doc:"job's ID"`
-	Submit   time.Time `col:"submit" doc:"submission"`
+	Submit   time.Time `col:"submit" doc:"when the job was submitted"`
 	Name     string    `col:"name" doc:"job's name"`
-	User     string    `col:"user" doc:"owner"`
+	User     string    `col:"user" doc:"job's owner"`
 	Action   string    `col:"action" doc:"defer or release"`
-	Acted    bool      `col:"acted" doc:"whether Slurm took it; false in shadow"`
-	Previous time.Time `col:"previous" doc:"earliest start before"`
-	Until    time.Time `col:"until" doc:"earliest start after"`
-	Reason   string    `col:"reason" doc:"why"`
+	Acted    bool      `col:"acted" doc:"whether Slurm took the change; false in shadow"`
+	Previous time.Time `col:"previous" doc:"earliest start before the change"`
+	Until    time.Time `col:"until" doc:"earliest start after the change"`
+	Reason   string    `col:"reason" doc:"why the change was made"`
 	Gain     float64   `col:"expected_gain" doc:"what the policy expected to take off the objective"`
 	Start    time.Time `col:"start" doc:"job's start in accounting; null if it has none"`
 }

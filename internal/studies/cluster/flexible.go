@@ -13,15 +13,15 @@ import (
 
 // flexible says which jobs have opted in to being deferred. A nil one takes all.
 type flexible struct {
-	Jobs         string   `param:"jobs,short" oneof:"all" unset:"all" doc:"no test"`
-	QOS          []string `param:"qos,single" unset:"any" doc:"one of these"`
-	Partition    []string `param:"partition,single" unset:"any" doc:"one of these"`
-	Account      []string `param:"account,single" unset:"any" doc:"one of these"`
-	User         []string `param:"user,single" unset:"any" doc:"one of these"`
-	Comment      []string `param:"comment,single" unset:"any" doc:"has one of these words"`
-	MinNodes     float64  `param:"min_nodes" default:"0" min:"0" doc:"least size"`
-	MinNodeHours float64  `param:"min_node_hours" default:"0" min:"0" doc:"least size times time limit"`
-	Share        *float64 `param:"share" min:"0" max:"1" unset:"1" doc:"share of the jobs, drawn by ID"`
+	Jobs         string   `param:"jobs,short" oneof:"all" unset:"all" doc:"lets every job be deferred"`
+	QOS          []string `param:"qos,single" unset:"any" doc:"the job's QOS must be listed"`
+	Partition    []string `param:"partition,single" unset:"any" doc:"the job's partition must be listed"`
+	Account      []string `param:"account,single" unset:"any" doc:"the job's account must be listed"`
+	User         []string `param:"user,single" unset:"any" doc:"the job's owner must be listed"`
+	Comment      []string `param:"comment,single" unset:"any" doc:"the job's comment must have a listed word"`
+	MinNodes     float64  `param:"min_nodes" default:"0" min:"0" doc:"fewest nodes that the job must take"`
+	MinNodeHours float64  `param:"min_node_hours" default:"0" min:"0" doc:"least product of the job's nodes and its time limit in hours"`
+	Share        *float64 `param:"share" min:"0" max:"1" unset:"1" doc:"share of the jobs that opt in, drawn by their IDs"`
 }
 
 // nameTest is a list of names, and the field of a job that must have one.

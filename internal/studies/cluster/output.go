@@ -11,28 +11,28 @@ import (
 
 type metrics struct {
 	Emissions         float64 `col:"emissions_kg" doc:"CO2 of the imports" better:"lower"`
-	Cost              float64 `col:"cost" doc:"imports, less exports" better:"lower"`
-	Objective         float64 `col:"objective" doc:"what params.objective names" better:"lower" bound:"objective_bound"`
+	Cost              float64 `col:"cost" doc:"cost of the imports, less what exports earn" better:"lower"`
+	Objective         float64 `col:"objective" doc:"what params.objective names, in kg or money" better:"lower" bound:"objective_bound"`
 	Bound             float64 `col:"objective_bound" doc:"objective that no policy can pass"`
 	Saving            float64 `col:"saving" doc:"backfill_objective less objective" better:"higher"`
 	SavingVsLogged    float64 `col:"saving_vs_logged" doc:"logged_objective less objective" better:"higher"`
 	BackfillObjective float64 `col:"backfill_objective" doc:"objective with no deferral"`
-	LoggedObjective   float64 `col:"logged_objective" doc:"objective of the log's starts; null with none"`
+	LoggedObjective   float64 `col:"logged_objective" doc:"objective with the log's own starts; null if it has none"`
 	Import            float64 `col:"import_kwh" doc:"energy from the grid"`
-	Overrun           float64 `col:"overrun_kwh" doc:"part of it after the bill's end"`
+	Overrun           float64 `col:"overrun_kwh" doc:"part of import_kwh drawn after the bill's end"`
 	Jobs              int     `col:"jobs" doc:"jobs of the period"`
-	FlexibleJobs      int     `col:"flexible_jobs" doc:"those that may be deferred"`
-	DeferredJobs      int     `col:"deferred_jobs" doc:"those that were"`
+	FlexibleJobs      int     `col:"flexible_jobs" doc:"jobs that may be deferred"`
+	DeferredJobs      int     `col:"deferred_jobs" doc:"jobs that were deferred"`
 	MeanWait          float64 `col:"mean_wait_s" doc:"mean time until a job starts, from submission or its logged eligible time" better:"lower"`
-	P95Wait           float64 `col:"p95_wait_s" doc:"95th percentile" better:"lower"`
+	P95Wait           float64 `col:"p95_wait_s" doc:"95th percentile of the waits" better:"lower"`
 	MaxWait           float64 `col:"max_wait_s" doc:"longest wait" better:"lower"`
 	AddedWait         float64 `col:"added_wait_s" doc:"mean wait less backfill's" better:"lower"`
-	OthersAddedWait   float64 `col:"inflexible_added_wait_s" doc:"the same for jobs that never opted in; null with none" better:"lower"`
-	Slowdown          float64 `col:"bounded_slowdown" doc:"mean of (wait + run) / max(run, 10 s), from 1" better:"lower"`
+	OthersAddedWait   float64 `col:"inflexible_added_wait_s" doc:"added_wait_s of the jobs that never opted in; null if all did" better:"lower"`
+	Slowdown          float64 `col:"bounded_slowdown" doc:"mean of (wait + run) / max(run, 10 s), each at least 1" better:"lower"`
 	LoggedMeanWait    float64 `col:"logged_mean_wait_s" doc:"mean wait in the log"`
-	LoggedP95Wait     float64 `col:"logged_p95_wait_s" doc:"its 95th percentile"`
+	LoggedP95Wait     float64 `col:"logged_p95_wait_s" doc:"95th percentile of the log's waits"`
 	Load              float64 `col:"load" doc:"share of the nodes that the jobs fill in the period"`
-	LoggedLoad        float64 `col:"logged_load" doc:"the same in the log"`
+	LoggedLoad        float64 `col:"logged_load" doc:"load with the log's own starts"`
 }
 
 const (

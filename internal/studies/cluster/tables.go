@@ -13,21 +13,21 @@ import (
 
 type scheduleRow struct {
 	Job      string    `col:"job_id" doc:"job's ID"`
-	Submit   time.Time `col:"submit" doc:"submission"`
+	Submit   time.Time `col:"submit" doc:"when the job was submitted"`
 	Eligible time.Time `col:"eligible" doc:"earliest start, after any deferral"`
-	Start    time.Time `col:"start" doc:"start"`
-	End      time.Time `col:"end" doc:"end"`
-	Nodes    float64   `col:"nodes" doc:"nodes, or parts of them"`
-	User     string    `col:"user" doc:"owner"`
-	Flexible bool      `col:"flexible" doc:"whether it may be deferred"`
+	Start    time.Time `col:"start" doc:"when the job started"`
+	End      time.Time `col:"end" doc:"when the job ended"`
+	Nodes    float64   `col:"nodes" doc:"nodes that the job took; may be a fraction"`
+	User     string    `col:"user" doc:"job's owner"`
+	Flexible bool      `col:"flexible" doc:"whether the job may be deferred"`
 }
 
 type userRow struct {
-	User       string  `col:"user" doc:"owner; null if unknown"`
-	Jobs       int     `col:"jobs" doc:"jobs"`
-	Flexible   int     `col:"flexible_jobs" doc:"those that may be deferred"`
-	Deferred   int     `col:"deferred_jobs" doc:"those that were"`
-	NodeHours  float64 `col:"node_hours" doc:"their work"`
+	User       string  `col:"user" doc:"user's name; null if unknown"`
+	Jobs       int     `col:"jobs" doc:"user's jobs"`
+	Flexible   int     `col:"flexible_jobs" doc:"jobs that may be deferred"`
+	Deferred   int     `col:"deferred_jobs" doc:"jobs that were deferred"`
+	NodeHours  float64 `col:"node_hours" doc:"work of the user's jobs"`
 	MeanWait   float64 `col:"mean_wait_s" doc:"mean wait"`
 	MaxWait    float64 `col:"max_wait_s" doc:"longest wait"`
 	AddedWait  float64 `col:"added_wait_s" doc:"mean wait less backfill's"`
@@ -37,27 +37,27 @@ type userRow struct {
 type powerRow struct {
 	Time       time.Time `col:"timestamp" doc:"start of the step"`
 	Load       float64   `col:"load_w" doc:"draw of the site"`
-	Import     float64   `col:"import_w" doc:"from the grid"`
-	Export     float64   `col:"export_w" doc:"to the grid"`
-	Carbon     float64   `col:"carbon_g_per_kwh" doc:"carbon intensity"`
-	Price      float64   `col:"price" doc:"of imports, per kWh"`
-	Busy       float64   `col:"busy_nodes" doc:"mean busy nodes"`
-	LoggedBusy float64   `col:"logged_busy_nodes" doc:"the same in the log"`
+	Import     float64   `col:"import_w" doc:"power from the grid"`
+	Export     float64   `col:"export_w" doc:"power to the grid"`
+	Carbon     float64   `col:"carbon_g_per_kwh" doc:"carbon intensity of the grid"`
+	Price      float64   `col:"price" doc:"price of imports, per kWh"`
+	Busy       float64   `col:"busy_nodes" doc:"mean number of busy nodes"`
+	LoggedBusy float64   `col:"logged_busy_nodes" doc:"mean number of busy nodes in the log"`
 }
 
 type dayRow struct {
 	Day        time.Time `col:"day" doc:"start of the day"`
 	Load       float64   `col:"load" doc:"share of the nodes that is busy"`
-	LoggedLoad float64   `col:"logged_load" doc:"the same in the log"`
+	LoggedLoad float64   `col:"logged_load" doc:"load with the log's own starts"`
 	Wait       float64   `col:"mean_wait_h" doc:"mean wait of the day's submissions"`
-	LoggedWait float64   `col:"logged_mean_wait_h" doc:"the same in the log"`
+	LoggedWait float64   `col:"logged_mean_wait_h" doc:"mean logged wait of the day's submissions"`
 }
 
 var (
 	scheduleTable = study.NewTable[scheduleRow]("schedule", "A row per job.")
-	usersTable    = study.NewTable[userRow]("users", "Who waits, the heaviest user first.")
+	usersTable    = study.NewTable[userRow]("users", "Each user's waits, the heaviest user first.")
 	powerTable    = study.NewTable[powerRow]("power", "Each step of the bill; after the period, only what its jobs add.")
-	dailyTable    = study.NewTable[dayRow]("daily", "Simulated beside logged.")
+	dailyTable    = study.NewTable[dayRow]("daily", "Each day's load and wait, as simulated and as logged.")
 )
 
 func (in *instance) tables(r *run) []study.Rows {
