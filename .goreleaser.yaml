@@ -37,6 +37,7 @@ archives:
       - examples/notebooks/*.ipynb
       - examples/papers/*.yaml
       - examples/policies/*.py
+      - examples/slurm/*.lua
       - python/pyproject.toml
       - python/src/wattflow/*.py
       - python/src/wattflow/py.typed
