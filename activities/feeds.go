@@ -7,15 +7,17 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/wattflow/wattflow/internal/feeds"
+	"github.com/wattflow/wattflow/internal/steer"
 )
-
-// Feeds holds the activity that fetches live feeds.
-type Feeds struct{ Client *feeds.Client }
 
 // FetchFeed brings a feed's cache on this worker up to date. It tries each request once, and
 // leaves retries to Temporal, which waits as long as the server asked. Each attempt goes on from the last.
-func (a Feeds) FetchFeed(ctx context.Context, feed feeds.Feed) error {
-	client := *a.Client
+func (s *Steering) FetchFeed(ctx context.Context, feed feeds.Feed) error {
+	// `starter steer stop` may carry the last cycle, without the service's addresses and tokens.
+	if mode, err := s.Controller.Mode(); mode == steer.Stopped && err == nil {
+		return nil
+	}
+	client := *s.Feeds
 	client.Attempts = 1
 	err := client.Fetch(ctx, feed)
 	if failure, ok := errors.AsType[*feeds.Error](err); ok {

@@ -12,12 +12,16 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 
+	"github.com/wattflow/wattflow/internal/feeds"
 	"github.com/wattflow/wattflow/internal/steer"
 )
 
 // Steering has the activities of one controller. Only the worker of that controller's own task
 // queue has them, so reaching the Temporal server is not enough to act on Slurm.
-type Steering struct{ Controller *steer.Controller }
+type Steering struct {
+	Controller *steer.Controller
+	Feeds      *feeds.Client
+}
 
 // CycleRequest is the argument of Cycle.
 type CycleRequest struct {

@@ -143,7 +143,7 @@ func (c *controller) fetch(ctx workflow.Context) {
 			StartToCloseTimeout:    fetchTimeout,
 			ScheduleToCloseTimeout: fetchAttempts * fetchTimeout,
 			RetryPolicy:            &temporal.RetryPolicy{InitialInterval: 2 * time.Second, MaximumAttempts: fetchAttempts},
-		}), activities.Feeds{}.FetchFeed, feed))
+		}), steering.FetchFeed, feed))
 	}
 	c.wait(ctx, fetchPatience, "wait for the feeds", func() bool { return idle(c.fetches...) || c.Ask.Mode != "" })
 }

@@ -24,8 +24,7 @@ func (l *Lab) newSteeringCarrier(link *Link, c *steer.Controller, id string) *ca
 		options.MaxConcurrentActivityExecutionSize, options.WorkerStopTimeout = 16, lastReport
 		w := worker.New(link.Client, queue, options)
 		w.RegisterWorkflow(workflows.Steer)
-		w.RegisterActivity(&activities.Steering{Controller: c})
-		w.RegisterActivity(&activities.Feeds{Client: c.Feeds()})
+		w.RegisterActivity(&activities.Steering{Controller: c, Feeds: c.Feeds()})
 		return w, w.Start()
 	}}
 }
