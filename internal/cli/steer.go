@@ -83,6 +83,11 @@ func (a *app) cycleShower() func(steer.Outcome) {
 				a.console.Say("warning: %s", outcome.Trouble)
 			}
 		}
+		if last.Cycle == 0 {
+			for _, note := range outcome.Notes {
+				a.console.Say("note: %s", note)
+			}
+		}
 		last = outcome
 	}
 }

@@ -3,6 +3,7 @@ package steer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -189,6 +190,9 @@ func (p *policyState) showEnded(ctx context.Context, client *slurm.Client, m *ma
 		since = lagging
 	}
 	runs, err := client.Ended(ctx, since)
+	if errors.Is(err, context.DeadlineExceeded) && now.Sub(since) > 2*time.Hour {
+		p.Told = now.Add(-now.Sub(since) / 4) // or a large database would hold up every cycle for good
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -99,8 +100,8 @@ func (cy *cycle) troublef(format string, args ...any) {
 func (cy *cycle) acting() bool { return cy.order.Act && cy.mode == Running }
 
 func (cy *cycle) run(ctx context.Context) error {
-	if _, err := cy.standDown(ctx); err != nil || cy.mode == Stopped {
-		return err
+	if cy.standDown(ctx); cy.mode == Stopped {
+		return nil
 	}
 	settings, err := cy.order.settings()
 	if err != nil {
@@ -141,6 +142,7 @@ func (cy *cycle) steer(ctx context.Context, queue slurm.Queue, rules deferral.Ru
 		b, queue = &cy.Shadow, cy.imagine(queue)
 	}
 	review := cy.observe(b, queue, rules)
+	cy.noteExempt(review)
 	wishes := cy.consult(ctx, m, queue, review)
 	if err := ctx.Err(); err != nil {
 		return err
@@ -154,31 +156,46 @@ func (cy *cycle) steer(ctx context.Context, queue slurm.Queue, rules deferral.Ru
 	}
 	// A job whose order may never reach Slurm must be news to the policy again.
 	showAgain := cy.Policy.forget(decisions)
-	delivered, err := cy.send(ctx, updates, decisions, rules)
-	if delivered {
+	if cy.send(ctx, updates, decisions, rules) {
 		showAgain()
 	}
-	return err
+	return nil
 }
 
-// send reports whether Slurm was given the updates, even if it refused some.
-func (cy *cycle) send(ctx context.Context, updates []deferral.Update, decisions []decision, rules deferral.Rules) (delivered bool, err error) {
+// noteExempt says why marked jobs are not the policy's to move.
+func (cy *cycle) noteExempt(review deferral.Review) {
+	counts := map[deferral.Cause]int{}
+	for _, cause := range review.Exempt {
+		counts[cause]++
+	}
+	delete(counts, deferral.Unmarked)
+	for _, cause := range slices.Sorted(maps.Keys(counts)) {
+		cy.notes = append(cy.notes, fmt.Sprintf("%d marked job(s) may not be deferred, each since %s", counts[cause], cause))
+	}
+}
+
+// send reports whether the updates were recorded and given to Slurm, even if it refused some.
+func (cy *cycle) send(ctx context.Context, updates []deferral.Update, decisions []decision, rules deferral.Rules) (delivered bool) {
 	if len(updates) == 0 {
-		return true, nil
+		return true
 	}
 	cy.Real.Sent = decisions
-	if err := cy.save(); err != nil && slices.ContainsFunc(updates, func(u deferral.Update) bool { return !u.Release }) {
-		return false, err // a full disk stops deferrals, and no release
+	defers := func(u deferral.Update) bool { return !u.Release }
+	unsaved := cy.save()
+	if unsaved != nil && slices.ContainsFunc(updates, defers) { // a full disk stops deferrals, and no release
+		cy.troublef("the state cannot be saved, so it defers nothing new: %v", unsaved)
+		updates = slices.DeleteFunc(updates, defers)
+		cy.Real.Sent = slices.DeleteFunc(decisions, func(d decision) bool { return !d.Release })
 	}
 	after, err := deferral.Apply(ctx, cy.slurm, updates)
 	if err != nil {
 		cy.troublef("changing the jobs' start times: %v", err)
 	}
 	if err != nil && !errors.Is(err, deferral.ErrRefused) {
-		return false, nil
+		return false
 	}
 	cy.observe(&cy.Real, after, rules)
-	return true, nil
+	return unsaved == nil
 }
 
 func (cy *cycle) readQueue(ctx context.Context) (slurm.Queue, error) {

@@ -1,6 +1,7 @@
 package steer_test
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -235,5 +236,33 @@ func TestTheManualsSpecMayAct(t *testing.T) {
 	s.Write("spec.yaml", strings.TrimPrefix(strings.Split(string(page), "```")[1], "text"))
 	if order := s.Order(acting); order.Policy != "planner" || len(order.Feeds) != 1 {
 		t.Errorf("the order is %+v", order)
+	}
+	s.matches(string(page), `(?s)flexible: \{qos: \[green\]\}.*sbatch --qos=green`)
+}
+
+func TestTheStatusSaysWhyAMarkedJobIsLeftAlone(t *testing.T) {
+	s := newSite(t)
+	s.Order(acting)
+	s.Submit("normal")
+	s.Slurm.Submit(slurmtest.Job{QOS: "green", Limit: time.Hour, Begin: steertest.Morning.Add(time.Minute), Deadline: steertest.Morning.AddDate(0, 0, 2)})
+	s.cycle()
+	s.matches(strings.Join(s.status().Notes, "\n"), `^1 marked job\(s\) may not be deferred, each since it has a deadline$`)
+}
+
+func TestSlowAccountingIsAskedForLess(t *testing.T) {
+	s := newSite(t)
+	s.Order(acting)
+	c := s.watched(func(command slurm.Command, run func() (slurm.Output, error)) (slurm.Output, error) {
+		for _, arg := range command.Args {
+			if since, found := strings.CutPrefix(arg, "--starttime="); found && since < slurmtest.Epoch(steertest.Morning.AddDate(0, 0, -3)) {
+				return slurm.Output{}, context.DeadlineExceeded
+			}
+		}
+		return run()
+	})
+	for _, want := range []string{"accounting cannot be read", "accounting cannot be read", "^$"} {
+		outcome, err := c.Cycle(t.Context())
+		s.Must(err)
+		s.matches(outcome.Trouble, want)
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/wattflow/wattflow/internal/feeds"
 	"github.com/wattflow/wattflow/internal/feeds/feedstest"
+	"github.com/wattflow/wattflow/internal/steer"
 	"github.com/wattflow/wattflow/internal/steer/steertest"
 )
 
@@ -56,4 +57,16 @@ func TestAProvidersForecastIsUsedUntilTheFeedGoesStale(t *testing.T) {
 		}
 		return err
 	}))
+}
+
+func TestStaleWeatherDefersNothingNew(t *testing.T) {
+	s := newSite(t)
+	feedstest.New(t).SetNow(s.Slurm.Now)
+	order := s.Order(steer.Flags{Act: true, Sets: []string{"inputs.weather={feed: open-meteo, latitude: 51.8, longitude: -1.3, history: 3d}"}})
+	s.Must(s.Controller().Feeds().Fetch(t.Context(), order.Feeds[0]))
+	s.matches(s.cycle().Trouble, "^$")
+	s.pass(48 * time.Hour)
+	id := s.Submit("green")
+	s.matches(s.cycle().Trouble, "inputs.weather is stale")
+	s.eligible(id, "08:10")
 }

@@ -90,6 +90,9 @@ func (cy *cycle) readMarket(ctx context.Context) *market {
 		return nil
 	}
 	fit := true
+	if i := cy.order.feedOf("weather"); i >= 0 {
+		fit = cy.accept("weather", snapshots[i].Status.Health)
+	}
 	for q := range site.Quantities {
 		if m.series[q].Fixed() {
 			continue
@@ -101,8 +104,7 @@ func (cy *cycle) readMarket(ctx context.Context) *market {
 		if !m.live.Matters(q) {
 			continue
 		}
-		if !health.OK() {
-			cy.troublef("inputs.%s is %s, so it defers nothing new: %s", q, map[bool]string{true: "stale", false: "absurd"}[health.Stale], health.Problem)
+		if !cy.accept(q.String(), health) {
 			fit = false
 		} else if err := cy.foresee(ctx, m, q, now); err != nil {
 			cy.troublef("inputs.%s cannot be forecast, so it defers nothing new: %v", q, err)
@@ -113,6 +115,14 @@ func (cy *cycle) readMarket(ctx context.Context) *market {
 		return nil
 	}
 	return m
+}
+
+// accept reports whether an input is fit to go by, and says why if it is not.
+func (cy *cycle) accept(input string, health feeds.Health) bool {
+	if !health.OK() {
+		cy.troublef("inputs.%s is %s, so it defers nothing new: %s", input, map[bool]string{true: "stale", false: "absurd"}[health.Stale], health.Problem)
+	}
+	return health.OK()
 }
 
 // place lays the series on the site's steps, which count from the midnight before the first cycle.

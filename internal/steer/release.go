@@ -21,9 +21,9 @@ func (c *Controller) Release(ctx context.Context) (released int, err error) {
 	if cy.mode == Running { // a full disk may have kept the mode from being recorded
 		cy.mode = Paused
 	}
-	released, err = cy.standDown(ctx)
+	released = cy.standDown(ctx)
 	if len(cy.troubles) > 0 {
-		err = errors.Join(err, errors.New(strings.Join(cy.troubles, "; ")))
+		err = errors.New(strings.Join(cy.troubles, "; "))
 	}
 	if settings, unread := cy.order.settings(); !cy.Lost.IsZero() && (unread != nil || cy.now().Before(cy.Lost.Add(settings.MaxDelay))) {
 		err = errors.Join(err, cy.errLost())
@@ -37,44 +37,42 @@ func (cy *cycle) errLost() error {
 
 // standDown takes back the deferrals, real or imagined, that the mode and the order no longer ask
 // for. It returns how many real ones it did.
-func (cy *cycle) standDown(ctx context.Context) (released int, err error) {
+func (cy *cycle) standDown(ctx context.Context) (released int) {
 	if cy.order.Act || cy.mode != Running {
 		cy.dropImagined()
 	}
 	if cy.acting() || !cy.Claimed {
-		return 0, nil
+		return 0
 	}
 	before := cy.released
 	cy.Policy.reconsider()
-	cause, err := cy.releaseAll(ctx)
+	cause := cy.releaseAll(ctx)
 	if left := cy.Real.outstanding(cy.now()); len(left) > 0 {
 		cy.troublef("%d job(s) could not be released, and start by themselves by %s: %v", len(left), left[len(left)-1].Until.Format(time.RFC3339), cause)
 	} else if cause == nil && cy.slurm.Unclaim(ctx, cy.ID) == nil { // otherwise the claim expires
 		cy.Claimed = false
 	}
-	return cy.released - before, err
+	return cy.released - before
 }
 
 // releaseAll returns why it could not, if it could not.
-func (cy *cycle) releaseAll(ctx context.Context) (cause, err error) {
+func (cy *cycle) releaseAll(ctx context.Context) error {
 	const rounds = 3
 	for range rounds {
-		queue, cause := cy.readQueue(ctx)
-		if cause != nil {
-			return cause, nil
+		queue, err := cy.readQueue(ctx)
+		if err != nil {
+			return err
 		}
 		updates := cy.Real.Ledger.Release(cy.observe(&cy.Real, queue, deferral.Rules{}))
 		if len(updates) == 0 {
-			return nil, nil
+			return nil
 		}
 		before := len(cy.troubles)
-		if _, err = cy.send(ctx, updates, decisionsOf(updates, queue, nil), deferral.Rules{}); err != nil {
-			return err, err
-		}
+		cy.send(ctx, updates, decisionsOf(updates, queue, nil), deferral.Rules{})
 		if len(cy.troubles) > before {
-			cause, cy.troubles = errors.New(cy.troubles[before]), cy.troubles[:before]
-			return cause, nil
+			err, cy.troubles = errors.New(cy.troubles[before]), cy.troubles[:before]
+			return err
 		}
 	}
-	return errors.New("the queue keeps showing them as deferred"), nil
+	return errors.New("the queue keeps showing them as deferred")
 }

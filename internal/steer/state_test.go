@@ -119,3 +119,22 @@ func TestADamagedStateIsSaidAndSurvived(t *testing.T) {
 	_, err = c.Cycle(t.Context())
 	s.fails(err, "format 2.*upgrade wattflow")
 }
+
+func TestAFullDiskStopsDeferralsAndNoRelease(t *testing.T) {
+	s, withdrawn := withDeferral(t)
+	s.Must(s.Slurm.Scontrol("update", "JobId="+withdrawn, "QOS=normal"))
+	late, state := s.Submit("green"), filepath.Join(s.Controller().Folder(), "state.json")
+	// Once the state has been read, a folder takes its place, which no file can replace.
+	_, err := s.watched(func(_ slurm.Command, run func() (slurm.Output, error)) (slurm.Output, error) {
+		s.Must(errors.Join(os.RemoveAll(state), os.MkdirAll(filepath.Join(state, "full"), 0o700)))
+		return run()
+	}).Cycle(t.Context())
+	if err == nil {
+		t.Error("the cycle does not fail")
+	}
+	for _, id := range []string{withdrawn, late} {
+		if got := s.Job(id).Eligible.Format("15:04"); got != "08:10" {
+			t.Errorf("job %s is eligible at %s", id, got)
+		}
+	}
+}
