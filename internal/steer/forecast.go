@@ -30,6 +30,8 @@ type issued struct {
 type standing struct {
 	issued
 	From string `json:"from"`
+	// Rows counts the steps of an oracle that its input has. The rest are filled in.
+	Rows int `json:"rows,omitempty"`
 }
 
 // foresee gives the market the forecast of a series, if that is one that is forecast.
@@ -40,6 +42,10 @@ func (cy *cycle) foresee(ctx context.Context, m *market, q site.Quantity, now ti
 	request, err := m.live.Forecaster.Request(q)
 	if err != nil {
 		return err
+	}
+	rows := m.rowsAhead(q)
+	if rows > 1 && !request.Params.IsOracle() && request.Params.Model != "file" && cy.order.feedOf(q.String()) < 0 {
+		cy.notes = append(cy.notes, fmt.Sprintf("the future rows of inputs.%s are not read; params.forecast.%[1]s: oracle takes them for its forecast", q))
 	}
 	model := cy.modelOf(m, q, request, now)
 	from := fmt.Sprint(cy.order.digest(), request.Params.Model, request.Params.Settings.File.Hash, model.Trained.Unix(), m.since(now)/request.Refresh)
@@ -52,9 +58,15 @@ func (cy *cycle) foresee(ctx context.Context, m *market, q site.Quantity, now ti
 		if slices.ContainsFunc(slices.Concat(made.Steps, made.Rest), unknown) { // and JSON has no NaN
 			return errors.New("its last day has gaps that leave some steps unknown")
 		}
-		if last == nil || !last.repeatedBy(made) {
-			cy.news.Forecasts = append(cy.news.Forecasts, made.rounded())
-			last = &standing{issued: made}
+		next, news := &standing{issued: made}, made
+		if request.Params.IsOracle() {
+			next.Rows = min(rows, len(made.Steps))
+			news = next.rowsSince(last)
+		} else if last != nil && last.repeatedBy(made) {
+			next, news = last, issued{}
+		}
+		if last = next; len(news.Steps) > 0 {
+			cy.news.Forecasts = append(cy.news.Forecasts, news.rounded())
 		}
 		if cy.Forecasts == nil {
 			cy.Forecasts = map[string]*standing{}
@@ -80,6 +92,28 @@ func unknown(d forecast.Distribution) bool { return math.IsNaN(d.Mean) }
 func (i issued) repeatedBy(other issued) bool {
 	other.Origin = i.Origin
 	return i.Start.Equal(other.Start) && i.By == other.By && reflect.DeepEqual(i.Steps, other.Steps)
+}
+
+// rowsAhead counts the steps that a series has without a gap, from the present one on.
+func (m *market) rowsAhead(q site.Quantity) (rows int) {
+	for !math.IsNaN(m.present.Record.At(rows, q)) {
+		rows++
+	}
+	return rows
+}
+
+// rowsSince returns an oracle's rows from the first that is new or changed. It is read again at
+// every step, so whole copies would put each row in the journal thousands of times.
+func (s *standing) rowsSince(last *standing) issued {
+	news := s.issued
+	news.Steps = news.Steps[:s.Rows]
+	if last == nil || last.Step != s.Step || last.Start.After(s.Start) {
+		return news
+	}
+	for k := int(s.Start.Sub(last.Start) / s.Step); k < last.Rows && len(news.Steps) > 0 && last.Steps[k].Mean == news.Steps[0].Mean; k++ {
+		news.Start, news.Steps = news.Start.Add(s.Step), news.Steps[1:]
+	}
+	return news
 }
 
 // rounded keeps five digits, which makes the journal a third of the size.

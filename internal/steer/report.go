@@ -64,6 +64,8 @@ func (c *Controller) Report(ctx context.Context, folder string, from time.Time) 
 	}
 	var verdicts []study.Verdict
 	if settlement != nil {
+		// The real bill differs from a replay by the simulator's error too, which is no saving.
+		settlement.Logged.Metrics[cluster.Study.Metric("saving")] = math.NaN()
 		verdicts = []study.Verdict{settlement.Undeferred, settlement.Deferred, settlement.Logged}
 		bill.Objective, bill.Saving = new(metric(settlement.Logged, "objective")), new(metric(settlement.Deferred, "saving"))
 		h.explain(settlement)

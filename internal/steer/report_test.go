@@ -142,7 +142,9 @@ func TestTheSimulatorsErrorIsNoSaving(t *testing.T) {
 	s.pass(4 * time.Hour)
 	s.Slurm.SetDown(false)
 	s.runUntil(8)
-	s.report().wantBill(idleKg+deferredKg, 0)
+	f := s.report()
+	f.wantBill(idleKg+deferredKg, 0)
+	f.has("trials", []string{"policy", "saving"}, "backfill 0; steered 0; as-logged ")
 }
 
 func TestADeferralCountsAsFarAsItHeld(t *testing.T) {
@@ -151,6 +153,52 @@ func TestADeferralCountsAsFarAsItHeld(t *testing.T) {
 	s.Must(s.Slurm.Scontrol("update", "JobId="+id, "StartTime="+slurmtest.Epoch(s.Slurm.Now())))
 	s.runUntil(8)
 	s.report().wantBill(idleKg+0.2, undeferredKg-0.2)
+}
+
+func TestWhatAnOwnerDoesAfterAReleaseIsNoSaving(t *testing.T) {
+	s, id := withDeferral(t)
+	s.Must(s.Controller().SetMode(steer.Paused))
+	s.cycle()
+	s.Must(s.Slurm.Scontrol("update", "JobId="+id, "StartTime="+slurmtest.Epoch(steertest.Morning.Add(4*time.Hour))))
+	s.runUntil(8)
+	s.report().wantBill(idleKg+deferredKg, 0)
+}
+
+func TestAFilesFutureRowsAreReportedOnceUnlessTheyChange(t *testing.T) {
+	s := newSite(t)
+	write := func(hours time.Duration, value func(time.Time) float64) {
+		s.Write("ahead.csv", steertest.CarbonFile(steertest.Morning.Add(hours*time.Hour), 3, value))
+	}
+	write(4, steertest.Carbon)
+	s.Order(steer.Flags{Sets: []string{"inputs.carbon=ahead.csv"}})
+	s.matches(strings.Join(s.cycle().Notes, "\n"), `future rows of inputs.carbon are not read; params.forecast.carbon: oracle`)
+
+	s.Home = t.TempDir()
+	s.Order(steer.Flags{Sets: []string{"inputs.carbon=ahead.csv", "params.forecast.carbon=oracle"}})
+	s.runUntil(1)
+	write(5, steertest.Carbon)
+	s.runUntil(2)
+	write(5, func(at time.Time) float64 { return max(160, steertest.Carbon(at)) })
+	s.cycle()
+	s.report().has("forecast", []string{"origin", "timestamp", "q50"},
+		"08:00 08:00 300; 08:00 09:00 250; 08:00 10:00 200; 08:00 11:00 150; 09:00 12:00 100; 10:00 11:00 160; 10:00 12:00 160")
+}
+
+func TestAMarkThatAccountingDoesNotKeepIsNoCaveat(t *testing.T) {
+	s := newSite(t)
+	s.Order(steer.Flags{Act: true, Sets: []string{"params.flexible.comment=[whenever]"}})
+	s.Slurm.Submit(slurmtest.Job{Comment: "whenever", QOS: "green", Nodes: 1, Limit: time.Hour, Run: time.Hour, Begin: steertest.Morning.Add(time.Minute)})
+	s.runUntil(8)
+	f := folder{site: s, path: s.TempDir()}
+	_, err := s.watched(func(_ slurm.Command, run func() (slurm.Output, error)) (slurm.Output, error) {
+		out, err := run()
+		out.Stdout = strings.ReplaceAll(out.Stdout, "whenever", "")
+		return out, err
+	}).Report(t.Context(), f.path, time.Time{})
+	if s.Must(err); strings.Contains(f.verdict(), "params.flexible") {
+		t.Errorf("the verdict is %s", f.verdict())
+	}
+	f.has("trials", []string{"deferred_jobs"}, "0; 1; 1")
 }
 
 func TestADeferralThatWasNeverReadBackIsInTheReport(t *testing.T) {

@@ -253,7 +253,7 @@ func (h *history) billable() (jobs []datasets.LoggedJob, until map[string]time.T
 		case !deferred:
 		case !h.real:
 			until[job.ID] = last
-		case ends[1].Release || !job.Eligible.After(last): // otherwise its owner has moved it later still
+		case ends[1].Release && ends[1].Unconfirmed || !job.Eligible.After(ends[1].Until): // otherwise its owner has moved it later still
 			until[job.ID], job.Eligible = earliest(job.Eligible, job.Start), earliest(job.Eligible, ends[0].From)
 		}
 		jobs = append(jobs, job)

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/wattflow/wattflow/datasets"
@@ -36,6 +37,9 @@ func (l *Live) Settle(ctx context.Context, jobs []datasets.LoggedJob, until map[
 		}
 		if deferred, ok := until[jobs[i].ID]; ok {
 			s.MaxDelay = max(s.MaxDelay, deferred.Sub(jobs[i].Submit))
+			if s.Flexible != nil && jobs[i].Comment == "" { // by default, accounting keeps no comments
+				jobs[i].Comment = strings.Join(s.Flexible.Comment, " ")
+			}
 		}
 	}
 	in, err := s.instance(ctx, datasets.JobLog{Format: datasets.Sacct, Jobs: jobs}, period, series, voice{note, caveat})
