@@ -1,6 +1,7 @@
 package policy_test
 
 import (
+	"math"
 	"testing"
 	"time"
 
@@ -23,6 +24,7 @@ const (
 	california = "carbon/providers/US-CAL-CISO_2022_hourly.csv"
 	spain      = "carbon/providers/ES_2022_hourly.csv"
 	prices     = "carbon/providers/entsoe_day_ahead_DE-LU_2020.csv"
+	sine       = "a daily sine"
 )
 
 // benchCase is a log on a grid. The log is generated if it has a load.
@@ -50,6 +52,13 @@ var benchCases = []benchCase{
 	{name: "load-0.7-GPUs/California", load: 0.7, grid: california, year: 2020, month: 3, day: 1, days: 60, nodes: 64, adjust: sharedNodes},
 	{name: "load-0.9/Germany", load: 0.9, grid: germany, year: 2020, month: 6, day: 1, days: 60, nodes: 200},
 	{name: "load-1.1/Germany", load: 1.1, grid: germany, year: 2020, month: 6, day: 1, days: 45, nodes: 100},
+	{name: "load-0.6/sine", load: 0.6, grid: sine, year: 2020, month: 6, day: 1, days: 60, nodes: 100},
+
+	// These are held out: choose no constant by them.
+	{name: "held-out/KTH-summer/France", log: kth, logYear: 2020, grid: france, year: 2020, month: 5, day: 1, days: 110, nodes: 100},
+	{name: "held-out/NASA/California", log: nasa, logYear: 2020, grid: california, year: 2020, month: 10, day: 8, days: 75, nodes: 128},
+	{name: "held-out/load-0.5/Spain", load: 0.5, grid: spain, year: 2020, month: 7, day: 1, days: 90, nodes: 256},
+	{name: "held-out/load-0.8/Britain", load: 0.8, grid: britain, year: 2020, month: 8, day: 1, days: 90, nodes: 150},
 }
 
 func halfFlexible(w *batchtest.World) {
@@ -74,11 +83,18 @@ func (c benchCase) world(tb testing.TB, seed int64) *batchtest.World {
 	}
 	series := map[site.Quantity]datasets.Series{}
 	var err error
-	if c.grid == prices {
+	switch c.grid {
+	case prices:
 		source := param.Defaults[datasets.PriceSource]()
 		source.Path, w.Weights = batchtest.File(tb, prices), site.Weights{Money: 1}
 		series[site.ImportPrice], err = source.Load(tb.Context(), 0, nil)
-	} else {
+	case sine:
+		wave := batchtest.DailyWave(w.Origin, w.Days, 400)
+		for hour := range wave.Values {
+			wave.Values[hour] = 400 + 120*math.Cos(float64(hour)*math.Pi/12)
+		}
+		series[site.Intensity] = wave
+	default:
 		series[site.Intensity] = batchtest.Carbon(tb, c.grid, c.year)
 	}
 	sitetest.Must(tb, err)

@@ -49,6 +49,7 @@ type plannerState struct {
 	Basis     basis // what the rest was learnt under
 	Workload  workload
 	Pricing   pricing
+	Budget    budget
 	Corrector storedCorrector
 	Plan      plan
 }
@@ -125,7 +126,7 @@ func (p *planner) Decide(ctx context.Context, o batch.Observation) (orders []bat
 			orders = append(orders, order)
 		}
 	}
-	return orders, ctx.Err()
+	return orders, cmp.Or(p.earnBudget(ctx, &o), ctx.Err())
 }
 
 func (p *planner) largestFirst() []*candidate {
@@ -151,11 +152,6 @@ func (p *planner) learn(o *batch.Observation) {
 		p.state.History.learn(f, p.Power(f.Size))
 		p.learnWorkload(f, o.Now)
 	}
-	for i := range o.Arrived {
-		if o.Arrived[i].Flexible {
-			p.state.Pricing.Jobs++
-		}
-	}
 }
 
 // review makes a new plan, and lists the jobs to weigh again.
@@ -167,7 +163,8 @@ func (p *planner) review(o *batch.Observation, slot int) {
 	if pl.Ahead == nil {
 		return
 	}
-	p.learnPricing(o)
+	p.learnPricing()
+	p.spendBudget(o)
 	if pl.FullFor > 0 {
 		return
 	}

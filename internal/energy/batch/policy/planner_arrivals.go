@@ -28,6 +28,7 @@ type workload struct {
 	Footprint [pools][24][]float64
 
 	Jobs, Energy    float64 // how many, and their kWh
+	Wait            float64 // their hours from being ready to starting
 	Measured, Rated float64 // the kWh of those with a meter, and the same by the site's ratings
 }
 
@@ -52,7 +53,7 @@ func (w *workload) age(origin time.Time, now time.Duration) {
 		return
 	}
 	decay = math.Pow(decay, hours)
-	for _, sum := range []*float64{&w.Work[0], &w.Work[1], &w.CoreWork, &w.Jobs, &w.Energy, &w.Measured, &w.Rated} {
+	for _, sum := range []*float64{&w.Work[0], &w.Work[1], &w.CoreWork, &w.Jobs, &w.Energy, &w.Wait, &w.Measured, &w.Rated} {
 		*sum *= decay
 	}
 	for pool := range w.Footprint {
@@ -75,6 +76,7 @@ func (p *planner) learnWorkload(f *batch.Finished, now time.Duration) {
 		w.Rated += rated
 	}
 	ready := min(f.Ready(), f.Start)
+	w.Wait += weight * (f.Start - ready).Hours()
 	local, shares := p.Origin.Add(ready), p.shares(f.Size)
 	w.Work[dayType(local)] += weight * dominant(shares) * run.Hours()
 	w.CoreWork += weight * shares[corePool] * run.Hours()

@@ -3,36 +3,31 @@ package policy
 import (
 	"math"
 
-	"github.com/wattflow/wattflow/internal/energy/batch"
 	"github.com/wattflow/wattflow/internal/energy/site"
 )
 
 const (
-	// By default a job of the mean energy waits patienceHours to gain the swing of the cost.
-	patienceHours = 20
+	// Until the budget moves the price, a job of the mean energy waits patienceHours to gain the swing of the cost.
+	patienceHours = 14
 	// leastSwing, as a share of the cost, keeps jobs from waiting on a grid that is all but flat.
 	leastSwing = 0.02
-	// The default price then rises or falls, within limits, to hold the mean deferral of the
-	// flexible jobs near deferralShare of the longest. The cleanest window takes about half of it.
-	deferralShare           = 1.0 / 12
-	leastFactor, mostFactor = 0.5, 4
-	factorPower             = 4
-	// priorJobs, taken to have met that target, keep the first few from swaying the price.
-	priorJobs = 30
 )
 
 // pricing is what the default price of waiting is derived from, as sums with exponential forgetting.
 type pricing struct {
 	// Swing is the mean absolute deviation of a kWh's cost over the coming day, summed over Reviews.
 	Swing, Reviews float64
-	// Deferred is the hours for which the flexible Jobs were kept out of the queue.
-	Deferred, Jobs float64
 }
 
 func (p *pricing) swing() float64 { return p.Swing / p.Reviews }
 
+// slotDecay is what a sum keeps of itself from one review to the next.
+func (p *planner) slotDecay() float64 {
+	return math.Exp(-float64(p.grid.Slot) / float64(workloadMemory))
+}
+
 // learnPricing takes a new plan's conditions.
-func (p *planner) learnPricing(o *batch.Observation) {
+func (p *planner) learnPricing() {
 	pl, s := &p.state.Plan, &p.state.Pricing
 	costs := make([]float64, min(len(pl.Ahead), p.grid.slotAt(site.Day)+1))
 	mean, swing := 0.0, 0.0
@@ -43,13 +38,8 @@ func (p *planner) learnPricing(o *batch.Observation) {
 	for _, c := range costs {
 		swing += math.Abs(c-mean) / float64(len(costs))
 	}
-	decay := math.Exp(-float64(p.grid.Slot) / float64(workloadMemory))
-	*s = pricing{decay*s.Swing + max(swing, leastSwing*math.Abs(mean)), decay*s.Reviews + 1, decay * s.Deferred, decay * s.Jobs}
-	for job := range o.Queue.Upcoming() {
-		if job.Flexible && job.Ready() < o.Now {
-			s.Deferred += p.grid.Slot.Hours()
-		}
-	}
+	decay := p.slotDecay()
+	*s = pricing{decay*s.Swing + max(swing, leastSwing*math.Abs(mean)), decay*s.Reviews + 1}
 
 	lowest, highest := math.Inf(1), math.Inf(-1)
 	for _, c := range pl.Ahead {
@@ -72,8 +62,5 @@ func (p *planner) waitingPrice(c *candidate) float64 {
 	if p.WaitingPrice != nil {
 		return *p.WaitingPrice
 	}
-	s := &p.state.Pricing
-	overTarget := (s.Deferred/(deferralShare*p.MaxDelay.Hours()) + priorJobs) / (s.Jobs + priorJobs)
-	factor := min(mostFactor, max(leastFactor, math.Pow(overTarget, factorPower)))
-	return factor * p.meanEnergy(c) * s.swing() / patienceHours
+	return math.Exp(p.state.Budget.LogFactor) * p.meanEnergy(c) * p.state.Pricing.swing() / patienceHours
 }

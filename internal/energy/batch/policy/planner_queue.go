@@ -63,8 +63,8 @@ func (pl *plan) add(shares [pools]float64, run []outcome, start, weight float64)
 
 const (
 	// softness is how far the true load strays from what is expected, as a share of the machine:
-	// at an expected load of 1, about a third of that finds no room.
-	softness = 0.35
+	// at an expected load of 1, about half of that finds no room.
+	softness = 0.25
 	// drainHours is about how long the jobs that hold most of the work run. A backlog offers
 	// itself again over that time.
 	drainHours = 4

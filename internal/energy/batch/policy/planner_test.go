@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/wattflow/wattflow/datasets"
 	"github.com/wattflow/wattflow/internal/energy/batch"
 	"github.com/wattflow/wattflow/internal/energy/batch/batchtest"
 	"github.com/wattflow/wattflow/internal/energy/batch/policy"
@@ -34,6 +35,25 @@ func TestThePlannerSavesWithFewOrders(t *testing.T) {
 	}
 	if orders, _ := ordersOf(t, w, newPolicy(t, w, policy.PlannerName)); len(orders) > 2*len(w.Jobs) {
 		t.Errorf("there are %d orders for %d jobs", len(orders), len(w.Jobs))
+	}
+}
+
+// Most jobs arrive in the clean hours here, so that best-window adds little waiting.
+func TestTheDefaultPriceFollowsWhatBestWindowWouldAdd(t *testing.T) {
+	w := batchtest.NewWorld(32, sitetest.June, 30)
+	w.Generate(t, 6, 0.3, 40)
+	carbon := batchtest.DailyWave(w.Origin, w.Days, 400)
+	for hour := range carbon.Values {
+		carbon.Values[hour] = 100
+		if hour%24 >= 20 || hour%24 < 6 {
+			carbon.Values[hour] = 500
+		}
+	}
+	w.Join(t, map[site.Quantity]datasets.Series{site.Intensity: carbon})
+	_, simpleWait := against(t, w, policy.BestWindowName)
+	saving, wait := against(t, w, policy.PlannerName)
+	if !(saving > 0) || wait > simpleWait/4 {
+		t.Errorf("the planner saves %.2f%% for %.1f h, and best-window adds %.1f h", saving, wait, simpleWait)
 	}
 }
 
