@@ -2,7 +2,6 @@ package workflows
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 	"time"
 
@@ -35,7 +34,7 @@ const (
 // this is all that one run hands to the next.
 type SteerRequest struct {
 	Name string `json:"name"`
-	// Last is the last cycle of the run before. The first run has only Every and Fetch.
+	// Last is the last cycle of the run before. The first run has only Every and what to fetch.
 	Last steer.Outcome `json:"last"`
 	Ask  steer.Ask     `json:"ask,omitzero"`
 }
@@ -156,7 +155,7 @@ func (c *controller) cycle(ctx workflow.Context) {
 	err := c.execute(ctx, steering.Cycle, summary, cycleTimeout, activities.CycleRequest{Name: c.Name, Ask: asked}).Get(ctx, &outcome)
 	if err == nil {
 		// The feeds of a new order are fetched at once.
-		c.woken = len(outcome.Fetch) > 0 && !reflect.DeepEqual(outcome.Fetch, c.Last.Fetch)
+		c.woken = len(outcome.Fetch) > 0 && outcome.FetchDigest != c.Last.FetchDigest
 		c.Ask, c.Last = steer.Ask{}, outcome
 	} else {
 		c.Last.Done, c.Last.Refit, c.Last.Summary = false, false, summary+" failed; its activity says why"

@@ -120,7 +120,7 @@ func wrongIfRefused(err error) error {
 func (l *Lab) startController(ctx context.Context, link *Link, order steer.Order, cycles int, detached bool) error {
 	options := l.startOptions(order.ID, "steer a Slurm cluster")
 	options.TaskQueue, options.WorkflowExecutionErrorWhenAlreadyStarted = ownQueuePrefix+order.ID, false
-	request := workflows.SteerRequest{Name: order.Name, Last: steer.Outcome{Cycle: cycles, Every: order.Every, Fetch: order.Feeds}}
+	request := workflows.SteerRequest{Name: order.Name, Last: steer.Outcome{Cycle: cycles, Every: order.Every, Fetch: order.Feeds, FetchDigest: order.FeedsDigest()}}
 	if _, err := link.Client.SignalWithStartWorkflow(ctx, order.ID, workflows.OrderSignal, nil, options, workflows.Steer, request); err != nil {
 		return err
 	}

@@ -99,6 +99,7 @@ func (cy *cycle) decide(ctx context.Context, m *market, queue slurm.Queue, revie
 		next.Told, next.Ended = time.Time{}, nil // so that it learns from the last weeks
 	}
 	o := m.observation(queue.Time)
+	o.Replan = afresh
 	o.Queue, o.Arrived = next.showQueue(m, queue, review, afresh)
 	if o.Finished, err = next.showEnded(ctx, cy.slurm, m, queue.Time); err != nil {
 		cy.troublef("accounting cannot be read, so the policy learns nothing from ended jobs: %v", err)

@@ -70,3 +70,24 @@ func TestStaleWeatherDefersNothingNew(t *testing.T) {
 	s.matches(s.cycle().Trouble, "inputs.weather is stale")
 	s.eligible(id, "08:10")
 }
+
+func TestAnEditedFeedHasEveryDeferralDecidedAgain(t *testing.T) {
+	for _, policy := range []string{"best-window", "planner"} {
+		s, mock := newSite(t), feedstest.New(t)
+		mock.SetNow(s.Slurm.Now)
+		id, digests := s.Submit("green"), map[string]bool{}
+		for i, zone := range []string{"DE", "FR"} {
+			carbon := func(at time.Time) float64 { return steertest.Carbon(at.Add(-time.Duration(i) * 3 * time.Hour)) }
+			mock.SetValue(func(_ feedstest.Quantity, at time.Time) float64 { return carbon(at) })
+			order := s.Order(steer.Flags{Act: true, Policy: policy, Sets: []string{"inputs.carbon={feed: electricity-maps, history: 3d, zone: " + zone + "}"}})
+			s.Must(s.Controller().Feeds().Fetch(t.Context(), order.Feeds[0]))
+			digests[s.cycle().FetchDigest] = true
+			if until := s.Job(id).Eligible; carbon(until) > 150 {
+				t.Errorf("%s defers until %v in %s", policy, until, zone)
+			}
+		}
+		if len(digests) != 2 {
+			t.Error("the workflow is not told that there is another feed to fetch")
+		}
+	}
+}

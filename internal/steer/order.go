@@ -2,6 +2,7 @@ package steer
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -155,7 +156,13 @@ func (o Order) current(rewrite config.Rewrite) (*cluster.Live, error) {
 
 // digest changes with all that bears on the decisions.
 func (o Order) digest() string {
-	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, o.Resolved, o.Policy, o.Act)))
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, o.Resolved, o.Policy, o.Act, o.FeedsDigest())))
+}
+
+// FeedsDigest changes with what the feeds ask for, which Resolved leaves out.
+func (o Order) FeedsDigest() string {
+	asked, _ := json.Marshal(o.Feeds) // plain data
+	return fmt.Sprintf("%.8x", sha256.Sum256(asked))
 }
 
 // Describe says in a few words what the order is.

@@ -28,10 +28,11 @@ type Outcome struct {
 	Details string `json:"details,omitempty"`
 
 	// The rest tells the workflow what to do next. Done means stopped, with no job left deferred.
-	Every time.Duration `json:"every"`
-	Fetch []feeds.Feed  `json:"fetch,omitempty"`
-	Refit bool          `json:"refit,omitempty"`
-	Done  bool          `json:"done,omitempty"`
+	Every       time.Duration `json:"every"`
+	Fetch       []feeds.Feed  `json:"fetch,omitempty"`
+	FetchDigest string        `json:"fetch_digest,omitempty"`
+	Refit       bool          `json:"refit,omitempty"`
+	Done        bool          `json:"done,omitempty"`
 }
 
 // LastOutcome returns that of the last cycle, which is zero before the first.
@@ -55,7 +56,7 @@ func (cy *cycle) outcome() Outcome {
 		Every: cy.order.Every, Refit: cy.refit, Done: cy.mode == Stopped && len(waiting) == 0,
 	}
 	if cy.mode != Stopped {
-		o.Fetch = cy.order.Feeds
+		o.Fetch, o.FetchDigest = cy.order.Feeds, cy.order.FeedsDigest()
 	}
 	for i := range o.Feeds {
 		o.Feeds[i].ageAt(now)

@@ -45,6 +45,8 @@ type Observation struct {
 	Past    []site.Conditions // the steps before that one, as far back as they are known; site.LookBack is enough
 	Outlook site.Outlook      // from the step that holds Now
 	Peak    site.KW           // the highest import so far on the present bill; 0 if it is not known
+	// Replan says that the inputs may be others than at the last call, as after an edit of a controller's spec.
+	Replan bool
 }
 
 // Queue shows the unfinished jobs. A policy pays only for the part that it reads. Ties in

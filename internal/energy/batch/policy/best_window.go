@@ -27,15 +27,12 @@ const (
 type bestWindow struct {
 	Settings
 	state bestWindowState
+	// ahead is the corrected forecast of one step. It is not stored, so a controller's next cycle reads its inputs anew.
+	ahead []site.Conditions
+	step  int
 }
 
-type bestWindowState struct {
-	History history
-	// Ahead is the corrected forecast, which is read once in a step.
-	Ahead    []site.Conditions
-	Step     time.Duration
-	FromUnix int64
-}
+type bestWindowState struct{ History history }
 
 func newBestWindow(s Settings) *bestWindow { return &bestWindow{Settings: s} }
 
@@ -80,17 +77,15 @@ func (p *bestWindow) Decide(_ context.Context, o batch.Observation) (orders []ba
 }
 
 func (p *bestWindow) conditions(o *batch.Observation) ([]site.Conditions, bool) {
-	s, steps := &p.state, p.StepsTo(p.MaxDelay+windowReach)+1
-	from := p.Origin.Add(p.StepStart(p.StepAt(o.Now))).Unix()
-	if s.FromUnix == from && s.Step == p.Step && len(s.Ahead) == steps {
-		return s.Ahead, true
+	if p.ahead != nil && p.step == p.StepAt(o.Now) {
+		return p.ahead, true
 	}
-	ahead, known := expect(&p.Site, o, steps)
+	ahead, known := expect(&p.Site, o, p.StepsTo(p.MaxDelay+windowReach)+1)
 	if known {
 		for q := range errorLifetime {
 			carryError(ahead, q, o.Present[q]-ahead[0][q], p.Step)
 		}
-		s.Ahead, s.Step, s.FromUnix = ahead, p.Step, from
+		p.ahead, p.step = ahead, p.StepAt(o.Now)
 	}
 	return ahead, known
 }

@@ -113,7 +113,7 @@ func (p *planner) Decide(ctx context.Context, o batch.Observation) (orders []bat
 	}
 	p.candidates = p.candidates[:0]
 	pl := &p.state.Plan
-	if slot := p.grid.slotAt(o.Now); slot != pl.Slot || pl.Ahead == nil {
+	if slot := p.grid.slotAt(o.Now); slot != pl.Slot || pl.Ahead == nil || o.Replan {
 		p.review(&o, slot)
 	} else if pl.FullFor == 0 {
 		for i := range o.Arrived {

@@ -48,7 +48,7 @@ func (p *planner) earnBudget(ctx context.Context, o *batch.Observation) error {
 			continue
 		}
 		if !b.Sampled {
-			greedy := bestWindow{p.Settings, bestWindowState{History: p.state.History}}
+			greedy := bestWindow{Settings: p.Settings, state: bestWindowState{History: p.state.History}}
 			orders, err := greedy.Decide(ctx, batch.Observation{Now: o.Now, Arrived: o.Arrived[i : i+1], Present: o.Present, Outlook: o.Outlook})
 			if err != nil {
 				return err
