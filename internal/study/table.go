@@ -2,8 +2,10 @@ package study
 
 import (
 	"fmt"
+	"iter"
 	"math"
 	"reflect"
+	"slices"
 	"time"
 )
 
@@ -98,15 +100,34 @@ type Cells struct {
 }
 
 // Rows turns rows into a trial's part of the table.
-func (t Table[R]) Rows(rows []R) Rows {
-	out := Rows{t.Name, len(rows), make([]Cells, len(t.Columns))}
-	all := reflect.ValueOf(rows)
+func (t Table[R]) Rows(rows []R) Rows { return t.RowsFrom(len(rows), slices.Values(rows)) }
+
+// RowsFrom is Rows for a long table, whose rows are never all held. It makes room for some count of them.
+func (t Table[R]) RowsFrom(count int, rows iter.Seq[R]) Rows {
+	out := Rows{Table: t.Name, Columns: make([]Cells, len(t.Columns))}
 	for c, column := range t.Columns {
-		for r := range rows {
-			out.Columns[c].add(column.Type, all.Index(r).Field(c))
+		out.Columns[c].grow(column.Type, count)
+	}
+	var row R
+	fields := reflect.ValueOf(&row).Elem()
+	for row = range rows {
+		for c := range t.Columns {
+			out.Columns[c].add(t.Columns[c].Type, fields.Field(c))
 		}
+		out.Count++
 	}
 	return out
+}
+
+func (c *Cells) grow(t Type, count int) {
+	switch t {
+	case TypeFloat:
+		c.Floats = slices.Grow(c.Floats, count)
+	case TypeText:
+		c.Texts = slices.Grow(c.Texts, count)
+	case TypeInt, TypeBool, TypeTime:
+		c.Ints = slices.Grow(c.Ints, count)
+	}
 }
 
 func (c *Cells) add(t Type, v reflect.Value) {

@@ -3,6 +3,7 @@
 package testenv
 
 import (
+	"runtime"
 	"syscall"
 	"time"
 )
@@ -17,4 +18,16 @@ func CPUTime() (total time.Duration) {
 		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 	}
 	return total
+}
+
+// PeakMemory returns the most bytes that this process has had resident.
+func PeakMemory() int64 {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		panic(err) // only a wrong argument fails
+	}
+	if runtime.GOOS == "darwin" {
+		return usage.Maxrss
+	}
+	return usage.Maxrss << 10
 }

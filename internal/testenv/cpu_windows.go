@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"runtime"
 	"time"
 
 	"golang.org/x/sys/windows"
@@ -16,4 +17,11 @@ func CPUTime() (total time.Duration) {
 		total += (time.Duration(part.HighDateTime)<<32 + time.Duration(part.LowDateTime)) * 100 * time.Nanosecond
 	}
 	return total
+}
+
+// PeakMemory returns the bytes that the Go runtime has reserved, which is more than were ever resident.
+func PeakMemory() int64 {
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	return int64(memory.Sys)
 }

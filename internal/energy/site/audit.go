@@ -42,7 +42,7 @@ func (o *Outcome) Pauses() (pauses int) {
 // Audit checks a schedule against every rule, and settles its bill. An error names a broken rule.
 func (in *Instance) Audit(s Schedule) (*Outcome, error) {
 	runs := slices.Clone(s.Runs)
-	slices.SortStableFunc(runs, func(a, b Run) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.Task, b.Task)) })
+	slices.SortFunc(runs, func(a, b Run) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.Task, b.Task)) })
 	ends, err := in.checkTasks(runs)
 	if err != nil {
 		return nil, err
@@ -104,7 +104,8 @@ func (in *Instance) checkTasks(runs []Run) ([]time.Duration, error) {
 
 // checkNodes takes runs by their starts.
 func (in *Instance) checkNodes(runs []Run) error {
-	ending := slices.SortedFunc(slices.Values(runs), func(a, b Run) int { return cmp.Compare(a.End, b.End) })
+	ending := slices.Clone(runs)
+	slices.SortFunc(ending, func(a, b Run) int { return cmp.Compare(a.End, b.End) })
 	busy := 0
 	for _, r := range runs {
 		for ; ending[0].End <= r.Start; ending = ending[1:] {

@@ -1,6 +1,7 @@
 package site
 
 import (
+	"encoding/binary"
 	"errors"
 	"reflect"
 
@@ -18,8 +19,9 @@ type storedState struct {
 
 func layoutOf(pointer any) string { return codec.Shape(reflect.TypeOf(pointer).Elem()) }
 
-func store(pointer any) storedState {
-	return storedState{layoutOf(pointer), codec.Append(nil, pointer, nil)}
+// store overwrites a buffer, which may be nil.
+func store(buffer []byte, pointer any) storedState {
+	return storedState{layoutOf(pointer), codec.Append(buffer[:0], pointer, nil)}
 }
 
 // restore changes nothing if it fails.
@@ -37,7 +39,7 @@ func (s storedState) restore(pointer any) error {
 }
 
 // StorePolicy returns a policy's state as bytes.
-func StorePolicy(p StorablePolicy) []byte { return codec.Append(nil, new(store(p.State())), nil) }
+func StorePolicy(p StorablePolicy) []byte { return codec.Append(nil, new(store(nil, p.State())), nil) }
 
 // RestorePolicy gives a policy the state that StorePolicy returned. If it fails, the policy is unchanged.
 func RestorePolicy(p StorablePolicy, data []byte) error {
@@ -62,7 +64,10 @@ func (s *Simulation) Checkpoint() ([]byte, error) {
 	if !ok {
 		return nil, errNotStorable
 	}
-	return codec.Append(nil, &checkpoint{store(&s.state), StorePolicy(policy)}, nil), nil
+	c := checkpoint{store(s.encoded, &s.state), StorePolicy(policy)}
+	s.encoded = c.Simulation.Data
+	size := len(c.Simulation.Layout) + len(c.Simulation.Data) + len(c.Policy) + 3*binary.MaxVarintLen64
+	return codec.Append(make([]byte, 0, size), &c, nil), nil
 }
 
 // Resume takes a new simulation to where a checkpoint was made. If it fails, the simulation

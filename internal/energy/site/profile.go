@@ -2,7 +2,6 @@ package site
 
 import (
 	"slices"
-	"sort"
 	"time"
 )
 
@@ -20,8 +19,15 @@ type segment struct {
 // Reset frees some nodes for all time.
 func (p *Profile) Reset(nodes int) { p.segments = append(p.segments[:0], segment{-Forever, nodes}) }
 
+// segmentAt is a binary search. It is written out, since a planner spends much of its time here.
 func (p *Profile) segmentAt(t time.Duration) int {
-	return sort.Search(len(p.segments), func(i int) bool { return p.segments[i].from > t }) - 1
+	at, segments := 0, p.segments
+	for n := len(segments); n > 1; n -= n / 2 {
+		if middle := at + n/2; segments[middle].from <= t {
+			at = middle
+		}
+	}
+	return at
 }
 
 func (p *Profile) segmentEnd(i int) time.Duration {
@@ -34,32 +40,36 @@ func (p *Profile) segmentEnd(i int) time.Duration {
 // Forget drops what precedes a time.
 func (p *Profile) Forget(t time.Duration) { p.segments = p.segments[p.segmentAt(t):] }
 
-// split makes a segment begin at a time, and returns it.
-func (p *Profile) split(t time.Duration) int {
-	i := p.segmentAt(t)
-	if p.segments[i].from == t {
-		return i
-	}
-	p.segments = slices.Insert(p.segments, i+1, segment{t, p.segments[i].free})
-	return i + 1
-}
-
 // Take books some nodes for some spans. A negative number frees them.
 func (p *Profile) Take(nodes int, spans ...Span) {
 	for _, s := range spans {
-		if s.End <= s.Start {
-			continue
-		}
-		first, last := p.split(s.Start), p.split(s.End)
-		for i := first; i < last; i++ {
-			p.segments[i].free -= nodes
-		}
-		for _, i := range [...]int{last, first} {
-			if i > 0 && p.segments[i].free == p.segments[i-1].free {
-				p.segments = slices.Delete(p.segments, i, i+1)
-			}
+		if s.End > s.Start {
+			p.takeFrom(p.segmentAt(s.Start), s, nodes)
 		}
 	}
+}
+
+// takeFrom books a span that begins in segment i, and returns the segment that holds its end.
+func (p *Profile) takeFrom(i int, s Span, nodes int) int {
+	all := p.segments
+	if all[i].from < s.Start {
+		i++
+		all = slices.Insert(all, i, segment{s.Start, all[i-1].free})
+	}
+	first := i
+	for ; i < len(all) && all[i].from < s.End; i++ {
+		all[i].free -= nodes
+	}
+	if i == len(all) || all[i].from > s.End {
+		all = slices.Insert(all, i, segment{s.End, all[i-1].free + nodes})
+	}
+	for _, edge := range [...]int{i, first} {
+		if edge > 0 && all[edge].free == all[edge-1].free {
+			all, i = append(all[:edge], all[edge+1:]...), i-1
+		}
+	}
+	p.segments = all
+	return i
 }
 
 // FirstFit returns the earliest unbroken span, from a time on, that has some nodes free.
@@ -76,21 +86,48 @@ func (p *Profile) FirstFit(from, work time.Duration, nodes int) Span {
 
 // AppendFree appends the earliest spans within a window that have some nodes free, up to some work.
 func (p *Profile) AppendFree(spans Spans, window Span, work time.Duration, nodes int) Spans {
-	firstNew := len(spans)
-	for i := p.segmentAt(window.Start); work > 0 && i < len(p.segments) && p.segments[i].from < window.End; i++ {
-		start := max(window.Start, p.segments[i].from)
-		length := min(work, min(window.End, p.segmentEnd(i))-start)
-		if p.segments[i].free < nodes || length <= 0 {
-			continue
+	for i := p.segmentAt(window.Start); work > 0; {
+		var s Span
+		if s, _, i = p.nextFree(i, window, work, nodes); s.End <= s.Start {
+			break
 		}
-		if last := len(spans) - 1; last >= firstNew && spans[last].End == start {
-			spans[last].End += length
-		} else {
-			spans = append(spans, SpanFrom(start, length))
-		}
-		work -= length
+		spans, window.Start, work = append(spans, s), s.End, work-s.Length()
 	}
 	return spans
+}
+
+// TakeFree is AppendFree, and books the new spans.
+func (p *Profile) TakeFree(spans Spans, window Span, work time.Duration, nodes int) Spans {
+	for i := p.segmentAt(window.Start); work > 0; {
+		s, first, _ := p.nextFree(i, window, work, nodes)
+		if s.End <= s.Start {
+			break
+		}
+		i = p.takeFrom(first, s, nodes)
+		spans, window.Start, work = append(spans, s), s.End, work-s.Length()
+	}
+	return spans
+}
+
+// nextFree returns the first span of AppendFree from segment i on, the segment in which it
+// begins, and the one after its last. With none, the span is empty.
+func (p *Profile) nextFree(i int, window Span, work time.Duration, nodes int) (s Span, first, next int) {
+	all := p.segments
+	for i < len(all) && all[i].free < nodes && all[i].from < window.End {
+		i++
+	}
+	if i == len(all) {
+		return Span{}, i, i
+	}
+	s.Start = max(window.Start, all[i].from)
+	s.End = s.Start + min(work, window.End-s.Start)
+	for next = i + 1; next < len(all) && all[next].from < s.End; next++ {
+		if all[next].free < nodes {
+			s.End = all[next].from
+			break
+		}
+	}
+	return s, i, next
 }
 
 // AppendSoonest appends the spans in which a task would do some work soonest.

@@ -17,6 +17,7 @@ type Simulation struct {
 	policy  Policy
 	state   simulationState
 	lastRun map[int32]int // each task's latest position in the schedule
+	encoded []byte        // a buffer for checkpoints, since a long schedule takes tens of megabytes
 }
 
 // simulationState is all that changes from one step to the next, the policy aside.

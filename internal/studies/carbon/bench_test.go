@@ -5,7 +5,6 @@ import (
 	"math"
 	"os"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -114,12 +113,10 @@ func stressYear(b *testing.B, size int) (immediate, planner float64) {
 func BenchmarkScale(b *testing.B) {
 	_, small := stressYear(b, 1)
 	immediate, planner := stressYear(b, 10)
-	var memory runtime.MemStats
-	runtime.ReadMemStats(&memory)
 	b.ReportMetric(planner, "cpu-s")
 	b.ReportMetric(planner/immediate, "x-immediate")
 	b.ReportMetric(planner/small, "x-a-tenth")
-	b.ReportMetric(float64(memory.Sys)/1e6, "peak-MB")
+	b.ReportMetric(float64(testenv.PeakMemory())/1e6, "peak-MB")
 }
 
 // BenchmarkWaitAwhile runs the year of "Let's Wait Awhile" (Middleware 2021) on the true carbon. With

@@ -24,6 +24,7 @@ func (s checkpointStore) Checkpoint(key study.Key) ([]byte, error) { return s.ch
 
 func (s checkpointStore) Put(key study.Key, data []byte, _ float64, _ bool) error {
 	s.outputs[key] = data
+	delete(s.checkpoints, key) // as the real store does
 	return nil
 }
 

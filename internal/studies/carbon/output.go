@@ -1,6 +1,7 @@
 package carbon
 
 import (
+	"iter"
 	"math"
 	"time"
 
@@ -146,17 +147,19 @@ var (
 	monthlyTable  = study.NewTable[monthRow]("monthly", "Each month's bill, and where its saving comes from.")
 )
 
-func scheduleRows(in *site.Instance, outcome *site.Outcome) []scheduleRow {
-	rows := make([]scheduleRow, 0, len(outcome.Runs))
-	for _, r := range outcome.Runs {
-		rows = append(rows, scheduleRow{in.IDs[r.Task], in.Time(r.Start), in.Time(r.End), in.Tasks[r.Task].Nodes})
-	}
-	for i, t := range in.Tasks {
-		if t.Work == 0 {
-			rows = append(rows, scheduleRow{in.IDs[i], in.Time(t.Arrival), in.Time(t.Arrival), t.Nodes})
+func scheduleRows(in *site.Instance, outcome *site.Outcome) iter.Seq[scheduleRow] {
+	return func(yield func(scheduleRow) bool) {
+		for _, r := range outcome.Runs {
+			if !yield(scheduleRow{in.IDs[r.Task], in.Time(r.Start), in.Time(r.End), in.Tasks[r.Task].Nodes}) {
+				return
+			}
+		}
+		for i, t := range in.Tasks {
+			if t.Work == 0 && !yield(scheduleRow{in.IDs[i], in.Time(t.Arrival), in.Time(t.Arrival), t.Nodes}) {
+				return
+			}
 		}
 	}
-	return rows
 }
 
 func powerRows(in *site.Instance, outcome *site.Outcome) []powerRow {

@@ -2,6 +2,7 @@ package carbon
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -39,7 +40,7 @@ func TestAccountsAreHonest(t *testing.T) {
 				t.Errorf("immediate saves %v against itself", m.Saving)
 			}
 			auditPower(t, w, powerRows(in, outcome), m)
-			auditTasks(t, in, scheduleRows(in, outcome))
+			auditTasks(t, in, slices.Collect(scheduleRows(in, outcome)))
 		}
 	})
 }

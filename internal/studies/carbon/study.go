@@ -169,6 +169,7 @@ var evaluateStage = study.NewStage(study.Evaluate, "carbon.evaluate", 3, func(en
 		return study.Score(m), nil
 	}
 	return study.Score(m,
-		scheduleTable.Rows(scheduleRows(in, outcome)), powerTable.Rows(powerRows(in, outcome)), monthlyTable.Rows(monthRows(in, others)),
+		scheduleTable.RowsFrom(len(outcome.Runs), scheduleRows(in, outcome)),
+		powerTable.Rows(powerRows(in, outcome)), monthlyTable.Rows(monthRows(in, others)),
 	), nil
 })

@@ -72,6 +72,7 @@ func (h *Horizon) ScheduleBattery(steps int, stored site.KWh) site.KW {
 		h.Slots[i].Battery = float64(b.PowerFor(after-stored, h.StepHours()))
 		stored = after
 	}
+	h.forgetMargins()
 	return site.KW(h.Slots[0].Battery)
 }
 

@@ -33,7 +33,10 @@ func (s *priceSearch) save(at progress) []byte {
 	for _, m := range s.mixtures {
 		state.Powers, state.Starts = append(state.Powers, m.powers), append(state.Starts, m.starts)
 	}
-	return codec.Append(nil, &state, nil)
+	// A buffer that grew from nothing would leave several times its size as garbage.
+	saved := codec.Append(make([]byte, 0, s.savedSize+s.savedSize/8), &state, nil)
+	s.savedSize = len(saved)
+	return saved
 }
 
 // restore changes nothing unless saved is a state of this search.

@@ -31,6 +31,7 @@ type priceSearch struct {
 	penalty      float64 // the rise of a price with each kW of imbalance
 	mixtures     []mixture
 	size         int // the steps that a round visits
+	savedSize    int // the bytes of the last checkpoint
 
 	// By step.
 	prices, rents, storedValues    []float64 // the multipliers

@@ -24,6 +24,7 @@ func (h *Horizon) BestEnd(d Demand, delay Delay) time.Duration {
 	if delay.PerHour == 0 || d.rigid() {
 		return d.Window.End
 	}
+	h.ensureSupplies()
 	best := d.Window.Start + d.Work
 	least := h.Cost(h.AppendSpan(nil, site.SpanFrom(d.Window.Start, d.Work)), d.Nodes) + h.delayCost(d, delay, best)
 	h.offers, h.dearest = h.offers[:0], h.dearest[:0]

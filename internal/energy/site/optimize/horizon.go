@@ -25,7 +25,8 @@ type Horizon struct {
 	// At one flat price, ties decide most things.
 	expectSurplus bool
 
-	supply []supply // by slot; empty until it is needed
+	supply  []supply // by slot; empty until it is needed
+	margins []margin // by slot
 
 	// Buffers.
 	offers  []offer

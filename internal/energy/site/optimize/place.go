@@ -54,8 +54,9 @@ func (h *Horizon) Clip(d Demand, from time.Duration) Demand {
 
 // Add puts work on the horizon.
 func (h *Horizon) Add(allocations []Allocation, nodes float64) {
+	slots, first, step := h.Slots, h.First, float64(h.Step)
 	for _, a := range allocations {
-		h.Slots[a.Step-h.First].BusyNodes += nodes * h.InSteps(a.Work)
+		slots[a.Step-first].BusyNodes += nodes * (float64(a.Work) / step)
 	}
 }
 
@@ -133,13 +134,21 @@ func (h *Horizon) CheapestSteps(last []Allocation, d Demand) (_ []Allocation, ma
 // reports whether they make up the demand.
 func (h *Horizon) holdCheapest(d Demand, ceiling float64) bool {
 	h.offers, h.dearest = h.offers[:0], h.dearest[:0]
-	supplies, lacking := h.supplies(), d.Work
-	for k, end := h.StepAt(d.Window.Start), h.StepsTo(d.Window.End); k < end; k++ {
-		if i := k - h.First; h.marginalPrice(i, &supplies[i], 0) > ceiling {
-			continue
+	lacking, k, end := d.Work, h.StepAt(d.Window.Start), h.StepsTo(d.Window.End)
+	// No offer is given up until the demand is met, so until then they need no order.
+	for ; k < end && lacking > 0; k++ {
+		if m := h.marginAt(k - h.First); m.price <= ceiling {
+			var offered time.Duration
+			h.offers, offered = h.appendOffersUpTo(h.offers, k, m, d.Nodes, min(d.Work, h.Overlap(d.Window, k)), ceiling)
+			lacking -= offered
 		}
-		if lacking, _ = h.holdOffers(k, d, lacking, ceiling); lacking == 0 {
-			ceiling = -h.dearest[0].Key
+	}
+	if lacking > 0 && !math.IsInf(ceiling, 1) {
+		return false
+	}
+	for lacking, _ = h.hold(0, lacking); k < end; k++ {
+		if ceiling = -h.dearest[0].Key; h.marginAt(k-h.First).price <= ceiling {
+			h.holdOffers(k, d, 0, ceiling)
 		}
 	}
 	return lacking == 0
@@ -150,13 +159,14 @@ func (h *Horizon) holdCheapest(d Demand, ceiling float64) bool {
 // and how much the cost of what is held has changed, in the unit of Cost.
 func (h *Horizon) holdOffers(step int, d Demand, lacking time.Duration, ceiling float64) (_ time.Duration, cost float64) {
 	first := len(h.offers)
-	h.offers = h.appendOffers(h.offers, step, d.Nodes, min(d.Work, h.Overlap(d.Window, step)))
+	var offered time.Duration
+	h.offers, offered = h.appendOffersUpTo(h.offers, step, h.marginAt(step-h.First), d.Nodes, min(d.Work, h.Overlap(d.Window, step)), ceiling)
+	return h.hold(first, lacking-offered)
+}
+
+// hold puts the offers from a first one in order, and gives up the dearest while less than nothing is lacking.
+func (h *Horizon) hold(first int, lacking time.Duration) (_ time.Duration, cost float64) {
 	for i := first; i < len(h.offers); i++ {
-		if h.offers[i].price > ceiling {
-			h.offers = h.offers[:i]
-			break
-		}
-		lacking -= h.offers[i].Work
 		cost += h.offers[i].price * float64(h.offers[i].Work)
 		h.dearest.Push(minheap.Entry{Key: -h.offers[i].price, Tie: int32(-i), Item: int32(i)})
 	}

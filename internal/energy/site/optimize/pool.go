@@ -89,6 +89,9 @@ func (p *program) allocations(o optimum) [][]Allocation {
 	}
 	for _, pool := range p.pools {
 		end := min(len(p.slots), (pool.firstBlock+len(pool.limits))*p.blockSteps)
+		for _, member := range pool.members {
+			all[member] = make([]Allocation, 0, end-pool.firstBlock*p.blockSteps)
+		}
 		for i := pool.firstBlock * p.blockSteps; i < end; i++ {
 			block := i / p.blockSteps
 			inBlock, busy := o.values[int(pool.firstVar)+block-pool.firstBlock], o.values[p.busy[i]]

@@ -26,6 +26,34 @@ type supply struct {
 	waiting float64 // see waitingPerDay
 }
 
+// margin is where a slot's demand stands on its supply curve. Every task that is placed looks at
+// all the slots of its window and changes few, so it is kept while the slot's busy nodes stay the same.
+type margin struct {
+	busyNodes float64 // NaN if it is out of date
+	price     float64 // for a task
+	demand    float64
+	curve     []tier // the tiers that are not full
+}
+
+// marginAt returns the margin of slot i. Call ensureSupplies first.
+func (h *Horizon) marginAt(i int) *margin {
+	m, slot := &h.margins[i], &h.Slots[i]
+	if m.busyNodes != slot.BusyNodes {
+		s := &h.supply[i]
+		m.curve, m.demand = h.curveAbove(i, s, 0)
+		m.busyNodes, m.price = slot.BusyNodes, s.taskPrice(m.curve[0].Price, slot)
+	}
+	return m
+}
+
+// forgetMargins follows a change of the curves, or of the battery's powers.
+func (h *Horizon) forgetMargins() {
+	h.margins = slices.Grow(h.margins[:0], len(h.Slots))[:len(h.Slots)]
+	for i := range h.margins {
+		h.margins[i].busyNodes = math.NaN()
+	}
+}
+
 // taskPrice returns what a task counts for a kWh of some price.
 func (s *supply) taskPrice(price float64, slot *Slot) float64 {
 	return price - s.chance*(price-slot.Sell) + s.waiting
@@ -33,15 +61,20 @@ func (s *supply) taskPrice(price float64, slot *Slot) float64 {
 
 // supplies returns the supply of each slot. It is worked out once after each change of the conditions.
 func (h *Horizon) supplies() []supply {
+	h.ensureSupplies()
+	return h.supply
+}
+
+func (h *Horizon) ensureSupplies() {
 	if len(h.supply) == 0 {
 		h.setSupplies()
 	}
-	return h.supply
 }
 
 func (h *Horizon) forgetSupplies() { h.supply = h.supply[:0] }
 
 func (h *Horizon) setSupplies() {
+	h.forgetMargins()
 	h.supply = slices.Grow(h.supply, len(h.Slots))[:len(h.Slots)]
 	for i := range h.Slots {
 		slot, s := &h.Slots[i], &h.supply[i]
@@ -106,22 +139,29 @@ type offer struct {
 // appendOffers walks up a step's supply curve from its present demand, and appends what it
 // costs to run some more nodes for up to some time.
 func (h *Horizon) appendOffers(offers []offer, step int, nodes float64, most time.Duration) []offer {
-	i := step - h.First
-	slot, s := &h.Slots[i], &h.supplies()[i]
-	curve, demand := h.curveAbove(i, s, 0)
+	h.ensureSupplies()
+	offers, _ = h.appendOffersUpTo(offers, step, h.marginAt(step-h.First), nodes, most, math.Inf(1))
+	return offers
+}
+
+// appendOffersUpTo is appendOffers from a step's margin up to some price. It also returns the time on offer.
+func (h *Horizon) appendOffersUpTo(offers []offer, step int, m *margin, nodes float64, most time.Duration, ceiling float64) (_ []offer, offered time.Duration) {
+	slot, s := &h.Slots[step-h.First], &h.supply[step-h.First]
 	available := h.partOfStep(float64(h.Nodes)-slot.BusyNodes, nodes, most)
 	power := nodes*float64(h.NodePower) + tinyKW
-	var offered time.Duration
-	for ; offered < available && len(curve) > 0; curve = curve[1:] {
-		if upTo := h.partOfStep(curve[0].UpTo-demand, power, available); upTo > offered {
-			offers = append(offers, offer{Allocation{step, upTo - offered}, s.taskPrice(curve[0].Price, slot)})
-			offered = upTo
+	for i := 0; offered < available && i < len(m.curve); i++ {
+		if upTo := h.partOfStep(m.curve[i].UpTo-m.demand, power, available); upTo > offered {
+			price := s.taskPrice(m.curve[i].Price, slot)
+			if price > ceiling {
+				return offers, offered
+			}
+			offers, offered = append(offers, offer{Allocation{step, upTo - offered}, price}), upTo
 		}
 	}
-	if offered < most {
-		offers = append(offers, offer{Allocation{step, most - offered}, prohibitive * (h.TypicalPrice + s.waiting)})
+	if price := prohibitive * (h.TypicalPrice + s.waiting); offered < most && price <= ceiling {
+		offers, offered = append(offers, offer{Allocation{step, most - offered}, price}), most
 	}
-	return offers
+	return offers, offered
 }
 
 // partOfStep returns for how much of a step, up to a limit, some room holds a need. Whole seconds

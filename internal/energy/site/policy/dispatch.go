@@ -77,9 +77,14 @@ func (d *dispatcher) unbooked(t *queuedTask) time.Duration { return t.Left - t.T
 
 // bookRest books what the schedule lacks of a task, as soon as it can from a time on.
 func (d *dispatcher) bookRest(t *queuedTask, from time.Duration) {
-	had := len(t.Tentative)
-	t.Tentative = d.free.AppendSoonest(t.Tentative, &t.Task, max(from, t.Release, t.Tentative.End()), d.unbooked(t))
-	d.free.Take(t.Nodes, t.Tentative[had:]...)
+	from, work := max(from, t.Release, t.Tentative.End()), d.unbooked(t)
+	if t.Interruptible {
+		t.Tentative = d.free.TakeFree(t.Tentative, site.Span{Start: from, End: site.Forever}, work, t.Nodes)
+	} else if work != 0 {
+		run := d.free.FirstFit(from, work, t.Nodes)
+		t.Tentative = append(t.Tentative, run)
+		d.free.Take(t.Nodes, run)
+	}
 }
 
 // bookWithin books all of a task within some spans if they are still free, and else none of it.
@@ -146,8 +151,7 @@ func (d *dispatcher) backfill() {
 	slices.SortStableFunc(willing, func(a, b *queuedTask) int { return cmp.Compare(b.Request.Gain, a.Request.Gain) })
 	for _, t := range willing {
 		had, rest := len(t.Tentative), site.Span{Start: max(d.Now, t.Window.Start, t.Tentative.End()), End: d.StepEnd}
-		t.Tentative = d.free.AppendFree(t.Tentative, rest, min(d.unbooked(t), fromHours(unused/float64(t.Nodes)).Truncate(time.Second)), t.Nodes)
-		d.free.Take(t.Nodes, t.Tentative[had:]...)
+		t.Tentative = d.free.TakeFree(t.Tentative, rest, min(d.unbooked(t), fromHours(unused/float64(t.Nodes)).Truncate(time.Second)), t.Nodes)
 		unused -= float64(t.Nodes) * t.Tentative[had:].After(d.Now).Hours()
 	}
 	d.requesting = willing

@@ -111,7 +111,7 @@ func (d *dispatcher) marginShare(t *queuedTask) float64 {
 	if !d.takesRisks() {
 		return 1
 	}
-	fullness := (float64(d.QueuedNodes) + d.Reserve.peakNodes(t.Work, d.Headroom)) / float64(d.Nodes)
+	fullness := (float64(d.QueuedNodes) + d.Reserve.peakNodes(t.Work)) / float64(d.Nodes)
 	share := max(0, min(1, (fullness-roomyShare)/(1-roomyShare)))
 	if t.Interruptible && d.Reserve.HasFullRecord {
 		share *= d.Lateness.marginShare(d.MaxLate)
@@ -149,7 +149,7 @@ func (d *dispatcher) setWindow(t *queuedTask) {
 	}
 	margin := d.Margin
 	if share := d.marginShare(t); share > 0 {
-		blocked := d.Reserve.blockingTime(&t.Task, d.Nodes, d.Headroom)
+		blocked := d.Reserve.blockingTime(&t.Task, d.Nodes)
 		margin = max(margin, time.Duration(share*float64(blocked)).Truncate(time.Minute))
 	}
 	t.Window = site.Span{Start: t.Release, End: max(unshifted.End, t.Due-margin)}
@@ -179,5 +179,5 @@ func (d *dispatcher) affordsToBlock(work time.Duration) bool {
 
 // reservedBeside returns the nodes that arrivals may need while a task runs.
 func (d *dispatcher) reservedBeside(t *queuedTask) float64 {
-	return max(d.Reserve.Unseen, d.Reserve.peakNodes(t.Work, d.Headroom))
+	return max(d.Reserve.Unseen, d.Reserve.peakNodes(t.Work))
 }

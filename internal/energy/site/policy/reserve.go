@@ -38,6 +38,7 @@ const (
 //	reserve(L) = dbf(L) + headroom × (dbf(L) − the mean of such work)
 type reserve struct {
 	NodeHours byInterval // the reserve itself
+	PeakNodes byInterval // see peakNodes
 	Unseen    float64    // the nodes that are reserved for want of a record
 
 	Open       []interval // those that arrivals can still add to
@@ -108,7 +109,10 @@ func (r *reserve) record(t *site.Task) {
 func (r *reserve) update(now time.Duration, headroom float64) {
 	recorded := now - r.FirstUnannounced
 	r.HasFullRecord = recorded >= fullRecord
+	peak := 0.0
 	for i, length := range intervalHours {
+		peak = max(peak, r.WidestTask[i], (1+headroom)*r.Worst[i]/length)
+		r.PeakNodes[i] = peak
 		mean := r.Integral[i] / max(recorded, minRecord).Hours()
 		r.NodeHours[i] = r.Worst[i] + headroom*max(0, r.Worst[i]-mean)
 		if !r.HasFullRecord {
@@ -149,7 +153,7 @@ func (b *byInterval) at(hours float64) float64 {
 // it is the least fixed point of
 //
 //	B = reserve(work + B) / (the site's nodes − the task's + 1)
-func (r *reserve) blockingTime(t *site.Task, siteNodes int, headroom float64) time.Duration {
+func (r *reserve) blockingTime(t *site.Task, siteNodes int) time.Duration {
 	hours, slack := 0.0, (t.Due - t.Release - t.Work).Hours()
 	for range blockingRounds {
 		next := min(slack, r.within(t.Work.Hours()+hours)/float64(siteNodes-t.Nodes+1))
@@ -158,7 +162,7 @@ func (r *reserve) blockingTime(t *site.Task, siteNodes int, headroom float64) ti
 		}
 		hours = next
 	}
-	if r.HasFullRecord && t.Interruptible && r.peakNodes(t.Work, headroom) <= float64(siteNodes-t.Nodes) {
+	if r.HasFullRecord && t.Interruptible && r.peakNodes(t.Work) <= float64(siteNodes-t.Nodes) {
 		hours *= packingShare
 	}
 	return fromHours(hours).Truncate(time.Minute)
@@ -166,12 +170,10 @@ func (r *reserve) blockingTime(t *site.Task, siteNodes int, headroom float64) ti
 
 // peakNodes returns the nodes that arrivals may need at once before some work is done: the
 // widest urgent task, or the highest density (1 + headroom) × dbf(L) / L.
-func (r *reserve) peakNodes(work time.Duration, headroom float64) (nodes float64) {
-	for i, length := range intervalHours {
-		nodes = max(nodes, r.WidestTask[i], (1+headroom)*r.Worst[i]/length)
-		if length >= work.Hours() {
-			break
-		}
+func (r *reserve) peakNodes(work time.Duration) float64 {
+	i, hours := 0, work.Hours()
+	for i < len(intervalHours)-1 && intervalHours[i] < hours {
+		i++
 	}
-	return nodes
+	return r.PeakNodes[i]
 }
