@@ -43,7 +43,7 @@ also ` + "`--listen HOST:PORT`" + `, for [its health and metrics](cluster.md#the
 
 var (
 	subcommands = regexp.MustCompile(`(?s)Available Commands:\n(.*?)\n\n`)
-	helpNoise   = regexp.MustCompile(`(?s)\n*Global Flags:.*|\n*Use "starter.*| +(-h, --help|--json|--files folder|--set key=value +override)[^\n]*\n?`)
+	helpNoise   = regexp.MustCompile(`(?s)\n*Global Flags:.*|\n*Use "starter.*|(?m:^) +(-h, --help|--json|--files folder|--set key=value +override)[^\n]*\n?`)
 	usage       = regexp.MustCompile(`Usage:\n(?:  .* \[flags\]\n(  .* \[command\])|(  .*?)(?: \[flags\])?)\n`)
 )
 
