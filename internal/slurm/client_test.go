@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"pgregory.net/rapid"
 
@@ -95,7 +96,7 @@ func TestNoTextForgesARow(t *testing.T) {
 			if job.Name != text || job.Comment != text || job.User != text || slurm.Key(run.ID, run.Submit) != job.Key() || run.RunS != 3600 {
 				r.Fatalf("%q gave %+v and %+v", text, job, run)
 			}
-			if !strings.ContainsAny(text, "\r\xff") && (run.Comment != text || run.User != text) {
+			if utf8.ValidString(text) && !strings.Contains(text, "\r") && (run.Comment != text || run.User != text) {
 				r.Fatalf("%q gave %+v", text, run)
 			}
 		}

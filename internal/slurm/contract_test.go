@@ -111,7 +111,7 @@ func updatesFailOneByOne(s site) {
 	if !strings.Contains(complaints, "no longer pending") || !strings.Contains(complaints, "Invalid job id") {
 		s.Errorf("scontrol said %s", complaints)
 	}
-	if s.job(first).Eligible != a || s.job(second).Eligible != a || s.job(third).Eligible != b || s.job(running).Eligible == a {
+	if !s.job(first).Eligible.Equal(a) || !s.job(second).Eligible.Equal(a) || !s.job(third).Eligible.Equal(b) || s.job(running).Eligible.Equal(a) {
 		s.Errorf("got %+v", s.queue())
 	}
 	// A past time becomes the present.

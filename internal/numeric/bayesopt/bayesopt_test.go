@@ -77,7 +77,7 @@ func TestItLearnsWherePointsFail(t *testing.T) {
 		if x[0] > 0.4 {
 			return math.NaN()
 		}
-		return math.Pow(x[0]-0.3, 2) + math.Pow(x[1]-0.6, 2)
+		return square(x[0]-0.3) + square(x[1]-0.6)
 	}))
 	failed := len(slices.DeleteFunc(slices.Clone(observed), bayesopt.Observation.Feasible))
 	if found := best(observed); found.Value > 1e-3 || failed > 16 { // at random, 24 would fail
@@ -108,7 +108,7 @@ func TestASmallSpaceIsUsedUpWithNoRepeat(t *testing.T) {
 func TestAMixedSpaceIsSearchedAlikeEachTime(t *testing.T) {
 	space := bayesopt.Space{{Low: 1e-4, High: 100, Log: true}, {Low: 1, High: 50, Step: 1}, {High: 3, Step: 1, Unordered: true}}
 	f := unconstrained(func(x []float64) float64 {
-		return math.Pow(math.Log10(x[0])+2, 2) + math.Pow((x[1]-17)/10, 2) + []float64{3, 5, 0, 2}[int(x[2])]
+		return square(math.Log10(x[0])+2) + square((x[1]-17)/10) + []float64{3, 5, 0, 2}[int(x[2])]
 	})
 	long, short := minimise(bayesopt.Problem{Space: space, Batch: 4}, 40, f), minimise(bayesopt.Problem{Space: space, Batch: 4}, 16, f)
 	if fmt.Sprint(long[:16]) != fmt.Sprint(short) {
@@ -128,3 +128,5 @@ func BenchmarkLongestSearch(b *testing.B) {
 		})
 	}
 }
+
+func square(x float64) float64 { return x * x }
