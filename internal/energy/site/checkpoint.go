@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"reflect"
+	"slices"
 
 	"github.com/wattflow/wattflow/internal/base/codec"
 )
@@ -19,9 +20,8 @@ type storedState struct {
 
 func layoutOf(pointer any) string { return codec.Shape(reflect.TypeOf(pointer).Elem()) }
 
-// store overwrites a buffer, which may be nil.
-func store(buffer []byte, pointer any) storedState {
-	return storedState{layoutOf(pointer), codec.Append(buffer[:0], pointer, nil)}
+func store(pointer any) storedState {
+	return storedState{layoutOf(pointer), codec.Append(nil, pointer, nil)}
 }
 
 // restore changes nothing if it fails.
@@ -39,7 +39,7 @@ func (s storedState) restore(pointer any) error {
 }
 
 // StorePolicy returns a policy's state as bytes.
-func StorePolicy(p StorablePolicy) []byte { return codec.Append(nil, new(store(nil, p.State())), nil) }
+func StorePolicy(p StorablePolicy) []byte { return codec.Append(nil, new(store(p.State())), nil) }
 
 // RestorePolicy gives a policy the state that StorePolicy returned. If it fails, the policy is unchanged.
 func RestorePolicy(p StorablePolicy, data []byte) error {
@@ -51,8 +51,9 @@ func RestorePolicy(p StorablePolicy, data []byte) error {
 }
 
 type checkpoint struct {
-	Simulation storedState
+	Simulation storedState // without the runs that are in Ended
 	Policy     []byte
+	Ended      [][]byte // the schedule's first runs, in parts
 }
 
 var errNotStorable = errors.New("the policy's state cannot be stored")
@@ -64,10 +65,28 @@ func (s *Simulation) Checkpoint() ([]byte, error) {
 	if !ok {
 		return nil, errNotStorable
 	}
-	c := checkpoint{store(s.encoded, &s.state), StorePolicy(policy)}
-	s.encoded = c.Simulation.Data
-	size := len(c.Simulation.Layout) + len(c.Simulation.Data) + len(c.Policy) + 3*binary.MaxVarintLen64
+	state := s.state
+	state.Schedule.Runs = s.encodeEnded()
+	c := checkpoint{store(&state), StorePolicy(policy), s.ended}
+	size := len(c.Simulation.Layout) + len(c.Simulation.Data) + len(c.Policy) + 4*binary.MaxVarintLen64
+	for _, part := range c.Ended {
+		size += len(part) + binary.MaxVarintLen64
+	}
 	return codec.Append(make([]byte, 0, size), &c, nil), nil
+}
+
+// encodeEnded encodes the runs before the first that may still go on, and returns the rest. It
+// encodes each only once, since a year's schedule may have millions.
+func (s *Simulation) encodeEnded() (rest []Run) {
+	runs, now, n := s.state.Schedule.Runs[s.endedRuns:], s.in.StepStart(s.state.Step), 0
+	for n < len(runs) && runs[n].End < now {
+		n++
+	}
+	if n > 0 {
+		s.ended = append(s.ended, slices.Clone(codec.Append(nil, new(runs[:n]), nil)))
+		s.endedRuns += n
+	}
+	return runs[n:]
 }
 
 // Resume takes a new simulation to where a checkpoint was made. If it fails, the simulation
@@ -85,6 +104,15 @@ func (s *Simulation) Resume(data []byte) error {
 	if err := stored.Simulation.restore(&state); err != nil {
 		return err
 	}
+	var ended []Run
+	for _, part := range stored.Ended {
+		var runs []Run
+		if err := codec.Decode(part, &runs); err != nil {
+			return err
+		}
+		ended = append(ended, runs...)
+	}
+	state.Schedule.Runs = append(ended, state.Schedule.Runs...)
 	if err := RestorePolicy(policy, stored.Policy); err != nil {
 		return err
 	}

@@ -17,7 +17,10 @@ type Simulation struct {
 	policy  Policy
 	state   simulationState
 	lastRun map[int32]int // each task's latest position in the schedule
-	encoded []byte        // a buffer for checkpoints, since a long schedule takes tens of megabytes
+
+	// The schedule's first endedRuns are kept encoded, for checkpoints.
+	ended     [][]byte
+	endedRuns int
 }
 
 // simulationState is all that changes from one step to the next, the policy aside.

@@ -185,6 +185,7 @@ func (c *Carbon) features(then int) (x carbonFeatures, persistence float64) {
 	now, means := c.now(), c.meansAt(then)
 	anomaly, seasonalAnomaly := c.Anomalies.at, c.SeasonalAnomalies.at
 	price := func(step, hours int) float64 { return c.Prices.meanAround(now, step, hours*c.Hour) }
+	priceNow := price(now, 1)
 	return carbonFeatures{
 		// The anomaly, and its recent trends.
 		anomaly(now),
@@ -203,8 +204,8 @@ func (c *Carbon) features(then int) (x carbonFeatures, persistence float64) {
 		orZero(means[2] - c.PresentMeans[2]),
 		orZero(means[3] - c.PresentMeans[3]),
 		// The price's anomaly, and how it changes.
-		price(now, 1),
-		price(then, 1) - price(now, 1),
+		priceNow,
+		price(then, 1) - priceNow,
 		price(then, widePriceHours) - price(now, widePriceHours),
 	}, c.Latest + means[0] - c.PresentMeans[0]
 }

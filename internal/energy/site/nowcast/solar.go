@@ -93,8 +93,9 @@ func (n *Solar) withSpread(l *forecast.Ladder, ahead int, buffer *forecast.Ladde
 		return l
 	}
 	median := l.Value(0)
+	most := max(n.MaxPower, median)
 	for rung, power := range forecast.NormalLadder(median, rmse) {
-		buffer[rung] = max(0, min(power, max(n.MaxPower, median)))
+		buffer[rung] = max(0, min(power, most))
 	}
 	return buffer
 }

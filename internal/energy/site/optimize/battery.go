@@ -112,6 +112,9 @@ func (h *Horizon) stepBack(slot *Slot, curve []tier) batteryStep {
 			add((upTo-power)*hours*oneWay, t.Price/oneWay+wear*h.TypicalPrice)
 			power = upTo
 		}
+		if power >= maxPower {
+			break
+		}
 	}
 	step.to = len(solver.increments)
 	increments := solver.increments[step.from:]

@@ -24,14 +24,13 @@ func (h *Horizon) BestEnd(d Demand, delay Delay) time.Duration {
 	if delay.PerHour == 0 || d.rigid() {
 		return d.Window.End
 	}
-	h.ensureSupplies()
 	best := d.Window.Start + d.Work
 	least := h.Cost(h.AppendSpan(nil, site.SpanFrom(d.Window.Start, d.Work)), d.Nodes) + h.delayCost(d, delay, best)
 	h.offers, h.dearest = h.offers[:0], h.dearest[:0]
 	lacking, cost := d.Work, 0.0
 	for k := h.StepAt(d.Window.Start); h.StepStart(k) < d.Window.End; k++ {
 		first, change := len(h.offers), 0.0
-		lacking, change = h.holdOffers(k, d, lacking, math.Inf(1))
+		lacking, change = h.holdOffers(k, &h.marginsOf(k, k+1)[0], d, lacking, math.Inf(1))
 		cost += change
 		end := max(d.Window.Start, h.StepStart(k))
 		for _, o := range h.offers[first:] {

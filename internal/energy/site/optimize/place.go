@@ -134,10 +134,11 @@ func (h *Horizon) CheapestSteps(last []Allocation, d Demand) (_ []Allocation, ma
 // reports whether they make up the demand.
 func (h *Horizon) holdCheapest(d Demand, ceiling float64) bool {
 	h.offers, h.dearest = h.offers[:0], h.dearest[:0]
-	lacking, k, end := d.Work, h.StepAt(d.Window.Start), h.StepsTo(d.Window.End)
+	first := h.StepAt(d.Window.Start)
+	margins, lacking, i := h.marginsOf(first, h.StepsTo(d.Window.End)), d.Work, 0
 	// No offer is given up until the demand is met, so until then they need no order.
-	for ; k < end && lacking > 0; k++ {
-		if m := h.marginAt(k - h.First); m.price <= ceiling {
+	for ; i < len(margins) && lacking > 0; i++ {
+		if m, k := &margins[i], first+i; m.price <= ceiling {
 			var offered time.Duration
 			h.offers, offered = h.appendOffersUpTo(h.offers, k, m, d.Nodes, min(d.Work, h.Overlap(d.Window, k)), ceiling)
 			lacking -= offered
@@ -146,9 +147,9 @@ func (h *Horizon) holdCheapest(d Demand, ceiling float64) bool {
 	if lacking > 0 && !math.IsInf(ceiling, 1) {
 		return false
 	}
-	for lacking, _ = h.hold(0, lacking); k < end; k++ {
-		if ceiling = -h.dearest[0].Key; h.marginAt(k-h.First).price <= ceiling {
-			h.holdOffers(k, d, 0, ceiling)
+	for lacking, _ = h.hold(0, lacking); i < len(margins); i++ {
+		if ceiling = -h.dearest[0].Key; margins[i].price <= ceiling {
+			h.holdOffers(first+i, &margins[i], d, 0, ceiling)
 		}
 	}
 	return lacking == 0
@@ -157,10 +158,10 @@ func (h *Horizon) holdCheapest(d Demand, ceiling float64) bool {
 // holdOffers adds a step's offers, up to some price, to those that are held for a demand that still
 // lacks some work. It gives up the dearest that are then too many, and returns what it now lacks
 // and how much the cost of what is held has changed, in the unit of Cost.
-func (h *Horizon) holdOffers(step int, d Demand, lacking time.Duration, ceiling float64) (_ time.Duration, cost float64) {
+func (h *Horizon) holdOffers(step int, m *margin, d Demand, lacking time.Duration, ceiling float64) (_ time.Duration, cost float64) {
 	first := len(h.offers)
 	var offered time.Duration
-	h.offers, offered = h.appendOffersUpTo(h.offers, step, h.marginAt(step-h.First), d.Nodes, min(d.Work, h.Overlap(d.Window, step)), ceiling)
+	h.offers, offered = h.appendOffersUpTo(h.offers, step, m, d.Nodes, min(d.Work, h.Overlap(d.Window, step)), ceiling)
 	return h.hold(first, lacking-offered)
 }
 

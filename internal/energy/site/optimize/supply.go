@@ -35,15 +35,18 @@ type margin struct {
 	curve     []tier // the tiers that are not full
 }
 
-// marginAt returns the margin of slot i. Call ensureSupplies first.
-func (h *Horizon) marginAt(i int) *margin {
-	m, slot := &h.margins[i], &h.Slots[i]
-	if m.busyNodes != slot.BusyNodes {
-		s := &h.supply[i]
-		m.curve, m.demand = h.curveAbove(i, s, 0)
-		m.busyNodes, m.price = slot.BusyNodes, s.taskPrice(m.curve[0].Price, slot)
+// marginsOf returns the margins of the steps from one up to another.
+func (h *Horizon) marginsOf(from, to int) []margin {
+	supplies, first := h.supplies(), from-h.First
+	margins, slots := h.margins[first:to-h.First], h.Slots[first:to-h.First]
+	for i := range margins {
+		if m, slot := &margins[i], &slots[i]; m.busyNodes != slot.BusyNodes {
+			s := &supplies[first+i]
+			m.curve, m.demand = h.curveAbove(first+i, s, 0)
+			m.busyNodes, m.price = slot.BusyNodes, s.taskPrice(m.curve[0].Price, slot)
+		}
 	}
-	return m
+	return margins
 }
 
 // forgetMargins follows a change of the curves, or of the battery's powers.
@@ -61,14 +64,10 @@ func (s *supply) taskPrice(price float64, slot *Slot) float64 {
 
 // supplies returns the supply of each slot. It is worked out once after each change of the conditions.
 func (h *Horizon) supplies() []supply {
-	h.ensureSupplies()
-	return h.supply
-}
-
-func (h *Horizon) ensureSupplies() {
 	if len(h.supply) == 0 {
 		h.setSupplies()
 	}
+	return h.supply
 }
 
 func (h *Horizon) forgetSupplies() { h.supply = h.supply[:0] }
@@ -139,8 +138,7 @@ type offer struct {
 // appendOffers walks up a step's supply curve from its present demand, and appends what it
 // costs to run some more nodes for up to some time.
 func (h *Horizon) appendOffers(offers []offer, step int, nodes float64, most time.Duration) []offer {
-	h.ensureSupplies()
-	offers, _ = h.appendOffersUpTo(offers, step, h.marginAt(step-h.First), nodes, most, math.Inf(1))
+	offers, _ = h.appendOffersUpTo(offers, step, &h.marginsOf(step, step+1)[0], nodes, most, math.Inf(1))
 	return offers
 }
 

@@ -70,7 +70,7 @@ func (d *dispatcher) observe(o site.Observation) {
 		for _, n := range o.News {
 			d.enqueue(n)
 		}
-		slices.SortStableFunc(d.Tasks, func(a, b *queuedTask) int { return cmp.Compare(a.Due, b.Due) })
+		sortByDue(d.Tasks)
 	}
 	if d.StaleWindows && o.Now == d.StepStart(o.Step) {
 		d.StaleWindows = false
@@ -78,6 +78,19 @@ func (d *dispatcher) observe(o site.Observation) {
 			d.setWindow(t)
 		}
 	}
+}
+
+// sortByDue is a stable sort. It passes over the first tasks that are in place, since news seldom goes before many.
+func sortByDue(tasks []*queuedTask) {
+	from, earliest := len(tasks), site.Forever
+	for i, t := range slices.Backward(tasks) {
+		if t.Due > earliest {
+			from = i
+		} else {
+			earliest = t.Due
+		}
+	}
+	slices.SortStableFunc(tasks[from:], func(a, b *queuedTask) int { return cmp.Compare(a.Due, b.Due) })
 }
 
 func (d *dispatcher) updateReserve(news []site.Notice) {

@@ -27,6 +27,9 @@ func (b *latenessBudget) arrive(t *site.Task) {
 
 // charge takes what a task did past due between two times, and the task itself if that ended it.
 func (b *latenessBudget) charge(t *queuedTask, from, to time.Duration) {
+	if to <= t.Due {
+		return
+	}
 	late := t.Booked.Within(max(from, t.Due), to)
 	if late == 0 {
 		return
