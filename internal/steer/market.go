@@ -23,6 +23,8 @@ type market struct {
 	// present has the series on the site's steps, with the present one as step 0.
 	present   *site.Instance
 	forecasts site.Forecasts
+	// feedsDigest stands for what the feeds ask for, which the series do not show.
+	feedsDigest string
 }
 
 // Feed is how an input stands, be it from a service or a file.
@@ -66,7 +68,7 @@ func (c *Controller) readInputs(ctx context.Context, order Order) (*market, []fe
 	if err != nil {
 		return nil, nil, err
 	}
-	m := new(market)
+	m := &market{feedsDigest: order.FeedsDigest()}
 	if m.live, err = order.current(feeds.Live(snapshots)); err == nil {
 		m.series, err = loadSeries(ctx, m.live, c.session(1))
 	}
@@ -88,6 +90,9 @@ func (cy *cycle) readMarket(ctx context.Context) *market {
 	if err != nil {
 		cy.troublef("an input cannot be read, so it defers nothing new: %v", err)
 		return nil
+	}
+	if !m.varies() {
+		cy.notes = append(cy.notes, "no input that the objective depends on changes with time, so no deferral can save anything")
 	}
 	fit := true
 	if i := cy.order.feedOf("weather"); i >= 0 {
@@ -115,6 +120,15 @@ func (cy *cycle) readMarket(ctx context.Context) *market {
 		return nil
 	}
 	return m
+}
+
+func (m *market) varies() bool {
+	for q := range site.Quantities {
+		if in := m.series[q]; m.live.Matters(q) && (!in.Constant || len(in.Tariff) > 0) {
+			return true
+		}
+	}
+	return false
 }
 
 // accept reports whether an input is fit to go by, and says why if it is not.

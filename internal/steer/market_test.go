@@ -32,10 +32,18 @@ func TestEachKindOfInputSteers(t *testing.T) {
 	}
 }
 
+func TestAConstantInputIsSaidToSaveNothing(t *testing.T) {
+	s := newSite(t)
+	s.Order(steer.Flags{Act: true, Sets: []string{"inputs.carbon=300"}})
+	s.cycle()
+	s.matches(strings.Join(s.status().Notes, "\n"), "no deferral can save anything")
+}
+
 func TestAModelIsTrainedBesideTheCycles(t *testing.T) {
 	s := newSite(t)
 	s.Write("carbon.csv", steertest.CarbonFile(steertest.Morning, 10, steertest.Carbon))
-	s.Order(steer.Flags{Act: true, Sets: []string{"params.forecast={model: ensemble, horizon: 24h, hidden: 4, batch_size: 4, batches: 2, samples: 5}"}})
+	const ensemble = "params.forecast={model: ensemble, horizon: 24h, hidden: 4, batch_size: 4, batches: 2, samples: 5}"
+	s.Order(steer.Flags{Act: true, Sets: []string{ensemble}})
 	if !s.cycle().Refit {
 		t.Fatal("no training is due")
 	}
@@ -47,5 +55,14 @@ func TestAModelIsTrainedBesideTheCycles(t *testing.T) {
 	s.pass(7 * 24 * time.Hour)
 	if !s.cycle().Refit {
 		t.Error("after a week, no training is due")
+	}
+	s.Write("carbon.csv", steertest.CarbonFile(s.Slurm.Now(), 10, steertest.Carbon))
+	s.Must(s.Controller().Refit(t.Context()))
+	s.Write("elsewhere.csv", steertest.CarbonFile(s.Slurm.Now(), 10, steertest.Carbon))
+	for file, due := range map[string]bool{"carbon.csv": false, "elsewhere.csv": true} {
+		s.Order(steer.Flags{Act: true, Sets: []string{ensemble, "inputs.carbon=" + file}})
+		if s.cycle().Refit != due {
+			t.Errorf("with %s, whether a training is due is not %v", file, due)
+		}
 	}
 }

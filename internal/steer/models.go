@@ -26,7 +26,7 @@ const (
 
 // trainedModel is the last model of a series. It has none while Trained is zero.
 type trainedModel struct {
-	// Recipe is a hash of all but the data that the model came from.
+	// Recipe is a hash of the model's settings and of where its data comes from.
 	Recipe  string    `json:"recipe"`
 	Trained time.Time `json:"trained,omitzero"`
 	Weights []byte    `json:"weights,omitempty"`
@@ -50,7 +50,7 @@ func recipeOf(m *market, q site.Quantity, r forecasting.Request) string {
 	settings, series := r.Params.Settings, m.series[q]
 	hash := sha256.New()
 	hash.Write(codec.Append(nil, &settings.Network, nil))
-	fmt.Fprint(hash, r.Params.Model, settings.Horizon, r.Seed, r.Weather.Given(), series.Step, series.Zone, codec.Shape(reflect.TypeFor[weights]()))
+	fmt.Fprint(hash, r.Params.Model, settings.Horizon, r.Seed, r.Weather.Given(), series.File, m.feedsDigest, series.Step, series.Zone, codec.Shape(reflect.TypeFor[weights]()))
 	return fmt.Sprintf("%.8x", hash.Sum(nil))
 }
 
