@@ -55,7 +55,7 @@ func (a *app) writeReport(folder, format string, columns []string) error {
 		}
 		return a.printJSON(conclusion)
 	case format == "text":
-		return report.WriteText(a.Stdout, folder)
+		return report.WriteText(a.Stdout, folder, columns...)
 	case format != "html":
 		return report.WriteTable(a.Stdout, folder, format, columns...)
 	}

@@ -19,8 +19,9 @@ const (
 
 // WriteText prints the comparison for a terminal, and then the verdict. A sweep
 // too long for a screen is summed up in a row for each policy.
-func WriteText(w io.Writer, folder string) error {
-	return compare(folder, nil, func(c *comparison) error {
+// Any columns that are named replace the usual ones.
+func WriteText(w io.Writer, folder string, columns ...string) error {
+	return compare(folder, columns, func(c *comparison) error {
 		var blocks []string
 		for _, part := range c.judged().parts {
 			blocks = append(blocks, part.textBlocks()...)

@@ -139,3 +139,11 @@ func TestWrongFolders(t *testing.T) {
 		})
 	}
 }
+
+func TestTheTextTakesColumns(t *testing.T) {
+	var out strings.Builder
+	check(t, report.WriteText(&out, run(t, pair), "delay_s"))
+	if header, _, _ := strings.Cut(out.String(), "\n"); !slices.Equal(strings.Fields(header), []string{"policy", "delay_s"}) {
+		t.Errorf("got:\n%s", &out)
+	}
+}
