@@ -134,7 +134,7 @@ func TestUnitsOfCarbonAndPrice(t *testing.T) {
 		{"carbon", "carbon_g_per_kwh", "", 100},
 		{"carbon", "intensity", "", 100},
 		{"carbon", "kgCO2e/MWh", "", 100},
-		{"carbon", "x", "unit: kg/kWh", 1e5},
+		{"carbon", "x", "unit: kg/kWh, scale: 0.001", 100},
 		{"carbon", "MOER (lbs/MWh)", "", 45.359237},
 		{"price", "Day-ahead Price [EUR/MWh]", "", 0.1},
 		{"price", "Preis (ct/kWh)", "", 1},

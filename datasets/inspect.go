@@ -157,11 +157,7 @@ func (in *Inspection) table(ctx context.Context, file param.File, options *param
 }
 
 func (in *Inspection) describeTable(ctx context.Context, file param.File, options TableOptions, columns []Column, note func(string)) error {
-	sheets, err := sheet.Open(ctx, file)
-	if err != nil {
-		return err
-	}
-	r, err := findTable(file, sheets, options, columns, note)
+	r, err := findTable(ctx, sheet.Open, file, options, columns, note)
 	if err == nil {
 		in.describe(r.found)
 	}

@@ -175,7 +175,7 @@ func (p *population) day(date, start time.Time, length time.Duration) []LoggedJo
 			at += time.Duration(burstGapS*random.ExpFloat64()) * time.Second
 		}
 	}
-	slices.SortStableFunc(jobs, func(a, b LoggedJob) int { return a.Submit.Compare(b.Submit) })
+	slices.SortStableFunc(jobs, bySubmission)
 	for i := range jobs {
 		jobs[i].ID = name + "-" + strconv.Itoa(i+1)
 	}

@@ -61,8 +61,8 @@ func LogFormat(ctx context.Context, file param.File) (string, error) {
 
 // ReadJobLog reads a log in one of the formats. What it skips and assumes goes to note.
 func ReadJobLog(ctx context.Context, file param.File, format string, options TableOptions, note func(string)) (JobLog, error) {
-	if format == Sacct {
-		return readSacct(ctx, file, options, note)
+	if format != SWF {
+		return readJobs(ctx, file, format, options, note)
 	}
 	return readSWF(ctx, file, swfReader{}, note)
 }

@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/wattflow/wattflow/datasets/internal/sacct"
-	"github.com/wattflow/wattflow/datasets/internal/sheet"
 	"github.com/wattflow/wattflow/internal/base/param"
 )
 
@@ -55,42 +54,19 @@ func (s JobSource) Load(ctx context.Context, _ int64, note func(string)) (JobLog
 	}
 	say := Noter(s.Path, note)
 	noteUndated(log, say)
-	if s.Year != 0 {
-		moveJobs(log.Jobs, s.Year, Series{Zone: s.Timezone}.Location(), say)
-	}
-	bySubmission := func(a, b LoggedJob) int { return a.Submit.Compare(b.Submit) }
-	if !slices.IsSortedFunc(log.Jobs, bySubmission) {
-		slices.SortStableFunc(log.Jobs, bySubmission)
-	}
+	moveToYear(log.Jobs, "jobs", s.Year, s.Timezone, say, func(j *LoggedJob) []*time.Time { return []*time.Time{&j.Submit, &j.Eligible, &j.Start, &j.Deadline} })
+	slices.SortStableFunc(log.Jobs, bySubmission)
 	return log, nil
 }
 
+func bySubmission(a, b LoggedJob) int { return a.Submit.Compare(b.Submit) }
+
 func (s JobSource) read(ctx context.Context, note func(string)) (JobLog, error) {
-	switch head, err := sheet.Head(s.Path); {
+	switch format, err := LogFormat(ctx, s.Path); {
 	case err != nil:
 		return JobLog{}, err
-	case swfStart.Match(head):
-		return readSWF(ctx, s.Path, swfReader{keepCancelled: true}, note)
-	case sacct.Is(ctx, s.Path, head) && !sacct.IsJobTable(ctx, s.Path, head):
-		return readSacct(ctx, s.Path, s.TableOptions, note)
+	case format != SWF:
+		return readJobs(ctx, s.Path, cmp.Or(format, JobTable), s.TableOptions, note)
 	}
-	return readJobTable(ctx, s.Path, s.TableOptions, note)
-}
-
-// moveJobs moves each submission to the same local date and time of another year, and keeps each wait.
-func moveJobs(jobs []LoggedJob, year int, zone *time.Location, say func(string, ...any)) {
-	main := mainYear(jobs, func(job LoggedJob) int { return job.Submit.In(zone).Year() })
-	if main == year {
-		return
-	}
-	for i := range jobs {
-		job := &jobs[i]
-		shift := job.Submit.In(zone).AddDate(year-main, 0, 0).Sub(job.Submit)
-		for _, t := range []*time.Time{&job.Submit, &job.Eligible, &job.Start, &job.Deadline} {
-			if !t.IsZero() {
-				*t = t.Add(shift)
-			}
-		}
-	}
-	say("moved the jobs from %d to %d, keeping dates and times of day but not days of the week", main, year)
+	return readSWF(ctx, s.Path, swfReader{keepCancelled: true}, note)
 }

@@ -30,6 +30,8 @@ func TestATableOfJobsInItsUsualSpellings(t *testing.T) {
 		"job_id,submit,start,run_s,limit_s,nodes,energy_j,user\n7,2025-01-01 00:00,2025-01-01 01:00,1800,7200,2,3600000,ada\n",
 		"job_id,submit,start,end,limit_s,nodes,energy_kwh,user\n7,2025-01-01 00:00,2025-01-01 01:00,2025-01-01 01:30,7200,2,1,ada\n",
 		"Job;Arrival;Wait (min);Runtime;Time limit (h);Nodes;Energy (kWh);Owner\n7;2025-01-01 00:00;60;00:30:00;2;2;1;ada\n",
+		"id_job,time_submit,time_start,time_end,timelimit_raw,nodes_alloc,energy_j,user\n7,1735689600,1735693200,1735695000,120,2,3600000,ada\n8,1735689600,0,0,1,0,0,bo\n",
+		"JobID,Submit,Start,run_s,walltime,nodes,energy_kwh,user\n7,2025-01-01 00:00,2025-01-01 01:00,1800,7200,2,1,ada\n7.batch,2025-01-01 01:00,2025-01-01 01:00,1800,,1,,\n",
 	} {
 		if got := loadJobs(t, datasets.JobSource{Path: fileOf(table)}); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s gives %+v", table, got)
@@ -43,6 +45,8 @@ func TestABadTableOfJobsIsNamed(t *testing.T) {
 		"submit,run_s,nodes\n2025-01-01,60,1.5\n":            `line 2: job "1" has 1.5 nodes`,
 		"submit,run_s,start\n2025-01-02,60,2025-01-01\n":     "starts before it is submitted",
 		"submit,start,end\n2025-01-01,2025-01-03,2025-01-02": "has a run time of -86400 s",
+		"submit,run_s,walltime\n2025-01-01,3000,60\n":        `"walltime" states no unit`,
+		"submit,run_s,energy\n2025-01-01,3600,0.4\n":         `"energy" states no unit`,
 		"submit,run_s\n2025-01-01,0\n":                       "no job that ran",
 	} {
 		if _, err := (datasets.JobSource{Path: fileOf(table)}).Load(t.Context(), 0, nil); !strings.Contains(fmt.Sprint(err), want) {

@@ -1,101 +1,152 @@
 package datasets
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"strconv"
-	"time"
+	"slices"
+	"strings"
 
+	"github.com/wattflow/wattflow/datasets/internal/cell"
+	"github.com/wattflow/wattflow/datasets/internal/sacct"
+	"github.com/wattflow/wattflow/datasets/internal/sheet"
 	"github.com/wattflow/wattflow/internal/base/param"
 )
 
 const joulesPerKWh = 3.6e6
 
+var noDuration = []string{"unlimited", "partition_limit", "invalid", "-1"}
+
+// jobColumns serves sacct's output and plain tables alike, since users mix their headers.
 var jobColumns = []Column{
-	{Name: "id", Synonyms: []string{"job_id", "job", "task_id"}},
-	{Name: "submit", Type: Time, Required: true, Synonyms: []string{"submit_time", "submitted", "submitted_at", "submission_time", "arrival", "arrival_time"}},
-	{Name: "eligible", Type: Time, Synonyms: []string{"eligible_time"}},
-	{Name: "start", Type: Time, Synonyms: []string{"start_time", "started", "started_at"}},
-	{Name: "end", Type: Time, Synonyms: []string{"end_time", "ended", "ended_at", "finished", "finished_at"}},
-	{Name: "wait_s", Type: Duration, Synonyms: []string{"wait", "wait_time"}},
-	{Name: "run_s", Type: Duration, Synonyms: []string{"run", "run_time", "runtime", "work_s", "work", "duration", "elapsed"}},
-	{Name: "limit_s", Type: Duration, Blanks: noLimit, Synonyms: []string{"limit", "time_limit", "timelimit", "requested_time", "walltime"}},
-	{Name: "nodes", Type: Number, Synonyms: []string{"node_count", "num_nodes", "nnodes"}},
-	{Name: "cores", Type: Number, Synonyms: []string{"cpus", "ncpus", "num_cores", "num_cpus", "processors"}},
-	{Name: "gpus", Type: Number, Synonyms: []string{"ngpus", "num_gpus"}},
-	{Name: "energy_j", Type: Number, Synonyms: []string{"energy"}, Units: map[string]float64{"j": 1, "kj": 1e3, "wh": joulesPerKWh / 1e3, "kwh": joulesPerKWh}},
+	{Name: "id", Synonyms: []string{"job_id", "JobIDRaw", "id_job", "job", "task_id"}},
+	jobTime("submit", "submitted", "submitted_at", "submission_time", "arrival", "arrival_time"),
+	jobTime("eligible"), jobTime("start", "started", "started_at"), jobTime("end", "ended", "ended_at", "finished", "finished_at"), jobTime("deadline"),
+	{Name: "wait_s", Type: Duration, Blanks: noDuration, Synonyms: []string{"wait_time"}},
+	{Name: "run_s", Type: Duration, Blanks: noDuration, Synonyms: []string{"ElapsedRaw", "run_time", "work_s", "work", "duration", "elapsed"}},
+	{Name: "suspended", Type: Duration},
+	{Name: "limit_s", Type: Duration, Blanks: noDuration, Synonyms: []string{"time_limit", "requested_time", "walltime"}},
+	{Name: "time_limit_raw", Type: Number, Blanks: noDuration}, // in minutes
+	jobCount("nodes", "node"), jobCount("cores", "cpu", "core", "processor", "proc"), jobCount("gpus", "gpu"),
+	{Name: "alloc_tres", Synonyms: []string{"ReqTRES"}},
+	{
+		Name: "energy_j", Type: Number, Synonyms: []string{"ConsumedEnergyRaw", "ConsumedEnergy", "energy"}, rewrite: inFull(1000),
+		Units: map[string]float64{"j": 1, "kj": 1e3, "wh": joulesPerKWh / 1e3, "kwh": joulesPerKWh},
+	},
 	{Name: "state", Synonyms: []string{"job_state", "status"}},
-	{Name: "user", Synonyms: []string{"user_id", "user_name", "owner"}},
+	{Name: "user", Synonyms: []string{"user_name", "owner", "user_id", "UID"}},
 	{Name: "account", Synonyms: []string{"project", "group"}},
 	{Name: "partition", Synonyms: []string{"queue"}},
 	{Name: "qos"}, {Name: "comment"},
 }
 
-func readJobTable(ctx context.Context, file param.File, options TableOptions, note func(string)) (JobLog, error) {
-	table, err := ReadTable(ctx, file, options, jobColumns, note)
-	if err != nil {
-		return JobLog{}, err
-	}
-	if !table.Has("run_s") && (!table.Has("start") || !table.Has("end")) {
-		return JobLog{}, fmt.Errorf("%s: the table does not say how long jobs ran; it needs a column run_s, or start and end; "+
-			"if one has another name, set columns: {run_s: NAME}", file.Name)
-	}
-	ids, err := table.IDs()
-	if err != nil {
-		return JobLog{}, err
-	}
-	log := JobLog{Format: JobTable, Origin: table.Times("submit")[0], Jobs: make([]LoggedJob, 0, table.Len())}
-	for row := range table.Len() {
-		switch job, err := tabledJob(table, row, cmp.Or(ids[row], strconv.Itoa(row+1))); {
-		case err != nil:
-			return JobLog{}, table.Errorf(row, "job %q %w", job.ID, err)
-		case job.RunS == 0:
-			log.Skipped++
-		default:
-			log.Jobs = append(log.Jobs, job)
+// jobTime declares a time, which databases set to zero if it never came.
+func jobTime(name string, synonyms ...string) Column {
+	return Column{Name: name, Type: Time, Synonyms: append(synonyms, "time_"+name), rewrite: func(text string) string {
+		if name != "submit" && (text == "0" || strings.HasPrefix(text, "1970-01-01") && strings.Trim(text[10:], "TZ 0:+.") == "") {
+			return ""
 		}
-	}
-	if len(log.Jobs) == 0 {
-		return JobLog{}, fmt.Errorf("%s: the table has no job that ran (%d skipped)", file.Name, log.Skipped)
-	}
-	if log.Skipped > 0 {
-		Noter(file, note)("skipped %d of %d jobs, which have no run time", log.Skipped, table.Len())
-	}
-	return log, nil
+		return text
+	}}
 }
 
-func tabledJob(t *Table, row int, id string) (LoggedJob, error) {
-	text := func(name string) string { return cellOf(t.Texts(name), row) }
-	when := func(name string) time.Time { return cellOf(t.Times(name), row) }
-	job := LoggedJob{
-		ID: id, Submit: when("submit"), Eligible: when("eligible"), Start: when("start"), State: TaskState(text("state")),
-		RunS: t.NumberOr("run_s", row, 0), LimitS: t.NumberOr("limit_s", row, 0), EnergyJ: t.NumberOr("energy_j", row, 0),
-		User: text("user"), Account: text("account"), Partition: text("partition"), QOS: text("qos"), Comment: text("comment"),
-	}
-	if job.Start.IsZero() && !t.Missing("wait_s", row) {
-		job.Start = job.Submit.Add(seconds(max(-1, min(t.Numbers("wait_s")[row], maxWorkS))))
-	}
-	if t.Missing("run_s", row) && !job.Start.IsZero() && !when("end").IsZero() {
-		job.RunS = when("end").Sub(job.Start).Seconds()
-	}
-	for i, count := range []*int{&job.Nodes, &job.Cores, &job.GPUs} {
-		name := [...]string{"nodes", "cores", "gpus"}[i]
-		value := t.NumberOr(name, row, 0)
-		if value < 0 || value > math.MaxInt32 || value != math.Trunc(value) {
-			return job, fmt.Errorf("has %g %s, and a whole number from 0 is needed", value, name)
+// jobCount declares a count of things under its usual headers: what a job got, and else what it asked for.
+func jobCount(name string, things ...string) Column {
+	c := Column{Name: name, Type: Number, Blanks: []string{"-1"}, rewrite: inFull(1024)}
+	for form := range strings.FieldsSeq("%ss n%ss num_%ss %s_num %s_count alloc_%ss %ss_alloc num_%ss_alloc %ss_used req_%ss %ss_req num_%ss_req") {
+		for _, thing := range things {
+			c.Synonyms = append(c.Synonyms, fmt.Sprintf(form, thing))
 		}
-		*count = int(value)
 	}
-	switch {
-	case job.RunS < 0 || job.RunS > maxWorkS:
-		return job, fmt.Errorf("has a run time of %g s; it must be from 0 to %g", job.RunS, float64(maxWorkS))
-	case job.LimitS < 0 || job.EnergyJ < 0:
-		return job, errors.New("has a negative time limit or energy")
-	case !job.Start.IsZero() && job.Start.Before(job.Submit):
-		return job, errors.New("starts before it is submitted")
-	}
-	return job, nil
+	return c
 }
+
+// readJobs reads the format Sacct or JobTable.
+func readJobs(ctx context.Context, file param.File, format string, options TableOptions, note func(string)) (JobLog, error) {
+	r := jobReader{JobLog: JobLog{Format: format}, zone: Series{Zone: options.Timezone}.Location(), runs: map[string][]int{}}
+	if err := r.open(ctx, file, options, note); errors.Is(err, sheet.ErrNoRows) && format == Sacct {
+		return JobLog{}, fmt.Errorf("%w; sacct lists only today's jobs, and your own, unless it is given -S and -a", err)
+	} else if err != nil {
+		return JobLog{}, err
+	}
+	r.Jobs = make([]LoggedJob, 0, r.table.Len())
+	for row := range r.table.Len() {
+		if err := r.take(row); err != nil {
+			return JobLog{}, r.table.Errorf(row, "%w", err)
+		}
+	}
+	if r.Skipped = r.steps + r.idle + r.repeats; len(r.Jobs) == 0 {
+		return JobLog{}, fmt.Errorf("%s: the log has no job that ran (%d skipped)", file.Name, r.Skipped)
+	}
+	r.report()
+	if header := r.cellsOf("energy_j").Header; header != "" && !strings.Contains(strings.ToLower(header), "consumed") {
+		r.Format = JobTable // whose energy is the job's own, and not that of its whole nodes
+	}
+	r.Origin = slices.MinFunc(r.Jobs, bySubmission).Submit
+	return r.JobLog, r.checkUnits()
+}
+
+func (r *jobReader) open(ctx context.Context, file param.File, options TableOptions, note func(string)) (err error) {
+	open, columns, mapping := sacct.Open, slices.Clone(jobColumns), map[string]string{}
+	if r.Format != Sacct {
+		open, columns[jobColumn("submit")].Required = sheet.Open, true
+	}
+	for name, header := range options.Columns { // read as tasks, a log takes their names
+		mapping[strings.NewReplacer("arrival", "submit", "work_s", "run_s").Replace(name)] = header
+	}
+	options.Columns = mapping
+	if r.tableReader, err = findTable(ctx, open, file, options, columns, note); err != nil {
+		return err
+	}
+	if r.table, err = r.read(ctx, columns); err != nil {
+		return err
+	}
+	for i, name := range jobCounts {
+		r.requested[i] = strings.Contains(strings.ToLower(r.cellsOf(name).Header), "req")
+	}
+	t := r.table
+	for name, header := range mapping { // with columns: {deadline: End}, that field still is the end too
+		if own := cell.Key(header); !t.Has(own) && (name == "submit" || name == "deadline") && (own == "start" || own == "end") {
+			t.columns[own] = t.columns[name]
+		}
+	}
+	switch timed := t.Has("run_s") || t.Has("start") && t.Has("end"); {
+	case r.Format == Sacct && (!timed || !slices.ContainsFunc([]string{"submit", "eligible", "start"}, t.Has)):
+		return fmt.Errorf("%s: this output of sacct does not say when jobs were submitted and how long they ran; export them with: %s", file.Name, sacct.Command)
+	case !timed:
+		return fmt.Errorf("%s: the table does not say how long jobs ran; it needs a column run_s, or start and end; "+
+			"if one has another name, set columns: {run_s: NAME}", file.Name)
+	case r.Format != Sacct:
+		_, err = t.IDs()
+	}
+	return err
+}
+
+func jobColumn(name string) int {
+	return slices.IndexFunc(jobColumns, func(c Column) bool { return c.Name == name })
+}
+
+// cellsOf returns the cells of one of jobColumns, of which there are none if it is absent.
+func (r *jobReader) cellsOf(name string) cell.Column {
+	if i := jobColumn(name); r.matches[i].Column >= 0 {
+		return r.cells(jobColumns[i], r.matches[i].Column)
+	}
+	return cell.Column{}
+}
+
+// checkUnits refuses bare numbers under a header with no unit, if seconds or joules do not fit a
+// twentieth of the jobs. Slurm itself counts time limits in minutes, which only long runs show.
+func (r *jobReader) checkUnits() error {
+	for i, name := range []string{"run_s", "limit_s", "energy_j"} {
+		c := r.cellsOf(name)
+		if words := cell.Words(c.Header); 20*r.misfits[i] > len(r.Jobs) && c.First() >= 0 && cell.IsNumber(c.At(c.First())) &&
+			!slices.ContainsFunc(words, func(word string) bool { return cell.TimeUnits[word] > 0 || statesUnit[word] }) {
+			return r.found.Sheet.Errorf("column %s states no unit, and seconds or joules do not fit %s; end the header with its unit, such as (min), (s) or (kWh)",
+				cell.Quote(c.Header), cell.Count(r.misfits[i], "job"))
+		}
+	}
+	return nil
+}
+
+// statesUnit is the units of energy, and the words of sacct's own fields.
+var statesUnit = cell.Set("j kj wh kwh raw consumed")

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidwall/gjson"
 	"pgregory.net/rapid"
 
 	"github.com/wattflow/wattflow/datasets"
@@ -71,6 +72,7 @@ func TestSacctsFormsAgree(t *testing.T) {
 	}
 	gpu.Account = "physics"
 	wantJobs(t, sacctFile(t, "gpu.json"), gpu)
+	wantJobs(t, gjson.Get(sacctFile(t, "gpu.json"), "jobs").Raw, gpu) // as jq picks them
 }
 
 func TestSacctsFields(t *testing.T) {
@@ -90,6 +92,17 @@ func TestSacctsFields(t *testing.T) {
 	wantJobs(t, workbook(t, false, map[string][][]any{"Log": {
 		{"JobID", "Submit", "ElapsedRaw", "NNodes"}, {"8+1", noon.Add(2 * time.Hour), 90, 2}, {"8+1.0", noon.Add(2 * time.Hour), 90, 2},
 	}}), small)
+}
+
+func TestARunAcrossTheRepeatedHourKeepsItsLength(t *testing.T) {
+	submit := time.Date(2025, 10, 26, 0, 40, 0, 0, time.UTC)
+	wantJobs(t, "JobID|Submit|Start|End\n1|2025-10-26T02:40:00|2025-10-26T02:50:00|2025-10-26T02:10:00\n",
+		datasets.LoggedJob{ID: "1", Submit: submit, Start: submit.Add(10 * time.Minute), RunS: 1200})
+}
+
+func TestAllocatedResourcesComeBeforeRequestedOnes(t *testing.T) {
+	wantJobs(t, "JobID|Submit|ElapsedRaw|ReqCPUS|AllocTRES\n1|1748779200|60|1|cpu=16,node=1\n",
+		datasets.LoggedJob{ID: "1", Submit: noon, RunS: 60, Nodes: 1, Cores: 16})
 }
 
 func TestSacctAsTasks(t *testing.T) {
@@ -118,7 +131,7 @@ func TestFaultySacctOutputIsNamed(t *testing.T) {
 		header + "1|1748779200|00:01:00|a|b|c\n2|1748779200|00:0":         {"line 3", "cut short"},
 		header + "1|1748779200|00:00:00|a|b|c\n":                          {"no job that ran"},
 		header:                                                            {"-S"},
-		"JobID|Submit|Elapsed|NNodes\n1|1748779200|00:01:00|x":            {"line 2", "count"},
+		"JobID|Submit|Elapsed|NNodes\n1|1748779200|00:01:00|x":            {"line 2", "NNodes", "not a number"},
 		"JobID  AllocTRES\n----- ----------\n1     billing=1+\n":          {"line 3", "cut AllocTRES short"},
 		`{"meta": "openapi/dbv0.0.38", "errors": [{"error": "refused"}]}`: {"refused"},
 		sacctFile(t, "gpu.json")[:3000]:                                   {"JSON"},

@@ -119,10 +119,7 @@ func (r *swfReader) header(comment string) {
 
 // headerCount reads the first word of a value such as "128 (32 of them for I/O)". It is 0 if that is no count.
 func headerCount(value string) int {
-	word, _, _ := strings.Cut(value, " ")
-	count, err := strconv.ParseUint(word, 10, 31)
-	if err != nil {
-		return 0
-	}
-	return int(count)
+	var count int32
+	_, _ = fmt.Sscanf(value, "%d", &count)
+	return int(max(count, 0))
 }

@@ -40,7 +40,9 @@ type Column struct {
 	Rest bool
 	// Yields marks an optional column whose header is a synonym of another. It is
 	// absent where that one needs the header.
-	Yields bool
+	Yields   bool
+	rewrite  func(string) string // if not nil, it is applied to each cell first
+	measured bool                // it is one of the Rest of a table over time, and may hold fault codes
 }
 
 // Table holds the declared columns of a file, in the file's row order. The

@@ -11,6 +11,7 @@ import (
 	"github.com/wattflow/wattflow/datasets/internal/cell"
 	"github.com/wattflow/wattflow/datasets/internal/clock"
 	"github.com/wattflow/wattflow/datasets/internal/layout"
+	"github.com/wattflow/wattflow/datasets/internal/series"
 	"github.com/wattflow/wattflow/datasets/internal/sheet"
 	"github.com/wattflow/wattflow/internal/base/param"
 )
@@ -19,18 +20,20 @@ import (
 // that the package knows. Other columns are ignored. Errors name the file, the
 // place and the cause; assumptions go to note, which may be nil.
 func ReadTable(ctx context.Context, file param.File, options TableOptions, columns []Column, note func(string)) (*Table, error) {
-	sheets, err := sheet.Open(ctx, file)
-	if err != nil {
-		return nil, err
-	}
-	r, err := findTable(file, sheets, options, columns, note)
+	r, err := findTable(ctx, sheet.Open, file, options, columns, note)
 	if err != nil {
 		return nil, err
 	}
 	return r.read(ctx, columns)
 }
 
-func findTable(file param.File, sheets []*sheet.Sheet, options TableOptions, columns []Column, note func(string)) (*tableReader, error) {
+type opener = func(context.Context, param.File) ([]*sheet.Sheet, error)
+
+func findTable(ctx context.Context, open opener, file param.File, options TableOptions, columns []Column, note func(string)) (*tableReader, error) {
+	sheets, err := open(ctx, file)
+	if err != nil {
+		return nil, err
+	}
 	wants, err := wantsOf(columns, options.Columns)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file.Name, err)
@@ -147,7 +150,7 @@ func (r *tableReader) withRest(t *Table, columns []Column) ([]Column, []layout.M
 			ignored = append(ignored, name)
 		default:
 			c := columns[rest]
-			c.Name, c.Rest = strings.Clone(name), false
+			c.Name, c.Rest, c.measured = strings.Clone(name), false, len(r.whens) > 0
 			columns, matches, t.rest = append(columns, c), append(matches, layout.Match{Column: column, Factor: 1}), append(t.rest, c.Name)
 		}
 	}
@@ -159,10 +162,17 @@ func (r *tableReader) withRest(t *Table, columns []Column) ([]Column, []layout.M
 
 func (r *tableReader) cells(c Column, column int) cell.Column {
 	cells := r.found.Column(column, nil)
-	if c.Blanks == nil {
+	if c.Blanks == nil && c.rewrite == nil {
 		return cells
 	}
-	return cells.Blank(func(text string) bool { return slices.Contains(c.Blanks, strings.ToLower(text)) })
+	return cells.Rewritten(func(text string) string {
+		if slices.ContainsFunc(c.Blanks, func(blank string) bool { return strings.EqualFold(blank, text) }) {
+			return ""
+		} else if c.rewrite != nil {
+			return c.rewrite(text)
+		}
+		return text
+	})
 }
 
 // onlyWords reports whether a column holds something, and nothing that may be meant as a number.
@@ -177,7 +187,7 @@ func (r *tableReader) column(c Column, m layout.Match, cells cell.Column) (any, 
 	case Duration:
 		return cell.Durations(cells, m.Factor, r.decimals)
 	case Time:
-		return r.times(m)
+		return r.times(m, cells)
 	case Bool:
 		return cell.Bools(cells)
 	}
@@ -202,10 +212,13 @@ func (r *tableReader) numbers(c Column, m layout.Match, cells cell.Column) ([]fl
 	for row := range values {
 		values[row] = cell.Scale(values[row], factor)
 	}
+	if c.measured {
+		series.DropCodes(c.Name, values, false, r.say)
+	}
 	return values, nil
 }
 
-func (r *tableReader) times(m layout.Match) ([]time.Time, error) {
+func (r *tableReader) times(m layout.Match, cells cell.Column) ([]time.Time, error) {
 	reader := clock.Reader{Order: r.options.DateOrder, Zone: r.options.Timezone, Note: r.say}
 	for _, column := range slices.Sorted(maps.Keys(r.whens)) {
 		if column != m.Column {
@@ -213,11 +226,14 @@ func (r *tableReader) times(m layout.Match) ([]time.Time, error) {
 		}
 	}
 	when := r.whens[m.Column]
-	stamps, err := r.found.Stamps(when, reader)
+	read := reader.Read
+	if len(when.Columns()) > 1 {
+		cells, read = r.found.TimeColumn(when, nil), func(cell.Column) (clock.Stamps, error) { return r.found.Stamps(when, reader) }
+	}
+	stamps, err := read(cells)
 	if err != nil {
 		return nil, err
 	}
-	cells := r.found.TimeColumn(when, nil)
 	zone, _, err := reader.ZoneOf(stamps, cells, r.found.Zone())
 	if err != nil {
 		return nil, err

@@ -47,9 +47,7 @@ func (s TaskSource) read(ctx context.Context, note func(string)) (Tasks, error) 
 	} else if err != nil {
 		return Tasks{}, err
 	}
-	if s.Year != 0 {
-		moveTasks(tasks.List, s.Year, Series{Zone: s.Timezone}.Location(), Noter(s.Path, note))
-	}
+	moveToYear(tasks.List, "tasks", s.Year, s.Timezone, Noter(s.Path, note), func(t *Task) []*time.Time { return []*time.Time{&t.Arrival, &t.Deadline, &t.Start} })
 	slices.SortStableFunc(tasks.List, func(a, b Task) int { return a.Arrival.Compare(b.Arrival) })
 	return tasks, nil
 }
@@ -146,30 +144,25 @@ func (t *Task) complete(kind string, nodes float64) error {
 	return nil
 }
 
-// moveTasks moves each arrival to the same local date and time of another
-// year, and keeps the length of each window and wait.
-func moveTasks(tasks []Task, year int, zone *time.Location, say func(string, ...any)) {
-	main := mainYear(tasks, func(task Task) int { return task.Arrival.In(zone).Year() })
-	for i, task := range tasks {
-		tasks[i].Arrival = task.Arrival.In(zone).AddDate(year-main, 0, 0).UTC()
-		tasks[i].Deadline = tasks[i].Arrival.Add(task.Deadline.Sub(task.Arrival))
-		if !task.Start.IsZero() {
-			tasks[i].Start = tasks[i].Arrival.Add(task.Start.Sub(task.Arrival))
+// moveToYear moves the first of each item's times to the same local date and time of another year, so that
+// most lie in the given one, and keeps the others as far from it. A year of 0 moves nothing.
+func moveToYear[T any](items []T, noun string, year int, timezone string, say func(string, ...any), timesOf func(*T) []*time.Time) {
+	zone, counts, main := Series{Zone: timezone}.Location(), map[int]int{}, year
+	for i := 0; i < len(items) && year != 0; i++ {
+		own := timesOf(&items[i])[0].In(zone).Year()
+		if counts[own]++; counts[own] > counts[main] {
+			main = own
 		}
 	}
-	if year != main {
-		say("moved the tasks from %d to %d, keeping dates and times of day but not days of the week", main, year)
+	if main == year {
+		return
 	}
-}
-
-// mainYear returns the year that most items have.
-func mainYear[T any](items []T, yearOf func(T) int) (main int) {
-	counts := map[int]int{}
-	for _, item := range items {
-		y := yearOf(item)
-		if counts[y]++; counts[y] > counts[main] {
-			main = y
+	for i := range items {
+		times := timesOf(&items[i])
+		shift := times[0].In(zone).AddDate(year-main, 0, 0).Sub(*times[0])
+		for _, t := range slices.DeleteFunc(times, (*time.Time).IsZero) {
+			*t = t.Add(shift)
 		}
 	}
-	return main
+	say("moved the %s from %d to %d, keeping dates and times of day but not days of the week", noun, main, year)
 }

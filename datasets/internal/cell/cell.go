@@ -44,15 +44,13 @@ func (c Column) Find(test func(text string) bool) int {
 // First returns the first cell that is not Missing, or -1.
 func (c Column) First() int { return c.Find(func(string) bool { return true }) }
 
-// Blank returns the column with the cells that pass a test made empty.
-func (c Column) Blank(test func(text string) bool) Column {
+// Rewritten returns the column with a function applied to each cell. It stays typed if no cell changes.
+func (c Column) Rewritten(rewrite func(text string) string) Column {
 	at := c.At
-	c.At = func(i int) string {
-		if text := at(i); !test(text) {
-			return text
-		}
-		return ""
+	if c.Array != nil && c.Find(func(text string) bool { return rewrite(text) != text }) >= 0 {
+		c.Array = nil
 	}
+	c.At = func(i int) string { return rewrite(at(i)) }
 	return c
 }
 

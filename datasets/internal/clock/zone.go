@@ -4,7 +4,6 @@ package clock
 import (
 	"fmt"
 	"regexp"
-	"strconv"
 	"sync"
 	"time"
 	_ "time/tzdata" // a worker may have no zone files
@@ -28,13 +27,8 @@ func Zone(name string) (*time.Location, error) {
 		return time.UTC, nil
 	}
 	zone, err := time.LoadLocation(name)
-	if match := offsetPattern.FindStringSubmatch(name); match != nil {
-		hours, _ := strconv.Atoi(match[2])
-		minutes, _ := strconv.Atoi(match[3])
-		sign, _ := strconv.Atoi(match[1] + "1")
-		if hours <= 14 {
-			zone, err = Fixed(sign*(hours*3600+minutes*60)), nil
-		}
+	if m := offsetPattern.FindStringSubmatch(name); m != nil && atoi(m[2]) <= 14 {
+		zone, err = Fixed(atoi(m[1]+"1")*(atoi(m[2])*3600+atoi(m[3])*60)), nil
 	}
 	if err != nil || name == "Local" || name == "localtime" {
 		return nil, fmt.Errorf("unknown time zone %q; write a name such as Europe/Berlin, or an offset such as UTC-05:00", name)

@@ -122,8 +122,9 @@ func (t *Table) isAside(row int, isRecord func(int) bool) bool {
 	if isRecord(row) {
 		return false
 	}
-	label, _ := t.label(row)
-	return strings.HasPrefix(label, "#") && !cell.Missing(label) || strings.HasPrefix(label, "//") || isTotal(label) ||
+	label, filled := t.label(row)
+	title := filled == 1 && t.headerRow >= 0 && row+1 < s.Rows() && slices.Equal(s.Row(row+1), s.Row(t.headerRow))
+	return title || strings.HasPrefix(label, "#") && !cell.Missing(label) || strings.HasPrefix(label, "//") || isTotal(label) ||
 		strings.Trim(strings.Join(s.Row(row), ""), "-=:+` ") == ""
 }
 

@@ -14,7 +14,7 @@ import (
 
 var periodNumber = regexp.MustCompile(`^[12]?\d?\d(?:\.0)?$`)
 
-var periodWords = cell.Set("period periode période periodo período perioda interval sp isp mtu block slot position quarter viertelstunde")
+var periodWords = cell.Set("period periode période periodo período perioda interval sp isp ptu mtu hour hr ora uur godzina hodina block slot position quarter viertelstunde")
 
 // periodColumn returns a column that numbers the periods of a day, or -1. A
 // year's months or quarters are too few to pass for those.
@@ -83,10 +83,7 @@ func (t *Table) Lengths(w When, starts clock.Stamps, reader clock.Reader, zone *
 	} else if c.At = func(i int) string { return intervalEnd(own.At(i)) }; !starts.Interval {
 		return nil, nil
 	}
-	if c.Find(isOpenEnd) >= 0 {
-		c.Array = nil
-		c = c.Blank(isOpenEnd)
-	}
+	c = c.Rewritten(withoutOpenEnd)
 	ends, err := starts, error(nil)
 	if isClock(c.At(max(c.First(), 0))) {
 		ends.Wall = slices.Clone(starts.Wall)
@@ -126,7 +123,12 @@ func (t *Table) Lengths(w When, starts clock.Stamps, reader clock.Reader, zone *
 // farDate is how databases write "no end", as in 9999-12-31.
 var farDate = regexp.MustCompile(`^(?:\d\d?[./-]\d\d?[./-])?[2-9]999(?:\D|$|1231)`)
 
-func isOpenEnd(text string) bool { return strings.Contains(text, "999") && farDate.MatchString(text) }
+func withoutOpenEnd(text string) string {
+	if strings.Contains(text, "999") && farDate.MatchString(text) {
+		return ""
+	}
+	return text
+}
 
 // intervalEnd returns the second half of an interval, or "".
 func intervalEnd(text string) string {

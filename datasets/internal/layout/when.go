@@ -13,8 +13,8 @@ import (
 var (
 	timeKeys   = cell.Set("time timestamp datetime date ts ds epoch unixtime datum zeit zeitstempel zeitpunkt uhrzeit fecha hora heure horodate")
 	timeWords  = cell.Set("time timestamp timestamps datetime date ts t ds dt epoch unix unixtime utc start from begin end period interval datum zeit zeitstempel zeitpunkt fecha")
-	endWords   = cell.Set("end ending ends ende fin he stop")
-	untilWords = cell.Set("to until till through thru bis") // in a short header, unlike "Time (converted to UTC)"
+	endWords   = cell.Set("end ending ends ende fin finish he stop expires")
+	untilWords = cell.Set("to until till through thru bis tot") // in a short header, unlike "Time (converted to UTC)"
 	startWords = cell.Set("start starting begin beginning from von beginn")
 	// Dates that say when a row was made, not what time it is about.
 	asideWords = cell.Set("updated created issued origin published modified exported generated received sunrise sunset duration")

@@ -5,112 +5,70 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 
 	"github.com/wattflow/wattflow/datasets/internal/sheet"
 )
 
-// scalar is a value as a cell. Newer releases of Slurm wrap a number as
+// scalar returns a value as a cell. Newer releases of Slurm wrap a number as
 // {"set": true, "infinite": false, "number": 5}, and a state as a list.
-type scalar string
-
-// UnmarshalJSON takes each of those forms.
-func (s *scalar) UnmarshalJSON(data []byte) (err error) {
-	switch jsontext.Value(data).Kind() {
-	case '{':
-		var wrapped struct {
-			Set, Infinite bool
-			Number        scalar
-		}
-		if err = json.Unmarshal(data, &wrapped, anyCase); wrapped.Set && !wrapped.Infinite {
-			*s = wrapped.Number
-		}
-	case '[':
-		var states []scalar
-		if err = json.Unmarshal(data, &states); len(states) > 0 {
-			*s = states[0]
-		}
-	case '"':
-		err = json.Unmarshal(data, (*string)(s), anyCase)
-	case '0':
-		if text := string(data); text != "4294967294" && text != "4294967295" { // Slurm's NO_VAL and INFINITE
-			*s = scalar(text)
-		}
-	}
-	return err
-}
-
-// positive returns a number of which 0 means "none".
-func (s scalar) positive() string {
-	if s == "0" {
+func scalar(value gjson.Result) string {
+	switch {
+	case value.IsArray():
+		return value.Get("0").String()
+	case value.IsObject() && value.Get("set").Bool() && !value.Get("infinite").Bool():
+		return value.Get("number").String()
+	case value.IsObject(), value.Raw == "4294967294", value.Raw == "4294967295": // Slurm's NO_VAL and INFINITE
 		return ""
 	}
-	return string(s)
-}
-
-var anyCase = json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-
-type job struct {
-	JobID, AllocationNodes, User, Account, Partition, QOS scalar
-
-	Array   struct{ JobID, TaskID scalar }
-	Het     struct{ JobID, JobOffset scalar }
-	Comment struct{ Job scalar }
-	State   struct{ Current scalar }
-	Time    struct{ Submission, Eligible, Start, End, Elapsed, Limit scalar }
-	TRES    struct {
-		Allocated []struct{ Type, Name, Count scalar }
-	}
+	return value.String()
 }
 
 var jsonHeader = strings.Fields("JobID Submit Eligible Start End ElapsedRaw TimelimitRaw NNodes AllocTRES State User Account Partition QOS Comment")
 
-func (j job) cells() []string {
-	id := j.JobID
-	if j.Array.JobID.positive() != "" && j.Array.TaskID != "" {
-		id = j.Array.JobID + "_" + j.Array.TaskID
-	} else if j.Het.JobID.positive() != "" {
-		id = j.Het.JobID + "+" + cmp.Or(j.Het.JobOffset, "0")
+func cellsOf(job map[string]gjson.Result) []string {
+	id, when := scalar(job["job_id"]), func(name string) string { return scalar(job["time"].Get(name)) }
+	if array, task := job["array"].Get("job_id"), scalar(job["array"].Get("task_id")); array.Int() > 0 && task != "" {
+		id = array.String() + "_" + task
+	} else if het := job["het"].Get("job_id"); het.Int() > 0 {
+		id = het.String() + "+" + cmp.Or(scalar(job["het"].Get("job_offset")), "0")
 	}
 	var resources []string
-	for _, r := range j.TRES.Allocated {
-		if _, err := strconv.ParseUint(string(r.Count), 10, 63); err == nil { // an unmetered job's energy is null or negative
-			resources = append(resources, strings.TrimSuffix(string(r.Type+"/"+r.Name), "/")+"="+string(r.Count))
+	for _, r := range job["tres"].Get("allocated").Array() {
+		if count := scalar(r.Get("count")); count != "" && count[0] != '-' { // an unmetered job's energy is null or negative
+			resources = append(resources, strings.TrimSuffix(r.Get("type").Str+"/"+r.Get("name").Str, "/")+"="+count)
 		}
 	}
-	t := j.Time
 	return []string{
-		string(id), t.Submission.positive(), t.Eligible.positive(), t.Start.positive(), t.End.positive(), string(t.Elapsed), string(t.Limit),
-		string(j.AllocationNodes), strings.Join(resources, ","), string(j.State.Current),
-		string(j.User), string(j.Account), string(j.Partition), string(j.QOS), string(j.Comment.Job),
+		id, when("submission"), when("eligible"), when("start"), when("end"), when("elapsed"), when("limit"),
+		scalar(job["allocation_nodes"]), strings.Join(resources, ","), scalar(job["state"].Get("current")),
+		scalar(job["user"]), scalar(job["account"]), scalar(job["partition"]), scalar(job["qos"]), scalar(job["comment"].Get("job")),
 	}
 }
 
-// addJSON adds the jobs of one document, or of several in a row.
+// addJSON adds the jobs of one document or of several in a row, or those that jq has picked from them.
 func addJSON(b *sheet.Builder, text []byte) error {
-	decoder, count := jsontext.NewDecoder(bytes.NewBuffer(text), anyCase), 0
-	err := b.AddRow(0, jsonHeader...)
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	count, err := 0, b.AddRow(0, jsonHeader...)
 	for err == nil {
-		var document struct {
-			Jobs   []job
-			Errors []struct{ Description, Error string }
-		}
-		if err := json.UnmarshalDecode(decoder, &document, anyCase); errors.Is(err, io.EOF) {
+		raw, fault := decoder.ReadValue()
+		if syntax, ok := errors.AsType[*jsontext.SyntacticError](fault); ok {
+			return fmt.Errorf("line %d: this is not the JSON of sacct: %w", 1+bytes.Count(text[:syntax.ByteOffset], []byte("\n")), syntax.Err)
+		} else if fault != nil { // in memory, only the end
 			break
-		} else if err != nil {
-			return fmt.Errorf("line %d: this is not the JSON of sacct: %w", 1+bytes.Count(text[:decoder.InputOffset()], []byte("\n")), err)
 		}
-		if len(document.Errors) > 0 {
-			return fmt.Errorf("sacct reported an error, so jobs may be missing: %.200q", cmp.Or(document.Errors[0].Description, document.Errors[0].Error))
+		jobs := gjson.ParseBytes(raw)
+		if reported := jobs.Get("errors.0"); reported.Exists() {
+			return fmt.Errorf("sacct reported an error, so jobs may be missing: %.200q", cmp.Or(reported.Get("description").Str, reported.Get("error").Str))
+		} else if listed := jobs.Get("jobs"); listed.Exists() {
+			jobs = listed
 		}
-		for _, j := range document.Jobs {
+		for _, job := range jobs.Array() {
 			count++
-			err = cmp.Or(err, b.AddRow(count, j.cells()...))
+			err = cmp.Or(err, b.AddRow(count, cellsOf(job.Map())...))
 		}
 	}
 	return err

@@ -28,9 +28,7 @@ var (
 	usualFields = cell.Set("jobname elapsed elapsedraw timelimit timelimitraw partition nnodes ncpus alloccpus allocnodes alloctres exitcode end")
 	// A table with one of these is a list of tasks, whatever else it borrows from sacct.
 	taskWords = cell.Set("arrival work duration runtime run length kind type class due finish latest interruptible preemptible pausable")
-	// No field of sacct has one of these.
-	jobTableWords = cell.Set("s walltime cores processors gpus j wh kwh wait queue")
-	jsonMarks     = regexp.MustCompile(`"allocation_nodes"|"openapi\\?/(?:dbv|slurmdbd)`)
+	jsonMarks = regexp.MustCompile(`"allocation_nodes"|"openapi\\?/(?:dbv|slurmdbd)`)
 )
 
 // isHeader takes sacct's own spelling for proof. In another, as in job_id, the table must have a submit and no deadline.
@@ -46,7 +44,8 @@ func fieldsOf(line string) []string {
 }
 
 func isJSON(text []byte) bool {
-	return bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && jsonMarks.Match(text[:min(len(text), 1<<16)])
+	start := bytes.TrimSpace(text[:min(len(text), 1<<16)])
+	return bytes.IndexAny(start, "{[") == 0 && jsonMarks.Match(start)
 }
 
 // headerOf returns the header of a text and its line, counted from 1; or 0.
@@ -64,28 +63,18 @@ func headerOf(text []byte) (header string, number int) {
 
 // Is reports whether a file, whose text begins with head, is sacct's output, perhaps saved again by another program.
 func Is(ctx context.Context, file param.File, head []byte) bool {
-	return isJSON(head) || findHeader(ctx, file, head) != ""
-}
-
-// IsJobTable reports whether a file that Is sacct's output also has columns that only a plain table of jobs has.
-func IsJobTable(ctx context.Context, file param.File, head []byte) bool {
-	header := findHeader(ctx, file, head)
-	return !isJSON(head) && !strings.Contains(header, "JobID") && cell.HasAny(fieldsOf(strings.ToLower(header)), jobTableWords)
-}
-
-func findHeader(ctx context.Context, file param.File, head []byte) string {
 	if header, _ := headerOf(head); len(head) > 0 {
-		return header
+		return header != "" || isJSON(head)
 	}
 	sheets, _ := sheet.Open(ctx, file) // reading it as a table names the fault
 	for _, s := range sheets {
 		for row := range min(s.Rows(), searchRows) {
-			if line := strings.Join(s.Row(row), "|"); isHeader(line) {
-				return line
+			if isHeader(strings.Join(s.Row(row), "|")) {
+				return true
 			}
 		}
 	}
-	return ""
+	return false
 }
 
 // Open returns the rows of a file that Is sacct's output.
@@ -105,5 +94,7 @@ func Open(ctx context.Context, file param.File) ([]*sheet.Sheet, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file.Name, err)
 	}
-	return []*sheet.Sheet{b.Sheet()}, nil
+	s := b.Sheet()
+	s.Separator = ';' // so that 1.280, which only a spreadsheet writes, is asked about
+	return []*sheet.Sheet{s}, nil
 }

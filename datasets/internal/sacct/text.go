@@ -31,6 +31,7 @@ func splitterOf(header string, text []byte) splitter {
 			return func(row string) ([]string, error) { return cutColumns(row, fields, spans) }
 		}
 	}
+	header = strings.TrimRight(header, " ")
 	delimiter, _, _ := strings.Cut(strings.TrimPrefix(header, fields[0]), fields[1])
 	names := strings.Split(header, delimiter)
 	quoted := strings.Contains(",;", delimiter) && bytes.Contains(text, []byte(delimiter+`"`))

@@ -17,7 +17,7 @@ type surroundings struct {
 }
 
 var (
-	unitLine = regexp.MustCompile(`(?i)(?:^[#/ ]*(?:units?|einheit)\b[:= ]*|\b(?:values|werte) (?:are )?in )([^,;)]+)`)
+	unitLine = regexp.MustCompile(`(?i)(?:^[#/ ]*(?:units?|einheit)\b[:= ]*|\b(?:values|werte|prices|preise) (?:are )?in )([^,;)]+)`)
 	// Legends: "GHI. Global irradiation (Wh/m2)", and "Units: time in UTC, electricity in kW".
 	legendLine = regexp.MustCompile(`^[#/ ]*(?:\d+\. )?(.+?)(?:\. |  | - | = ).*[(\[]([^()\[\]]+)[)\]]$`)
 	namedUnit  = regexp.MustCompile(`(\w+) in ([^\s,;]+)`)

@@ -31,7 +31,7 @@ func (r *reader) convert(c candidate, v *readings) (Series, error) {
 	switch {
 	case unit.PerStep && r.Readings == "counter":
 		r.difference(c, v, out.Solar)
-	case unit.PerStep && r.Readings == "" && looksLikeCounter(v):
+	case unit.PerStep && r.Readings == "" && looksLikeCounter(v, c.name):
 		return out, r.table.Sheet.Errorf("%s hardly ever falls, like a meter's running total; set readings: counter, or readings: per-step if each value is one step's energy", cell.Quote(c.name))
 	case r.Readings == "counter" && r.Quantity != Any:
 		return out, r.table.Sheet.Errorf("%s is in %s, and readings: counter needs energy; set unit to Wh, kWh or MWh", cell.Quote(c.name), unit.Name)
@@ -49,9 +49,9 @@ func (r *reader) convert(c candidate, v *readings) (Series, error) {
 		return out, err
 	}
 	if (r.Quantity == Price || r.Quantity == Carbon) && r.Readings != asIs {
-		r.dropUnpublished(c, v)
+		err = r.dropUnpublished(c, v)
 	} else if r.Quantity == Solar {
-		err = r.checkDaylight(c, v)
+		err = r.checkDaylight(c, v, unit.PerStep && r.Readings != asIs)
 	}
 	return out, err
 }
@@ -64,7 +64,7 @@ func (r *reader) unitOf(c candidate, v *readings) (units.Unit, error) {
 		stated = units.Unit{}
 	}
 	unit := stated
-	if r.Unit != "" {
+	if r.Unit != "" && !v.mixed {
 		if unit = r.Quantity.UserUnit(r.Unit); stated.Kind != units.Unknown && (stated.Factor != unit.Factor || stated.Kind != unit.Kind || stated.PerStep != unit.PerStep) {
 			r.Note("%s is read in %s, as unit says, although the file says %s", cell.Quote(c.name), unit.Name, stated.Name)
 		}

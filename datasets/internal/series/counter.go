@@ -9,23 +9,32 @@ import (
 	"github.com/wattflow/wattflow/datasets/internal/timeline"
 )
 
+// counterWords name a running total, though some name a sum over inverters or phases too.
+var counterWords = cell.Set("total cumulative cumulated accumulated counter lifetime today reading index zählerstand zaehlerstand meterstand")
+
 // looksLikeCounter reports whether readings, apart from zeros, rise far more often or far more than they fall.
-func looksLikeCounter(v *readings) bool {
+// A few rises prove nothing, unless they are small beside the level or the header says so too.
+func looksLikeCounter(v *readings, header string) bool {
+	const longestMorning = 8 * clock.Hour
 	counts := slices.DeleteFunc(slices.Clone(v.values), func(value float64) bool { return !(value > 0) })
-	rises, falls, risen := 0, 0, 0.0
-	for i := 1; i < len(counts); i++ {
-		if counts[i] > counts[i-1] {
-			rises, risen = rises+1, risen+counts[i]-counts[i-1]
-		} else if counts[i] < counts[i-1] {
+	if len(counts) == 0 {
+		return false
+	}
+	rises, falls, risen, first, last := 0, 0, 0.0, counts[0], counts[len(counts)-1]
+	for i, count := range counts[1:] {
+		if count > counts[i] {
+			rises, risen = rises+1, risen+count-counts[i]
+		} else if count < counts[i] {
 			falls++
 		}
 	}
+	climbs, named := last-first > 0.8*risen, cell.HasAny(cell.Words(header), counterWords)
 	if rises < 4 {
-		return false
+		return climbs && first > 0.9*last || named && (climbs || rises+falls == 0)
 	}
 	// A morning's sun only rises too, but from nothing.
-	first, last := counts[0], counts[len(counts)-1]
-	return (rises >= 3*falls || last-first > 0.8*risen) && (int64(v.line.Len)*v.line.Step > 14*clock.Hour || first > last/2)
+	morning := first <= last/2 && int64(v.line.Len)*v.line.Step <= 14*clock.Hour && int64(len(counts))*v.line.Step <= longestMorning
+	return (rises >= 3*falls || climbs) && (named || !morning)
 }
 
 // trusted returns the readings of a counter that are no excursion. An
@@ -58,17 +67,28 @@ func trusted(v *readings) (kept []int) {
 
 // difference turns a counter into the energy between each two readings, however far apart they are.
 func (r *reader) difference(c candidate, v *readings, solar bool) {
-	const night, margin = 6 * clock.Hour, 5 // a rise is plausible up to margin times the fastest
+	const night = 6 * clock.Hour
+	const margin, leap = 5, 100 // a rise is plausible up to margin times the fastest, and none from leap times
 	kept, counts, old := trusted(v), v.values, v.line
+	for !solar && len(kept) > 1 && counts[kept[len(kept)-1]] == 0 && counts[kept[0]] > 0 { // only an inverter sleeps
+		kept = kept[:len(kept)-1]
+	}
 	steps := func(k int) float64 {
 		return max(1, float64(old.Stamps[kept[k]]-old.Stamps[kept[k-1]])/float64(old.Step))
 	}
-	fastest, daily := 0.0, 0.0
+	fastest, second, fastestAt, daily := 0.0, 0.0, 0, 0.0
 	for k := 1; k < len(kept); k++ {
 		if from := counts[kept[k-1]]; from > 0 {
-			fastest = max(fastest, (counts[kept[k]]-from)/steps(k))
-			daily += max(counts[kept[k]]-from, 0) * float64(clock.Day) / float64(int64(old.Len)*old.Step)
+			rise := max(counts[kept[k]]-from, 0)
+			if second = max(second, min(fastest, rise/steps(k))); rise/steps(k) > fastest {
+				fastest, fastestAt = rise/steps(k), k
+			}
+			daily += rise * float64(clock.Day) / float64(int64(old.Len)*old.Step)
 		}
+	}
+	// One rise that dwarfs all others, and is a good part of the total, comes from a stray reading or another meter.
+	if second > 0 && fastest > leap*second && counts[kept[fastestAt]] > 1.1*counts[kept[fastestAt-1]] {
+		fastest = second
 	}
 	line := &timeline.Line{Start: old.Start, Step: old.Step, Len: old.Len}
 	v.line, v.values = line, nil
@@ -76,14 +96,16 @@ func (r *reader) difference(c candidate, v *readings, solar bool) {
 		line.Records, line.Starts, line.Lengths = append(line.Records, old.Records[kept[k]]), append(line.Starts, from), append(line.Lengths, to-from)
 		v.values = append(v.values, amount)
 	}
-	level, restarts := counts[kept[0]], 0
+	level, restarts, leaps := counts[kept[0]], 0, 0
 	for k := 1; k < len(kept); k++ {
 		count, plausible := counts[kept[k]], margin*fastest*steps(k)
 		from, to := old.Stamps[kept[k-1]], old.Stamps[kept[k]]
 		amount := count - level
 		switch {
-		case level == 0 && fastest > 0 && amount > plausible: // it woke up, and shows its total
+		case level == 0 && solar && fastest > 0 && amount > leap*fastest*steps(k): // it woke up, and shows its total
 			amount = 0
+		case amount > plausible && (level == 0 || fastest > 0):
+			amount, leaps = math.NaN(), leaps+1
 		case amount >= 0:
 		case count > level/2 && -amount <= fastest: // it slipped back
 			amount, count = 0, level
@@ -92,7 +114,7 @@ func (r *reader) difference(c candidate, v *readings, solar bool) {
 		case count <= level/2 && count <= plausible:
 			amount, restarts = count, restarts+1
 		default: // another meter, from a total of its own
-			amount = math.NaN()
+			amount, leaps = math.NaN(), leaps+1
 		}
 		if solar && to-from >= max(night, 2*old.Step) && amount <= fastest { // the little that a night shows came at dawn
 			add(k, from, to-old.Step, 0)
@@ -101,8 +123,8 @@ func (r *reader) difference(c candidate, v *readings, solar bool) {
 		add(k, from, to, amount)
 		level = count
 	}
-	r.Note("%s is read as a counter, which starts again %s, with %s left out as empty or stray; energy is spread evenly between readings",
-		cell.Quote(c.name), cell.Count(restarts, "time"), cell.Count(len(counts)-len(kept), "reading"))
+	r.Note("%s is read as a counter, which starts again %s, with %s read as missing and %s left out as empty or stray; energy is spread evenly between readings",
+		cell.Quote(c.name), cell.Count(restarts, "time"), cell.Count(leaps, "leap"), cell.Count(len(counts)-len(kept), "reading"))
 }
 
 // roomAbove returns how far a counter is from the next end of a register: of decimal digits, or of 16 or 32 bits.

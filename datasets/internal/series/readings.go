@@ -19,6 +19,7 @@ type readings struct {
 	line   *timeline.Line
 	values []float64
 	unit   string // that the cells carried
+	mixed  bool   // some carried another, and were brought to this one
 }
 
 func (v *readings) errorf(i int, format string, args ...any) error {
@@ -28,9 +29,17 @@ func (v *readings) errorf(i int, format string, args ...any) error {
 func (r *reader) valuesOf(c candidate, line *timeline.Line) (*readings, error) {
 	v := &readings{line: line}
 	var all []float64
+	for _, rival := range r.when.Rivals {
+		if name := r.table.Name(rival); rival < c.columns[0] && name == r.times.Column.Header && !slices.Equal(r.table.Sample(rival), r.table.Sample(r.when.Columns()[0])) {
+			return v, r.table.Sheet.Errorf("%s follows a second column %s, as in tables side by side; rename that one, and set time_column", cell.Quote(c.name), cell.Quote(name))
+		}
+	}
 	for _, column := range c.columns {
 		v.column = r.table.Column(column, c.group.records)
-		v.column.Ratio = units.Ratio
+		v.column.Ratio = func(one, other string) float64 {
+			v.mixed = true
+			return units.Ratio(one, other)
+		}
 		part, unit, err := cell.Numbers(v.column, r.decimals)
 		if err != nil {
 			return v, err
@@ -41,7 +50,7 @@ func (r *reader) valuesOf(c candidate, line *timeline.Line) (*readings, error) {
 		all, v.unit = part, unit
 	}
 	if r.Readings != asIs {
-		r.dropCodes(c, all)
+		DropCodes(c.name, all, r.Quantity == Any && r.Unit == "" && (c.unit.Kind == units.Unknown || c.unit.Kind == units.Other), r.Note)
 	}
 	v.values = clock.Pick(all, line.Records)
 	if err := cmp.Or(r.checkUnplaced(c.group, all), r.mergeRepeats(c.group, v, all)); err != nil {
@@ -81,7 +90,7 @@ func (r *reader) mergeRepeats(g *group, v *readings, all []float64) error {
 		if value, first := all[repeat.Record], int(v.line.Records[repeat.Of]); math.IsNaN(v.values[repeat.Of]) {
 			v.values[repeat.Of] = value
 		} else if !math.IsNaN(value) && value != v.values[repeat.Of] {
-			return v.column.Errorf(int(repeat.Record), "disagrees with %s at the same time, %s (%s); remove one, or set series_column if they are different series, or timezone if the clock has summer time",
+			return v.column.Errorf(int(repeat.Record), "disagrees with %s at the same time, %s (%s); remove one, or set series_column if they are different series, or timezone if the clock has summer time; numbered periods need a header such as Period",
 				cell.Quote(v.column.At(first)), g.times.Column.At(first), v.column.Place(first))
 		}
 	}

@@ -107,6 +107,8 @@ func (l *Line) statedLengths(in Input, usual int64) []int64 {
 		}
 		if i+1 < len(lengths) {
 			switch room := l.Starts[i+1] - l.Starts[i]; {
+			case lengths[i] > room && in.Lengths[l.Records[i+1]] > 0 && lengths[i] > room+in.Lengths[l.Records[i+1]]: // the next row is an exception within this one
+				lengths[i] = room
 			case lengths[i] > room:
 				lengths[i], overlaps = room, overlaps+1
 			case in.Held:

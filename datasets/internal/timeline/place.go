@@ -60,7 +60,7 @@ func Build(in Input) (*Line, error) {
 	in.Stamps = in.Stamps.Pick(records)
 	step, _ := stepsOf(in.Stamps.Wall)
 	if step == 0 {
-		if step = in.Step; step == 0 || len(records) == 0 {
+		if step = cmp.Or(in.Step, slices.Max(slices.Concat(in.Lengths, []int64{0}))); step == 0 || len(records) == 0 {
 			return nil, in.Column.Errorf(max(in.Column.First(), 0), "is the only time of its series, and two are needed to tell the step; or set step")
 		}
 	}
@@ -152,11 +152,11 @@ func (in *Input) place(step int64) clock.Placed {
 	return asWritten
 }
 
-// faultsOf counts stamps that do not exist, or that go back in time.
+// faultsOf counts stamps that do not exist, or that do not go forward in time.
 func faultsOf(placed clock.Placed) int {
 	faults, instants := len(placed.Skipped), placed.Instants
 	for i := 1; i < len(instants); i++ {
-		if instants[i] < instants[i-1] && instants[i] != clock.Missing {
+		if instants[i] <= instants[i-1] && instants[i] != clock.Missing {
 			faults++
 		}
 	}

@@ -169,7 +169,7 @@ func around(header string, words []string, at int) (Unit, int) {
 }
 
 // centsOf finds hundredths that stand apart from the energy, and tells "c€/kWh" from "Zone C (€/kWh)".
-var centsOf = regexp.MustCompile(`\b(?:c|(?i:cts?)) ?(?:\p{Sc}|EUR|USD)|(?i:(?:\b|_)(?:(?:euro)?cents?|pence|öre|øre)(?:\b|_))`)
+var centsOf = regexp.MustCompile(`\b(?:c|(?i:cts?)) ?(?:\p{Sc}|EUR|USD)|(?i:(?:\b|_)(?:(?:euro)?cents?|centimes?|centavos?|céntimos|centesimi|rappen|paise|pence|öre|øre)(?:\b|_))`)
 
 // IsHundredth reports whether a text names a hundredth of a currency.
 func IsHundredth(text string) bool { return cents[cell.Key(text)] }

@@ -67,6 +67,7 @@ func TestAnOriginReadsTheNewestPublishedValue(t *testing.T) {
 		"shorter steps":         {WeatherSource{}, threeHourly, time.Hour, 2, []float64{nan, 0, 0, 10, 20, 30, 30, nan}},
 		"stamped at the end":    {WeatherSource{Stamp: "end"}, threeHourly, 3 * time.Hour, 0, []float64{0, 30, nan}},
 		"stamped in the middle": {WeatherSource{Stamp: "middle"}, threeHourly, 3 * time.Hour, 0, []float64{0, 15, 30, nan}},
+		"a fill value":          {WeatherSource{}, hourlyRows("0,0,1", "0,1,9.999e20", "0,2,-9999", "0,3,4"), 4 * time.Hour, 0, []float64{2.5, nan}},
 		"a hole":                {WeatherSource{}, hourlyRows("0,0,1", "0,1,2", "0,12,3"), 4 * time.Hour, 0, []float64{1.5, nan, nan, 3}},
 	} {
 		targets, _, err := attach(t, c.source, c.text, lastOf(make([]float64, 48), c.step, 0))
@@ -107,6 +108,7 @@ func TestWeatherTablesAreChecked(t *testing.T) {
 		`"shed", which is forecast withou`: "series,issued,timestamp,x\nplant," + row + ",1\n",
 		"foresees nothing of the training": hourlyRows("50,0,1", "50,1,2"),
 		"foresees 0% of the steps":         hourlyRows("0,0,1", "0,1,2"),
+		"marks the ends of steps":          "issued,period_end,x\n" + row + ",1\n",
 		"set delay":                        hourlyRows("0,0,1"),
 	} {
 		_, said, err := attach(t, WeatherSource{}, text, plant, other)
