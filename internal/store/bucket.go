@@ -45,6 +45,7 @@ func openBucket(location string) (*bucket, error) {
 		return nil, err
 	}
 	transport.MaxIdleConnsPerHost = parallelRequests
+	failWhenStalled(transport)
 	client, err := minio.New(endpoint.Host, &minio.Options{
 		Creds:      cmp.Or(keys, credentials.NewStatic("", "", "", credentials.SignatureAnonymous)),
 		Transport:  transport,
@@ -128,7 +129,8 @@ func (b *bucket) read(ctx context.Context, name string, offset, length int64) ([
 		return nil, err
 	}
 	defer reader.Close()
-	return io.ReadAll(reader)
+	data, err := io.ReadAll(reader)
+	return data, b.explain(err)
 }
 
 func (b *bucket) list(ctx context.Context, folder string) ([]object, error) {

@@ -2,6 +2,9 @@ package store
 
 import (
 	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -40,6 +43,25 @@ func TestBucketsOfEveryKindWork(t *testing.T) {
 func TestKeysForAnotherPrefixAreDenied(t *testing.T) {
 	_, err := Open(t.Context(), fakes3.Start(t, fakes3.Quirks{Prefix: "other/"}).Location)
 	if err == nil || !strings.Contains(err.Error(), "AccessDenied") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestADownloadThatStallsFails(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Last-Modified", time.Now().UTC().Format(http.TimeFormat))
+		w.Header().Set("Content-Length", "100")
+		fmt.Fprint(w, "half")
+		_ = http.NewResponseController(w).Flush() // the client fails without it
+		<-r.Context().Done()
+	}))
+	defer server.Close()
+	defer func(limit time.Duration) { stallLimit = limit }(stallLimit)
+	stallLimit = 200 * time.Millisecond
+	t.Setenv("AWS_ACCESS_KEY_ID", "test")
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "test-secret")
+	_, err := must(openBucket("s3://bucket?region=here&endpoint="+server.URL)).read(t.Context(), "pack", 0, 100)
+	if !errors.Is(err, os.ErrDeadlineExceeded) || !strings.Contains(err.Error(), server.URL) {
 		t.Errorf("got %v", err)
 	}
 }
