@@ -105,7 +105,7 @@ func startCluster(t *testing.T) []string {
 	return append(settings, "WATTFLOW_ADDRESS="+address)
 }
 
-// TestCluster kills one of two workers in the middle of a trial, and then follows the manual.
+// TestCluster kills one of two workers in the middle of a trial, and then tunes on two and follows the manual.
 func TestCluster(t *testing.T) {
 	t.Parallel()
 	settings := startCluster(t)
@@ -144,6 +144,14 @@ func TestCluster(t *testing.T) {
 	s.run(0, "prune", "--all").says("removed " + done.ID)
 	equal(t, "experiments after the prune", len(s.run(0, "list", "--json").outcome().Experiments), 0)
 
+	t.Run("tuning", func(t *testing.T) {
+		startWorker()
+		shared := newSite(t)
+		shared.env = settings
+		shared.write("tuning.yaml", tuningSpec)
+		tuned := shared.run(0, "run", "tuning.yaml", "--json").outcome()
+		sameTables(shared, tuned.Out, newSite(t).run(0, "run", shared.path("tuning.yaml"), "--threads", "1", "--json").outcome().Out)
+	})
 	t.Run("manual", func(t *testing.T) { followClusterPage(t, settings) })
 }
 

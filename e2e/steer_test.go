@@ -14,6 +14,7 @@ import (
 	"github.com/wattflow/wattflow/internal/feeds/feedstest"
 	"github.com/wattflow/wattflow/internal/slurm/slurmtest"
 	"github.com/wattflow/wattflow/internal/steer/steertest"
+	"github.com/wattflow/wattflow/internal/testenv/browser"
 )
 
 // fakeCluster is a site with a fake Slurm, and a grid that is cleanest in about four hours.
@@ -182,6 +183,46 @@ func TestAWorkerCarriesAControllerWithFeeds(t *testing.T) {
 	if *record != "" {
 		server.saveHistories(address, *record)
 	}
+}
+
+func TestAControllerGoesOnInANewRunWhenItsHistoryIsLong(t *testing.T) {
+	t.Parallel()
+	s := newFakeCluster(t)
+	marked := s.submit("train", "green")
+	address, _ := s.serve()
+	running := s.start(steerGreen...)
+	running.await(`deferred 1;`)
+	server, id := s.dial(address), s.tell(0, "status").ID
+	run := func() string {
+		described, err := server.DescribeWorkflowExecution(t.Context(), id, "")
+		s.must(err)
+		return described.GetWorkflowExecutionInfo().GetExecution().GetRunId()
+	}
+	first := run()
+	eventually(t, "a new run", func() bool {
+		for range 50 { // signals fill the history far sooner than cycles would
+			s.must(server.SignalWorkflow(t.Context(), id, "", "unknown", nil))
+		}
+		return run() != first
+	})
+	equal(t, "whether it is still deferred", marked(), true)
+	eventually(t, "a later deferral", s.submit("train", "green"))
+	s.must(server.SignalWorkflow(t.Context(), id, "", "stop", nil))
+	running.wait(0)
+	equal(t, "after a stop from the Web UI", s.tell(0, "status").String(), "stopped, 0 deferred, 0 released")
+	equal(t, "whether it is deferred after that", marked(), false)
+}
+
+// This one runs alone, as the other test in a browser does.
+func TestWebUIShowsEachCycle(t *testing.T) {
+	s := newFakeCluster(t)
+	tab := browser.Start(t)
+	const markup = "<b>*a*</b>"
+	s.submit(markup, "green")
+	running := s.start("steer", "run", "green.yaml", "--act")
+	running.await(`deferred 1;`)
+	s.see(tab, "cycles", running.await(`Web UI: (\S+)\n`)[1], "RUNNING", "cycle 1", "deferred 1;")
+	s.see(tab, "controller", s.sibling(tab, "user-metadata"), "steer a Slurm cluster", "deferred 1;", markup)
 }
 
 // historyOf returns a workflow's events as text.

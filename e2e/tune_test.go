@@ -44,20 +44,38 @@ for line in sys.stdin:
         print(json.dumps({"admit": message["data"]["task"]["work_s"] < options["longest"]}))
 `
 
-func TestTuningAProgramSurvivesAKillAndGoesOn(t *testing.T) {
-	t.Parallel()
-	s := newSite(t)
+// writeTunedProgram returns the command that tunes it.
+func (s *site) writeTunedProgram() func(more ...string) []string {
 	needPython(s)
 	s.env = append(s.env, "WATTFLOW_ALLOW_COMMANDS=true")
 	s.write("tuning.yaml", tuningSpec)
 	s.write("mine.py", tunedProgram)
-	run := func(more ...string) []string {
+	return func(more ...string) []string {
 		return append([]string{
 			"run", "tuning.yaml", "--json", "--set", "tune.policy=mine",
 			"--set", "policies=[reactive, {name: mine, command: [python3, mine.py], timeout: 1h, options: {gate: '" + s.path("gate") + "'}}]",
 			"--set", "tune.space={policies.mine.options.longest: {from: 10.0, to: 20000, log: true}}",
 		}, more...)
 	}
+}
+
+func TestACancelledTuningResumesToTheSameTables(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	run := s.writeTunedProgram()
+	cancelled := s.start(run("--threads", "1")...)
+	s.awaitGate()
+	equal(t, "the status", s.run(0, "cancel", "tuning", "--json").outcome().Status, "cancelled")
+	cancelled.wait(1)
+	s.openGate()
+	resumed := s.run(0, "resume", "tuning", "--json").outcome()
+	sameTables(s, resumed.Out, s.run(0, run("--out", "fresh", "--fresh")...).outcome().Out)
+}
+
+func TestTuningAProgramSurvivesAKillAndGoesOn(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	run := s.writeTunedProgram()
 	killed := s.start(run("--threads", "1")...)
 	s.awaitGate()
 	killed.await("tuning: 4/8 points")
