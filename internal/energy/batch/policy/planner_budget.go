@@ -14,6 +14,9 @@ const (
 	// Where jobs queue for knockOnHours on average, an hour of deferral is taken to add another
 	// in the queue. Deferred jobs bunch, and the longer the queue, the more slowly that clears.
 	knockOnHours = 8
+	// On a machine that is often idle, a queue is more likely to be the deferrals' doing. All of it
+	// is then counted, up to idleKnockOn times the idle share for each hour of deferral.
+	idleKnockOn = 1.25
 	// A debt of debtShare of the recent allowance, which is about six days of it, multiplies the
 	// price by e. A quicker response would keep to the budget sooner, but a steady price buys more.
 	debtShare               = 0.3
@@ -66,7 +69,7 @@ func (p *planner) earnBudget(ctx context.Context, o *batch.Observation) error {
 
 // spendBudget charges a slot to each job that is being kept out of the queue, and sets the price's factor.
 func (p *planner) spendBudget(o *batch.Observation) {
-	b, w := &p.state.Budget, &p.state.Workload
+	b := &p.state.Budget
 	deferred := 0.0
 	for job := range o.Queue.Upcoming() {
 		if job.Flexible && job.Ready() < o.Now {
@@ -75,10 +78,16 @@ func (p *planner) spendBudget(o *batch.Observation) {
 	}
 	decay := p.slotDecay()
 	b.Allowed, b.Deferred, b.Sampled = decay*b.Allowed, decay*b.Deferred+deferred, false
-	meanQueueing := max(0, w.Wait-b.Deferred) / (w.Jobs + 1)
-	b.Debt += deferred * (1 + meanQueueing/knockOnHours)
+	b.Debt += deferred * (1 + p.knockOn())
 
 	scale := debtShare * (b.Allowed + priorDelays*max(p.MaxDelay, p.grid.Slot).Hours())
 	b.LogFactor = min(math.Log(mostFactor), max(math.Log(leastFactor), b.Debt/scale))
 	b.Debt = scale * b.LogFactor
+}
+
+// knockOn estimates the hours that jobs spend in the queue because of each hour of deferral.
+func (p *planner) knockOn() float64 {
+	w, deferred := &p.state.Workload, p.state.Budget.Deferred
+	queueing := max(0, w.Wait-deferred)
+	return max(queueing/(w.Jobs+1)/knockOnHours, min(queueing/(deferred+1), idleKnockOn*(1-w.utilisation())))
 }

@@ -26,6 +26,15 @@ func TestThePlannerOnTheKTHLog(t *testing.T) {
 	}
 }
 
+// No job of this log has to queue, so all queueing comes from the deferrals.
+func TestThePlannerCountsTheQueueThatItMakesOnTheNASALog(t *testing.T) {
+	w := benchCases[slices.IndexFunc(benchCases, func(c benchCase) bool { return c.name == "NASA/Germany" })].world(t, 0)
+	simple, simpleWait := against(t, w, policy.BestWindowName)
+	if saving, wait := against(t, w, policy.PlannerName); !(saving >= simple) || wait > simpleWait/5 {
+		t.Errorf("the planner saves %.2f%% for %.1f h, and best-window %.2f%% for %.1f h", saving, wait, simple, simpleWait)
+	}
+}
+
 // On a grid this regular, the cleanest window is close to the best that any waiting can buy.
 func TestThePlannerSavesWithFewOrders(t *testing.T) {
 	w := generated(t, 3, 0.6, 20)
