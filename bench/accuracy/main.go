@@ -146,7 +146,7 @@ func (s *scorer) ensemble() forecast.Scores {
 	var fits forecast.Fits[forecast.Ensemble]
 	if s.err == nil {
 		member := forecast.Recipe{Network: defaults.Network, Horizon: day, Seed: s.options.seed}
-		fits, s.err = forecast.Refit(s, forecast.TrainEnsemble, forecast.EnsembleRecipe{DeepAR: member, Stride: day, Horizon: day}, []forecast.Target{s.target}, 0)
+		fits, s.err = forecast.Refit(s, forecast.TrainEnsemble, forecast.EnsembleRecipe{DeepAR: member, Stride: day, Horizon: day}, []forecast.Target{s.target}, forecast.Refits{})
 	}
 	return s.score(forecast.EnsembleForecaster(fits, 0, s.target, defaults.Samples, s.Threads), day)
 }

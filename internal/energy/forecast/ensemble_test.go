@@ -17,7 +17,7 @@ func TestAnEnsembleWithRefitsResumesToTheSameBits(t *testing.T) {
 	sun := withRuns(lastOf(sunny(16, time.Hour), time.Hour, 4), day)
 	targets := []Target{sun, withRuns(lastOf(windy(16), time.Hour, 4), day), sun}
 	whole := &host{}
-	want, err := Refit(whole, TrainEnsemble, smallEnsemble(day, day), targets, 2*day)
+	want, err := Refit(whole, TrainEnsemble, smallEnsemble(day, day), targets, Refits{Every: 2 * day})
 	if err != nil || len(want.Models) != 2 || !slices.Equal(want.Models[1].Groups[1].Targets, []int{0, 2}) {
 		t.Fatalf("there are %d fits (%v)", len(want.Models), err)
 	}
@@ -25,17 +25,32 @@ func TestAnEnsembleWithRefitsResumesToTheSameBits(t *testing.T) {
 	h := &host{threads: 3, stopEvery: 1}
 	got, err := Fits[Ensemble]{}, errStopped
 	for errors.Is(err, errStopped) {
-		got, err = Refit(h, TrainEnsemble, smallEnsemble(day, day), targets, 2*day)
+		got, err = Refit(h, TrainEnsemble, smallEnsemble(day, day), targets, Refits{Every: 2 * day})
 	}
 	if err != nil || h.steps != whole.steps || !bytes.Equal(codec.Append(nil, &got, nil), codec.Append(nil, &want, nil)) {
 		t.Errorf("the stopped training took %d steps for %d, and gave another model (%v)", h.steps, whole.steps, err)
 	}
 }
 
+func TestRefitsOnDoublingCountOnlyTheDaysWithWeather(t *testing.T) {
+	target := lastOf(make([]float64, 100*24), time.Hour, 0)
+	target.Split, target.Until = target.Start.Add(30*day), target.Start.Add(100*day)
+	for firstRun, want := range map[time.Duration][]time.Duration{
+		-day:                 {0, 30 * day},
+		20*day + 5*time.Hour: {0, 10 * day, 30 * day},
+		40 * day:             {0, day, 3 * day, 7 * day, 15 * day, 31 * day, 63 * day},
+	} {
+		target.Weather = &Weather{Runs: []Run{{Published: target.Start.Add(firstRun)}}}
+		if got := (Refits{OnDoubling: true}).delays([]Target{target}); !slices.Equal(got, want) {
+			t.Errorf("with weather from %v, it trains after %v, want %v", firstRun, got, want)
+		}
+	}
+}
+
 func TestARefitIsATrainingAtThatOrigin(t *testing.T) {
 	values, recipe := sunny(14, time.Hour), small(false, 20)
 	target, last := lastOf(values, time.Hour, 5), lastOf(values, time.Hour, 1)
-	fits, err := Refit(&host{}, Train, recipe, []Target{target}, 2*day)
+	fits, err := Refit(&host{}, Train, recipe, []Target{target}, Refits{Every: 2 * day})
 	if err != nil || len(fits.Models) != 3 {
 		t.Fatalf("there are %d fits (%v)", len(fits.Models), err)
 	}

@@ -118,7 +118,7 @@ func smallEnsemble(stride, horizon time.Duration) EnsembleRecipe {
 
 func blended(stride, horizon, refit time.Duration) maker {
 	return func(tb testing.TB, t Target) Forecaster {
-		fits, err := Refit(&host{}, TrainEnsemble, smallEnsemble(stride, horizon), []Target{t}, refit)
+		fits, err := Refit(&host{}, TrainEnsemble, smallEnsemble(stride, horizon), []Target{t}, Refits{Every: refit})
 		if err != nil {
 			tb.Fatal(err)
 		}

@@ -6,6 +6,29 @@ import (
 	"github.com/wattflow/wattflow/internal/base/codec"
 )
 
+// Refits says when a model trains again. The zero value never does.
+type Refits struct {
+	Every time.Duration
+	// OnDoubling, in place of Every, is whenever the days with both values and weather have doubled.
+	// All the trainings then cost about twice the last one.
+	OnDoubling bool
+}
+
+// delays returns the time from the first origin to each training.
+func (r Refits) delays(targets []Target) []time.Duration {
+	delays := make([]time.Duration, CountFits(targets, r.Every))
+	for fit := range delays {
+		delays[fit] = time.Duration(fit) * r.Every
+	}
+	if t := targets[0]; r.OnDoubling && t.Weather != nil && len(t.Weather.Runs) > 0 {
+		known := max(day, min(t.Split.Sub(t.Start), t.Split.Sub(t.Weather.Runs[0].Published)).Round(day))
+		for delay := known; delay < t.Until.Sub(t.Split); delay = 2*delay + known {
+			delays = append(delays, delay)
+		}
+	}
+	return delays
+}
+
 // CountFits returns how often a model trains for some targets, if it does so again after every refit.
 // With a refit of 0 it trains once.
 func CountFits(targets []Target, refit time.Duration) int {
@@ -27,20 +50,21 @@ func (t Target) later(by time.Duration) Target {
 	return t
 }
 
-// Fits are the models that were trained at the first origin, and again after every Refit.
+// Fits are the models that were trained at the first origin and later, each after its delay.
 type Fits[M any] struct {
 	Models []M
-	Refit  time.Duration
+	Delays []time.Duration
 }
 
 // Refit trains each of the fits on all that is known by its time. It resumes to the same bits if train does.
-func Refit[R, M any](host Host, train func(Host, R, []Target) (M, error), recipe R, targets []Target, refit time.Duration) (Fits[M], error) {
+func Refit[R, M any](host Host, train func(Host, R, []Target) (M, error), recipe R, targets []Target, refits Refits) (Fits[M], error) {
 	var models []M
+	delays := refits.delays(targets)
 	part, err := resumeParts(host, &models)
-	for part.total = CountFits(targets, refit); err == nil && len(models) < part.total; {
+	for part.total = len(delays); err == nil && len(models) < part.total; {
 		moved := make([]Target, len(targets))
 		for i, t := range targets {
-			moved[i] = t.later(time.Duration(len(models)) * refit)
+			moved[i] = t.later(delays[len(models)])
 		}
 		var m M
 		part.index = len(models)
@@ -49,7 +73,7 @@ func Refit[R, M any](host Host, train func(Host, R, []Target) (M, error), recipe
 			err = part.finish()
 		}
 	}
-	return Fits[M]{models, refit}, err
+	return Fits[M]{models, delays}, err
 }
 
 // InTurn returns a forecaster that uses the latest of the models at each origin. Start makes the
@@ -59,11 +83,11 @@ func (f Fits[M]) InTurn(t Target, start func(M, Target) (Forecaster, error)) For
 	fit := -1
 	return func(past []float64, steps int) (_ []Distribution, err error) {
 		due := max(0, fit)
-		for due+1 < len(f.Models) && t.Index(t.Split.Add(time.Duration(due+1)*f.Refit)) <= len(past) {
+		for due+1 < len(f.Models) && t.Index(t.Split.Add(f.Delays[due+1])) <= len(past) {
 			due++
 		}
 		if due != fit {
-			if current, err = start(f.Models[due], t.later(time.Duration(due)*f.Refit)); err != nil {
+			if current, err = start(f.Models[due], t.later(f.Delays[due])); err != nil {
 				return nil, err
 			}
 			fit = due

@@ -156,7 +156,7 @@ func randomRuns(random *rand.Rand, values []float64, from, to, every int, offset
 func TestLaterRunsAndValuesChangeNoEarlierForecast(t *testing.T) {
 	const header, days, stride, horizon = "series,issued,timestamp,x,noise\n", 16, 9 * time.Hour, 30 * time.Hour
 	refitted := func(tb testing.TB, t Target) Forecaster {
-		fits, err := Refit(&host{}, Train, small(false, 20), []Target{t}, day)
+		fits, err := Refit(&host{}, Train, small(false, 20), []Target{t}, Refits{Every: day})
 		if err != nil {
 			tb.Fatal(err)
 		}

@@ -65,7 +65,7 @@ func (r Refs) Rolling(env *study.Env) forecast.Rolling { return r.Forecasts.Get(
 // Stages builds the stages of a Request. Its error is a mistake in the spec.
 func Stages(r Request) (Refs, error) {
 	args := targetArgs{r.Series, r.Period, r.Params.Settings.History}
-	return Pipeline{targetStage.Of(args), r.Refresh, r.Params, r.Seed, r.Role, r.Weather}.Stages()
+	return Pipeline{targetStage.Of(args), r.Refresh, r.Params, r.Seed, r.Role, r.Weather, r.Weather.Given()}.Stages()
 }
 
 // Pipeline is a Request for any number of targets.
@@ -76,6 +76,8 @@ type Pipeline struct {
 	Seed    int64
 	Role    Role
 	Weather study.Ref[*forecast.WeatherTable]
+	// keepsLearning retrains the ensemble unasked. What a few weeks taught of the weather is worse than nothing in another season.
+	keepsLearning bool
 }
 
 // Stages builds the stages of a Pipeline. Its error is a mistake in the spec.

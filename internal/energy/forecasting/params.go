@@ -11,7 +11,7 @@ import (
 type Settings struct {
 	Horizon time.Duration    `param:"horizon" default:"24h" above:"0s" max:"8784h" doc:"how far ahead a forecast reaches"`
 	History *time.Duration   `param:"history" above:"0s" unset:"all of it" doc:"how much of what precedes the first origin is used"`
-	Refit   time.Duration    `param:"refit" above:"0s" unset:"never" doc:"time after which a model trains again, on all that is known by then"`
+	Refit   time.Duration    `param:"refit" above:"0s" unset:"never, but for the ensemble with weather in a simulation" doc:"time after which a model trains again, on all that is known by then"`
 	Samples int              `param:"samples" default:"100" min:"1" max:"100000" doc:"paths that DeepAR draws at each origin"`
 	Network forecast.Network `param:",inline"`
 	File    param.File       `param:"file" doc:"forecast made elsewhere, for the file model"`

@@ -79,7 +79,7 @@ func network(paper bool) func(Pipeline) (Refs, error) {
 		refs, settings := Refs{Targets: pipe.Targets}, pipe.Params.Settings
 		pipe = pipe.withWeather()
 		if args := pipe.training(paper); settings.Refit > 0 {
-			refs.Refits = refitStage.Of(refitArgs[forecast.Recipe]{refittableStage.Of(refittableArgs{args.Targets, settings.Refit}), args.Recipe, settings.Refit})
+			refs.Refits = refitStage.Of(refitArgs[forecast.Recipe]{refittableStage.Of(refittableArgs{args.Targets, settings.Refit}), args.Recipe, forecast.Refits{Every: settings.Refit}})
 			refs.Forecasts = sampleRefitsStage.Of(sampleArgs[forecast.Fits[forecast.Model]]{pipe.rollArgs(false), refs.Refits, settings.Samples})
 		} else {
 			refs.Model = trainStage.Of(args)
@@ -106,15 +106,15 @@ var refittableStage = study.NewStage(study.Prepare, "forecast.refittable", 1, fu
 	return targets, nil
 })
 
-// refitArgs has a recipe of type R. With a Refit of 0 the model trains once.
+// refitArgs has a recipe of type R.
 type refitArgs[R any] struct {
 	Targets study.Ref[[]forecast.Target]
 	Recipe  R
-	Refit   time.Duration
+	Refits  forecast.Refits
 }
 
 var refitStage = study.NewStage(study.Train, "forecast.refit", 1, func(env *study.Env, a refitArgs[forecast.Recipe]) (forecast.Fits[forecast.Model], error) {
-	return forecast.Refit(env, forecast.Train, a.Recipe, a.Targets.Get(env), a.Refit)
+	return forecast.Refit(env, forecast.Train, a.Recipe, a.Targets.Get(env), a.Refits)
 })
 
 var sampleRefitsStage = study.NewStage(study.Forecast, "forecast.sample-refits", 1, func(env *study.Env, a sampleArgs[forecast.Fits[forecast.Model]]) ([]forecast.Rolling, error) {
@@ -126,7 +126,7 @@ var sampleRefitsStage = study.NewStage(study.Forecast, "forecast.sample-refits",
 })
 
 var ensembleStage = study.NewStage(study.Train, "forecast.ensemble", 1, func(env *study.Env, a refitArgs[forecast.EnsembleRecipe]) (forecast.Fits[forecast.Ensemble], error) {
-	return forecast.Refit(env, forecast.TrainEnsemble, a.Recipe, a.Targets.Get(env), a.Refit)
+	return forecast.Refit(env, forecast.TrainEnsemble, a.Recipe, a.Targets.Get(env), a.Refits)
 })
 
 var blendStage = study.NewStage(study.Forecast, "forecast.blend", 1, func(env *study.Env, a sampleArgs[forecast.Fits[forecast.Ensemble]]) ([]forecast.Rolling, error) {
@@ -140,7 +140,8 @@ func ensemble(pipe Pipeline) (Refs, error) {
 	pipe = pipe.withWeather()
 	member := pipe.training(false)
 	recipe := forecast.EnsembleRecipe{DeepAR: member.Recipe, Stride: pipe.Refresh, Horizon: settings.Horizon}
-	refs.Ensemble = ensembleStage.Of(refitArgs[forecast.EnsembleRecipe]{refittableStage.Of(refittableArgs{member.Targets, settings.Refit}), recipe, settings.Refit})
+	refits := forecast.Refits{Every: settings.Refit, OnDoubling: settings.Refit == 0 && pipe.keepsLearning}
+	refs.Ensemble = ensembleStage.Of(refitArgs[forecast.EnsembleRecipe]{refittableStage.Of(refittableArgs{member.Targets, settings.Refit}), recipe, refits})
 	refs.Forecasts = blendStage.Of(sampleArgs[forecast.Fits[forecast.Ensemble]]{pipe.rollArgs(false), refs.Ensemble, settings.Samples})
 	return refs, nil
 }

@@ -55,6 +55,7 @@ func BenchmarkYear(b *testing.B) {
 		{"britain", []string{"inputs.carbon=" + data("intensity/gb_ci")}},
 		{"prices", []string{"params.objective=cost"}},
 		{"germany-naive", []string{"policies=planner", "params.forecast.model=seasonal-naive"}},
+		{"germany-weather", []string{"policies=planner", fmt.Sprintf("inputs.weather={path: %q, delay: 5h}", testenv.Data(b, "benchmarks/carboncast/DE_weather.parquet"))}},
 		{"germany-oracle", []string{"policies=planner", "params.forecast.model=oracle"}},
 		{"california", elsewhere},
 		{"poland", slices.Concat(elsewhere, []string{"inputs.price=" + data("providers/entsoe_day_ahead_PL_2022"), "params.objective=cost"})},
