@@ -23,6 +23,7 @@ var inspectors = map[string]inspector{
 	"dags":      inspectorOf[dags.Source](describeDAGs),
 	"vms":       inspectorOf[vms.Source](describeVMs),
 	"jobs":      inspectorOf[grid.JobSource](describeJobs),
+	"log":       inspectorOf[datasets.JobSource](describeLog),
 	"resources": inspectorOf[grid.ResourceSource](describeResources),
 	"etc":       inspectorOf[grid.MatrixSource](describeMatrix),
 }
@@ -117,6 +118,23 @@ func describeJobs(jobs []grid.Job, found *datasets.Inspection) error {
 		work, last = work+job.WorkS, max(last, job.ArrivalS)
 	}
 	found.Rows, found.Facts = len(jobs), datasets.Facts{"jobs": len(jobs), "work_s": work, "last_arrival_s": last}
+	return nil
+}
+
+// describeLog takes the jobs as the cluster study does.
+func describeLog(log datasets.JobLog, found *datasets.Inspection) error {
+	run, limit, energy, widest, users := 0.0, 0.0, 0.0, datasets.LoggedJob{}, map[string]bool{}
+	for _, job := range log.Jobs {
+		run, limit, energy, users[job.User] = run+job.RunS, limit+job.LimitS, energy+job.EnergyJ, true
+		widest.Nodes, widest.Cores, widest.GPUs = max(widest.Nodes, job.Nodes), max(widest.Cores, job.Cores), max(widest.GPUs, job.GPUs)
+	}
+	delete(users, "")
+	found.Format, found.Rows = log.Format, len(log.Jobs)+log.Skipped
+	found.Facts = datasets.Facts{
+		"jobs": len(log.Jobs), "users": len(users), "run_s": run, "limit_s": limit, "energy_j": energy,
+		"most_nodes": widest.Nodes, "most_cores": widest.Cores, "most_gpus": widest.GPUs,
+		"first_submit": log.Jobs[0].Submit, "last_submit": log.Jobs[len(log.Jobs)-1].Submit,
+	}
 	return nil
 }
 

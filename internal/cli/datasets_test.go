@@ -60,6 +60,12 @@ func TestInspectTellsTasksByTheirContent(t *testing.T) {
 	s.run(0, "datasets", "inspect", "queue.csv", "--json").says(`"kind": ?"tasks"`, `"work_s": ?5400`)
 }
 
+func TestInspectReadsALogAsTheClusterStudyDoes(t *testing.T) {
+	s := newUser(t)
+	s.write("log.csv", "submit,run (min),nodes,energy_kwh\n2025-06-01 08:00,90,2,1\n2025-06-01 09:00,30,3,0.5\n")
+	s.run(0, "datasets", "inspect", "log.csv", "--as", "log", "--json").says(`"run_s": ?7200`, `"energy_j": ?5400000`, `"most_nodes": ?3`)
+}
+
 func TestInspectNamesTheOptionThatSettlesADoubt(t *testing.T) {
 	s := newUser(t)
 	s.write("plant.csv", "time,power_w\n01/02/2025 12:00,1\n01/02/2025 13:00,2\n")

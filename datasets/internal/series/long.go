@@ -83,8 +83,15 @@ func (r *reader) split(column, most int) []*group {
 	return groups
 }
 
-func repeatsIn(walls []int64) int {
-	walls = slices.DeleteFunc(slices.Clone(walls), func(wall int64) bool { return wall == clock.Missing })
-	slices.Sort(walls)
-	return len(walls) - len(slices.Compact(walls))
+func repeatsIn(walls []int64) (repeats int) {
+	if !slices.IsSorted(walls) {
+		walls = slices.Clone(walls)
+		slices.Sort(walls)
+	}
+	for i := 1; i < len(walls); i++ {
+		if walls[i] == walls[i-1] && walls[i] != clock.Missing {
+			repeats++
+		}
+	}
+	return repeats
 }
