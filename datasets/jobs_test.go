@@ -30,6 +30,7 @@ func TestATableOfJobsInItsUsualSpellings(t *testing.T) {
 		"job_id,submit,start,run_s,limit_s,nodes,energy_j,user\n7,2025-01-01 00:00,2025-01-01 01:00,1800,7200,2,3600000,ada\n",
 		"job_id,submit,start,end,limit_s,nodes,energy_kwh,user\n7,2025-01-01 00:00,2025-01-01 01:00,2025-01-01 01:30,7200,2,1,ada\n",
 		"Job;Arrival;Wait (min);Runtime;Time limit (h);Nodes;Energy (kWh);Owner\n7;2025-01-01 00:00;60;00:30:00;2;2;1;ada\n",
+		"id,submit,wait_h,run_min,limit_s,nodes,energy_kwh,user\n,,h,min,s,-,kWh,\n7,2025-01-01 00:00,1,30,7200,2,1,ada\n",
 		"id_job,time_submit,time_start,time_end,timelimit_raw,nodes_alloc,energy_j,user\n7,1735689600,1735693200,1735695000,120,2,3600000,ada\n8,1735689600,0,0,1,0,0,bo\n",
 		"JobID,Submit,Start,run_s,walltime,nodes,energy_kwh,user\n7,2025-01-01 00:00,2025-01-01 01:00,1800,7200,2,1,ada\n7.batch,2025-01-01 01:00,2025-01-01 01:00,1800,,1,,\n",
 	} {

@@ -47,6 +47,7 @@ type heading struct {
 func headingOf(header string) heading {
 	words := slices.DeleteFunc(cell.Words(header), func(word string) bool { return unicode.Is(unicode.Sc, []rune(word)[0]) })
 	h := heading{key: strings.Join(words, ""), remark: partKey(header)}
+	words = slices.Compact(words) // "energy_kwh (kWh)" states one unit
 	for cut := len(words) - 1; cut >= max(1, len(words)-3); cut-- {
 		name, unit := strings.Join(words[:cut], ""), slices.DeleteFunc(slices.Clone(words[cut:]), func(word string) bool { return word == "in" })
 		h.endings = append(h.endings, [2]string{name, strings.Join(unit, "")})
