@@ -80,3 +80,13 @@ func TestFailedTrialsAreRowsAndAreNotCached(t *testing.T) {
 	replay := s.launch(needPython(t), "-c", "import sys; sys.stdin = open('saved.jsonl'); exec(open('gated.py').read())").wait(0)
 	equal(t, "answers in the replay", strings.Count(replay.stdout.String(), "\n"), strings.Count(s.read("saved.jsonl"), "\n"))
 }
+
+func TestANameMayHaveAnyLetters(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.write("grid.yaml", gridSpec)
+	done := s.run(0, "run", "grid.yaml", "--set", "name=März 日本", "--json").outcome()
+	equal(t, "folder", filepath.Base(done.Out), "März-日本")
+	s.run(0, "list").says(done.ID)
+	s.run(0, "prune", "--all").says("removed " + done.ID)
+}

@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -17,12 +18,14 @@ import (
 	"go.temporal.io/sdk/log"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
 
 	"github.com/wattflow/wattflow/config"
 )
 
 const (
 	embeddedNamespace = "default"
+	resourceHeader    = "temporal-resource-id"
 	dialTimeout       = 15 * time.Second
 	heartbeatPatience = 15 * time.Second
 )
@@ -33,7 +36,7 @@ func (l *Lab) clientOptions(address, namespace string) client.Options {
 		Logger: log.NewStructuredLogger(l.Logger), MetricsHandler: l.Metrics,
 		ConnectionOptions: client.ConnectionOptions{
 			GetSystemInfoTimeout: dialTimeout,
-			DialOptions:          []grpc.DialOption{grpc.WithChainUnaryInterceptor(waitForHeartbeat)},
+			DialOptions:          []grpc.DialOption{grpc.WithChainUnaryInterceptor(waitForHeartbeat, escapeResourceID)},
 		},
 	}
 }
@@ -45,6 +48,17 @@ func waitForHeartbeat(ctx context.Context, method string, request, reply any, co
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), heartbeatPatience)
 		defer cancel()
+	}
+	return invoke(ctx, method, request, reply, conn, options...)
+}
+
+// escapeResourceID lets an ID have any letters. The SDK copies it into a header for routing, where gRPC takes only ASCII.
+func escapeResourceID(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+	if headers, ok := metadata.FromOutgoingContext(ctx); ok {
+		for i, id := range headers[resourceHeader] {
+			headers[resourceHeader][i] = (&url.URL{Path: id}).EscapedPath()
+		}
+		ctx = metadata.NewOutgoingContext(ctx, headers)
 	}
 	return invoke(ctx, method, request, reply, conn, options...)
 }
