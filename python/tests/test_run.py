@@ -100,7 +100,9 @@ def test_results_display_as_the_comparison(monkeypatch):
     overrides = {"seeds": range(1, 3), "sweep.inputs.jobs.generate.count": [5, 7]}
     wattflow.run(Path("-specs/grid.json"), "a folder", set=overrides, threads=1)
 
-    results = wattflow.load("a folder")
+    monkeypatch.setenv("HOME", os.getcwd())
+    results = wattflow.load("~/a folder")
+    assert results.table("csv", "best,cost") == results.table("csv", ["best", "cost"])
     assert len(results.trials) == 4
     assert results.best == "matrix"
     assert results.verdict.split()[0] in repr(results).split()
@@ -124,6 +126,8 @@ def test_results_display_as_the_comparison(monkeypatch):
         ({"inputs": {"carbon": "gone.csv"}}, 'no file at "gone.csv".*looked in \\.'),
         ({"inputs": {"tasks": TASKS[["id"]]}}, "inputs.tasks.parquet.*arrival"),
         ({"inputs": {"tasks": TASKS[["id", "id"]]}}, "inputs.tasks: the"),
+        ({"set": {"policies.x.options.y": np.float32("inf")}}, "cannot hold inf"),
+        ({"set": {"policies.x.options.y": CARBON}}, "options are JSON"),
         ({"no_such": 1}, "unknown flag: --no-such"),
     ],
 )

@@ -64,7 +64,8 @@ class Results:
 
     def table(self, format: str = "markdown", columns: Sequence[str] = ()) -> str:
         """Return the comparison as text, markdown, latex or csv."""
-        return self._report(f"--format={format}", *(f"--columns={c}" for c in columns))
+        names = [columns] if isinstance(columns, str) else columns
+        return self._report(f"--format={format}", *(f"--columns={c}" for c in names))
 
     def _report(self, *flags: str) -> str:
         return _starter.call(["report", *flags, str(self.folder)]).check()
@@ -115,7 +116,7 @@ class Results:
 
 def load(folder: str | os.PathLike[str]) -> Results:
     """Open a results folder. Its tables need no starter."""
-    path = Path(folder).absolute()
+    path = Path(folder).expanduser().absolute()
     return Results(path, _read_manifest(path))
 
 

@@ -53,6 +53,7 @@ def run(
     """
     overrides = {f"inputs.{name}": value for name, value in (inputs or {}).items()}
     overrides.update(set or {})
+    out = os.path.expanduser(out) if out else None
     arguments = _starter.flags({"out": out, "allow_commands": allow_commands, **flags})
     with tempfile.TemporaryDirectory(prefix="wattflow-frames-") as folder:
         writer = Writer(Path(folder))
@@ -60,7 +61,7 @@ def run(
             name = Path(out).name if out else spec.get("study")
             path, text = "-", writer.json("", {"name": name or None, **spec})
         else:
-            path, text = os.fspath(spec), ""
+            path, text = os.path.expanduser(spec), ""
         # These come second, since a frame among them replaces the file of the spec's.
         arguments += [f"--set={k}={writer.json(k, v)}" for k, v in overrides.items()]
         if os.listdir(folder):

@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import math
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -29,6 +30,11 @@ class Writer:
 
     def _plain(self, key: str, value: Any) -> Any:
         if isinstance(value, pd.DataFrame | pd.Series):
+            if ".options." in f"{key}.":
+                raise InputError(
+                    f"{key}: options are JSON, so give a list or a dict, "
+                    "or name a file under files"
+                )
             return self._save(key, value)
         if isinstance(value, Mapping):
             prefix = key and key + "."
@@ -44,7 +50,9 @@ class Writer:
         if isinstance(value, os.PathLike):
             return os.fspath(value)
         if isinstance(value, np.generic):
-            return value.item()
+            value = value.item()
+        if isinstance(value, float) and not math.isfinite(value):
+            raise InputError(f"{key}: a spec cannot hold {value}")
         if value is None or isinstance(value, str | int | float):
             return value
         raise InputError(f"{key}: a spec cannot hold a {type(value).__name__}")
