@@ -28,7 +28,7 @@ type Change struct {
 
 // groups gathers the pairs by sweep point and policy, in the order of their first pair.
 type groups struct {
-	seedsAreReplicates bool
+	pairsAreReplicates bool
 	inOrder            []*group
 	byID               map[string]*group
 }
@@ -36,10 +36,10 @@ type groups struct {
 type group struct {
 	point  []string
 	policy string
-	// Unless seeds are replicates, the pairs of one repeat point count once, as their mean.
-	pooled      bool
-	repeatPoint map[string]int
-	replicates  [][]pairs // by repeat point, then metric
+	// Unless each pair is a replicate, the pairs of one replicate count once, as their mean.
+	pooled     bool
+	positions  map[string]int
+	replicates [][]pairs // by position, then metric
 }
 
 // pairs holds the values of one metric.
@@ -60,20 +60,20 @@ func (p *pairs) add(a, b float64) {
 func (g *groups) of(point []string, policy string) *group {
 	id := identity(point, policy)
 	if g.byID[id] == nil {
-		g.byID[id] = &group{point: point, policy: policy, pooled: !g.seedsAreReplicates, repeatPoint: map[string]int{}}
+		g.byID[id] = &group{point: point, policy: policy, pooled: !g.pairsAreReplicates, positions: map[string]int{}}
 		g.inOrder = append(g.inOrder, g.byID[id])
 	}
 	return g.byID[id]
 }
 
-func (g *group) add(repeatPoint string, a, b []float64) {
+func (g *group) add(replicate string, a, b []float64) {
 	if !g.pooled {
-		repeatPoint = ""
+		replicate = ""
 	}
-	at, known := g.repeatPoint[repeatPoint]
+	at, known := g.positions[replicate]
 	if !known {
 		at = len(g.replicates)
-		g.repeatPoint[repeatPoint], g.replicates = at, append(g.replicates, make([]pairs, len(a)))
+		g.positions[replicate], g.replicates = at, append(g.replicates, make([]pairs, len(a)))
 	}
 	for m := range a {
 		g.replicates[at][m].add(a[m], b[m])

@@ -21,10 +21,12 @@ import (
 
 // The energy is scale × (load + 10 × seed), so that every change can be worked out by hand.
 type params struct {
-	Scale float64 `param:"scale" default:"1" doc:"factor on the energy"`
-	Load  float64 `param:"load" default:"100" doc:"energy added"`
-	Fail  int64   `param:"fail" default:"0" doc:"the seed that fails"`
-	Fixed bool    `param:"fixed" default:"false" doc:"whether the seed drives only the policy"`
+	Scale  float64 `param:"scale" default:"1" doc:"factor on the energy"`
+	Load   float64 `param:"load" default:"100" doc:"energy added"`
+	Fail   int64   `param:"fail" default:"0" doc:"the seed that fails"`
+	Fixed  bool    `param:"fixed" default:"false" doc:"whether the seed drives only the policy"`
+	Unread int     `param:"unread" default:"0" doc:"changes nothing"`
+	Unit   string  `param:"unit" default:"J" doc:"of the energy"`
 }
 
 type metrics struct {
@@ -54,7 +56,10 @@ var (
 			if !t.Params.Fixed {
 				args.Seed = t.Seed
 			}
-			return evaluate.Of(args), nil
+			args.Params.Unread = 0
+			return evaluate.Of(args).JudgedBy(func() study.Terms {
+				return study.Terms{Objective: []string{"energy_j"}, Units: map[string]string{"energy_j": t.Params.Unit}}
+			}), nil
 		},
 	})
 )
@@ -165,6 +170,15 @@ func TestTrialsMeetTheirPartners(t *testing.T) {
 			a: "seeds: 3\nparams: {fixed: true}\nrepeat: {params.load: [0, 100]}", b: "seeds: 3\nparams: {fixed: true, scale: 2}\nrepeat: {params.load: [100, 0]}",
 			want: []string{"map[] plain 2 70 140"}, note: "count once",
 		},
+		"a repeat that changes no instance": {
+			a: "repeat: {params.unread: [1, 2, 3]}", b: "params: {scale: 2}\nrepeat: {params.unread: [1, 2, 3]}",
+			want: []string{"map[] plain 1 110 220"}, note: "repeated keys are not",
+		},
+		"an instance for each seed": {
+			a: "seeds: 2\nrepeat: {params.unread: [1, 2, 3]}", b: "seeds: 2\nparams: {scale: 2}\nrepeat: {params.unread: [1, 2, 3]}",
+			want: []string{"map[] plain 2 115 230"}, note: "repeated keys are not",
+		},
+		"another unit":             {b: "params: {unit: kWh, scale: 2}", note: "it is in J in A and in kWh in B"},
 		"an instance for each run": {a: "seeds: 3\nrepeat: {params.load: [0, 100]}", b: "seeds: 3\nrepeat: {params.load: [0, 100]}", want: []string{"map[] plain 6 70 70"}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -154,11 +154,28 @@ func (c *Comparison) pair(a, b *folder) error {
 		return nil
 	}
 	c.Swept = append(c.Swept, x.swept...)
-	metrics, inA := sharedMetrics(a, b), map[string][]*trial{}
+	metrics, inA := slices.DeleteFunc(sharedMetrics(a, b), func(metric study.Column) bool {
+		unitA, unitB := a.unitOf(metric.Name), b.unitOf(metric.Name)
+		differ := unitA != "" && unitB != "" && unitA != unitB
+		if differ {
+			c.Notes = append(c.Notes, fmt.Sprintf("%s is left out, since it is in %s in A and in %s in B", metric.Name, unitA, unitB))
+		}
+		return differ
+	}), map[string][]*trial{}
 	if err := a.eachTrial(x, metrics, func(_ results.Row, id string, t trial) { inA[id] = append(inA[id], &t) }); err != nil {
 		return err
 	}
-	groups := groups{seedsAreReplicates: seedsChangeInstance(a) && seedsChangeInstance(b), byID: map[string]*group{}}
+	bySeed, byRepeat := seedsChangeInstance(a) && seedsChangeInstance(b), repeatChangesInstance(a) && repeatChangesInstance(b)
+	groups := groups{pairsAreReplicates: bySeed && byRepeat, byID: map[string]*group{}}
+	replicateOf := func(row results.Row) string {
+		switch {
+		case byRepeat:
+			return identity(b.cells(row, x.repeated))
+		case bySeed:
+			return row.Text("seed")
+		}
+		return ""
+	}
 	alone, notOK := map[*folder]int{}, map[*folder]int{}
 	err := b.eachTrial(x, metrics, func(row results.Row, id string, t trial) {
 		if len(inA[id]) == 0 {
@@ -168,7 +185,7 @@ func (c *Comparison) pair(a, b *folder) error {
 			partner.paired = true
 			switch {
 			case partner.metrics != nil && t.metrics != nil:
-				groups.of(t.pointWith(partner), row.Text("policy")).add(identity(b.cells(row, x.repeated)), partner.metrics, t.metrics)
+				groups.of(t.pointWith(partner), row.Text("policy")).add(replicateOf(row), partner.metrics, t.metrics)
 			case t.metrics != nil:
 				notOK[a]++
 			case partner.metrics != nil:
@@ -190,11 +207,30 @@ func (c *Comparison) pair(a, b *folder) error {
 			c.Notes = append(c.Notes, fmt.Sprintf("in %d of the pairs only %s's trial failed or was infeasible; those pairs are left out", notOK[side], name))
 		}
 	}
-	if !groups.seedsAreReplicates && min(a.Seeds, b.Seeds) > 1 {
+	if !bySeed && min(a.Seeds, b.Seeds) > 1 {
 		c.Notes = append(c.Notes, "the seeds are not known to change the instance, so they are averaged, and count once")
+	}
+	if !byRepeat {
+		c.Notes = append(c.Notes, "the repeated keys are not all known to change the instance, so their points are averaged, and count once")
 	}
 	c.Changes = append(c.Changes, groups.changes(x.swept, metrics)...)
 	return err
 }
 
-func seedsChangeInstance(f *folder) bool { return f.Seeds > 1 && f.Instances >= f.Runs() }
+// The manifest counts the instances, and that count shows what made them.
+func seedsChangeInstance(f *folder) bool {
+	return f.Seeds > 1 && (f.Instances >= f.Runs() || f.Instances == f.Seeds && !repeatChangesInstance(f))
+}
+
+// repeatChangesInstance is true of a folder that repeats nothing.
+func repeatChangesInstance(f *folder) bool {
+	return f.RepeatPoints <= 1 || f.Instances == f.RepeatPoints || f.Instances == f.Runs()
+}
+
+// unitOf returns the unit that the study gave a metric, or "" if it gave none or several.
+func (f *folder) unitOf(metric string) string {
+	if len(f.Terms) != 1 {
+		return ""
+	}
+	return f.Terms[0].Units[metric]
+}
