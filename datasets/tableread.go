@@ -146,7 +146,7 @@ func (r *tableReader) withRest(t *Table, columns []Column) ([]Column, []layout.M
 	for column := range taken {
 		switch name := r.found.Name(column); {
 		case taken[column] || r.found.IsIndex(column):
-		case rest < 0 || columns[rest].Type == Number && onlyWords(r.cells(columns[rest], column)):
+		case rest < 0 || columns[rest].Type == Number && onlyWords(r.cells(columns[rest], column), len(r.whens) > 0):
 			ignored = append(ignored, name)
 		default:
 			c := columns[rest]
@@ -176,8 +176,11 @@ func (r *tableReader) cells(c Column, column int) cell.Column {
 }
 
 // onlyWords reports whether a column holds something, and nothing that may be meant as a number.
-func onlyWords(cells cell.Column) bool {
-	return cells.First() >= 0 && cells.Find(func(text string) bool { return cell.IsDigit(text[0]) || cell.IsAmount(text) }) < 0
+// In a table over time, a cell with a colon is one more time, such as a forecast's lead.
+func onlyWords(cells cell.Column, timed bool) bool {
+	return cells.First() >= 0 && cells.Find(func(text string) bool {
+		return (cell.IsDigit(text[0]) || cell.IsAmount(text)) && (!timed || !strings.Contains(text, ":"))
+	}) < 0
 }
 
 func (r *tableReader) column(c Column, m layout.Match, cells cell.Column) (any, error) {

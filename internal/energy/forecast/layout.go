@@ -81,11 +81,12 @@ func standardize[F float32 | float64](l *Layout, inputs []float32, features []F,
 func newLayout(group []inputs, solar bool, horizon time.Duration) *Layout {
 	first, longest := group[0], 0
 	l := &Layout{Solar: solar}
-	relevance := make([]float64, len(first.history))
+	relevance, known := make([]float64, len(first.history)), make([]int, len(first.history))
 	for _, in := range group {
 		s := in.scaling(solar)
 		l.Series, longest = append(l.Series, s), max(longest, in.Len())
 		for v, values := range in.history {
+			known[v] += len(observed(head(values, in.Len())))
 			relevance[v] += changesTogether(in.Values, s.Variables[v].apply(head(values, in.Len())), in.season())
 		}
 	}
@@ -93,7 +94,8 @@ func newLayout(group []inputs, solar bool, horizon time.Duration) *Layout {
 	l.Weekly, l.Yearly = !solar && days >= 7*weeksToLearn, solar && days >= 365
 	l.Reach = min(first.Steps(min(horizon, maxReach)), longest/2)
 	for v := range relevance {
-		if relevance[v] > 0 {
+		// A variable that is mostly empty would make the others count as missing too.
+		if relevance[v] > 0 && (v < len(first.Covariates) || 2*known[v] > slices.Max(known[len(first.Covariates):])) {
 			l.Variables = append(l.Variables, v)
 		}
 	}

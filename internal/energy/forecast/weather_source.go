@@ -63,7 +63,6 @@ var weatherColumns = []datasets.Column{
 func (s WeatherSource) Load(ctx context.Context, seed int64, note func(string)) (*WeatherTable, error) {
 	w := &WeatherTable{source: s, seed: seed, series: map[string][]Run{}}
 	if s.Seeded() {
-		note("the weather is generated from each series' own future, so it says nothing of what a real forecast is worth")
 		return w, nil
 	}
 	table, err := datasets.ReadTable(ctx, s.Path, s.TableOptions, weatherColumns, note)
@@ -79,6 +78,9 @@ func (s WeatherSource) Load(ctx context.Context, seed int64, note func(string)) 
 	}
 	return w, w.split(table)
 }
+
+// Generated reports whether the runs are made up from the series themselves.
+func (w *WeatherTable) Generated() bool { return w.source.Seeded() }
 
 // split sorts the rows into runs.
 func (w *WeatherTable) split(table *datasets.Table) error {

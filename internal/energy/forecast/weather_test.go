@@ -109,6 +109,7 @@ func TestWeatherTablesAreChecked(t *testing.T) {
 		"foresees nothing of the training": hourlyRows("50,0,1", "50,1,2"),
 		"foresees 0% of the steps":         hourlyRows("0,0,1", "0,1,2"),
 		"marks the ends of steps":          "issued,period_end,x\n" + row + ",1\n",
+		`ignored 1 column: "step"`:         "issued,timestamp,x,step\n" + row + ",1,0 days 00:00:00\n",
 		"set delay":                        hourlyRows("0,0,1"),
 	} {
 		_, said, err := attach(t, WeatherSource{}, text, plant, other)
@@ -208,6 +209,26 @@ func TestWeatherHelpsAndItsLossIsGraceful(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestMostlyEmptyVariablesCostTheOthersNothing(t *testing.T) {
+	whole := withRuns(lastOf(windy(60), time.Hour, 10), 2*day)
+	sparse := whole
+	sparse.Weather = &Weather{Variables: []string{"outlook", "a", "b"}}
+	for i, r := range whole.Weather.Runs {
+		values := r.Values
+		r.Values = nil
+		for _, x := range values {
+			if r.Values = append(r.Values, x, nan, nan); i < 5 {
+				r.Values[len(r.Values)-1], r.Values[len(r.Values)-2] = 2*x, x+1
+			}
+		}
+		sparse.Weather.Runs = append(sparse.Weather.Runs, r)
+	}
+	wql := func(target Target) float64 { return score(t, target, models["ensemble"](t, target), day).WQL }
+	if got, want := wql(sparse), wql(whole); !(got < 1.2*want) {
+		t.Errorf("the WQL is %.4f, and %.4f without those variables", got, want)
 	}
 }
 

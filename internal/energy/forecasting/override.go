@@ -24,7 +24,7 @@ type Override struct {
 	BatchSize    int           `param:"batch_size" min:"1" max:"10000" unset:"the shared one" doc:"windows in a training batch"`
 	LearningRate float64       `param:"learning_rate" above:"0" unset:"the shared one" doc:"step size of Adam"`
 	Batches      *int          `param:"batches" min:"1" max:"10000000" unset:"the shared one" doc:"training steps"`
-	File         param.File    `param:"file" unset:"the shared one" doc:"forecast of this series, for the file model"`
+	File         param.File    `param:"file" unset:"the shared one" doc:"forecast of this series, for the file model, which is then the default"`
 }
 
 // With returns the parameters with whatever an override, which may be nil, sets.
@@ -45,7 +45,7 @@ func (p Params) With(o *Override) Params {
 		n.Dropout = *o.Dropout
 	}
 	if o.File.Given() {
-		s.File = o.File
+		p.Model, s.File = cmp.Or(p.Model, fileModel), o.File
 	}
 	return p
 }

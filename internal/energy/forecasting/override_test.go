@@ -38,3 +38,11 @@ func TestAnOverrideChangesWhatItSetsAndNoMore(t *testing.T) {
 		}
 	}
 }
+
+func TestASeriesOwnFileIsReadUnlessAModelIsNamed(t *testing.T) {
+	for shared, want := range map[string]string{"": "file", "empirical": "empirical"} {
+		if got := (Params{Model: shared}).With(&Override{File: param.File{Name: "f.csv", Hash: "f"}}).OrDefault(false).Model; got != want {
+			t.Errorf("under the model %q it is %s, want %s", shared, got, want)
+		}
+	}
+}

@@ -23,7 +23,11 @@ type weatherArgs struct {
 }
 
 var weatherStage = study.NewStage(study.Prepare, "forecast.weather", 1, func(env *study.Env, a weatherArgs) ([]forecast.Target, error) {
-	return a.Weather.Get(env).Attach(a.Targets.Get(env), a.Role, env.Note)
+	weather := a.Weather.Get(env)
+	if weather.Generated() {
+		env.Caveat("the weather is generated from each series' own future, so it says nothing of what a real forecast is worth")
+	}
+	return weather.Attach(a.Targets.Get(env), a.Role, env.Note)
 })
 
 // withWeather gives the targets their weather. Only the models that read it call this, so the others' keys ignore it.
