@@ -69,7 +69,10 @@ func (s *Spec) ReadInputs(ctx context.Context, memo *study.Memo, tools study.Too
 	if s.Tuning != nil {
 		notes = append(notes, s.Tuning.notes...)
 	}
-	return append(notes, s.idleAxes()...), errors.Join(problems...)
+	if len(problems) == 0 {
+		problems = append(problems, s.checkReplicates())
+	}
+	return slices.Concat(notes, s.idleAxes(), s.caveats()), errors.Join(problems...)
 }
 
 // checkedTrials covers every point of a spec with replicates, since one region may lack one month.

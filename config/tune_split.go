@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/wattflow/wattflow/internal/base/param"
 	"github.com/wattflow/wattflow/internal/study"
@@ -33,6 +32,8 @@ func (t *Tuning) split() {
 	switch a, order := s.splitAxis(); {
 	case t.entry.Holdout == 0:
 		t.InSample = "holdout is 0"
+	case s.PeriodsOverlap():
+		t.InSample = "the repeated periods overlap"
 	case a >= 0:
 		seen := cut(len(order))
 		search.Axes, comparison.Axes = slices.Clone(s.Axes), slices.Clone(s.Axes)
@@ -54,16 +55,14 @@ func (t *Tuning) split() {
 func (s *Spec) splitAxis() (chosen int, order []int) {
 	chosen = -1
 	for a, axis := range s.Axes {
-		if !axis.Repeated || axis.size < 2 || !s.changes(a, (*study.Node).Instance) {
+		if !axis.Repeated || axis.size < 2 || !changes(s, a, (*study.Node).Instance) {
 			continue
 		}
-		positions, times, timed := make([]int, axis.size), make([]time.Time, axis.size), true
+		positions := make([]int, axis.size)
 		for i := range positions {
-			var layout string
-			times[i], layout = param.ParseTime(axis.Text(i), time.UTC)
-			positions[i], timed = i, timed && layout != ""
+			positions[i] = i
 		}
-		if timed {
+		if times := axis.times(); times != nil {
 			slices.SortStableFunc(positions, func(i, j int) int { return times[i].Compare(times[j]) })
 			return a, positions
 		}

@@ -16,10 +16,10 @@ func (s *Spec) idleAxes() (notes []string) {
 		case !s.IsRead(a):
 			notes = append(notes, fmt.Sprintf("%s: no stage reads %s with these policies and parameters, so it has no effect: its %d values give equal results",
 				axis.section(), axis.Key, axis.size))
-		case axis.Repeated && !s.changes(a, (*study.Node).Instance):
+		case axis.Repeated && !changes(s, a, (*study.Node).Instance):
 			notes = append(notes, fmt.Sprintf("repeat: %s does not change the instance, so its %d values add no replicates; to compare them, sweep it",
 				axis.Key, axis.size))
-		case !axis.Repeated && !s.changes(a, scheduleOf):
+		case !axis.Repeated && !changes(s, a, scheduleOf):
 			notes = append(notes, fmt.Sprintf("sweep: none of these policies reads %s, so each decides the same at all %d values; only the referee reads it",
 				axis.Key, axis.size))
 		}
@@ -39,12 +39,12 @@ func scheduleOf(last *study.Node) study.Key {
 
 // IsRead reports whether any stage of any policy is given the key of an axis.
 func (s *Spec) IsRead(axis int) bool {
-	return s.changes(axis, func(last *study.Node) study.Key { return last.Key })
+	return changes(s, axis, func(last *study.Node) study.Key { return last.Key })
 }
 
 // changes reports whether moving along an axis changes something about any trial. A key may
 // matter only at some value of another, so it looks at many points before it says no.
-func (s *Spec) changes(axis int, aspect func(last *study.Node) study.Key) bool {
+func changes[T comparable](s *Spec, axis int, aspect func(last *study.Node) T) bool {
 	const mostStarts, mostPoints = 500, 2000
 	size, stride := s.Axes[axis].size, combinations(s.Axes[axis+1:])
 	starts := map[int]bool{}
@@ -52,7 +52,7 @@ func (s *Spec) changes(axis int, aspect func(last *study.Node) study.Key) bool {
 		starts[point-point/stride%size*stride] = true
 	}
 	cursor := s.Cursor(AnyTools)
-	aspectsAt := func(point int) (aspects []study.Key) {
+	aspectsAt := func(point int) (aspects []T) {
 		for policy := range s.Policies {
 			trial := cursor.At(point*len(s.Seeds)*len(s.Policies) + policy)
 			if trial.Err != nil {

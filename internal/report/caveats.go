@@ -44,7 +44,9 @@ func (c *comparison) priceOfLead() string {
 		}
 		var against []string
 		for _, p := range others {
-			against = append(against, c.meanOf(p, m)+" for "+c.policy(p))
+			if c.finishedWithBaseline(lead) && c.finishedWithBaseline(p) {
+				against = append(against, c.meanOf(p, m)+" for "+c.policy(p))
+			}
 		}
 		part := "in " + c.Metrics[m].Name + " is " + c.meanOf(lead, m)
 		if len(against) > 0 {
@@ -56,6 +58,13 @@ func (c *comparison) priceOfLead() string {
 		return ""
 	}
 	return c.policy(lead) + "'s price " + strings.Join(parts, "; its price ") + "."
+}
+
+// finishedWithBaseline reports whether a policy's means are over the same trials as the baseline's.
+func (c *comparison) finishedWithBaseline(policy int) bool {
+	r, ranking := c.survey.policies[policy], c.headline[0]
+	return c.Failed == 0 || policy == c.baseline ||
+		compareRoughly(r.base.Mean(), c.mean(c.baseline, ranking)) == 0 && compareRoughly(r.base.Mean()+r.diff.Mean(), c.mean(policy, ranking)) == 0
 }
 
 func (c *comparison) references() string {

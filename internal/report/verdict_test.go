@@ -47,6 +47,10 @@ func TestWinners(t *testing.T) {
 			"infeasible on some seeds", "seeds: 3\n" + against(half, variant("cheat", "scale: 0.1, cheat: 2")), "half",
 			[]string{"incomplete", "cheat is not ranked, since more of its trials were infeasible"},
 		},
+		{
+			"a price is not set beside one of other seeds", "seeds: 3\npolicies: [{name: plain, params: {cheat: 3}}, " + half + "]", "half",
+			[]string{"plain on the trials that both finished", "half's price in delay_s is 2 s."},
+		},
 		{"nothing to compete with", against(seer), "plain", []string{"plain is the only policy that is ranked, and reaches energy_j 110 J"}},
 		{"a failed baseline", against(variant("other", "fail: 0")) + "params: {fail: 1}", "other", []string{"1 of 2 trials failed or were infeasible."}},
 		{
@@ -217,4 +221,14 @@ func TestAReleasedFolderIsReported(t *testing.T) {
 		expect(t, text, "mct has the lowest makespan_s", "do not record hindsight")
 	}
 	expect(t, table(t, folder, "csv"), "mct,true,3,")
+}
+
+func TestOverlappingPeriodsGiveNoClaim(t *testing.T) {
+	const spec = `study: solar
+inputs: {solar: builtin:greensboro, tasks: {generate: {per_day: 40}}}
+policies: [reactive, forward]
+params: {days: 5, forecast: {model: empirical}}
+repeat: {params.start: {from: 2025-03-01, to: 2025-03-04, step: 1d}}
+`
+	expect(t, closing(t, run(t, spec)), "no significance is claimed: the periods overlap")
 }

@@ -28,6 +28,8 @@ type Summarizer struct {
 	// repeats says that the spec has repeated keys. Without them, the seeds either all change
 	// the instance or none does, so there is nothing to pool.
 	repeats bool
+	// PeriodsOverlap says that the replicates are not independent, as a test needs them to be.
+	PeriodsOverlap bool
 
 	// Of the present point:
 	tallies   [][]tally // by policy, then metric
@@ -196,6 +198,8 @@ func (s *Summarizer) caveat(p, m int) string {
 		return replicate + "s have no effect"
 	case s.instances == 1:
 		return NoteOneInstance
+	case s.PeriodsOverlap:
+		return "the periods overlap"
 	case p != s.baseline && (t.equal == t.diffs.N || t.diffs.SD() <= stats.TieTolerance*math.Abs(t.diffs.Mean())):
 		return "the difference is the same on every " + replicate
 	}

@@ -147,6 +147,7 @@ func (e *exporter) createTables(folder string) ([]*results.Writer, error) {
 		e.tuning = writers[last-1]
 	}
 	e.summarizer = results.NewSummarizer(e.summary, e.manifest.Policies, e.spec.Baseline, e.manifest.Metrics, e.manifest.RepeatPoints > 0)
+	e.summarizer.PeriodsOverlap = e.spec.PeriodsOverlap()
 	e.effects = newEffects(e.spec)
 	e.terms = termsCollector{baseline: e.spec.Baseline, byPolicy: make([]*study.Terms, len(e.spec.Policies))}
 	return writers, nil

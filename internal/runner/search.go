@@ -171,7 +171,7 @@ func (w *work) score(ctx context.Context, s *search, points [][]float64, tools s
 			s.packs[from.Pack] = true
 		}
 		if (number+1)%perPoint == 0 {
-			s.settle(p, points[number/perPoint], samples)
+			s.settle(p, points[number/perPoint], samples, perPoint)
 			clear(samples)
 		}
 	}
@@ -188,12 +188,13 @@ func (s *search) addVerdict(samples []stats.Sample, verdict study.Verdict) {
 	}
 }
 
-// settle gives a point no score if any of its trials failed, so that failing on the hard ones gains nothing.
-func (s *search) settle(p *scoredPoint, x []float64, samples []stats.Sample) {
+// settle gives a point no score if any of its trials failed, or left out a program's number that the search needs,
+// so that failing on the hard ones gains nothing.
+func (s *search) settle(p *scoredPoint, x []float64, samples []stats.Sample, trials int) {
 	p.x = x
 	for _, name := range s.needed() {
-		if p.failure == nil && samples[s.metric(name)].N == 0 {
-			p.failure = &study.Failure{Status: study.StatusInfeasible, Message: name + " is null in every trial"}
+		if n := samples[s.metric(name)].N; p.failure == nil && (n == 0 || n < trials && strings.HasPrefix(name, study.OwnPrefix)) {
+			p.failure = &study.Failure{Status: study.StatusInfeasible, Message: fmt.Sprintf("%s is null in %d of %d trials", name, trials-n, trials)}
 		}
 	}
 	for m := 0; m < len(samples) && p.failure == nil; m++ {

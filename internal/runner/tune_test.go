@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/wattflow/wattflow/config"
+	"github.com/wattflow/wattflow/internal/numeric/stats"
 	"github.com/wattflow/wattflow/internal/report"
 	"github.com/wattflow/wattflow/internal/results"
 	"github.com/wattflow/wattflow/internal/study"
@@ -131,5 +133,15 @@ func TestAProgramsSearchGoesOnOnlyWhileItGivesTheSameFigures(t *testing.T) {
 		if got := result.Stages[position(study.Schedule)].Cached; got != c.reused || !strings.Contains(result.Tuning.Note, c.note) {
 			t.Errorf("%+v: it reused %d schedules, and said %q", c, got, result.Tuning.Note)
 		}
+	}
+}
+
+func TestAPointThatHidesItsNumberOnASeedGetsNoScore(t *testing.T) {
+	s := &search{metrics: []study.Column{{Name: "own_h"}}, Tuning: &config.Tuning{Metric: "own_h"}}
+	var once stats.Sample
+	once.Add(0.8)
+	var p scoredPoint
+	if s.settle(&p, nil, []stats.Sample{once}, 2); p.failure == nil || p.failure.Message != "own_h is null in 1 of 2 trials" {
+		t.Errorf("the point is %+v", p)
 	}
 }

@@ -3,6 +3,7 @@ package study
 import (
 	"context"
 	"regexp"
+	"time"
 )
 
 // Terms say how a trial is to be compared with the others. A study attaches them
@@ -30,6 +31,10 @@ type Terms struct {
 	Yardsticks []Yardstick
 	// Chance says what a seed changes besides the instance: "the forecaster's training".
 	Chance string
+	// Period is the length of what begins at params.start, in a study that has that key.
+	Period time.Duration
+	// Limits are the keys of params that say only what a policy may do. Policies that differ in them still meet one problem.
+	Limits []string
 	// Defaults are figures of the site that the result rests on. The verdict lists
 	// as assumed those whose key the spec does not set.
 	Defaults []Default

@@ -38,7 +38,8 @@ func terms(t trial) study.Terms {
 			"objective": unit, "objective_bound": unit, "saving": unit, "shifting_saving": unit, "battery_saving": unit, "late_charge": unit,
 			"cost": study.Currency, "share_of_bound": study.Share, "self_consumption": study.Share,
 		},
-		Chance: chance, Defaults: defaults,
+		Chance: chance, Defaults: defaults, Period: time.Duration(p.Dates.Days) * site.Day,
+		Limits: []string{"max_late"},
 	}
 }
 
