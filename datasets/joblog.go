@@ -29,6 +29,8 @@ type JobLog struct {
 	Skipped int         // jobs that never ran, and parts of others
 	// The machine's size, if SWF's MaxNodes and MaxProcs state it.
 	Nodes, Cores int
+	// NodeMeters says that a job's energy is that of its whole nodes, as Slurm's is.
+	NodeMeters bool
 }
 
 // LoggedJob is one run of a job. What the log does not say is zero.

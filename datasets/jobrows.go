@@ -18,22 +18,33 @@ import (
 type jobReader struct {
 	JobLog
 	*tableReader
-	table                        *Table
-	zone                         *time.Location
-	runs                         map[string][]int // the jobs under each ID
-	misfits                      [3]int           // the jobs whose run time, limit and energy are implausible
-	requested                    [3]bool          // whether the column of nodes, cores or GPUs holds only requests
-	steps, idle, repeats, reruns int
+	table                               *Table
+	zone                                *time.Location
+	runs                                map[string][]int // the jobs under each ID
+	misfits                             [3]int           // the jobs whose run time, limit and energy are implausible
+	requested                           [3]bool          // whether the column of nodes, cores or GPUs holds only requests
+	ownHeader                           map[string]bool  // whether a column has the very header that sacct gives it
+	steps, idle, repeats, reruns, early int
 }
 
-// stepID matches a step of a job, of an array's task or of a heterogeneous job's component.
-var stepID = regexp.MustCompile(`^\d+(?:_\d+|\+\d+)?\.`)
+// stepID matches a step of a job, of an array's task or of a heterogeneous job's component. A plus ends what sacct cut short.
+var stepID = regexp.MustCompile(`^\d+(?:_\d+|\+\d+)?\.(?:\d+|batch|extern|interactive|\w*\+\d*)$`)
+
+// isStep tells Slurm's steps from the jobs of other schedulers, such as 7.1 and 7.server, and from 7.0 as pandas writes 7.
+func (r *jobReader) isStep(row int, id string) bool {
+	if parent, step, dotted := strings.Cut(id, "."); dotted {
+		return stepID.MatchString(id) && (r.runs[parent] != nil || !cell.IsDigit(step[0]) ||
+			r.ownHeader["id"] && (step != "0" || !strings.HasSuffix(r.table.Texts("id")[0], ".0")))
+	}
+	// With no ID, or one that a spreadsheet has rounded, a step still shows: it follows its job, has no user and never waits.
+	t := r.table
+	return r.ownHeader["user"] && t.Texts("user")[row] == "" && len(r.Jobs) > 0 && r.Jobs[len(r.Jobs)-1].User != "" &&
+		(!t.Has("id") || r.runs[id] != nil) && (!t.Has("submit") || !t.Has("start") || t.Times("submit")[row].Equal(t.Times("start")[row]))
+}
 
 func (r *jobReader) take(row int) error {
 	id := cmp.Or(cellOf(r.table.Texts("id"), row), strconv.Itoa(row+1))
-	// Outside sacct, 7.1 may be a job. So is 7.0 where no job precedes it: pandas writes whole numbers so.
-	parent, step, dotted := strings.Cut(id, ".")
-	if dotted && stepID.MatchString(id) && (r.runs[parent] != nil || r.Format == Sacct && (step != "0" || !strings.HasSuffix(r.table.Texts("id")[0], ".0"))) {
+	if r.isStep(row, id) {
 		r.steps++
 		return nil
 	}
@@ -88,10 +99,10 @@ func (r *jobReader) job(row int, id string) (LoggedJob, error) {
 	case job.RunS > 0 && job.Submit.IsZero():
 		return job, errors.New("ran, and has no submit time")
 	case job.Start.IsZero() || !job.Start.Before(job.Submit):
-	case r.Format != Sacct:
+	case !r.ownHeader["id"]:
 		return job, errors.New("starts before it is submitted")
 	default: // on a local clock whose zone is not given
-		job.Start = job.Submit
+		job.Start, r.early = job.Submit, r.early+1
 	}
 	err := r.setResources(&job, row)
 	r.countMisfits(job, span)
@@ -184,7 +195,8 @@ func (r *jobReader) report() {
 		}
 	}
 	counted(r.steps, "job step", "skipped %s, whose time is part of their jobs'")
-	counted(r.idle, "job", "skipped %s with no run time: pending, or cancelled before the start")
+	counted(r.idle, "job", "skipped %s with no run time: pending, cancelled before the start, or with no end yet")
+	counted(r.early, "start", "moved %s from before the submission to it; check timezone")
 	counted(r.repeats, "row", "skipped %s that listed the same run again")
 	counted(r.reruns, "further run", "kept %s of a requeued job or a reused ID, named as in 7#2")
 	if slices.ContainsFunc(r.Jobs, func(job LoggedJob) bool { return job.State.Phase() == Running }) {

@@ -42,13 +42,14 @@ func TestATableOfJobsInItsUsualSpellings(t *testing.T) {
 
 func TestABadTableOfJobsIsNamed(t *testing.T) {
 	for table, want := range map[string]string{
-		"submit,nodes\n2025-01-01,1\n":                       "how long jobs ran",
-		"submit,run_s,nodes\n2025-01-01,60,1.5\n":            `line 2: job "1" has 1.5 nodes`,
-		"submit,run_s,start\n2025-01-02,60,2025-01-01\n":     "starts before it is submitted",
-		"submit,start,end\n2025-01-01,2025-01-03,2025-01-02": "has a run time of -86400 s",
-		"submit,run_s,walltime\n2025-01-01,3000,60\n":        `"walltime" states no unit`,
-		"submit,run_s,energy\n2025-01-01,3600,0.4\n":         `"energy" states no unit`,
-		"submit,run_s\n2025-01-01,0\n":                       "no job that ran",
+		"submit,nodes\n2025-01-01,1\n":                                  "how long jobs ran",
+		"submit,run_s,nodes\n2025-01-01,60,1.5\n":                       `line 2: job "1" has 1.5 nodes`,
+		"submit,run_s,start\n2025-01-02,60,2025-01-01\n":                "starts before it is submitted",
+		"submit,start,end\n2025-01-01,2025-01-03,2025-01-02":            "has a run time of -86400 s",
+		"job_id,submit,start,end\n1,2025-01-02,2025-01-01,2025-01-03\n": "starts before it is submitted",
+		"submit,run_s,walltime\n2025-01-01,3000,60\n":                   `"walltime" states no unit`,
+		"submit,run_s,energy\n2025-01-01,3600,0.4\n":                    `"energy" states no unit`,
+		"submit,run_s\n2025-01-01,0\n":                                  "no job that ran",
 	} {
 		if _, err := (datasets.JobSource{Path: fileOf(table)}).Load(t.Context(), 0, nil); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s gives %v", table, err)

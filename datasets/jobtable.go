@@ -53,7 +53,8 @@ func jobTime(name string, synonyms ...string) Column {
 // jobCount declares a count of things under its usual headers: what a job got, and else what it asked for.
 func jobCount(name string, things ...string) Column {
 	c := Column{Name: name, Type: Number, Blanks: []string{"-1"}, rewrite: inFull(1024)}
-	for form := range strings.FieldsSeq("%ss n%ss num_%ss %s_num %s_count alloc_%ss %ss_alloc num_%ss_alloc %ss_used req_%ss %ss_req num_%ss_req") {
+	for form := range strings.FieldsSeq("%ss n%ss num_%ss %s_num %s_count alloc_%ss %ss_alloc num_%ss_alloc allocated_%ss %ss_allocated %ss_used " +
+		"req_%ss %ss_req num_%ss_req requested_%ss %ss_requested") {
 		for _, thing := range things {
 			c.Synonyms = append(c.Synonyms, fmt.Sprintf(form, thing))
 		}
@@ -79,9 +80,7 @@ func readJobs(ctx context.Context, file param.File, format string, options Table
 		return JobLog{}, fmt.Errorf("%s: the log has no job that ran (%d skipped)", file.Name, r.Skipped)
 	}
 	r.report()
-	if header := r.cellsOf("energy_j").Header; header != "" && !strings.Contains(strings.ToLower(header), "consumed") {
-		r.Format = JobTable // whose energy is the job's own, and not that of its whole nodes
-	}
+	r.NodeMeters = !r.table.Has("energy_j") || strings.Contains(strings.ToLower(r.cellsOf("energy_j").Header), "consumed")
 	r.Origin = slices.MinFunc(r.Jobs, bySubmission).Submit
 	return r.JobLog, r.checkUnits()
 }
@@ -104,6 +103,7 @@ func (r *jobReader) open(ctx context.Context, file param.File, options TableOpti
 	for i, name := range jobCounts {
 		r.requested[i] = strings.Contains(strings.ToLower(r.cellsOf(name).Header), "req")
 	}
+	r.ownHeader = map[string]bool{"id": strings.HasPrefix(r.cellsOf("id").Header, "JobID"), "user": r.cellsOf("user").Header == "User"}
 	t := r.table
 	for name, header := range mapping { // with columns: {deadline: End}, that field still is the end too
 		if own := cell.Key(header); !t.Has(own) && (name == "submit" || name == "deadline") && (own == "start" || own == "end") {

@@ -105,6 +105,43 @@ func TestAllocatedResourcesComeBeforeRequestedOnes(t *testing.T) {
 		datasets.LoggedJob{ID: "1", Submit: noon, RunS: 60, Nodes: 1, Cores: 16})
 }
 
+func TestStepsAreToldFromJobs(t *testing.T) {
+	const run = "2025-06-01T14:00:00,2025-06-01T14:00:00,2025-06-01T15:00:00\n"
+	for text, want := range map[string]string{
+		"job_id,submit,start,end\n100," + run + "101.1," + run + "101.2," + run:   "100 101.1 101.2",
+		"JobID,Submit,Start,End\n7.server," + run + "8.server," + run:             "7.server 8.server",
+		"JobID,Submit,Start,End\n7.0," + run + "8.0," + run:                       "7.0 8.0",
+		"JobID,Submit,Start,End\n6.1," + run + "7," + run + "7.extern," + run:     "7",
+		"JobID,User,Submit,Start,End\n7,ada," + run + "7,," + run + "8,," + run:   "7 8",
+		"User,Submit,Start,End\nada," + run + "," + run + "," + run + "bo," + run: "1 4",
+		"user,submit,start,end\nada," + run + "," + run:                           "1 2",
+	} {
+		var ids []string
+		for _, job := range loadJobs(t, datasets.JobSource{Path: fileOf(text)}) {
+			ids = append(ids, job.ID)
+		}
+		if got := strings.Join(ids, " "); got != want {
+			t.Errorf("%sgives the jobs %s, want %s", text, got, want)
+		}
+	}
+}
+
+func TestOneUsersTextSpoilsNoExport(t *testing.T) {
+	job := datasets.LoggedJob{ID: "1", Submit: noon, RunS: 60, Nodes: 2}
+	wantJobs(t, "JobID  JobName     Submit    Elapsed NNodes \n----- -------- ---------- ---------- ------ \n1     héllo\xc3+ 1748779200   00:01:00      2 \n", job)
+	job.Comment = "part\n2 of 3"
+	wantJobs(t, "JobID|Submit|Elapsed|NNodes|Comment\n1|1748779200|00:01:00|2|part\n2 of 3\n", job)
+}
+
+func TestSlurmsEnergyIsOfWholeNodesInAnyTable(t *testing.T) {
+	for header, want := range map[string]bool{"id,submit,elapsed,ConsumedEnergyRaw": true, "JobID,Submit,Elapsed,energy_j": false} {
+		log, _, err := load[datasets.JobSource](fileOf(header+"\n1,1748779200,00:01:00,9000\n"), "")
+		if err != nil || log.NodeMeters != want {
+			t.Errorf("under %s, NodeMeters is %v (%v)", header, log.NodeMeters, err)
+		}
+	}
+}
+
 func TestSacctAsTasks(t *testing.T) {
 	const steps = "JobID|Submit|Start|End|AllocNodes\n1|2025-06-01T12:00:00|2025-06-01T13:00:00|2025-06-01T15:00:00|4\n" +
 		"1.batch|2025-06-01T13:00:00|2025-06-01T13:00:00|2025-06-01T15:00:00|1\n2|2025-06-01T12:00:00|None|2025-06-01T12:01:00|0\n"

@@ -55,7 +55,7 @@ func addText(b *sheet.Builder, text, header string, headerLine int, split splitt
 		cells, err := split(row)
 		// A user's text may hold a few line ends: amid a row, or after its last delimiter.
 		for ; i+1 < len(lines) && i < line+100 && lines[i+1] != ""; i++ {
-			if !errors.Is(err, errShort) && (!endsFree || cell.IsDigit(lines[i+1][0])) || isWhole(lines[i+1], split) {
+			if !errors.Is(err, errShort) && (!endsFree || startsWithID(lines[i+1])) || isWhole(lines[i+1], split) {
 				break
 			}
 			row += "\n" + lines[i+1]
@@ -74,6 +74,12 @@ func addText(b *sheet.Builder, text, header string, headerLine int, split splitt
 	return nil
 }
 
+// startsWithID tells a row from a user's line such as "2 of 3".
+func startsWithID(line string) bool {
+	rest := strings.TrimLeft(line, "0123456789")
+	return rest != line && rest != "" && rest[0] != ' '
+}
+
 func isWhole(row string, split splitter) bool {
 	_, err := split(row)
 	return !errors.Is(err, errShort)
@@ -81,9 +87,15 @@ func isWhole(row string, split splitter) bool {
 
 // cutColumns reads sacct's default form, whose widths the dashes under the header show.
 func cutColumns(row string, fields []string, spans [][]int) ([]string, error) {
+	cut := func(from, to int) string { return row[min(from, len(row)):min(to, len(row))] }
+	// sacct counts bytes. Where it has split a character, the file is no UTF-8, and each byte has become a character.
+	if len(row) > spans[len(spans)-1][1]+1 {
+		runes := []rune(row)
+		cut = func(from, to int) string { return string(runes[min(from, len(runes)):min(to, len(runes))]) }
+	}
 	cells := make([]string, len(spans))
 	for i, span := range spans {
-		cells[i] = strings.TrimSpace(row[min(span[0], len(row)):min(span[1], len(row))])
+		cells[i] = strings.TrimSpace(cut(span[0], span[1]))
 		cutID := idFields[strings.ToLower(fields[i])] && !strings.Contains(cells[i], ".")
 		if strings.HasSuffix(cells[i], "+") && (cutID || strings.HasSuffix(fields[i], "TRES")) {
 			return nil, fmt.Errorf("sacct has cut %s short, to %s; this prints it whole: %s", fields[i], cell.Quote(cells[i]), Command)

@@ -42,7 +42,7 @@ func (l *Live) Settle(ctx context.Context, jobs []datasets.LoggedJob, until map[
 			}
 		}
 	}
-	in, err := s.instance(ctx, datasets.JobLog{Format: datasets.Sacct, Jobs: jobs}, period, series, voice{note, caveat})
+	in, err := s.instance(ctx, datasets.JobLog{Format: datasets.Sacct, Jobs: jobs, NodeMeters: true}, period, series, voice{note, caveat})
 	if err != nil {
 		return Settlement{}, err
 	}

@@ -102,7 +102,7 @@ func (s setup) instance(ctx context.Context, log datasets.JobLog, period tasks.P
 	s.Site = s.Site.fittedTo(log, say)
 	in := &instance{Scenario: batch.Scenario{Cluster: s.cluster(series, period.Start)}}
 	in.PeriodEnd = period.End.Sub(period.Start)
-	c := converter{cluster: &in.Cluster, site: s.Site, nodeMeters: log.Format == datasets.Sacct}
+	c := converter{cluster: &in.Cluster, site: s.Site, nodeMeters: log.NodeMeters}
 	if err := in.carryIn(ctx, log.Jobs[:first], c, say.note); err != nil {
 		return nil, err
 	}

@@ -29,7 +29,7 @@ type converter struct {
 	nodeMeters bool
 
 	tooLarge                            []batch.Job
-	unlimited, overtime, held           int
+	unlimited, overtime, held, unsized  int
 	measured, shared, absurd, belowIdle int
 }
 
@@ -47,6 +47,9 @@ func (c *converter) convert(job *datasets.LoggedJob) batch.Logged {
 	if eligible.After(job.Submit) {
 		j.Begin = c.since(eligible)
 		c.held++
+	}
+	if job.Nodes == 0 && job.Cores == 0 {
+		c.unsized++
 	}
 	if j.Limit == 0 {
 		c.unlimited++
@@ -157,6 +160,9 @@ func (in *instance) admit(own []datasets.LoggedJob, c converter, rule *flexible,
 		say.caveat("%d job(s) are larger than the machine, and are given all of it; %s", large, in.describeLargest(c.tooLarge))
 	}
 	c.report(say.note)
+	if c.unsized > 0 {
+		say.caveat("%d of %d jobs state neither nodes nor cores, and take one node each; inputs.jobs.columns can name such a column", c.unsized, len(own))
+	}
 	if !slices.ContainsFunc(in.own(), func(j batch.Logged) bool { return j.Flexible }) {
 		say.caveat("no job passes params.flexible, so none can be deferred%s", whyNoneIsFlexible(rule, own))
 	}
