@@ -32,6 +32,8 @@ const (
 	powerFactor = 20
 	// No grid's mean intensity falls this many times from one day to the next, but a change from g to kg does.
 	carbonFactor = 100
+	// A grid that has come down to cleanGrid g/kWh may truly reach zero.
+	cleanGrid = 10
 )
 
 // Check judges a series from a feed or a file. It is stale if its last value up to the present is
@@ -88,6 +90,8 @@ func absurdity(unit string, recent, earlier []float64, step time.Duration) strin
 			return fmt.Sprintf("it runs from %.4g to %.4g g/kWh, which no grid does", lowest, highest)
 		case compared && meanSize(recent)*carbonFactor < before:
 			return fmt.Sprintf("its mean has fallen from %.4g to %.4g g/kWh", before, meanSize(recent))
+		case compared && slices.Min(earlier) > cleanGrid && lowest*carbonFactor < slices.Min(earlier):
+			return fmt.Sprintf("it falls to %.4g g/kWh, where its earlier low was %.4g", lowest, slices.Min(earlier))
 		case compared && lowest == highest && spansDay(recent) && slices.Max(earlier)-slices.Min(earlier) > before/2:
 			return fmt.Sprintf("it has stood at %.4g g/kWh for a day", lowest)
 		}

@@ -25,6 +25,8 @@ func TestCheck(t *testing.T) {
 		{"too high", "g/kWh", -2, -1, 0, 2500, false, true},
 		{"too high last week", "g/kWh", -100, -99, 0, 2500, false, false},
 		{"in kg", "g/kWh", -24, 24, 0.001, 0, false, true},
+		{"a forecast in kg", "g/kWh", 1, 24, 0.001, 0, false, true},
+		{"a forecast that ends in zeros", "g/kWh", 20, 24, 0, 0, false, true},
 		{"a windy day", "g/kWh", -24, 24, 0.1, 0, false, false},
 		{"frozen", "g/kWh", -24, 24, 0, 250, false, true},
 		{"always flat", "g/kWh", -240, 24, 0, 25, false, false},
