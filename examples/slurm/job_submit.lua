@@ -17,6 +17,7 @@ function slurm_job_submit(job, partitions, uid)
   -- script, so a job that cannot spare the wait must be given --begin=now.
   if is_batch and is_flexible(job) and (job.begin_time or 0) == 0 then
     job.begin_time = os.time() + WAIT_SECONDS
+    slurm.log_user("this flexible job waits at least %d s; if its --deadline cannot spare that, submit it with --begin=now", WAIT_SECONDS)
   end
   return slurm.SUCCESS
 end

@@ -194,6 +194,7 @@ func TestASecondControllerIsRefusedUntilTheFirstStops(t *testing.T) {
 
 func TestWrongOrdersAreRefused(t *testing.T) {
 	for want, edit := range map[string][2]string{
+		"which says whose jobs":         {"flexible: {qos: [green]}", "flexible: {}"},
 		"--act needs params.flexible":   {"  flexible: {qos: [green]}\n", ""},
 		"inputs.jobs.*slurm":            {"jobs: slurm", "jobs: carbon.csv"},
 		"several values of params.max_": {"params:", "sweep: {params.max_delay: [1h, 2h]}\nparams:"},

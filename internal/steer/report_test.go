@@ -132,6 +132,23 @@ func TestTheReportOfAShadowEstimatesWhatActingWouldSave(t *testing.T) {
 	}
 }
 
+func TestTheReportSaysThatJobsStartedUnseen(t *testing.T) {
+	s := newSite(t)
+	s.Order(steer.Flags{})
+	s.cycle()
+	s.Slurm.Submit(slurmtest.Job{QOS: "green", Run: time.Hour})
+	s.runUntil(8)
+	s.matches(s.report().verdict(), "1 of 1 marked jobs started within one cycle")
+}
+
+func TestAThrottledArraysDeferralCountsForEveryTask(t *testing.T) {
+	s := newSite(t)
+	s.Order(acting)
+	s.Slurm.Submit(slurmtest.Job{QOS: "green", Tasks: 3, Throttle: 1, Run: 20 * time.Minute, Limit: time.Hour, Begin: steertest.Morning.Add(10 * time.Minute)})
+	s.runUntil(8)
+	s.report().has("trials", []string{"policy", "deferred_jobs"}, "backfill 0; steered 3; as-logged 3")
+}
+
 func TestTheSimulatorsErrorIsNoSaving(t *testing.T) {
 	s := newSite(t)
 	s.Order(acting)

@@ -255,6 +255,9 @@ func (h *history) billable() (jobs []datasets.LoggedJob, until map[string]time.T
 			until[job.ID] = last
 		case ends[1].Release && ends[1].Unconfirmed || !job.Eligible.After(ends[1].Until): // otherwise its owner has moved it later still
 			until[job.ID], job.Eligible = earliest(job.Eligible, job.Start), earliest(job.Eligible, ends[0].From)
+		case strings.Contains(job.ID, "_") && !ends[1].Release: // an array's throttle let it in only as the deferred tasks before it ended
+			until[job.ID] = earliest(job.Eligible, job.Start)
+			job.Eligible = until[job.ID].Add(latest(ends[0].From, job.Submit).Sub(ends[1].Until))
 		}
 		jobs = append(jobs, job)
 	}
@@ -273,6 +276,21 @@ func distinct(job datasets.LoggedJob, counts map[string]int) string {
 	return id
 }
 
+// noteUnseen says if many marked jobs started before a cycle could see them, as on an idle cluster.
+func (h *history) noteUnseen(jobs []datasets.LoggedJob, until map[string]time.Time) {
+	marked, quick := 0, 0
+	for _, job := range jobs {
+		if _, deferred := until[job.ID]; !job.Submit.Before(h.period.Start) && h.live.Flexible(job) {
+			if marked++; !deferred && job.Start.Sub(job.Submit) < h.order.Every {
+				quick++
+			}
+		}
+	}
+	if 4*quick > marked {
+		h.caveat("%d of %d marked jobs started within one cycle of their submission, too soon to be deferred; a short --begin leaves time for that", quick, marked)
+	}
+}
+
 // settle returns nil if no job has run within the period.
 func (h *history) settle(ctx context.Context) (*cluster.Settlement, error) {
 	jobs, until := h.billable()
@@ -280,6 +298,7 @@ func (h *history) settle(ctx context.Context) (*cluster.Settlement, error) {
 		h.caveat("no job has yet been submitted and run within the time that the series cover, so there is no bill")
 		return nil, nil
 	}
+	h.noteUnseen(jobs, until)
 	settlement, err := h.live.Settle(ctx, jobs, until, h.real, h.period, h.series, h.note, h.caveat)
 	return &settlement, err
 }

@@ -52,6 +52,16 @@ func (f flexible) Validate() error {
 	return nil
 }
 
+// isStated reports whether a rule has a condition, or says that it takes all jobs.
+func (f *flexible) isStated() bool {
+	if f == nil {
+		return false
+	}
+	tests := f.nameTests(new(datasets.LoggedJob))
+	return f.Jobs != "" || f.MinNodes > 0 || f.MinNodeHours > 0 || f.Share != nil ||
+		slices.ContainsFunc(tests[:], func(test nameTest) bool { return len(test.names) > 0 })
+}
+
 // matches reports whether a job that fills some nodes may be deferred. It reads only what is
 // known once the job is submitted.
 func (f *flexible) matches(job *datasets.LoggedJob, nodes float64) bool {

@@ -19,7 +19,7 @@ type Live struct {
 	Policy     string
 	Given      sitespec.Given
 	Forecaster sitespec.Forecaster
-	// Marked says that the spec has params.flexible.
+	// Marked says that the spec says whose jobs are flexible.
 	Marked           bool
 	MaxDelay, MaxAge time.Duration
 	CoresPerNode     int
@@ -45,7 +45,7 @@ func NewLive(r study.Request) (*Live, error) {
 		return nil, errors.New("a program cannot steer, since its memory would not outlast a crash; choose a built-in policy with --policy")
 	}
 	l := &Live{
-		Policy: t.Policy.Builtin, Given: givenIn(t), Marked: t.Params.Flexible != nil, MaxDelay: t.Params.MaxDelay, MaxAge: t.Params.MaxAge,
+		Policy: t.Policy.Builtin, Given: givenIn(t), Marked: t.Params.Flexible.isStated(), MaxDelay: t.Params.MaxDelay, MaxAge: t.Params.MaxAge,
 		CoresPerNode: t.Params.Site.CoresPerNode, trial: t, setup: t.Params.setup(),
 	}
 	if Defers(t.Policy) {
