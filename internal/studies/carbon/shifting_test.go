@@ -150,3 +150,12 @@ detail: none
 		}
 	}
 }
+
+func TestThePlannerKeepsUpWithBestWindowOnAFullSite(t *testing.T) {
+	for _, nodes := range []int{35, 45} {
+		trials := studytest.Run(t, Study, gaiaSpec(t, false)+"policies: [best-window, planner]", fmt.Sprint("params.site.nodes=", nodes))
+		if simple, planned := trials[0].Metrics["share_of_bound"], trials[1].Metrics["share_of_bound"]; planned < simple {
+			t.Errorf("on %d nodes, the planner wins %.3f of the possible saving, and best-window %.3f", nodes, planned, simple)
+		}
+	}
+}

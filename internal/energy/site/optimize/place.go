@@ -9,12 +9,15 @@ import (
 )
 
 const (
-	// These three are multiples of the typical price.
+	// These four are multiples of the typical price.
 	//
 	// waitingPerDay gives ties to the sooner time, and is too small to outweigh a real saving.
 	waitingPerDay = 1e-4
 	// prohibitive prices what is allowed only if nothing else is, such as nodes that the site lacks.
 	prohibitive = 1e4
+	// congestion is what an unbroken run pays on top in a step that is full, since much of what fills it can
+	// move or is only expected. If that were prohibitive, one such step would bar a whole clean night.
+	congestion = 1
 	// tieTolerance keeps rounding from choosing a later start.
 	tieTolerance = 1e-9
 
@@ -186,14 +189,19 @@ func (h *Horizon) hold(first int, lacking time.Duration) (_ time.Duration, cost 
 // CheapestStart returns the start at which a demand costs least if it is not paused, among
 // those that allowed accepts; a nil one accepts all. Failing any, it is the window's start.
 func (h *Horizon) CheapestStart(d Demand, allowed func(start time.Duration) bool) time.Duration {
-	return h.BestStart(d, Delay{}, allowed)
+	return h.leastCostStart(d, Delay{}, math.Inf(1), allowed)
 }
 
-// BestStart is CheapestStart with a price on delay.
+// BestStart is CheapestStart with a price on delay, and with the site's capacity as a soft constraint.
+func (h *Horizon) BestStart(d Demand, delay Delay) time.Duration {
+	return h.leastCostStart(d, delay, congestion*h.TypicalPrice, nil)
+}
+
+// leastCostStart counts at most a surcharge on a step's price for the nodes that it lacks.
 //
 // The cost is a difference of prefix sums of the steps' prices. It is linear between the starts
 // that put either end of the run on the edge of a step, or where delay begins, so only those are tried.
-func (h *Horizon) BestStart(d Demand, delay Delay, allowed func(start time.Duration) bool) time.Duration {
+func (h *Horizon) leastCostStart(d Demand, delay Delay, surcharge float64, allowed func(start time.Duration) bool) time.Duration {
 	first, latest := h.StepAt(d.Window.Start), d.Window.End-d.Work
 	if latest <= d.Window.Start {
 		return d.Window.Start
@@ -203,6 +211,9 @@ func (h *Horizon) BestStart(d Demand, delay Delay, allowed func(start time.Durat
 		sum := sums[k-first]
 		h.offers = h.appendOffers(h.offers[:0], k, d.Nodes, perStep)
 		for _, o := range h.offers {
+			if o.price == h.overflowPrice(&h.supply[k-h.First]) {
+				o.price = min(o.price, h.marginsOf(k, k+1)[0].price+surcharge)
+			}
 			sum += o.price * float64(o.Work) / float64(perStep)
 		}
 		sums = append(sums, sum)

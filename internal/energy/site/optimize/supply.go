@@ -156,11 +156,14 @@ func (h *Horizon) appendOffersUpTo(offers []offer, step int, m *margin, nodes fl
 			offers, offered = append(offers, offer{Allocation{step, upTo - offered}, price}), upTo
 		}
 	}
-	if price := prohibitive * (h.TypicalPrice + s.waiting); offered < most && price <= ceiling {
+	if price := h.overflowPrice(s); offered < most && price <= ceiling {
 		offers, offered = append(offers, offer{Allocation{step, most - offered}, price}), most
 	}
 	return offers, offered
 }
+
+// overflowPrice is that of nodes that the site lacks.
+func (h *Horizon) overflowPrice(s *supply) float64 { return prohibitive * (h.TypicalPrice + s.waiting) }
 
 // partOfStep returns for how much of a step, up to a limit, some room holds a need. Whole seconds
 // keep rounding from leaving slivers.

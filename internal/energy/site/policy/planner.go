@@ -263,7 +263,7 @@ func (p *Planner) place(t *queuedTask, now time.Duration) {
 		}
 	} else {
 		demand.Work = t.Left
-		place.Start = h.BestStart(demand, delay, nil)
+		place.Start = h.BestStart(demand, delay)
 		place.Allocations = h.AppendSpan(place.Allocations[:0], site.SpanFrom(place.Start, t.Left))
 		place.MarginalPrice = h.Cost(place.Allocations, demand.Nodes) / t.Left.Hours()
 	}
