@@ -131,7 +131,11 @@ func (a *archive) fill(values [][]float64, k, step, count int) {
 func (t Target) weatherCover() (training, after float64) {
 	var cover [2]ratio
 	history, split := newArchive(t, t.Weather.Runs, len(t.Weather.Variables)).history, t.Index(t.Split)
-	for i := range min(len(history[0]), t.Index(t.Until)) {
+	end := min(len(history[0]), t.Index(t.Until))
+	if t.Len() >= split+t.season() { // a backtest's last stride may reach past the series, where nothing is forecast
+		end = min(end, t.Len())
+	}
+	for i := range end {
 		seen := slices.ContainsFunc(history, func(values []float64) bool { return !math.IsNaN(values[i]) })
 		cover[int(indicator(i >= split))].add(indicator(seen), 1)
 	}

@@ -122,6 +122,14 @@ func TestWeatherTablesAreChecked(t *testing.T) {
 	}
 }
 
+func TestAStridePastTheSeriesNeedsNoWeather(t *testing.T) {
+	target := withRuns(lastOf(windy(10), time.Hour, 2), day)
+	target.Until = target.Until.Add(5 * day)
+	if _, after := target.weatherCover(); after != 1 {
+		t.Errorf("the weather foresees %v of the steps", after)
+	}
+}
+
 // windy returns days of hourly values with no nights, which a wind moves for days at a time.
 func windy(days int) []float64 {
 	random, wind := rng.New(2, "wind"), 0.0
