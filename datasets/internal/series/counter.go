@@ -20,12 +20,14 @@ func looksLikeCounter(v *readings, header string) bool {
 	if len(counts) == 0 {
 		return false
 	}
-	rises, falls, risen, first, last := 0, 0, 0.0, counts[0], counts[len(counts)-1]
+	rises, falls, gentleFalls, risen, first, last := 0, 0, 0, 0.0, counts[0], counts[len(counts)-1]
 	for i, count := range counts[1:] {
 		if count > counts[i] {
 			rises, risen = rises+1, risen+count-counts[i]
 		} else if count < counts[i] {
-			falls++
+			if falls++; count > counts[i]/2 && count < 0.99*counts[i] { // neither a restart nor a slip
+				gentleFalls++
+			}
 		}
 	}
 	climbs, named := last-first > 0.8*risen, cell.HasAny(cell.Words(header), counterWords)
@@ -34,14 +36,30 @@ func looksLikeCounter(v *readings, header string) bool {
 	}
 	// A morning's sun only rises too, but from nothing.
 	morning := first <= last/2 && int64(v.line.Len)*v.line.Step <= 14*clock.Hour && int64(len(counts))*v.line.Step <= longestMorning
-	return (rises >= 3*falls || climbs) && (named || !morning)
+	return (rises >= 3*falls && rises >= 10*gentleFalls || climbs) && (named || !morning)
+}
+
+// restartsOften reports whether a counter, such as that of a day or a charging session, seldom goes on where it was after a fall.
+func restartsOften(counts []float64) bool {
+	counts = slices.Compact(slices.DeleteFunc(slices.Clone(counts), math.IsNaN))
+	falls, restarts := 0, 0
+	for i := 1; i+1 < len(counts); i++ {
+		if level, then := counts[i-1], counts[i+1]; counts[i] <= level/2 {
+			returns := slices.ContainsFunc(counts[i+1:min(i+4, len(counts))], func(later float64) bool { return math.Abs(later-level) < 0.01*level })
+			if falls++; !returns && (then < 0.99*level || then > 1.2*level) {
+				restarts++
+			}
+		}
+	}
+	return restarts > 0 && 4*restarts >= falls
 }
 
 // trusted returns the readings of a counter that are no excursion. An
 // excursion, such as the zeros of a sleeping inverter, ends with the counter
 // going on where it was: at its next change, or plainly so a few readings later.
-// Readings seconds apart show only its resolution.
-func trusted(v *readings) (kept []int) {
+// In a counter that restarts, it is brief. Readings seconds apart show only its resolution.
+func trusted(v *readings, restarting bool) (kept []int) {
+	const brief = 3 * clock.Hour
 	for i, next := 0, 0; i < len(v.values); i++ {
 		count := v.values[i]
 		for next < len(v.values) && (next <= i || math.IsNaN(v.values[next]) || v.values[next] == count) {
@@ -53,7 +71,11 @@ func trusted(v *readings) (kept []int) {
 			resumes := func(then, nearer float64) bool {
 				return then >= 0.99*level && nearer*math.Abs(then-level) < math.Abs(then-count)
 			}
-			if level > 0 && (resumes(later[0], 1) || slices.ContainsFunc(later, func(then float64) bool { return resumes(then, 20) })) ||
+			if restarting && count > level { // a later day passes the same level again
+				later = later[:1]
+			}
+			lasting := restarting && v.line.Stamps[min(next, len(v.values)-1)]-v.line.Stamps[i] >= brief
+			if level > 0 && !lasting && (resumes(later[0], 1) || slices.ContainsFunc(later, func(then float64) bool { return resumes(then, 20) })) ||
 				v.line.Stamps[i]-v.line.Stamps[last] < min(clock.Minute, v.line.Step/2) {
 				continue
 			}
@@ -69,7 +91,8 @@ func trusted(v *readings) (kept []int) {
 func (r *reader) difference(c candidate, v *readings, solar bool) {
 	const night = 6 * clock.Hour
 	const margin, leap = 5, 100 // a rise is plausible up to margin times the fastest, and none from leap times
-	kept, counts, old := trusted(v), v.values, v.line
+	restarting := restartsOften(v.values)
+	kept, counts, old := trusted(v, restarting), v.values, v.line
 	for !solar && len(kept) > 1 && counts[kept[len(kept)-1]] == 0 && counts[kept[0]] > 0 { // only an inverter sleeps
 		kept = kept[:len(kept)-1]
 	}
@@ -78,7 +101,7 @@ func (r *reader) difference(c candidate, v *readings, solar bool) {
 	}
 	fastest, second, fastestAt, daily := 0.0, 0.0, 0, 0.0
 	for k := 1; k < len(kept); k++ {
-		if from := counts[kept[k-1]]; from > 0 {
+		if from := counts[kept[k-1]]; from > 0 || restarting && !solar {
 			rise := max(counts[kept[k]]-from, 0)
 			if second = max(second, min(fastest, rise/steps(k))); rise/steps(k) > fastest {
 				fastest, fastestAt = rise/steps(k), k
@@ -111,6 +134,8 @@ func (r *reader) difference(c candidate, v *readings, solar bool) {
 			amount, count = 0, level
 		case level > 2*daily && to-from < night && (k == 1 || level > counts[kept[k-2]]) && count+roomAbove(level) <= 2*fastest*steps(k):
 			amount, restarts = count+roomAbove(level), restarts+1 // it rolled over while it ran, and is no total of one day
+		case count == 0 && !solar && k > 1 && level > counts[kept[k-2]]: // it was running, and the restart hides how far it got
+			amount, restarts = math.NaN(), restarts+1
 		case count <= level/2 && count <= plausible:
 			amount, restarts = count, restarts+1
 		default: // another meter, from a total of its own

@@ -50,7 +50,9 @@ func (r *reader) valuesOf(c candidate, line *timeline.Line) (*readings, error) {
 		all, v.unit = part, unit
 	}
 	if r.Readings != asIs {
-		DropCodes(c.name, all, r.Quantity == Any && r.Unit == "" && (c.unit.Kind == units.Unknown || c.unit.Kind == units.Other), r.Note)
+		DropCodes(c.name, all, r.Quantity == Any && r.Unit == "" && (c.unit.Kind == units.Unknown || c.unit.Kind == units.Other), func(format string, args ...any) {
+			r.Note(format+"; readings: as-is keeps them", args...)
+		})
 	}
 	v.values = clock.Pick(all, line.Records)
 	if err := cmp.Or(r.checkUnplaced(c.group, all), r.mergeRepeats(c.group, v, all)); err != nil {

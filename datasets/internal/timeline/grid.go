@@ -116,6 +116,9 @@ func (l *Line) statedLengths(in Input, usual int64) []int64 {
 			case lengths[i] == 0:
 				lengths[i] = min(room, usual)
 			}
+		} else if i > 0 && in.Lengths != nil && lengths[i] == 0 && lengths[i-1] >= 28*clock.Day { // a tariff that is still in force
+			lengths[i] = 366 * clock.Day
+			in.Note("the last row has no end, and is taken to hold for a year")
 		}
 		unusual = unusual || lengths[i] > 0 && max(lengths[i]-usual, usual-lengths[i]) > min(usual/10, clock.Minute)
 	}

@@ -49,6 +49,9 @@ var (
 
 // Parse finds the unit in a header such as "Yield (kWh)" or "carbon_g_per_kwh".
 func Parse(header string) Unit {
+	if scaled.MatchString(header) {
+		return Unit{}
+	}
 	if !numbered.MatchString(header) {
 		header = rating.ReplaceAllString(header, "$1")
 	}
@@ -59,6 +62,8 @@ func Parse(header string) Unit {
 var (
 	// "Roof 9.8 kW" gives the plant's size, and not the unit of its readings.
 	rating = regexp.MustCompile(`(?i)(^|[\s(\[])\d+(?:[.,]\d+)? ?[km]?w(?:ac|dc)?\b`)
+	// "10^3 kWh" and "MWh/a" are not the unit that they name, so the user is asked.
+	scaled = regexp.MustCompile(`(?i)10\^|\b[x×] ?10+\b|万|\b(?:thousand|million)s? (?:of )?[kmg]?w|wh ?/ ?(?:a|yr|year)\b`)
 	// "Inverter 2 kW" does give their unit.
 	numbered = regexp.MustCompile(`(?i)^[^(\[]*\b(?:inverter|string|phase|meter|mppt|channel) \d [km]?w$`)
 )
