@@ -52,7 +52,7 @@ func (in *Instance) checkLateness(runs []Run, ends []time.Duration) (l Lateness,
 	default:
 		return l, lateRuns, nil
 	}
-	return l, nil, fmt.Errorf("%s, and params.max_late allows %.6g%%; task %q runs until %s, and is due at %s; params.margin and params.headroom keep more room for arrivals",
+	return l, nil, fmt.Errorf("%s, and params.max_late allows %.6g%%; task %q runs until %s, and is due at %s; params.margin and params.headroom make best-window and planner keep more room for arrivals",
 		excess, 100*in.MaxLate, in.IDs[worst], in.clock(ends[worst]), in.clock(in.Tasks[worst].Due))
 }
 

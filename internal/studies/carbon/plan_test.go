@@ -110,6 +110,15 @@ func TestThePlanFitsWorkThatNeedsPauses(t *testing.T) {
 	near(t, "the cost", plan.Expected.Cost, 6*0.3)
 }
 
+func TestQueuedTasksTakeTurnsInTheCheapHours(t *testing.T) {
+	const task = ",2025-06-01 23:00,2025-06-02 12:00,7200,2\n"
+	plan := planAt(t, queueSpec(t, "id,arrival,deadline,work_s,nodes\na"+task+"b"+task), june.Add(7*time.Minute))
+	if len(plan.Runs) != 2 {
+		t.Errorf("two tasks get the runs %v", plan.Runs)
+	}
+	near(t, "the cost", plan.Expected.Cost, 8*0.1)
+}
+
 func TestThePlanAccountsForEveryTaskOfAnOverloadedSite(t *testing.T) {
 	sitetest.EachWorld(t, func(t *testing.T, w sitetest.World, random *rand.Rand) {
 		now := june.Add(time.Duration(random.IntN(240)) * time.Minute)

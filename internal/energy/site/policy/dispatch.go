@@ -22,7 +22,11 @@ type dispatcher struct {
 
 // newDispatcher begins a queue, and works on it.
 func newDispatcher(s Settings, q *queue) *dispatcher {
-	*q = queue{Reserve: newReserve(s.Earlier)}
+	record := s.Earlier
+	if s.OpenLoop && len(record) > 0 && record[0].Arrival > -minRecord { // today's own queue is no sample of arrivals
+		record = nil
+	}
+	*q = queue{Reserve: newReserve(record)}
 	return &dispatcher{Settings: s, queue: q}
 }
 

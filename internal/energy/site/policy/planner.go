@@ -18,9 +18,6 @@ const (
 	MaxLookahead = 6 * site.Day
 	// improveEvery is how often every task is placed anew between solves. It is most of the CPU time.
 	improveEvery = time.Hour
-	// pausePenalty, a share of the typical price, is what an open-loop schedule gives up per hour of a
-	// task's work, and for at least one, to run it unbroken: someone must carry out each pause.
-	pausePenalty = 0.05
 )
 
 // Planner is model predictive control of tasks and battery (Rawlings, Mayne and Diehl, 2017).
@@ -100,6 +97,9 @@ func (p *Planner) Decide(ctx context.Context, o site.Observation) (site.Orders, 
 	}
 	if solveDue || o.Now >= p.state.NextImprovement {
 		p.improveAll(o)
+	}
+	if solveDue && p.OpenLoop {
+		p.takeTurns(o.Now)
 	}
 	if stepBegins {
 		p.improvePresent(o)
@@ -268,24 +268,6 @@ func (p *Planner) place(t *queuedTask, now time.Duration) {
 		place.MarginalPrice = h.Cost(place.Allocations, demand.Nodes) / t.Left.Hours()
 	}
 	h.Add(place.Allocations, demand.Nodes)
-}
-
-// avoidPauses runs a demand unbroken where that costs at most pausePenalty more. One that is
-// running goes on, if it can.
-func (p *Planner) avoidPauses(place *placement, d optimize.Demand, running bool) {
-	h := p.horizon
-	limit := h.Cost(place.Allocations, d.Nodes) + pausePenalty*h.TypicalPrice*max(d.Work, time.Hour).Hours()
-	starts := []time.Duration{h.CheapestStart(d, nil)}
-	if running {
-		starts = slices.Insert(starts, 0, d.Window.Start)
-	}
-	for _, start := range starts {
-		unbroken := h.AppendSpan(nil, site.SpanFrom(start, d.Work))
-		if h.Cost(unbroken, d.Nodes) <= limit {
-			place.Start, place.Allocations = start, unbroken
-			return
-		}
-	}
 }
 
 // solve replaces all allocations by the optimum of the linear program, where the tasks bear on each other.
