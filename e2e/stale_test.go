@@ -88,7 +88,12 @@ func TestRepeatingACommandRunsItsProgramsAgain(t *testing.T) {
 	equal(t, "the second run", again.ID+" "+again.counts(), first.ID+" 0+0 0+2 2+2 2+2")
 	s.run(0, "resume", first.ID).says("stored result")
 
-	s.write("gated.yaml", s.read("gated.yaml")+"    reuse: true\n")
+	anew := s.read("gated.yaml")
+	s.write("gated.yaml", anew+"    reuse: true\n")
 	s.run(0, "run", "gated.yaml")
 	s.run(0, "run", "gated.yaml").says("stored result")
+
+	s.write("gated.yaml", anew)
+	s.run(0, "run", "gated.yaml", "--detach")
+	s.run(0, "results", first.ID, "--out", "part").says("only 2 of 4 trials are finished")
 }

@@ -37,10 +37,11 @@ func (l *Lab) mayCarry(experiment *runner.Experiment) bool {
 
 // served reports whether a serve is up that would adopt an experiment.
 func (l *Lab) served(experiment *runner.Experiment) bool {
+	lock := servingLock
 	if experiment.Programs {
-		return l.held(servingCommandsLock)
+		lock = servingCommandsLock
 	}
-	return l.held(servingLock)
+	return l.held(lock) && l.runner.Outdated(experiment) == nil
 }
 
 func carryLock(id string) string { return "carry-" + id }
@@ -168,7 +169,7 @@ func (l *Lab) adopt(ctx context.Context, link *Link, ready func(*Link)) error {
 	if l.Settings.AllowCommands {
 		locks = append(locks, l.lock(servingCommandsLock))
 	}
-	carriers := map[string]*carrier{}
+	carriers, outdated := map[string]*carrier{}, map[string]bool{}
 	defer func() {
 		for _, carrier := range carriers {
 			carrier.stop()
@@ -185,7 +186,7 @@ func (l *Lab) adopt(ctx context.Context, link *Link, ready func(*Link)) error {
 			}
 		}
 		announce()
-		if err := l.adoptRunning(ctx, link, carriers); err != nil && ctx.Err() == nil {
+		if err := l.adoptRunning(ctx, link, carriers, outdated); err != nil && ctx.Err() == nil {
 			l.Logger.Warn("looking for experiments to carry", "error", err)
 		}
 		if err := pause(ctx, 2*pollEvery); err != nil {
@@ -195,9 +196,16 @@ func (l *Lab) adopt(ctx context.Context, link *Link, ready func(*Link)) error {
 }
 
 // mayAdopt takes a store that cannot be read for a no, since it is asked again soon.
-func (l *Lab) mayAdopt(ctx context.Context, id string, execution *workflow.WorkflowExecutionInfo) bool {
+// It notes the runs that another release left and that would only fail here.
+func (l *Lab) mayAdopt(ctx context.Context, id string, execution *workflow.WorkflowExecutionInfo, outdated map[string]bool) bool {
 	if experiment := new(runner.Experiment); l.store.Record(ctx, store.Experiments, id, experiment) == nil {
-		return l.mayCarry(experiment)
+		if !l.mayCarry(experiment) {
+			return false
+		}
+		if outdated[id] = l.runner.Outdated(experiment) != nil; outdated[id] {
+			l.Say("the stages of %s have other versions now, so it waits for `starter resume`", id)
+		}
+		return !outdated[id]
 	}
 	var request workflows.ResizeRequest
 	if converter.GetDefaultDataConverter().FromPayload(execution.GetMemo().GetFields()[resizeMemo], &request) == nil {
@@ -207,7 +215,7 @@ func (l *Lab) mayAdopt(ctx context.Context, id string, execution *workflow.Workf
 	return false
 }
 
-func (l *Lab) adoptRunning(ctx context.Context, link *Link, carriers map[string]*carrier) error {
+func (l *Lab) adoptRunning(ctx context.Context, link *Link, carriers map[string]*carrier, outdated map[string]bool) error {
 	listed, err := link.Client.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{Query: "ExecutionStatus = 'Running'"})
 	if err != nil {
 		return err
@@ -216,7 +224,7 @@ func (l *Lab) adoptRunning(ctx context.Context, link *Link, carriers map[string]
 	for _, execution := range listed.GetExecutions() {
 		if id, own := strings.CutPrefix(execution.GetTaskQueue(), ownQueuePrefix); own && !strings.ContainsAny(id, `/\`) {
 			running[id] = true
-			if carriers[id] == nil && l.mayAdopt(ctx, id, execution) {
+			if carriers[id] == nil && !outdated[id] && l.mayAdopt(ctx, id, execution, outdated) {
 				carriers[id] = l.newCarrier(link, id)
 			}
 		}

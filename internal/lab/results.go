@@ -10,6 +10,7 @@ import (
 	"github.com/wattflow/wattflow/internal/results"
 	"github.com/wattflow/wattflow/internal/runner"
 	"github.com/wattflow/wattflow/internal/store"
+	"github.com/wattflow/wattflow/internal/study"
 )
 
 const (
@@ -48,6 +49,10 @@ func (l *Lab) exportStages(ctx context.Context, status Status, folder string) er
 	run := status.Progress.Run
 	if run.Experiment = status.ID; status.result != nil {
 		run.ID, run.Fresh = status.result.Run, false
+	}
+	if status.result == nil && run.ID == "" {
+		// The run has not begun, so no stored trial of a program that runs anew is its own.
+		run.Tools = map[string]string{study.Environment.Name: "none yet"}
 	}
 	if err := l.runner.ExportFinished(ctx, run, folder); err != nil || status.result == nil {
 		return err

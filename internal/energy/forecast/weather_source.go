@@ -200,6 +200,11 @@ func meanOfRuns(runs []Run, i int) (mean float64) {
 // Attach returns the targets with their weather. Each takes the runs that bear its role, if
 // that is not empty, or its name, or else no name. A lone target takes a table's only series.
 func (w *WeatherTable) Attach(targets []Target, role string, note func(string, ...any)) ([]Target, error) {
+	if w.Generated() {
+		if err := w.source.Generate.checkSize(targets); err != nil {
+			return nil, err
+		}
+	}
 	targets = slices.Clone(targets)
 	names, matched := slices.Sorted(maps.Keys(w.series)), false
 	source := cmp.Or(w.source.Path.Name, "the generated weather")
@@ -247,6 +252,19 @@ type WeatherGenerator struct {
 	Error float64       `param:"error" default:"0.5" min:"0" max:"100" doc:"a run's error a day ahead, over the series' usual change from one day to the next"`
 	Every time.Duration `param:"every" default:"24h" min:"1h" max:"8760h" doc:"time between runs"`
 	Reach time.Duration `param:"reach" default:"72h" min:"1h" max:"384h" doc:"how far ahead a run reaches"`
+}
+
+// checkSize refuses more rows than the other generators make.
+func (g *WeatherGenerator) checkSize(targets []Target) error {
+	const maxRows = 50e6
+	rows := 0.0
+	for _, t := range targets {
+		rows += t.End().Sub(t.Start).Hours() / g.Every.Hours() * g.Reach.Hours() / max(t.Step, time.Hour).Hours()
+	}
+	if rows > maxRows {
+		return fmt.Errorf("inputs.weather.generate: the runs would have %.0f rows, and the limit is %.0f; raise every, or lower reach", rows, maxRows)
+	}
+	return nil
 }
 
 func (s WeatherSource) generate(t Target, seed int64) *Weather {

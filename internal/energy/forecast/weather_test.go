@@ -130,6 +130,14 @@ func TestAStridePastTheSeriesNeedsNoWeather(t *testing.T) {
 	}
 }
 
+func TestTooMuchGeneratedWeatherIsRefused(t *testing.T) {
+	table := WeatherTable{source: WeatherSource{Generate: &WeatherGenerator{Every: time.Hour, Reach: 16 * day}}}
+	_, err := table.Attach(slices.Repeat([]Target{lastOf(windy(365), time.Hour, 1)}, 20), "", t.Logf)
+	if err == nil || !strings.Contains(err.Error(), "the limit is 50000000") {
+		t.Errorf("got %v", err)
+	}
+}
+
 // windy returns days of hourly values with no nights, which a wind moves for days at a time.
 func windy(days int) []float64 {
 	random, wind := rng.New(2, "wind"), 0.0
