@@ -2,6 +2,8 @@ package datasets_test
 
 import (
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -90,6 +92,39 @@ func TestAwkwardFilesGiveTheRightValues(t *testing.T) {
 				t.Errorf("got %s every %v from %v, want %s", values, got.Step, got.Start, c.want)
 			}
 		})
+	}
+}
+
+func TestACounterGivesAllItsEnergy(t *testing.T) {
+	for seed := range uint64(200) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		kind, daily, sleeps := []string{"solar", "load"}[seed%2], seed%3 == 0, seed%3 == 1 && seed%2 == 0
+		perHour, count, total, level := 1+3*random.IntN(2), 0.0, 0.0, 0.0
+		if !daily {
+			count = 100 + 9000*random.Float64()
+		}
+		text := rows("t,kWh", noon.Add(-12*time.Hour), time.Hour/time.Duration(perHour), (2+random.IntN(9))*24*perHour, time.RFC3339, func(i int) string {
+			hour := float64(i%(24*perHour)) / float64(perHour)
+			if hour == 0 {
+				if level = []float64{0.1, 3, 11, 11 * random.Float64()}[random.IntN(4)]; daily {
+					count = 0
+				}
+			}
+			shown, power := count, level*max(0, math.Sin((hour-6)*math.Pi/12))
+			if kind == "load" && (hour < 18 || hour >= 20) {
+				power = 0
+			} else if kind == "load" {
+				power = level
+			}
+			if count, total = count+power/float64(perHour), total+power/float64(perHour); sleeps && (hour < 5 || hour > 20) {
+				return "0"
+			}
+			return fmt.Sprintf("%.6f", shown)
+		})
+		got, _, err := loaders[kind](fileOf(text), "readings: counter")
+		if must(t, err); math.Abs(kWh(got)-total) > 1e-3 {
+			t.Errorf("seed %d (%s, daily %v, sleeps %v): got %.3f kWh, want %.3f", seed, kind, daily, sleeps, kWh(got), total)
+		}
 	}
 }
 
