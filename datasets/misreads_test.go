@@ -41,6 +41,7 @@ func TestAwkwardFilesGiveTheRightValues(t *testing.T) {
 		{"meter that reads zero at last", "load", counter, hours("Wh", "840 842 845 0 0"), "2 3 NaN NaN NaN"},
 		{"counter of sessions", "load", counter, hours("Wh", "0 5 5 0 0 0 7 7 0 0 0 9 9"), "5 0 0 0 0 7 0 0 0 0 9 0 NaN"},
 		{"day's total that repeats", "load", counter, hours("Wh", "0 4 9 9 0 0 0 9 9 0 0 0 3 7"), "4 5 0 0 0 0 9 0 0 0 0 3 4 NaN"},
+		{"days that are alike", "load", counter, hours("Wh", "0 4 8 8 0 0 0 4 8 8"), "4 4 0 0 0 0 4 4 0 NaN"},
 		{"day's total with a dropout", "", counter, hours("Wh", "2 9 9 0 0 0 3 8 0 14"), "7 0 0 0 0 3 5 3 3 NaN"},
 		{"day's total that restarts as it runs", "load", counter, hours("Wh", "2 4 6 0 2"), "2 2 NaN 2 NaN"},
 		{"a charger on standby", "load", "", hours("W", "3 3 3 3 3 3 3 7000"), "3 3 3 3 3 3 3 7000"},

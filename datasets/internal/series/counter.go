@@ -45,8 +45,9 @@ func restartsOften(counts []float64) bool {
 	falls, restarts := 0, 0
 	for i := 1; i+1 < len(counts); i++ {
 		if level, then := counts[i-1], counts[i+1]; counts[i] <= level/2 {
-			returns := slices.ContainsFunc(counts[i+1:min(i+4, len(counts))], func(later float64) bool { return math.Abs(later-level) < 0.01*level })
-			if falls++; !returns && (then < 0.99*level || then > 1.2*level) {
+			isLevel := func(later float64) bool { return math.Abs(later-level) < 0.01*level }
+			strays := counts[i] > 0 && slices.ContainsFunc(counts[i+1:min(i+4, len(counts))], isLevel)
+			if falls++; !strays && (then < 0.99*level || then > 1.2*level) {
 				restarts++
 			}
 		}
