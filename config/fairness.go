@@ -78,51 +78,63 @@ func (s *Spec) caveats() (caveats []string) {
 		say("the repeated periods overlap, so they are not independent, and the intervals are too narrow")
 	}
 	const limit = 24
-	otherProblem, changed, read := make([]bool, len(s.Policies)), make([]bool, len(s.Policies)), make([]bool, len(s.Policies))
+	effects := make([]paramsEffect, len(s.Policies))
 	for _, point := range s.samplePoints(limit, func(Axis) bool { return false }) {
-		root, at := s.at(point), s.settingsAt(&param.Decoder{Binder: s.binder}, point)
-		ownOf := func(p int) *param.Value { return root.Get(policiesPart).Items[s.Policies[p].item].Get(paramsPart) }
-		for p := range s.Policies {
-			under := func(own *param.Value) (*study.Node, string) { return s.graph(at, p, root.Get(paramsPart).Overlay(own)) }
-			own, base := ownOf(p), ownOf(s.Baseline)
-			if own == nil && base == nil {
-				continue
-			}
-			trial, params := under(own)
-			plain, shared := under(nil)
-			if trial == nil || plain == nil || trial.Live != nil {
-				continue
-			}
-			changed[p], read[p] = changed[p] || params != shared, read[p] || trial.Key != plain.Key
-			for _, key := range trial.Terms().Limits {
-				own, base = own.Without([]string{key}), base.Without([]string{key})
-			}
-			one, _ := under(own)
-			other, _ := under(base)
-			otherProblem[p] = otherProblem[p] || one != nil && other != nil && one.Instance() != other.Instance()
-		}
+		s.addEffects(effects, point)
 	}
 	for p, policy := range s.Policies {
-		if otherProblem[p] {
+		if e := effects[p]; e.otherProblem {
 			say("%s and %s have different params for the site, the period or the work, so they do not meet the same problem, and their difference is not the policies' alone",
 				policy.Name, s.Policies[s.Baseline].Name)
-		} else if changed[p] && !read[p] {
+		} else if e.differ && !e.read {
 			say("the params of %s have no effect, since it does not read them or another key overrides them", policy.Name)
 		}
 	}
 	return caveats
 }
 
-// graph returns a policy's trial under some parameters, or nil if they are refused; and the parameters in full.
-func (s *Spec) graph(at pointSettings, policy int, written *param.Value) (*study.Node, string) {
-	d := &param.Decoder{Binder: s.binder}
-	params := s.decode(d, paramsPart, written)
-	if len(d.Problems) > 0 {
-		return nil, ""
+// paramsEffect is what a policy's own parameters do at some point of the sweep.
+type paramsEffect struct {
+	differ       bool // from the shared ones
+	read         bool // by any stage
+	otherProblem bool // than the baseline's
+}
+
+// addEffects adds what each policy's own parameters do at one point.
+func (s *Spec) addEffects(effects []paramsEffect, point int) {
+	root, at := s.at(point), s.settingsAt(&param.Decoder{Binder: s.binder}, point)
+	ownOf := func(p int) *param.Value { return root.Get(policiesPart).Items[s.Policies[p].item].Get(paramsPart) }
+	// under returns a policy's trial with some parameters of its own, or nil if they are refused; and all its parameters.
+	under := func(p int, own *param.Value) (*study.Node, any) {
+		d := &param.Decoder{Binder: s.binder}
+		params := s.decode(d, paramsPart, root.Get(paramsPart).Overlay(own))
+		if len(d.Problems) > 0 {
+			return nil, nil
+		}
+		last, err := s.sampleGraph(at, p, params)
+		if err != nil {
+			return nil, nil
+		}
+		return last, params
 	}
-	last, err := s.Study.Graph(study.Request{Inputs: at.inputs, Params: params, Policy: at.choices[policy], Seed: s.Seeds[0], Tools: AnyTools})
-	if err != nil {
-		return nil, ""
+	for p := range s.Policies {
+		own, base := ownOf(p), ownOf(s.Baseline)
+		if own == nil && base == nil {
+			continue
+		}
+		trial, params := under(p, own)
+		plain, shared := under(p, nil)
+		if trial == nil || plain == nil || trial.Live != nil {
+			continue
+		}
+		e := &effects[p]
+		e.differ = e.differ || param.Encode(params).String() != param.Encode(shared).String()
+		e.read = e.read || trial.Key != plain.Key
+		for _, key := range trial.Terms().Limits {
+			own, base = own.Without([]string{key}), base.Without([]string{key})
+		}
+		one, _ := under(p, own)
+		other, _ := under(p, base)
+		e.otherProblem = e.otherProblem || one != nil && other != nil && one.Instance() != other.Instance()
 	}
-	return last, param.Encode(params).String()
 }

@@ -141,14 +141,16 @@ func (s *Spec) checkPoints(d *param.Decoder) {
 			continue
 		}
 		for i, policy := range s.Policies {
-			_, err := s.Study.Graph(study.Request{
-				Inputs: settings.inputs, Params: settings.params[i], Policy: settings.choices[i], Seed: s.Seeds[0], Tools: AnyTools,
-			})
-			if err != nil {
+			if _, err := s.sampleGraph(settings, i, settings.params[i]); err != nil {
 				d.Problems.Add(policy.pos, "policy "+policy.Name, "%v", err)
 			}
 		}
 	}
+}
+
+// sampleGraph builds a policy's trial with the first seed, to be looked at and not run.
+func (s *Spec) sampleGraph(at pointSettings, policy int, params any) (*study.Node, error) {
+	return s.Study.Graph(study.Request{Inputs: at.inputs, Params: params, Policy: at.choices[policy], Seed: s.Seeds[0], Tools: AnyTools})
 }
 
 // pointSettings are the decoded inputs, and each policy's parameters and options, at one point.
