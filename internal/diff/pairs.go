@@ -146,6 +146,18 @@ func sharedMetrics(a, b *folder) []study.Column {
 	return shared
 }
 
+// inOneUnit leaves out the metrics whose unit differs between the sides, and says so.
+func (c *Comparison) inOneUnit(metrics []study.Column, a, b *folder) (kept []study.Column) {
+	for _, metric := range metrics {
+		if unitA, unitB := a.unitOf(metric.Name), b.unitOf(metric.Name); unitA != "" && unitB != "" && unitA != unitB {
+			c.Notes = append(c.Notes, fmt.Sprintf("%s is left out, since it is in %s in A and in %s in B", metric.Name, unitA, unitB))
+		} else {
+			kept = append(kept, metric)
+		}
+	}
+	return kept
+}
+
 // pair matches the trials of one policy, seed and point, and fills in the changes.
 func (c *Comparison) pair(a, b *folder) error {
 	x, obstacle := matchAxes(a, b)
@@ -154,14 +166,7 @@ func (c *Comparison) pair(a, b *folder) error {
 		return nil
 	}
 	c.Swept = append(c.Swept, x.swept...)
-	metrics, inA := slices.DeleteFunc(sharedMetrics(a, b), func(metric study.Column) bool {
-		unitA, unitB := a.unitOf(metric.Name), b.unitOf(metric.Name)
-		differ := unitA != "" && unitB != "" && unitA != unitB
-		if differ {
-			c.Notes = append(c.Notes, fmt.Sprintf("%s is left out, since it is in %s in A and in %s in B", metric.Name, unitA, unitB))
-		}
-		return differ
-	}), map[string][]*trial{}
+	metrics, inA := c.inOneUnit(sharedMetrics(a, b), a, b), map[string][]*trial{}
 	if err := a.eachTrial(x, metrics, func(_ results.Row, id string, t trial) { inA[id] = append(inA[id], &t) }); err != nil {
 		return err
 	}

@@ -44,7 +44,7 @@ func (c *comparison) priceOfLead() string {
 		}
 		var against []string
 		for _, p := range others {
-			if c.finishedWithBaseline(lead) && c.finishedWithBaseline(p) {
+			if c.Failed == 0 || c.finishedWithBaseline(lead) && c.finishedWithBaseline(p) {
 				against = append(against, c.meanOf(p, m)+" for "+c.policy(p))
 			}
 		}
@@ -63,7 +63,7 @@ func (c *comparison) priceOfLead() string {
 // finishedWithBaseline reports whether a policy's means are over the same trials as the baseline's.
 func (c *comparison) finishedWithBaseline(policy int) bool {
 	r, ranking := c.survey.policies[policy], c.headline[0]
-	return c.Failed == 0 || policy == c.baseline ||
+	return policy == c.baseline ||
 		compareRoughly(r.base.Mean(), c.mean(c.baseline, ranking)) == 0 && compareRoughly(r.base.Mean()+r.diff.Mean(), c.mean(policy, ranking)) == 0
 }
 

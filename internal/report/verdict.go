@@ -240,7 +240,7 @@ func (c *comparison) margin() string {
 	diff, from, tested := c.lead()
 	ranking, rival := c.headline[0], c.rival()
 	other := c.policy(rival) + "'s " + c.amount(ranking, from)
-	if compareRoughly(from, c.mean(rival, ranking)) != 0 || compareRoughly(from+diff, c.mean(c.leaders()[0], ranking)) != 0 {
+	if !c.finishedWithBaseline(tested) {
 		other = c.policy(rival) + " on the trials that both finished"
 	}
 	if math.Abs(change(diff, from)) < leastShare {
