@@ -11,8 +11,8 @@ import (
 	"github.com/wattflow/wattflow/internal/numeric/rng"
 )
 
-// maxGeneratedValues keeps a slip in a spec from filling the memory.
-const maxGeneratedValues = 50_000_000
+// MaxGeneratedValues keeps a slip in a spec from filling the memory.
+const MaxGeneratedValues = 50_000_000
 
 // Span is the stretch of time that a generated series covers.
 type Span struct {
@@ -30,8 +30,8 @@ func (s Span) Validate() error {
 }
 
 func (s Span) fits(copies int) error {
-	if values := float64(copies*s.Days) * 86400 / s.Step.Seconds(); values > maxGeneratedValues {
-		return fmt.Errorf("this would generate %.0f values, and the limit is %d; use fewer days or a longer step", values, maxGeneratedValues)
+	if values := float64(copies*s.Days) * 86400 / s.Step.Seconds(); values > MaxGeneratedValues {
+		return fmt.Errorf("this would generate %.0f values, and the limit is %d; use fewer days or a longer step", values, MaxGeneratedValues)
 	}
 	return nil
 }

@@ -23,7 +23,7 @@ type jobReader struct {
 	runs                                map[string][]int // the jobs under each ID
 	misfits                             [3]int           // the jobs whose run time, limit and energy are implausible
 	requested                           [3]bool          // whether the column of nodes, cores or GPUs holds only requests
-	ownHeader                           map[string]bool  // whether a column has the very header that sacct gives it
+	sacctsID, sacctsUser                bool             // whether those columns have the very headers that sacct gives them
 	steps, idle, repeats, reruns, early int
 }
 
@@ -34,11 +34,11 @@ var stepID = regexp.MustCompile(`^\d+(?:_\d+|\+\d+)?\.(?:\d+|batch|extern|intera
 func (r *jobReader) isStep(row int, id string) bool {
 	if parent, step, dotted := strings.Cut(id, "."); dotted {
 		return stepID.MatchString(id) && (r.runs[parent] != nil || !cell.IsDigit(step[0]) ||
-			r.ownHeader["id"] && (step != "0" || !strings.HasSuffix(r.table.Texts("id")[0], ".0")))
+			r.sacctsID && (step != "0" || !strings.HasSuffix(r.table.Texts("id")[0], ".0")))
 	}
 	// With no ID, or one that a spreadsheet has rounded, a step still shows: it follows its job, has no user and never waits.
 	t := r.table
-	return r.ownHeader["user"] && t.Texts("user")[row] == "" && len(r.Jobs) > 0 && r.Jobs[len(r.Jobs)-1].User != "" &&
+	return r.sacctsUser && t.Texts("user")[row] == "" && len(r.Jobs) > 0 && r.Jobs[len(r.Jobs)-1].User != "" &&
 		(!t.Has("id") || r.runs[id] != nil) && (!t.Has("submit") || !t.Has("start") || t.Times("submit")[row].Equal(t.Times("start")[row]))
 }
 
@@ -99,7 +99,7 @@ func (r *jobReader) job(row int, id string) (LoggedJob, error) {
 	case job.RunS > 0 && job.Submit.IsZero():
 		return job, errors.New("ran, and has no submit time")
 	case job.Start.IsZero() || !job.Start.Before(job.Submit):
-	case !r.ownHeader["id"]:
+	case !r.sacctsID:
 		return job, errors.New("starts before it is submitted")
 	default: // on a local clock whose zone is not given
 		job.Start, r.early = job.Submit, r.early+1

@@ -55,7 +55,9 @@ func (s JobSource) Load(ctx context.Context, _ int64, note func(string)) (JobLog
 	say := Noter(s.Path, note)
 	noteUndated(log, say)
 	moveToYear(log.Jobs, "jobs", s.Year, s.Timezone, say, func(j *LoggedJob) []*time.Time { return []*time.Time{&j.Submit, &j.Eligible, &j.Start, &j.Deadline} })
-	slices.SortStableFunc(log.Jobs, bySubmission)
+	if !slices.IsSortedFunc(log.Jobs, bySubmission) { // most logs are, and may hold a million jobs
+		slices.SortStableFunc(log.Jobs, bySubmission)
+	}
 	return log, nil
 }
 

@@ -103,7 +103,7 @@ func (r *jobReader) open(ctx context.Context, file param.File, options TableOpti
 	for i, name := range jobCounts {
 		r.requested[i] = strings.Contains(strings.ToLower(r.cellsOf(name).Header), "req")
 	}
-	r.ownHeader = map[string]bool{"id": strings.HasPrefix(r.cellsOf("id").Header, "JobID"), "user": r.cellsOf("user").Header == "User"}
+	r.sacctsID, r.sacctsUser = strings.HasPrefix(r.cellsOf("id").Header, "JobID"), r.cellsOf("user").Header == "User"
 	t := r.table
 	for name, header := range mapping { // with columns: {deadline: End}, that field still is the end too
 		if own := cell.Key(header); !t.Has(own) && (name == "submit" || name == "deadline") && (own == "start" || own == "end") {

@@ -193,9 +193,10 @@ func (t *Table) Match(wants []Want, mapping map[string]string) ([]Match, error) 
 			return nil, fmt.Errorf("%s: %w column %s, which columns.%s names; %s", t.Sheet.File, ErrNoTable, cell.Quote(mapped), name, Suggest(mapped, t.Header))
 		}
 		if m.Column < 0 && w.Time && name == "timestamp" { // a table's one time, which may go by any name
-			if when, err := t.When(""); err == nil && t.Ends(when.main()) && !takes(matches, when.main()) {
-				return nil, t.Sheet.Errorf("column %s marks the ends of steps; to take it, set columns: {timestamp: %[1]s} and, for weather, stamp: end", cell.Quote(t.Name(when.main())))
-			} else if err == nil && !takes(matches, when.main()) {
+			if when, err := t.When(""); err == nil && !takes(matches, when.main()) {
+				if t.Ends(when.main()) {
+					return nil, t.Sheet.Errorf("column %s marks the ends of steps; to take it, set columns: {timestamp: %[1]s} and, for weather, stamp: end", cell.Quote(t.Name(when.main())))
+				}
 				*m = Match{Column: when.main(), Factor: 1, twin: -1, rank: 2}
 			}
 		}

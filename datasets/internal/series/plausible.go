@@ -63,7 +63,12 @@ func (r *reader) checkSpikes(v *readings, out Series) error {
 	} else if r.Quantity != Any {
 		ratio = 1000
 	}
-	peak, rest, tall, atPeak, small := peakOf(v.values), 0.0, 0, 0, 0
+	const standbyWatts = 100 // any multiple of a standby's draw, or of the sun on snow, may be true
+	peak := peakOf(v.values)
+	if out.Unit == "W" && peak <= ratio*standbyWatts {
+		return nil
+	}
+	rest, tall, atPeak, small := 0.0, 0, 0, 0
 	for _, value := range v.values {
 		switch size := math.Abs(value); {
 		case size == peak:
@@ -74,17 +79,14 @@ func (r *reader) checkSpikes(v *readings, out Series) error {
 			small, rest = small+1, max(rest, size)
 		}
 	}
-	const standbyWatts = 100 // any multiple of a standby's draw, or of the sun on snow, may be true
-	if out.Unit == "W" && peak <= ratio*standbyWatts {
-		return nil
-	}
 	reason := fmt.Sprintf("where most readings are %.6g or less", rest)
 	if r.Quantity == Carbon && peak > dirtiest && r.Readings != asIs {
 		reason = "which no grid emits, so check unit"
 	} else if r.Readings == asIs || small == 0 || 5*(atPeak+tall) > small && (tall > 0 || peak < min(1e5, 100*ratio)*rest) {
 		return nil
 	}
-	if reason += "; leave the cell empty if it is a fault"; r.Readings != "counter" {
+	reason += "; leave the cell empty if it is a fault"
+	if r.Readings != "counter" {
 		reason += ", or set readings: as-is"
 	}
 	return v.errorf(slices.IndexFunc(v.values, func(value float64) bool { return math.Abs(value) == peak }), "gives %.6g %s, %s", peak, cmp.Or(out.Unit, "units"), reason)

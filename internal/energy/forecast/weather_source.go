@@ -216,7 +216,7 @@ func (w *WeatherTable) Attach(targets []Target, role string, note func(string, .
 			wanted = names
 		}
 		switch found := slices.IndexFunc(wanted, func(name string) bool { return w.series[name] != nil }); {
-		case w.source.Seeded():
+		case w.Generated():
 			t.Weather = w.source.generate(*t, w.seed)
 		case found >= 0:
 			t.Weather = &Weather{w.variables, w.series[wanted[found]], w.region}
@@ -256,13 +256,12 @@ type WeatherGenerator struct {
 
 // checkSize refuses more rows than the other generators make.
 func (g *WeatherGenerator) checkSize(targets []Target) error {
-	const maxRows = 50e6
 	rows := 0.0
 	for _, t := range targets {
 		rows += t.End().Sub(t.Start).Hours() / g.Every.Hours() * g.Reach.Hours() / max(t.Step, time.Hour).Hours()
 	}
-	if rows > maxRows {
-		return fmt.Errorf("inputs.weather.generate: the runs would have %.0f rows, and the limit is %.0f; raise every, or lower reach", rows, maxRows)
+	if rows > datasets.MaxGeneratedValues {
+		return fmt.Errorf("inputs.weather.generate: the runs would have %.0f rows, and the limit is %d; raise every, or lower reach", rows, datasets.MaxGeneratedValues)
 	}
 	return nil
 }
