@@ -11,14 +11,20 @@ import (
 	"github.com/wattflow/wattflow/internal/study"
 )
 
-// doubtsAbout returns what is refused of a study's example, or stands beside its verdict.
-func doubtsAbout(t *testing.T, name string, sets ...string) string {
+// example returns a study's example with some overrides.
+func example(t *testing.T, name string, sets ...string) *config.Spec {
 	t.Helper()
 	spec, err := config.Parse("spec.yaml", []byte(All.Find(name).Example), sets, &param.Disk{}, All)
 	if err != nil {
 		t.Fatal(err)
 	}
-	notes, err := spec.ReadInputs(t.Context(), new(study.Memo), config.AnyTools)
+	return spec
+}
+
+// doubtsAbout returns what is refused of a study's example, or stands beside its verdict.
+func doubtsAbout(t *testing.T, name string, sets ...string) string {
+	t.Helper()
+	notes, err := example(t, name, sets...).ReadInputs(t.Context(), new(study.Memo), config.AnyTools)
 	if err != nil {
 		return err.Error()
 	}
@@ -65,11 +71,7 @@ func TestOverlappingPeriodsAreNotHeldOut(t *testing.T) {
 			fmt.Sprint("params.days=", days), "repeat.params.start=[2025-03-01,2025-03-03]", "sweep={}",
 			"tune={policy: forward, space: {params.quantile: [0.3, 0.5]}}",
 		}
-		spec, err := config.Parse("spec.yaml", []byte(All.Find("solar").Example), sets, &param.Disk{}, All)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if spec.Tuning.InSample != want {
+		if spec := example(t, "solar", sets...); spec.Tuning.InSample != want {
 			t.Errorf("periods of %d days are in-sample since %q, want %q", days, spec.Tuning.InSample, want)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/wattflow/wattflow/config"
-	"github.com/wattflow/wattflow/internal/base/param"
 	"github.com/wattflow/wattflow/internal/study"
 )
 
@@ -24,11 +23,7 @@ func TestSweptAndRepeatedKeysThatDoNothingAreNamed(t *testing.T) {
 		{"forecast", "sweep.params.windows=[2,3]", ""},
 	} {
 		sets := append([]string{"sweep={}"}, strings.Fields(c.sets)...)
-		spec, err := config.Parse("spec.yaml", []byte(All.Find(c.study).Example), sets, &param.Disk{}, All)
-		if err != nil {
-			t.Fatal(err)
-		}
-		notes, err := spec.ReadInputs(t.Context(), new(study.Memo), config.AnyTools)
+		notes, err := example(t, c.study, sets...).ReadInputs(t.Context(), new(study.Memo), config.AnyTools)
 		notes = slices.DeleteFunc(notes, func(note string) bool {
 			return !strings.HasPrefix(note, "sweep: ") && !strings.HasPrefix(note, "repeat: ")
 		})

@@ -15,33 +15,35 @@ import (
 	"github.com/wattflow/wattflow/internal/energy/site/sitetest"
 )
 
+// wantSavingForAFifth holds the planner to a least saving, for a fifth of the wait that best-window adds.
+func wantSavingForAFifth(t *testing.T, w *batchtest.World, least, simpleWait float64) {
+	t.Helper()
+	if saving, wait := against(t, w, policy.PlannerName); !(saving >= least) || wait > simpleWait/5 {
+		t.Errorf("the planner saves %.2f%% for %.1f h, want %.2f%% for a fifth of %.1f h", saving, wait, least, simpleWait)
+	}
+}
+
 func TestThePlannerOnTheKTHLog(t *testing.T) {
 	w := benchCases[0].world(t, 0)
 	simple, simpleWait := against(t, w, policy.BestWindowName)
 	if simple < 4.4 || simple > 4.75 || simpleWait < 14 || simpleWait > 16.5 {
 		t.Errorf("best-window saves %.2f%% for %.1f h, and a separate simulator has 4.57%% for 15.2 h", simple, simpleWait)
 	}
-	if saving, wait := against(t, w, policy.PlannerName); !(saving >= simple) || wait > simpleWait/5 {
-		t.Errorf("the planner saves %.2f%% for %.1f h, and best-window %.2f%% for %.1f h", saving, wait, simple, simpleWait)
-	}
+	wantSavingForAFifth(t, w, simple, simpleWait)
 }
 
 // No job of this log has to queue, so all queueing comes from the deferrals.
 func TestThePlannerCountsTheQueueThatItMakesOnTheNASALog(t *testing.T) {
 	w := benchCases[slices.IndexFunc(benchCases, func(c benchCase) bool { return c.name == "NASA/Germany" })].world(t, 0)
 	simple, simpleWait := against(t, w, policy.BestWindowName)
-	if saving, wait := against(t, w, policy.PlannerName); !(saving >= simple) || wait > simpleWait/5 {
-		t.Errorf("the planner saves %.2f%% for %.1f h, and best-window %.2f%% for %.1f h", saving, wait, simple, simpleWait)
-	}
+	wantSavingForAFifth(t, w, simple, simpleWait)
 }
 
 // On a grid this regular, the cleanest window is close to the best that any waiting can buy.
 func TestThePlannerSavesWithFewOrders(t *testing.T) {
 	w := generated(t, 3, 0.6, 20)
 	simple, simpleWait := against(t, w, policy.BestWindowName)
-	if saving, wait := against(t, w, policy.PlannerName); !(saving >= 0.75*simple) || wait > simpleWait/5 {
-		t.Errorf("the planner saves %.2f%% for %.1f h, and best-window %.2f%% for %.1f h", saving, wait, simple, simpleWait)
-	}
+	wantSavingForAFifth(t, w, 0.75*simple, simpleWait)
 	if orders, _ := ordersOf(t, w, newPolicy(t, w, policy.PlannerName)); len(orders) > 2*len(w.Jobs) {
 		t.Errorf("there are %d orders for %d jobs", len(orders), len(w.Jobs))
 	}
